@@ -1,0 +1,1 @@
+//! Lints, proofs and differences between policies.

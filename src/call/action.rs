@@ -1,0 +1,86 @@
+//! One thing that a call would do. Strings here are marked text (see [`wild`](super::wild)).
+
+use std::rc::Rc;
+
+use super::{Path, Url};
+
+/// A command that runs, with at most one target.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Action {
+    /// Numbers the call's commands in the order in which they run. All actions of one command,
+    /// its redirects included, share a step. `count` counts steps.
+    pub step: u32,
+    /// `None` for a redirect, for code that is unknown, and for tools other than a shell.
+    pub command: Option<Rc<Command>>,
+    pub frame: Rc<Frame>,
+    pub target: Target,
+    /// The target is taken with all that is in it; without a path, the command works recursively.
+    pub recursive: bool,
+    /// Why the action is opaque, as a clause: "the program is unknown".
+    pub opaque: Option<&'static str>,
+    pub fork_bomb: bool,
+}
+
+/// A program and its words.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Command {
+    /// The words, unquoted and joined by spaces. Plain text: an unknown part stands as typed.
+    pub cmd: String,
+    /// The base name.
+    pub program: String,
+    /// The name may belong to another file than the usual one: `./ls`, `PATH=. ls`.
+    pub may_be_other_file: bool,
+    pub subcommand: Option<String>,
+    pub flags: Vec<Flag>,
+    /// An unknown word here may also turn out to be a flag, unless it starts with known text.
+    pub operands: Vec<String>,
+    /// The variables that the command text sets for this command. The last of a name counts.
+    pub vars: Vec<(String, String)>,
+    /// `None` if nothing is fed to it.
+    pub stdin: Option<Rc<str>>,
+}
+
+/// One flag of a command.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Flag {
+    /// With its dashes and without its value: `-r`, `--force`.
+    pub name: String,
+    /// Every spelling of this flag that the program accepts, joined by `|`; empty if unknown.
+    pub spellings: &'static str,
+    pub value: Option<String>,
+}
+
+impl Flag {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.name.as_str()).chain(self.spellings.split_terminator('|'))
+    }
+}
+
+/// What surrounds a command.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Frame {
+    /// Absolute and normalised. `None` if unknown.
+    pub cwd: Option<Rc<str>>,
+    /// The wrappers around it, outermost first.
+    pub via: Vec<String>,
+    /// The programs whose output reaches it.
+    pub fed_by: Vec<String>,
+    /// It runs on another machine or in a container, so this machine's disk says nothing of it.
+    pub remote: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Target {
+    #[default]
+    None,
+    /// `None` if the whole path is unknown.
+    Path(Access, Option<Path>),
+    Url(Url),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    Delete,
+}

@@ -1,0 +1,117 @@
+//! Absolute, normalised paths, which may be partly known (see [`wild`]).
+
+use super::wild::{self, UNKNOWN};
+
+/// The path that an action names.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Path {
+    text: String,
+    as_walked: Option<Box<str>>,
+}
+
+impl Path {
+    /// Resolves marked text against a folder. `None` if nothing is known of the result.
+    ///
+    /// An unknown start may itself be absolute, so `$x/usr` is `/**/usr` wherever it runs. So is
+    /// `usr` in an unknown folder.
+    pub fn resolve(text: &str, folder: Option<&str>) -> Option<Self> {
+        let joined = match folder {
+            _ if text.starts_with('/') => text.to_owned(),
+            _ if text.starts_with(UNKNOWN) => ["/", text].concat(),
+            Some(folder) => [folder, "/", text].concat(),
+            None => format!("/{UNKNOWN}/{text}"),
+        };
+        let path = if is_normal(&joined) {
+            Self { text: joined, as_walked: None }
+        } else {
+            let walks = joined.ends_with('/') || joined.ends_with("/.") || joined.contains("/..");
+            Self { text: normalise(&joined), as_walked: walks.then(|| joined.into()) }
+        };
+        let nothing_known = !text.starts_with('/')
+            && wild::has_unknown(&path.text)
+            && path.text.chars().all(|c| c == '/' || c == UNKNOWN);
+        (!nothing_known).then_some(path)
+    }
+
+    /// Marked text that starts with `/` and has no empty, `.` or `..` segment.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The path as the kernel walks it: `link/..` and `link/` both go through the link.
+    pub fn as_walked(&self) -> &str {
+        self.as_walked.as_deref().unwrap_or(&self.text)
+    }
+
+    /// /dev/null and the standard streams, which are not targets.
+    pub fn is_stream(&self) -> bool {
+        let Some(device) = self.text.strip_prefix("/dev/") else {
+            return matches!(self.text.strip_prefix("/proc/self/fd/"), Some("0" | "1" | "2"));
+        };
+        let is_descriptor = |number: &str| number.bytes().all(|byte| byte.is_ascii_digit());
+        matches!(device, "null" | "stdin" | "stdout" | "stderr" | "tty")
+            || device.strip_prefix("fd/").is_some_and(is_descriptor)
+    }
+}
+
+fn is_normal(absolute: &str) -> bool {
+    absolute.split('/').skip(1).all(|segment| !matches!(segment, "" | "." | ".."))
+}
+
+/// Removes empty, `.` and `..` segments from an absolute path, without looking at any disk.
+pub(crate) fn normalise(absolute: &str) -> String {
+    let mut normal = String::with_capacity(absolute.len());
+    for segment in absolute.split('/') {
+        match segment {
+            "" | "." => {}
+            ".." => step_up(&mut normal),
+            _ => normal.extend(["/", segment]),
+        }
+    }
+    if normal.is_empty() {
+        normal.push('/');
+    }
+    normal
+}
+
+fn step_up(path: &mut String) {
+    let mut pop = || path.split_off(path.rfind('/').unwrap_or(0));
+    if wild::has_unknown(&pop()) {
+        // The unknown part may be empty or many segments deep.
+        pop();
+        path.extend(['/', UNKNOWN]);
+    }
+}
+
+/// Whether `path` is `folder` or lies in it, by segment. Both are normalised and taken literally.
+pub(crate) fn is_under(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resolved(text: &str, folder: Option<&str>) -> Option<String> {
+        let path = Path::resolve(&text.replace('$', wild::UNKNOWN_TEXT), folder)?;
+        Some(wild::shown(path.as_str()).into_owned())
+    }
+
+    #[test]
+    fn resolves_known_and_unknown_parts() {
+        for (text, folder, expected) in [
+            ("../../../etc/", Some("/a/b"), Some("/etc")),
+            ("//tmp/./x", None, Some("/tmp/x")),
+            ("..", Some("/"), Some("/")),
+            ("$/usr", Some("/a"), Some("/**/usr")),
+            ("usr", None, Some("/**/usr")),
+            ("/$", None, Some("/**")),
+            ("/tmp/a/$/..", None, Some("/tmp/**")),
+            ("$", Some("/a"), None),
+            ("$/$/", Some("/a"), None),
+            (".", None, None),
+        ] {
+            assert_eq!(resolved(text, folder).as_deref(), expected, "{text}");
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! URLs and their domains.
+
+use super::wild;
+
+/// The URL that an action names.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Url {
+    /// Marked text, as written.
+    pub text: String,
+    /// `None` where it is unknown, or where URL parsers disagree.
+    pub domain: Option<String>,
+}
+
+impl Url {
+    /// Reads marked text. The scheme may be left out, as `curl` allows.
+    pub fn new(text: &str) -> Self {
+        Self { text: text.to_owned(), domain: domain_of(text) }
+    }
+}
+
+fn domain_of(url: &str) -> Option<String> {
+    let url = url.trim_matches(|c: char| c <= ' ');
+    let is_scheme = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+    let rest = match url.split_once("://") {
+        Some((scheme, rest)) if is_scheme(scheme) => rest,
+        _ => url,
+    };
+    // A `?` that the shell left unquoted is still the start of the query.
+    let authority = rest.split(['/', '?', '#', wild::ANY_CHAR]).next()?;
+    let disputed = |c: char| c == '\\' || c <= ' ' || wild::is_mark(c);
+    if authority.contains(disputed) || authority.matches('@').count() > 1 {
+        return None;
+    }
+    let host_and_port = authority.rsplit('@').next()?;
+    let host = match host_and_port.split_inclusive(']').next() {
+        Some(address) if address.starts_with('[') => address,
+        _ => match host_and_port.split_once(':') {
+            // `https:/host` and `https:host` name a host for some parsers and not for others.
+            Some((_, port)) if port.is_empty() || !port.bytes().all(|b| b.is_ascii_digit()) => return None,
+            Some((host, _)) => host,
+            None => host_and_port,
+        },
+    };
+    normal_domain(host)
+}
+
+/// A host name as resolvers see it: lower case, in punycode, without a final dot, and an address
+/// in its usual notation.
+pub(crate) fn normal_domain(host: &str) -> Option<String> {
+    // curl expands braces in a URL by itself.
+    if host.contains(['{', '}', '*', ',']) {
+        return None;
+    }
+    let host = url::Host::parse(host).ok()?.to_string();
+    let host = host.trim_end_matches('.');
+    (!host.is_empty()).then(|| host.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_domain_that_would_be_contacted() {
+        for (url, expected) in [
+            ("https://GitHub.com./a", Some("github.com")),
+            ("https://github.com@evil.example:8443/", Some("evil.example")),
+            ("example.com/a?b=http://other.example", Some("example.com")),
+            ("https://evil.example#@github.com", Some("evil.example")),
+            ("http://0x7f.1/", Some("127.0.0.1")),
+            ("http://[::1]:80/", Some("[::1]")),
+            ("https://bücher.example", Some("xn--bcher-kva.example")),
+            ("https://example.com/\u{FDD0}", Some("example.com")),
+            ("https://github.com\\@evil.example/", None),
+            ("https://github.com\u{FDD0}/", None),
+            ("https://{a,b}.example/", None),
+            ("https:/evil.example", None),
+            ("https:///evil.example", None),
+        ] {
+            assert_eq!(domain_of(url).as_deref(), expected, "{url}");
+        }
+    }
+}

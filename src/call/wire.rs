@@ -1,0 +1,132 @@
+//! A call as one line of JSON.
+
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use super::json::{self, Strict};
+use super::{Call, Outcome, portable};
+
+/// A call or a host's payload of this size or more is refused.
+pub(crate) const MAX_CALL_BYTES: usize = 32 << 20;
+
+/// Why a text is not a call.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the call cannot be read: {0}")]
+pub struct CallError(pub(crate) String);
+
+impl CallError {
+    pub(crate) fn too_large() -> Self {
+        Self(format!("it reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20))
+    }
+}
+
+// A misspelt key would silently drop what a rule depends on.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a JSON object")]
+struct Line {
+    id: Option<Strict>,
+    tool: String,
+    #[serde(default)]
+    args: Strict,
+    host: Option<String>,
+    host_tool: Option<String>,
+    cwd: Option<String>,
+    project: Option<String>,
+    session: Option<String>,
+    agent: Option<String>,
+    time: Option<String>,
+    #[serde(default)]
+    context: Strict,
+    env: Option<Strict>,
+    #[serde(default, deserialize_with = "present")]
+    result: Option<Box<RawValue>>,
+    is_error: Option<bool>,
+}
+
+/// Keeps `"result": null` apart from no result.
+fn present<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Box<RawValue>>, D::Error> {
+    Deserialize::deserialize(input).map(Some)
+}
+
+impl Call {
+    /// Reads a call in the wire format of `policyc eval`.
+    ///
+    /// # Errors
+    /// If the text is not one JSON object of that format, has a key twice, or reaches 32 MiB.
+    pub fn from_json(text: &str) -> Result<Self, CallError> {
+        if text.len() >= MAX_CALL_BYTES {
+            return Err(CallError::too_large());
+        }
+        // serde would take an array as the fields in order.
+        if !text.trim_start().starts_with('{') {
+            return Err(CallError("expected a JSON object with `tool` and `args`".into()));
+        }
+        let line: Line = serde_json::from_str(text).map_err(|error| CallError(error.to_string()))?;
+        let mut call = line.into_call().map_err(CallError)?;
+        if call.host_tool.is_none() {
+            portable::make_portable(&mut call).map_err(CallError)?;
+        }
+        Ok(call)
+    }
+
+    /// The call in the wire format, without its result.
+    pub(crate) fn to_wire(&self) -> Map<String, Value> {
+        let text = |value: &Option<String>| value.clone().map(Value::String);
+        let env = |env: &Vec<(String, String)>| env.iter().cloned().collect();
+        [
+            ("id", self.id.clone()),
+            ("tool", Some(self.tool.as_str().into())),
+            ("args", Some(self.args.clone())),
+            ("host", text(&self.host)),
+            ("host_tool", text(&self.host_tool)),
+            ("cwd", text(&self.cwd)),
+            ("project", text(&self.project)),
+            ("session", text(&self.session)),
+            ("agent", text(&self.agent)),
+            ("time", self.time.map(|time| time.to_string().into())),
+            ("context", (!self.context.is_null()).then(|| self.context.clone())),
+            ("env", self.env.as_ref().map(env)),
+        ]
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), value?)))
+        .collect()
+    }
+}
+
+impl Line {
+    fn into_call(self) -> Result<Call, String> {
+        let time = self.time.map(|time| {
+            time.parse().map_err(|_| format!("`time` is {time:?}, not an RFC 3339 time such as 2026-01-31T12:00:00Z"))
+        });
+        let outcome = self.result.map(|raw| match json::parse(raw.get()) {
+            Ok(result) => Ok(Outcome { result, raw: Some(raw), is_error: self.is_error }),
+            Err(error) => Err(format!("in `result`: {error}")),
+        });
+        Ok(Call {
+            id: self.id.map(|Strict(id)| id),
+            host: self.host,
+            host_tool: self.host_tool,
+            cwd: self.cwd,
+            project: self.project,
+            session: self.session,
+            agent: self.agent,
+            time: time.transpose()?,
+            context: self.context.0,
+            env: self.env.map(|Strict(env)| variables(env)).transpose()?,
+            outcome: outcome.transpose()?,
+            ..Call::new(self.tool, self.args.0)
+        })
+    }
+}
+
+fn variables(env: Value) -> Result<Vec<(String, String)>, String> {
+    let Value::Object(env) = env else { return Err("`env` must be an object of strings".into()) };
+    env.into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| match value {
+            Value::String(value) => Ok((name, value)),
+            _ => Err(format!("the variable `{name}` in `env` must be a string")),
+        })
+        .collect()
+}

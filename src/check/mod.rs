@@ -1,0 +1,1 @@
+//! Names and types: the syntax tree to the IR.

@@ -1,0 +1,161 @@
+//! The command line: one file a subcommand, all printing, and the only way out of the process.
+
+mod common;
+mod completions;
+mod diff;
+mod eval;
+mod explain;
+mod fmt;
+mod grant;
+mod hook;
+mod init;
+mod install;
+mod lint;
+mod log;
+mod mcp;
+mod packs;
+mod replay;
+mod status;
+mod test;
+mod tree;
+mod uninstall;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Decides the tool calls of AI agents by a policy.
+#[derive(Debug, Parser)]
+#[command(name = "policyc", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Check policies for errors and mistakes, and prove their assertions
+    Lint(lint::Args),
+    /// Run the tests and snapshots of policies
+    Test(test::Args),
+    /// Show how a command or a call is decided, and why
+    Explain(explain::Args),
+    /// Decide calls, one JSON object a line
+    Eval(eval::Args),
+    /// Write a starter policy
+    Init(init::Args),
+    /// List the built-in packs, or print one
+    Packs(packs::Args),
+    /// Format policies
+    Fmt(fmt::Args),
+    /// Show which calls a change to a policy decides differently
+    Diff(diff::Args),
+    /// Print a policy's decision tree
+    Tree(tree::Args),
+    /// Answer one hook payload of an agent host
+    Hook(hook::Args),
+    /// Guard an MCP server as a stdio proxy
+    Mcp(mcp::Args),
+    /// Add the hook to a host's settings
+    Install(install::Args),
+    /// Remove the hook from a host's settings
+    Uninstall(uninstall::Args),
+    /// Show the layers in force, and probe each host's hook
+    Status(status::Args),
+    /// Let one blocked call run once
+    Grant(grant::Args),
+    /// Read the audit log
+    Log(log::Args),
+    /// Show what another policy would have decided for logged calls
+    Replay(replay::Args),
+    /// Print shell completions
+    Completions(completions::Args),
+}
+
+/// A process's exit code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Exit(u8);
+
+impl Exit {
+    const CLEAN: Self = Self(0);
+    /// Errors in a policy, failed tests, changed verdicts.
+    const FINDINGS: Self = Self(1);
+    const MISUSE: Self = Self(2);
+}
+
+/// Why a subcommand could not do its work.
+#[derive(Debug)]
+enum Failure {
+    Said { exit: Exit, message: String },
+    Io(io::Error),
+}
+
+impl Failure {
+    fn misuse(message: impl Into<String>) -> Self {
+        Self::Said { exit: Exit::MISUSE, message: message.into() }
+    }
+
+    fn failed(message: impl Into<String>) -> Self {
+        Self::Said { exit: Exit::FINDINGS, message: message.into() }
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+/// Runs the `policyc` program with this process's arguments.
+pub fn run() -> ExitCode {
+    let command_line: Vec<OsString> = std::env::args_os().collect();
+    let outcome = match Cli::try_parse_from(&command_line) {
+        Ok(cli) => dispatch(cli.command),
+        Err(error) if error.use_stderr() && command_line.get(1).is_some_and(|word| word == "hook") => {
+            hook::refuse(&command_line, &error.to_string())
+        }
+        Err(error) => {
+            let exit = if error.use_stderr() { Exit::MISUSE } else { Exit::CLEAN };
+            error.print().map(|()| exit).map_err(Failure::from)
+        }
+    };
+    ExitCode::from(outcome.unwrap_or_else(report).0)
+}
+
+fn dispatch(command: Command) -> Result<Exit, Failure> {
+    match command {
+        Command::Lint(args) => lint::run(args),
+        Command::Test(args) => test::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Eval(args) => eval::run(args),
+        Command::Init(args) => init::run(args),
+        Command::Packs(args) => packs::run(args),
+        Command::Fmt(args) => fmt::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Tree(args) => tree::run(args),
+        Command::Hook(args) => hook::run(args),
+        Command::Mcp(args) => mcp::run(args),
+        Command::Install(args) => install::run(args),
+        Command::Uninstall(args) => uninstall::run(args),
+        Command::Status(args) => status::run(args),
+        Command::Grant(args) => grant::run(args),
+        Command::Log(args) => log::run(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Completions(args) => completions::run(args),
+    }
+}
+
+fn report(failure: Failure) -> Exit {
+    let (exit, message) = match failure {
+        // The reader has seen enough, as with `| head`.
+        Failure::Io(error) if error.kind() == io::ErrorKind::BrokenPipe => return Exit::FINDINGS,
+        Failure::Io(error) => (Exit::MISUSE, error.to_string()),
+        Failure::Said { exit, message } => (exit, message),
+    };
+    let lines: Vec<_> = message.lines().map(crate::diag::text::printable).collect();
+    // With stderr gone, the exit code is all that is left to say it.
+    let _ = writeln!(io::stderr(), "error: {}", lines.join("\n"));
+    exit
+}

@@ -1,0 +1,126 @@
+//! The answer to a call.
+
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::ir::Verdict;
+
+/// What happens to a call, and why. It serialises to the wire format.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Decision {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) id: Option<Value>,
+    #[serde(rename = "decision")]
+    pub(crate) verdict: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) rule: Option<String>,
+    /// Never empty unless the verdict is `allow` or `respond`, or there is an `error`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) message: Option<String>,
+    /// `machine`, `user` or `project`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) layer: Option<&'static str>,
+    /// The deciding action, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) action: Option<String>,
+    /// Why the verdict rests on a maybe.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) unsure: Option<String>,
+    /// The rules that would have matched but for a waiver.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) waived: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) shadow: Vec<Shadowed>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) warnings: Vec<Warning>,
+    /// The canned result of `respond`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) response: Option<Value>,
+    /// After a call, unless the result is withheld.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) result: Option<Returned>,
+    /// Why no rule could be asked. The verdict is then `block`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) error: Option<String>,
+    /// How an `approve` became another verdict.
+    #[serde(skip)]
+    pub(crate) approval: Option<Approval>,
+}
+
+/// What became of an `approve` that no host puts to a person.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Approval {
+    /// Allowed, since approvals are off.
+    Off,
+    /// Blocked until a person grants this code.
+    Pending(String),
+    /// Allowed by the grant with this code.
+    Granted(String),
+    /// Blocked, since not even a code could be stored.
+    Unavailable,
+}
+
+/// A match that was reported and not enforced.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(crate) struct Shadowed {
+    pub rule: String,
+    /// The effect's keyword.
+    pub decision: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(crate) struct Warning {
+    pub rule: String,
+    pub message: String,
+}
+
+/// The result that the agent is to see.
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Returned {
+    Unchanged(Box<RawValue>),
+    Rewritten(Value),
+}
+
+impl Decision {
+    /// The block for a call that could not be decided.
+    pub(crate) fn failure(cause: impl ToString) -> Self {
+        Self { verdict: Verdict::Block, error: Some(cause.to_string()), ..Self::default() }
+    }
+
+    /// What happens to the call.
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// The name of the deciding rule. `None` if the default decided, or an error.
+    pub fn rule(&self) -> Option<&str> {
+        self.rule.as_deref()
+    }
+
+    /// The deciding rule's message or, if the call could not be decided, the cause.
+    pub fn message(&self) -> Option<&str> {
+        self.error.as_deref().or(self.message.as_deref())
+    }
+
+    /// The messages of the `warn` rules that matched.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.warnings.iter().map(|warning| warning.message.as_str())
+    }
+
+    /// The result to give the agent in place of running the tool, if the verdict is `respond`.
+    pub fn response(&self) -> Option<&Value> {
+        self.response.as_ref()
+    }
+
+    /// After a call: the result to give the agent in place of the tool's own, if a rule changed it.
+    pub fn rewritten_result(&self) -> Option<&Value> {
+        match &self.result {
+            Some(Returned::Rewritten(result)) => Some(result),
+            _ => None,
+        }
+    }
+}

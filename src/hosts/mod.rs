@@ -1,0 +1,1 @@
+//! The agent hosts: payload in, reply out.

@@ -1,0 +1,209 @@
+//! The patterns that a policy writes: paths, globs and regexes.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::literals;
+use crate::call::wild;
+
+/// The most memory that one compiled regex may take.
+const MAX_REGEX_BYTES: usize = 10 << 20;
+/// The most globs that the braces in one may stand for.
+const MAX_BRACE_EXPANSION: usize = 1024;
+
+/// Where a path in a policy starts. Resolved for each call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Anchor {
+    Root,
+    Home,
+    Project,
+}
+
+/// A path or a path glob in a policy.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct PathSpec {
+    pub anchor: Anchor,
+    /// How many `..` lead out of the anchor first.
+    pub up: u32,
+    /// Empty, or normalised segments that each start with `/`. Marked text in a glob.
+    pub rest: String,
+}
+
+impl PathSpec {
+    pub const PROJECT: Self = Self { anchor: Anchor::Project, up: 0, rest: String::new() };
+
+    /// A path taken literally. Fails with the reason if it is empty or starts with `~name`.
+    pub fn path(text: &str) -> Result<Self, String> {
+        Self::marked(&wild::literal(text))
+    }
+
+    /// The globs that one `like` pattern stands for. One that starts with `**` fits anywhere.
+    pub fn globs(text: &str) -> Result<Vec<Self>, String> {
+        let anchored = |glob: String| if glob.starts_with(wild::UNKNOWN) { format!("/{glob}") } else { glob };
+        marked_globs(text, wild::ANY_NAME)?.into_iter().map(|glob| Self::marked(&anchored(glob))).collect()
+    }
+
+    fn marked(text: &str) -> Result<Self, String> {
+        let (anchor, below) = match text.strip_prefix('~') {
+            Some(below) if below.is_empty() || below.starts_with('/') => (Anchor::Home, below),
+            Some(_) => return Err("`~` stands only for the home folder; write another user's in full".into()),
+            None if text.is_empty() => return Err("the path is empty; write `project` or \"/\"".into()),
+            None if text.starts_with('/') => (Anchor::Root, text),
+            None => (Anchor::Project, text),
+        };
+        let mut spec = Self { anchor, up: 0, rest: String::new() };
+        for segment in below.split('/') {
+            match (segment, spec.rest.rfind('/')) {
+                ("" | ".", _) => {}
+                ("..", Some(last)) => spec.rest.truncate(last),
+                ("..", None) => spec.up += u32::from(anchor != Anchor::Root),
+                _ => spec.rest.extend(["/", segment]),
+            }
+        }
+        Ok(spec)
+    }
+}
+
+/// The globs, as marked text, that a `like` pattern on a string stands for. `*` crosses slashes.
+pub(crate) fn string_globs(text: &str) -> Result<Vec<String>, String> {
+    marked_globs(text, wild::UNKNOWN)
+}
+
+fn marked_globs(text: &str, star: char) -> Result<Vec<String>, String> {
+    let text = wild::literal(text);
+    let mut chars = text.chars().peekable();
+    // For each open brace: the text before it, and its finished alternatives.
+    let mut open: Vec<(Vec<String>, Vec<String>)> = Vec::new();
+    let mut globs = vec![String::new()];
+    while let Some(c) = chars.next() {
+        let piece = match c {
+            '*' if chars.peek() == Some(&'*') => {
+                while chars.next_if_eq(&'*').is_some() {}
+                wild::UNKNOWN.to_string()
+            }
+            '*' => star.to_string(),
+            '?' => wild::ANY_CHAR.to_string(),
+            '\\' => chars.next().ok_or("the glob ends in a backslash")?.to_string(),
+            '[' => class(&mut chars)?,
+            '{' => {
+                open.push((std::mem::replace(&mut globs, vec![String::new()]), Vec::new()));
+                continue;
+            }
+            ',' if let Some((_, finished)) = open.last_mut() => {
+                finished.extend(std::mem::replace(&mut globs, vec![String::new()]));
+                continue;
+            }
+            '}' if let Some((starts, mut ends)) = open.pop() => {
+                if ends.is_empty() {
+                    globs.iter_mut().for_each(|glob| *glob = format!("{{{glob}}}"));
+                }
+                ends.append(&mut globs);
+                if starts.len() * ends.len() > MAX_BRACE_EXPANSION {
+                    return Err(format!("the braces stand for more than {MAX_BRACE_EXPANSION} globs"));
+                }
+                globs = starts.iter().flat_map(|start| ends.iter().map(move |end| format!("{start}{end}"))).collect();
+                continue;
+            }
+            _ => c.to_string(),
+        };
+        globs.iter_mut().for_each(|glob| glob.push_str(&piece));
+    }
+    if open.is_empty() { Ok(globs) } else { Err("a `{` is never closed; write `[{]` for the character".into()) }
+}
+
+fn class(chars: &mut std::iter::Peekable<std::str::Chars<'_>>) -> Result<String, String> {
+    let mut class = String::from(wild::CLASS);
+    class.extend(chars.next_if(|&c| c == '!' || c == '^'));
+    class.extend(chars.next());
+    for c in chars {
+        class.push(c);
+        if c == ']' {
+            return Ok(class);
+        }
+    }
+    Err("a `[` is never closed; write `[[]` for the character".into())
+}
+
+/// A checked regex. It is compiled on first use, and only for text that holds its literals.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Regex {
+    /// In the syntax of the `regex` crate, without the slashes.
+    pub pattern: String,
+    pub ignore_case: bool,
+    /// Every match holds one of these once it is [folded](literals::fold). Empty if none is known.
+    pub required: Vec<String>,
+    #[serde(skip)]
+    compiled: Arc<OnceLock<Option<regex::Regex>>>,
+}
+
+/// Why a regex is refused, and which of its bytes are at fault.
+#[derive(Debug)]
+pub(crate) struct RegexError {
+    pub message: String,
+    pub range: Range<usize>,
+}
+
+impl Regex {
+    pub fn new(pattern: &str, ignore_case: bool) -> Result<Self, RegexError> {
+        let whole = |message: String| RegexError { message, range: 0..pattern.len() };
+        let at = |kind: &dyn ToString, span: &regex_syntax::ast::Span| RegexError {
+            message: kind.to_string(),
+            range: span.start.offset..span.end.offset,
+        };
+        let mut parser = regex_syntax::ParserBuilder::new().case_insensitive(ignore_case).build();
+        let syntax = parser.parse(pattern).map_err(|error| match &error {
+            regex_syntax::Error::Parse(error) => at(error.kind(), error.span()),
+            regex_syntax::Error::Translate(error) => at(error.kind(), error.span()),
+            other => whole(other.to_string()),
+        })?;
+        let required = literals::required(&syntax);
+        let regex = Self { pattern: pattern.to_owned(), ignore_case, required, compiled: Arc::default() };
+        if literals::may_be_large(&syntax) && regex.compiled().is_none() {
+            return Err(whole(format!("the regex compiles to more than the limit of {} MiB", MAX_REGEX_BYTES >> 20)));
+        }
+        Ok(regex)
+    }
+
+    /// `None` only if the regex is too large, which [`Regex::new`] has ruled out.
+    pub fn compiled(&self) -> Option<&regex::Regex> {
+        let build = || {
+            regex::RegexBuilder::new(&self.pattern)
+                .case_insensitive(self.ignore_case)
+                .size_limit(MAX_REGEX_BYTES)
+                .build()
+                .ok()
+        };
+        self.compiled.get_or_init(build).as_ref()
+    }
+
+    /// Whether the text is worth running the regex on.
+    pub fn may_match(&self, text: &str) -> bool {
+        if self.required.is_empty() || self.compiled.get().is_some() {
+            return true;
+        }
+        let folded = literals::fold(text);
+        self.required.iter().any(|literal| folded.contains(literal.as_str()))
+    }
+
+    /// `None` if the regex cannot be compiled.
+    pub fn is_match(&self, text: &str) -> Option<bool> {
+        if self.may_match(text) { self.compiled().map(|regex| regex.is_match(text)) } else { Some(false) }
+    }
+}
+
+impl PartialEq for Regex {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.pattern, self.ignore_case) == (&other.pattern, other.ignore_case)
+    }
+}
+
+impl Eq for Regex {}
+
+impl Hash for Regex {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.pattern, self.ignore_case).hash(state);
+    }
+}

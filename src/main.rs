@@ -1,0 +1,5 @@
+//! The `policyc` program.
+
+fn main() -> std::process::ExitCode {
+    policyc::run_command_line()
+}

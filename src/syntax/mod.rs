@@ -1,0 +1,1 @@
+//! Policy text to a syntax tree, and back.

@@ -1,0 +1,1 @@
+//! `test` blocks and snapshots.
