@@ -1,1 +1,3 @@
-//! The agent hosts: payload in, reply out.
+//! The agents that policyc runs inside: what each sends, accepts and keeps in its settings.
+
+pub(crate) mod mcp;

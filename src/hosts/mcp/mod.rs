@@ -1,0 +1,1 @@
+//! A proxy for MCP servers on standard input and output.
