@@ -1,5 +1,9 @@
 //! Shell text to actions.
 
+mod programs;
+
+pub(crate) use programs::{flag_spellings, is_interpreter, is_wrapper};
+
 use crate::call::Action;
 
 /// What is known of the shell before the text runs. All three are absolute, normalised paths.

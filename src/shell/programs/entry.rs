@@ -1,0 +1,302 @@
+//! One entry of the program table, and how it is read. `table/README.md` describes the notation.
+
+/// What a program does with an operand, or with a flag's value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) enum Role {
+    #[default]
+    Text,
+    Pattern,
+    Guess,
+    Read,
+    ReadAt,
+    Write,
+    Alter,
+    Edit,
+    Delete,
+    Move,
+    Link,
+    Into,
+    List,
+    Url,
+    Host,
+    Chdir,
+    Assign,
+    Command,
+    Code,
+    Script,
+    Inline,
+}
+
+impl Role {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "" | "text" => Self::Text,
+            "pattern" => Self::Pattern,
+            "guess" => Self::Guess,
+            "read" => Self::Read,
+            "@read" => Self::ReadAt,
+            "write" => Self::Write,
+            "alter" => Self::Alter,
+            "edit" => Self::Edit,
+            "delete" => Self::Delete,
+            "move" => Self::Move,
+            "link" => Self::Link,
+            "into" => Self::Into,
+            "list" => Self::List,
+            "url" => Self::Url,
+            "host" => Self::Host,
+            "chdir" => Self::Chdir,
+            "assign" => Self::Assign,
+            "command" => Self::Command,
+            "code" => Self::Code,
+            "script" => Self::Script,
+            "inline" => Self::Inline,
+            _ => return None,
+        })
+    }
+}
+
+/// A way of working that a program has, or that a flag gives it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Trait {
+    Recursive,
+    DryRun,
+    Inert,
+    InPlace,
+    Here,
+    OntoFile,
+    Hosts,
+    Patch,
+    Ordered,
+    Stop,
+    Exact,
+    SingleDash,
+    Plus,
+    Global,
+    Assignments,
+    Remote,
+    ClearEnv,
+    Shell,
+    Interpreter,
+    Quiet,
+    Filter,
+    Lists,
+    Rewrites,
+}
+
+impl Trait {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "recursive" => Self::Recursive,
+            "dry-run" => Self::DryRun,
+            "inert" => Self::Inert,
+            "in-place" => Self::InPlace,
+            "here" => Self::Here,
+            "onto-file" => Self::OntoFile,
+            "hosts" => Self::Hosts,
+            "patch" => Self::Patch,
+            "ordered" => Self::Ordered,
+            "stop" => Self::Stop,
+            "exact" => Self::Exact,
+            "single-dash" => Self::SingleDash,
+            "plus" => Self::Plus,
+            "global" => Self::Global,
+            "assignments" => Self::Assignments,
+            "remote" => Self::Remote,
+            "clear-env" => Self::ClearEnv,
+            "shell" => Self::Shell,
+            "interpreter" => Self::Interpreter,
+            "quiet" => Self::Quiet,
+            "filter" => Self::Filter,
+            "lists" => Self::Lists,
+            "rewrites" => Self::Rewrites,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Traits(u32);
+
+impl Traits {
+    pub fn has(self, one: Trait) -> bool {
+        self.0 & (1 << one as u32) != 0
+    }
+
+    pub fn add(&mut self, one: Trait) {
+        self.0 |= 1 << one as u32;
+    }
+
+    pub fn add_all(&mut self, others: Self) {
+        self.0 |= others.0;
+    }
+}
+
+/// The place of one operand, or of any number of them.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Slot {
+    pub role: Role,
+    pub recursive: bool,
+    pub repeats: bool,
+}
+
+impl Slot {
+    fn parse(word: &str) -> Option<Self> {
+        let (word, repeats) = strip_end(word, "...");
+        let (word, recursive) = strip_end(word, "*");
+        let role = Role::named(word)?;
+        Some(Self { role, recursive, repeats: repeats || role == Role::Command })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Takes {
+    Nothing,
+    /// A value only in the same word: `-i.bak`, `--color=auto`.
+    Attached,
+    One,
+    Two,
+}
+
+#[derive(Debug)]
+pub(super) struct FlagEntry {
+    /// Joined by `|`.
+    pub spellings: &'static str,
+    pub takes: Takes,
+    pub value: Slot,
+    pub traits: Traits,
+    /// Replaces the entry's operands.
+    pub operands: Option<Vec<Slot>>,
+}
+
+impl FlagEntry {
+    fn parse(word: &'static str) -> Option<Self> {
+        let mut parts = word.split(':');
+        let head = parts.next()?;
+        let (spellings, takes, role) = match head.split_once('=') {
+            None => (head, Takes::Nothing, ""),
+            Some((spellings, rest)) => match (rest.strip_prefix('?'), rest.strip_prefix('=')) {
+                (Some(role), _) => (spellings, Takes::Attached, role),
+                (_, Some(role)) => (spellings, Takes::Two, role),
+                _ => (spellings, Takes::One, rest),
+            },
+        };
+        let mut flag = Self { spellings, takes, value: Slot::parse(role)?, traits: Traits::default(), operands: None };
+        for part in parts {
+            match argument(part, "as") {
+                Some(slots) => flag.operands = Some(slots.split(',').map(Slot::parse).collect::<Option<_>>()?),
+                None => flag.traits.add(Trait::named(part)?),
+            }
+        }
+        spellings.split('|').all(|name| name.starts_with('-')).then_some(flag)
+    }
+}
+
+/// A program, or one of its subcommands.
+#[derive(Debug, Default)]
+pub(super) struct Entry {
+    /// Joined by `|`; an alias follows its name after `=`.
+    names: &'static str,
+    pub operands: Vec<Slot>,
+    pub traits: Traits,
+    pub flags: Vec<FlagEntry>,
+    /// Each spelling, with its index in `flags`.
+    spellings: Vec<(&'static str, usize)>,
+    pub subcommands: Vec<Entry>,
+    /// How many more words belong to the subcommand, whether they are listed or not.
+    pub depth: usize,
+    /// The words, joined by `,`, that end a subcommand of any length.
+    pub verbs: &'static str,
+}
+
+impl Entry {
+    /// Reads the program whose header opens the text, with its subcommands. The error is the word at fault.
+    pub fn parse(text: &'static str) -> Result<Self, &'static str> {
+        let mut program = Self::default();
+        let mut path = Vec::new();
+        for line in text.lines().filter(|line| !line.trim_start().starts_with('#') && !line.is_empty()) {
+            if line.starts_with(' ') {
+                program.descend(&path).ok_or(line)?.add_flags(line)?;
+                continue;
+            }
+            let (header, rest) = line.split_once(": ").or_else(|| line.strip_suffix(':').zip(Some(""))).ok_or(line)?;
+            let mut words = header.split(' ');
+            let names = words.next().ok_or(line)?;
+            path = words.collect();
+            if program.names.is_empty() {
+                program.names = names;
+            } else if path.is_empty() {
+                break;
+            } else if program.name_for(names).is_none() && program.names != names {
+                return Err(line);
+            }
+            program.descend(&path).ok_or(line)?.describe(rest)?;
+        }
+        Ok(program)
+    }
+
+    /// The entry at this path of subcommands, which is made if it is new.
+    fn descend(&mut self, path: &[&'static str]) -> Option<&mut Self> {
+        let Some((&names, rest)) = path.split_first() else { return Some(self) };
+        let is_meant = |entry: &Self| entry.names == names || (!rest.is_empty() && entry.name_for(names).is_some());
+        let index = self.subcommands.iter().rposition(is_meant).unwrap_or_else(|| {
+            self.subcommands.push(Self { names, ..Self::default() });
+            self.subcommands.len() - 1
+        });
+        self.subcommands.get_mut(index)?.descend(rest)
+    }
+
+    fn describe(&mut self, words: &'static str) -> Result<(), &'static str> {
+        for word in words.split_ascii_whitespace() {
+            if let Some(slot) = Slot::parse(word) {
+                self.operands.push(slot);
+            } else if let Some(depth) = argument(word, "depth") {
+                self.depth = depth.parse().map_err(|_| word)?;
+            } else if let Some(verbs) = argument(word, "verbs") {
+                self.verbs = verbs;
+            } else {
+                self.traits.add(Trait::named(word).ok_or(word)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_flags(&mut self, words: &'static str) -> Result<(), &'static str> {
+        for word in words.split_ascii_whitespace() {
+            let flag = FlagEntry::parse(word).ok_or(word)?;
+            self.spellings.extend(flag.spellings.split('|').map(|name| (name, self.flags.len())));
+            self.flags.push(flag);
+        }
+        Ok(())
+    }
+
+    /// The usual name for this word, if the entry goes by it.
+    pub fn name_for(&self, word: &str) -> Option<&'static str> {
+        self.names.split('|').find(|group| group.split('=').any(|name| name == word))?.split('=').next()
+    }
+
+    pub fn flag(&self, name: &str) -> Option<&FlagEntry> {
+        self.spellings.iter().find(|(spelling, _)| *spelling == name).and_then(|(_, index)| self.flags.get(*index))
+    }
+
+    /// The one flag whose long name starts this way, and that name.
+    pub fn abbreviated(&self, start: &str) -> Option<(&'static str, &FlagEntry)> {
+        let mut fitting = self.spellings.iter().filter(|(spelling, _)| spelling.starts_with(start));
+        let &(name, index) = fitting.next()?;
+        fitting.all(|(_, other)| *other == index).then_some(name).zip(self.flags.get(index))
+    }
+
+    /// This entry and all below it.
+    pub fn family(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.subcommands.iter().flat_map(Self::family)).collect()
+    }
+}
+
+fn strip_end<'a>(word: &'a str, end: &str) -> (&'a str, bool) {
+    word.strip_suffix(end).map_or((word, false), |rest| (rest, true))
+}
+
+/// The `x` of `name(x)`.
+fn argument<'a>(word: &'a str, name: &str) -> Option<&'a str> {
+    word.strip_prefix(name)?.strip_prefix('(')?.strip_suffix(')')
+}

@@ -1,0 +1,133 @@
+//! What programs do with their words. This part is pure: words go in, and a [`Usage`] comes out.
+
+mod custom;
+mod entry;
+mod options;
+mod special;
+mod table;
+
+use std::sync::LazyLock;
+
+use entry::{Entry, Slot};
+pub(super) use entry::{Role, Trait, Traits};
+
+use crate::call::{Flag, wild};
+
+/// Stands for a program or subcommand that the table lacks.
+static UNLISTED: LazyLock<Entry> = LazyLock::new(|| Entry::parse("unlisted: guess...").unwrap_or_default());
+
+/// A word after expansion.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Arg {
+    /// Marked text.
+    pub text: String,
+    /// The word with its unknown parts as they were typed, if it has any.
+    pub typed: Option<String>,
+}
+
+impl Arg {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), typed: None }
+    }
+}
+
+/// A piece of marked text, and what the program does with it.
+#[derive(Debug, Clone)]
+pub(super) struct Use {
+    pub role: Role,
+    pub text: String,
+    pub recursive: bool,
+    pub is_operand: bool,
+}
+
+/// One run of a program.
+#[derive(Debug, Default)]
+pub(super) struct Usage<'a> {
+    pub program: &'a str,
+    /// The words after the program's name.
+    pub words: &'a [Arg],
+    /// Marked text; `None` if nothing is fed to it.
+    pub stdin: Option<&'a str>,
+    /// The table has the program.
+    pub listed: bool,
+    pub subcommand: Option<String>,
+    pub flags: Vec<Flag>,
+    pub operands: Vec<String>,
+    pub traits: Traits,
+    pub uses: Vec<Use>,
+    /// The commands that it runs.
+    pub commands: Vec<Vec<Arg>>,
+    /// It puts names into those commands, so an unknown part of their code is a name, not more code.
+    pub fills_in_names: bool,
+    pub opaque: Option<&'static str>,
+}
+
+impl<'a> Usage<'a> {
+    pub fn of(program: &'a str, words: &'a [Arg], stdin: Option<&'a str>) -> Self {
+        let entry = table::lookup(program);
+        let mut usage = Self { program, words, stdin, listed: entry.is_some(), ..Self::default() };
+        options::read(&mut usage, entry.as_deref().unwrap_or_else(|| &UNLISTED));
+        if usage.subcommand.as_deref().is_some_and(wild::is_wild) {
+            usage.opaque = Some("the subcommand is unknown");
+        }
+        if usage.listed {
+            special::refine(&mut usage);
+            custom::refine(&mut usage);
+        } else {
+            let may_be_subcommand = |word: &&String| !word.is_empty() && !word.contains(['/', '.', ' ', '=']);
+            usage.subcommand = usage.operands.first().filter(may_be_subcommand).cloned();
+        }
+        usage
+    }
+
+    /// Whether the flag is given, under any of its spellings.
+    pub fn has(&self, flag: &str) -> bool {
+        self.flags.iter().any(|given| given.names().any(|name| name == flag))
+    }
+
+    /// The last value of the flag, under any of its spellings.
+    pub fn value(&self, flag: &str) -> Option<&str> {
+        self.flags.iter().rev().find(|given| given.names().any(|name| name == flag))?.value.as_deref()
+    }
+
+    pub fn add(&mut self, role: Role, text: &str) {
+        self.fill(Slot { role, ..Slot::default() }, text, false);
+    }
+
+    /// Adds a path that is taken with all that is in it.
+    pub fn add_tree(&mut self, role: Role, text: &str) {
+        self.fill(Slot { role, recursive: true, repeats: false }, text, false);
+    }
+
+    fn fill(&mut self, slot: Slot, text: &str, is_operand: bool) {
+        if !matches!(slot.role, Role::Text | Role::Pattern) {
+            self.uses.push(Use { role: slot.role, text: text.to_owned(), recursive: slot.recursive, is_operand });
+        }
+    }
+
+    /// Notes a slot for which no operand is left.
+    fn lacks(&mut self, slot: Slot) {
+        let takes_folder = self.traits.has(Trait::Recursive) || slot.recursive || slot.role != Role::Read;
+        let reads_stdin = slot.role == Role::Read && self.stdin.is_some() && self.traits.has(Trait::Filter);
+        if self.traits.has(Trait::Here) && takes_folder && !reads_stdin && (slot.repeats || slot.role == Role::Into) {
+            self.fill(slot, ".", true);
+        }
+    }
+}
+
+/// Every spelling of this flag of the program or of one of its subcommands, joined by `|`.
+pub(crate) fn flag_spellings(program: &str, flag: &str) -> Option<&'static str> {
+    table::lookup(program)?.family().iter().find_map(|entry| entry.flag(flag)).map(|flag| flag.spellings)
+}
+
+/// Whether the program, whatever its subcommand, can run another command that its words name.
+pub(crate) fn is_wrapper(program: &str) -> bool {
+    let runs = |slot: &Slot| matches!(slot.role, Role::Command | Role::Code);
+    let wraps = |entry: &Entry| entry.operands.iter().chain(entry.flags.iter().map(|flag| &flag.value)).any(runs);
+    program == "find" || table::lookup(program).is_some_and(|entry| wraps(&entry))
+}
+
+/// Whether the program runs code: a shell, or the interpreter of another language.
+pub(crate) fn is_interpreter(program: &str) -> bool {
+    table::lookup(program).is_some_and(|entry| entry.operands.iter().any(|slot| slot.role == Role::Script))
+}

@@ -1,0 +1,130 @@
+//! Finds a program's entry. The table is plain text, so a process pays only for the entries that it uses.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::entry::Entry;
+
+const AREAS: [&str; 13] = [
+    include_str!("table/files.txt"),
+    include_str!("table/shells.txt"),
+    include_str!("table/text.txt"),
+    include_str!("table/git.txt"),
+    include_str!("table/wrappers.txt"),
+    include_str!("table/system.txt"),
+    include_str!("table/packages.txt"),
+    include_str!("table/network.txt"),
+    include_str!("table/archives.txt"),
+    include_str!("table/disks.txt"),
+    include_str!("table/databases.txt"),
+    include_str!("table/containers.txt"),
+    include_str!("table/cloud.txt"),
+];
+
+/// Input can make up names without end; a long-lived process remembers only so many.
+const MAX_REMEMBERED: usize = 4096;
+const MAX_NAME_BYTES: usize = 64;
+
+thread_local! {
+    static REMEMBERED: RefCell<HashMap<Box<str>, Option<Rc<Entry>>>> = RefCell::default();
+}
+
+pub(super) fn lookup(program: &str) -> Option<Rc<Entry>> {
+    if program.len() > MAX_NAME_BYTES {
+        return None;
+    }
+    REMEMBERED.with_borrow_mut(|remembered| {
+        if let Some(entry) = remembered.get(program) {
+            return entry.clone();
+        }
+        if remembered.len() >= MAX_REMEMBERED {
+            remembered.clear();
+        }
+        let entry = search(program).and_then(|text| Entry::parse(text).ok()).map(Rc::new);
+        remembered.insert(program.into(), entry.clone());
+        entry
+    })
+}
+
+/// The table from the program's header on. `python3.12` falls back to `python`, and `mkfs.xfs` to `mkfs.*`.
+fn search(program: &str) -> Option<&'static str> {
+    let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    header(program)
+        .or_else(|| header(&format!("{}.*", program.split_once('.')?.0)))
+        .or_else(|| (unversioned != program).then(|| header(unversioned))?)
+}
+
+fn header(name: &str) -> Option<&'static str> {
+    if name.is_empty() || name.contains(['|', ' ', '\n', ':', '#']) {
+        return None;
+    }
+    let finder = memchr::memmem::Finder::new(name);
+    AREAS.iter().find_map(|area| {
+        finder.find_iter(area.as_bytes()).find_map(|at| {
+            let (before, rest) = area.split_at_checked(at)?;
+            if !rest.get(name.len()..)?.starts_with(['|', ':']) || !(at == 0 || before.ends_with(['|', '\n'])) {
+                return None;
+            }
+            let line = area.get(before.rfind('\n').map_or(0, |end| end + 1)..)?;
+            let (names, _) = line.split_once(':')?;
+            (!names.contains([' ', '#']) && names.split('|').any(|other| other == name)).then_some(line)
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    /// Each program's names, and the table from its header on.
+    fn programs() -> Vec<(&'static str, &'static str)> {
+        let mut programs = Vec::new();
+        for area in AREAS {
+            let mut rest = area;
+            for line in area.split_inclusive('\n') {
+                let names = line.split(':').next().unwrap();
+                if !names.contains([' ', '#', '\n']) {
+                    programs.push((names, rest));
+                }
+                rest = rest.strip_prefix(line).unwrap();
+            }
+        }
+        programs
+    }
+
+    #[test]
+    fn every_entry_is_well_formed_and_found_under_each_name() {
+        let mut faults = Vec::new();
+        let mut seen = HashSet::new();
+        for (names, text) in programs() {
+            for name in names.split('|') {
+                if !seen.insert(name) || search(name) != Some(text) {
+                    faults.push(format!("{name}: listed twice"));
+                }
+            }
+            match Entry::parse(text) {
+                Err(word) => faults.push(format!("{names}: cannot read `{word}`")),
+                Ok(program) => {
+                    for entry in program.family() {
+                        let mut spellings = HashSet::new();
+                        let all = entry.flags.iter().flat_map(|flag| flag.spellings.split('|'));
+                        faults.extend(all.filter(|s| !spellings.insert(*s)).map(|s| format!("{names}: {s} twice")));
+                    }
+                }
+            }
+        }
+        assert!(seen.contains("rm"));
+        assert_eq!(faults, Vec::<String>::new());
+    }
+
+    #[test]
+    fn a_version_is_no_part_of_the_name() {
+        assert_eq!(search("python3.12"), search("python"));
+        assert!(search("python").is_some());
+        assert_eq!(search("rmx"), None);
+    }
+}
