@@ -2,9 +2,12 @@
 
 mod action;
 mod field;
+pub(crate) mod glob;
 pub(crate) mod json;
+pub(crate) mod patch;
 pub(crate) mod path;
 pub(crate) mod portable;
+pub(crate) mod stream;
 pub(crate) mod tools;
 pub(crate) mod web;
 pub(crate) mod wild;

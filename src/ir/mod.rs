@@ -4,9 +4,11 @@
 //! however often it is used. A condition's parts always have smaller ids than it has.
 
 mod cond;
+pub(crate) mod date;
 pub(crate) mod literals;
 mod pattern;
 mod rule;
+pub(crate) mod show;
 mod test;
 
 pub(crate) use cond::{Atom, Compare, Cond, CondId, Conds, Element, Literal, Number, Query, Relation, Test};
