@@ -38,6 +38,10 @@ impl Path {
         &self.text
     }
 
+    pub fn into_string(self) -> String {
+        self.text
+    }
+
     /// The path as the kernel walks it: `link/..` and `link/` both go through the link.
     pub fn as_walked(&self) -> &str {
         self.as_walked.as_deref().unwrap_or(&self.text)

@@ -52,7 +52,8 @@ pub(crate) fn built_in() -> Vec<Tool> {
     vec![
         // `workdir` is where the command starts, relative to the call's folder.
         tool("terminal", &[("command", Shell), ("workdir?", Text)]),
-        tool("read_file", &[("path", Read)]),
+        // Where a host reads several, `paths` has them all, each a file, a folder or a glob.
+        tool("read_file", &[("path", Read), ("paths?", ArgType::List(Box::new(Read)))]),
         tool("write_file", &[("path", Write), ("content?", Text)]),
         // `patch` is patch text, and each file that it names is an action. `content` is the new text.
         tool("patch", &[("path?", Write), ("content?", Text), ("patch?", Text)]),

@@ -18,6 +18,13 @@ impl Url {
     }
 }
 
+/// The path that a `file:` URL names.
+pub(crate) fn local_file(url: &str) -> Option<String> {
+    let mut url = url::Url::parse(url).ok().filter(|url| url.scheme() == "file")?;
+    url.set_host(None).ok()?;
+    Some(url.to_file_path().ok()?.to_string_lossy().into_owned())
+}
+
 fn domain_of(url: &str) -> Option<String> {
     let url = url.trim_matches(|c: char| c <= ' ');
     let is_scheme = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));

@@ -1,10 +1,93 @@
-//! `policyc eval`.
+//! `policyc eval`: one call a line in, one decision a line out.
 
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+
+use serde::Deserialize;
+
+use super::common::EngineArgs;
 use super::{Exit, Failure};
+use crate::call::stream::{Calls, read_line};
+use crate::call::{Call, CallError, MAX_CALL_BYTES};
+use crate::diag::text;
+use crate::engine::{Asker, Engine};
+use crate::eval::Decision;
+
+const BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    #[command(flatten)]
+    engine: EngineArgs,
+    /// Act as a hook does: keep the machine's layer, store history and write the audit log
+    #[arg(long)]
+    enforce: bool,
+}
 
-pub(super) fn run(_args: Args) -> Result<Exit, Failure> {
-    Err(Failure::misuse("not supported yet"))
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let mut engine = Engine::new(args.engine.options(args.enforce));
+    let mut input = BufReader::with_capacity(BUFFER_BYTES, io::stdin().lock());
+    let mut output = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
+    let mut decide =
+        |call: Result<Call, CallError>| call.map_or_else(Decision::failure, |it| engine.decide(&it, Asker::Host));
+
+    if is_document(input.fill_buf()?) {
+        let mut bytes = Vec::new();
+        input.take(MAX_CALL_BYTES as u64).read_to_end(&mut bytes)?;
+        let calls = if bytes.len() < MAX_CALL_BYTES { Calls::new(&bytes) } else { Err(CallError::too_large()) };
+        match calls {
+            Ok(mut calls) => calls.try_for_each(|(_, call)| answer(&mut output, &decide(call)))?,
+            Err(error) => answer(&mut output, &Decision::failure(error))?,
+        }
+    } else {
+        let mut buffer = Vec::new();
+        while let Some(line) = read_line(&mut input, &mut buffer)? {
+            match line {
+                Ok("") => {}
+                Ok(line) => {
+                    let decision = match Call::from_json(line) {
+                        Err(error) => Decision { id: id_of(line), ..Decision::failure(error) },
+                        call => decide(call),
+                    };
+                    answer(&mut output, &decision)?;
+                }
+                Err(error) => answer(&mut output, &Decision::failure(error))?,
+            }
+            // Whoever waits for an answer before sending the rest of a line must get it now.
+            if memchr::memchr(b'\n', input.buffer()).is_none() {
+                output.flush()?;
+            }
+        }
+    }
+    output.flush()?;
+    Ok(Exit::CLEAN)
+}
+
+/// Whether the input starts like a saved file that has to be read whole: UTF-16, or an object or
+/// an array of objects that its first buffer shows to be valid JSON beyond the first line.
+fn is_document(start: &[u8]) -> bool {
+    if text::is_utf16(start) {
+        return true;
+    }
+    let start = start.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(start).trim_ascii_start();
+    let first_line = start.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let is_array = start.strip_prefix(b"[").is_some_and(|items| items.trim_ascii_start().starts_with(b"{"));
+    match serde_json::Deserializer::from_slice(start).into_iter::<&serde_json::value::RawValue>().next() {
+        Some(Ok(value)) => is_array || value.get().len() > first_line.len(),
+        Some(Err(error)) => error.is_eof() && (is_array || first_line.trim_ascii() == b"{") && start.len() >= 4096,
+        None => false,
+    }
+}
+
+/// The id of a line that is JSON but no call, so that the sender can tell which one failed.
+fn id_of(line: &str) -> Option<serde_json::Value> {
+    #[derive(Deserialize)]
+    struct Identified {
+        id: crate::call::json::Strict,
+    }
+    line.starts_with('{').then(|| serde_json::from_str(line).ok())?.map(|Identified { id }| id.0)
+}
+
+fn answer(output: &mut impl Write, decision: &Decision) -> io::Result<()> {
+    serde_json::to_writer(&mut *output, decision)?;
+    output.write_all(b"\n")
 }

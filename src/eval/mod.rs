@@ -1,6 +1,25 @@
-//! One policy and one call's actions to a decision.
+//! One policy and one call's actions to a decision. Pure: all facts are handed in.
 
+mod compare;
 mod decision;
+mod evaluator;
+pub(crate) mod history;
+mod judge;
+mod paths;
+mod redact;
+mod rewrite;
+mod scene;
+mod truth;
+mod value;
+mod walk;
+pub(crate) mod why;
 
 pub use decision::Decision;
 pub(crate) use decision::{Approval, Returned, Shadowed, Warning};
+pub(crate) use evaluator::{Evaluator, Split};
+pub(crate) use history::History;
+pub(crate) use judge::{Candidates, Judgement, Meeting};
+pub(crate) use redact::{Redaction, redact};
+pub(crate) use rewrite::rewrite;
+pub(crate) use scene::{Branch, Folder, Machine, Scene};
+pub(crate) use truth::{Doubt, Truth};

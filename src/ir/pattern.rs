@@ -11,6 +11,8 @@ use crate::call::wild;
 
 /// The most memory that one compiled regex may take.
 const MAX_REGEX_BYTES: usize = 10 << 20;
+/// The longest path that a policy may write, which is also the longest that Linux takes.
+pub(crate) const MAX_PATH_BYTES: usize = 4096;
 /// The most globs that the braces in one may stand for.
 const MAX_BRACE_EXPANSION: usize = 1024;
 
@@ -43,10 +45,19 @@ impl PathSpec {
     /// The globs that one `like` pattern stands for. One that starts with `**` fits anywhere.
     pub fn globs(text: &str) -> Result<Vec<Self>, String> {
         let anchored = |glob: String| if glob.starts_with(wild::UNKNOWN) { format!("/{glob}") } else { glob };
-        marked_globs(text, wild::ANY_NAME)?.into_iter().map(|glob| Self::marked(&anchored(glob))).collect()
+        path_globs(text)?.into_iter().map(|glob| Self::marked(&anchored(glob))).collect()
+    }
+
+    /// The whole segments of `rest` before its first wildcard.
+    pub fn literal_folder(&self) -> &str {
+        let start = wild::literal_start(&self.rest);
+        if start.len() == self.rest.len() { start } else { start.rsplit_once('/').map_or("", |(folder, _)| folder) }
     }
 
     fn marked(text: &str) -> Result<Self, String> {
+        if text.len() >= MAX_PATH_BYTES {
+            return Err(format!("the path reaches the limit of {MAX_PATH_BYTES} bytes"));
+        }
         let (anchor, below) = match text.strip_prefix('~') {
             Some(below) if below.is_empty() || below.starts_with('/') => (Anchor::Home, below),
             Some(_) => return Err("`~` stands only for the home folder; write another user's in full".into()),
@@ -72,7 +83,15 @@ pub(crate) fn string_globs(text: &str) -> Result<Vec<String>, String> {
     marked_globs(text, wild::UNKNOWN)
 }
 
+/// The same for a path, where `*` stays within a segment.
+pub(crate) fn path_globs(text: &str) -> Result<Vec<String>, String> {
+    marked_globs(text, wild::ANY_NAME)
+}
+
 fn marked_globs(text: &str, star: char) -> Result<Vec<String>, String> {
+    if text.len() >= MAX_PATH_BYTES {
+        return Err(format!("the glob reaches the limit of {MAX_PATH_BYTES} bytes"));
+    }
     let text = wild::literal(text);
     let mut chars = text.chars().peekable();
     // For each open brace: the text before it, and its finished alternatives.

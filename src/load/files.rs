@@ -4,8 +4,11 @@ use std::convert::Infallible;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
 
 /// A policy of this size or more is refused, all its files taken together.
 pub(crate) const MAX_POLICY_BYTES: u64 = 16 << 20;
@@ -54,7 +57,7 @@ pub(crate) struct Disk;
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_POLICY_BYTES).read_to_end(&mut bytes)?;
+        open(path)?.take(MAX_POLICY_BYTES).read_to_end(&mut bytes)?;
         if bytes.len() as u64 >= MAX_POLICY_BYTES {
             return Err(io::Error::other(format!("it reaches the size limit of {} MiB", MAX_POLICY_BYTES >> 20)));
         }
@@ -64,4 +67,11 @@ impl Files for Disk {
     fn canonical(&self, path: &Path) -> io::Result<PathBuf> {
         path.canonicalize()
     }
+}
+
+/// Opens a file without waiting for a writer if it is a named pipe, which would stall a hook.
+pub(super) fn open(path: &Path) -> io::Result<File> {
+    let file = File::options().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path)?;
+    fcntl(&file, FcntlArg::F_SETFL(OFlag::empty()))?;
+    Ok(file)
 }

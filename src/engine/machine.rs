@@ -1,0 +1,168 @@
+//! The two machines that calls are decided on: this one, and the empty one of `test` blocks.
+
+use std::cell::{OnceCell, RefCell};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::call::{path, wild};
+use crate::eval::{Branch, Machine};
+use crate::load::{self, Files, places};
+
+/// 2026-01-01T12:00:00Z.
+pub(crate) const SEALED_TIME: Timestamp = Timestamp::constant(1_767_268_800, 0);
+/// Linux gives up on a path after this many symlinks.
+const MAX_SYMLINKS: usize = 40;
+
+/// /home/dev/project with home /home/dev, no other environment, no file system and a fixed clock.
+pub(crate) struct Sealed;
+
+impl Machine for Sealed {
+    fn variable(&self, name: &str) -> Option<String> {
+        (name == "HOME").then(|| self.home())
+    }
+
+    fn user(&self) -> Option<String> {
+        Some("dev".into())
+    }
+
+    fn branch(&self, _: &str) -> Branch {
+        Branch::None
+    }
+
+    fn now(&self) -> Timestamp {
+        SEALED_TIME
+    }
+
+    fn working_folder(&self) -> Option<String> {
+        Some("/home/dev/project".into())
+    }
+
+    fn home(&self) -> String {
+        "/home/dev".into()
+    }
+
+    /// `with cwd` moves a call, and the project stays where it is.
+    fn git_root(&self, _: &str) -> Option<String> {
+        self.working_folder()
+    }
+
+    fn real_path(&self, _: &str, _: bool) -> Option<String> {
+        None
+    }
+
+    fn real_folder(&self, _: &str) -> Option<Arc<str>> {
+        None
+    }
+}
+
+/// The machine that this process runs on.
+#[derive(Default)]
+pub(crate) struct Live {
+    user: OnceCell<Option<String>>,
+    /// The last few homes and projects.
+    real_folders: RefCell<Vec<(String, Option<Arc<str>>)>>,
+}
+
+impl Machine for Live {
+    fn variable(&self, name: &str) -> Option<String> {
+        std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    fn user(&self) -> Option<String> {
+        self.user.get_or_init(|| places::account().map(|account| account.name)).clone()
+    }
+
+    fn branch(&self, folder: &str) -> Branch {
+        if wild::is_wild(folder) {
+            return Branch::Unknown;
+        }
+        let Some(root) = self.git_root(folder) else { return Branch::None };
+        match head(Path::new(&root)) {
+            None => Branch::Unknown,
+            Some(head) => {
+                head.trim_end().strip_prefix("ref: refs/heads/").map_or(Branch::None, |it| Branch::Named(it.into()))
+            }
+        }
+    }
+
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
+    fn working_folder(&self) -> Option<String> {
+        Some(std::env::current_dir().ok()?.to_string_lossy().into_owned())
+    }
+
+    fn home(&self) -> String {
+        places::home().to_string_lossy().into_owned()
+    }
+
+    fn git_root(&self, folder: &str) -> Option<String> {
+        let root = Path::new(folder).ancestors().find(|folder| folder.join(".git").symlink_metadata().is_ok())?;
+        root.to_str().map(str::to_owned)
+    }
+
+    fn real_path(&self, path: &str, follow_last: bool) -> Option<String> {
+        let (mut real, mut links) = (String::with_capacity(path.len()), 0);
+        walk(path, follow_last, &mut real, &mut links);
+        (links > 0).then(|| path::normalise(&real))
+    }
+
+    fn real_folder(&self, folder: &str) -> Option<Arc<str>> {
+        let mut known = self.real_folders.borrow_mut();
+        if let Some((_, real)) = known.iter().find(|(name, _)| name == folder) {
+            return real.clone();
+        }
+        let real = self.real_path(folder, true).map(Arc::from);
+        known.truncate(3);
+        known.insert(0, (folder.to_owned(), real.clone()));
+        real
+    }
+}
+
+/// The text of a checkout's `HEAD`. In a worktree or submodule, `.git` is a file that points on.
+fn head(root: &Path) -> Option<String> {
+    let read = |path: PathBuf| String::from_utf8(load::Disk.read(&path).ok()?).ok();
+    read(root.join(".git/HEAD")).or_else(|| {
+        let pointer = read(root.join(".git"))?;
+        read(root.join(pointer.strip_prefix("gitdir:")?.trim()).join("HEAD"))
+    })
+}
+
+/// Appends `path` to `real` as the kernel would walk it. Unlike `canonicalize` it also follows a
+/// link to a file that does not exist yet, which a write would create.
+fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize) {
+    if path.starts_with('/') {
+        real.clear();
+    }
+    // The length of the shortest start of `real` below which no link can be found.
+    let mut dead_end = usize::MAX;
+    let mut segments = path.split('/').peekable();
+    while let Some(segment) = segments.next() {
+        let parent = real.len();
+        match segment {
+            "" | "." => continue,
+            ".." => real.truncate(real.rfind('/').unwrap_or(0)),
+            _ => real.extend(["/", segment]),
+        }
+        if real.len() < dead_end {
+            dead_end = usize::MAX;
+        }
+        let is_kept = segments.peek().is_none() && !follow_last;
+        if segment == ".." || is_kept || real.len() >= dead_end || *links >= MAX_SYMLINKS {
+            continue;
+        }
+        match std::fs::read_link(&*real) {
+            Ok(target) => {
+                *links += 1;
+                real.truncate(parent);
+                walk(&wild::literal(&target.to_string_lossy()), true, real, links);
+            }
+            Err(error) if error.kind() == ErrorKind::InvalidInput && !segment.contains('\0') => {}
+            Err(_) => dead_end = real.len(),
+        }
+    }
+}

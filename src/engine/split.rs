@@ -1,0 +1,229 @@
+//! A call to its actions.
+
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use crate::call::tools::{self, Arg, ArgType, Tool};
+use crate::call::{Access, Action, Frame, Path, Target, Url, patch, wild};
+use crate::eval::{Scene, Split};
+use crate::ir;
+use crate::shell::{self, Start};
+
+/// A call with this many actions or more is refused.
+const MAX_ACTIONS: usize = 100_000;
+
+static BUILT_IN: LazyLock<Vec<Tool>> = LazyLock::new(tools::built_in);
+
+/// Splits a call by its tool's schema. Fails if an argument that holds actions cannot be read.
+pub(crate) fn split<'a>(scene: &Scene<'a>, declared: &[Tool]) -> Result<Split<'a>, String> {
+    let call = scene.call;
+    if !call.args.is_object() {
+        return Err("the call cannot be read: `args` must be a JSON object".into());
+    }
+    let mut splitter = Splitter { scene, split: Split::default(), frame: None };
+    match call.tool.as_str() {
+        "search_files" => splitter.search()?,
+        name => {
+            let built_in = BUILT_IN.iter().find(|tool| tool.name == name);
+            for arg in
+                built_in.or_else(|| declared.iter().find(|tool| tool.name == name)).iter().flat_map(|it| &it.args)
+            {
+                splitter.argument(arg, built_in.is_some())?;
+            }
+        }
+    }
+    if call.tool == "patch" {
+        for (access, name) in patch::files(splitter.text("patch")?.unwrap_or_default()) {
+            splitter.path(access, name, false)?;
+        }
+    }
+    if splitter.split.actions.is_empty() {
+        splitter.no_target()?;
+    }
+    let mut split = splitter.split;
+    add_real_names(&mut split.actions, scene);
+    if split.actions.len() >= MAX_ACTIONS {
+        return Err(too_many_actions());
+    }
+    Ok(split)
+}
+
+fn too_many_actions() -> String {
+    format!("the call reaches the limit of {MAX_ACTIONS} actions")
+}
+
+struct Splitter<'s, 'a> {
+    scene: &'s Scene<'a>,
+    split: Split<'a>,
+    frame: Option<Rc<Frame>>,
+}
+
+impl<'a> Splitter<'_, 'a> {
+    fn unreadable(&self, name: &str, problem: &str) -> String {
+        format!("the call cannot be read: the argument `{name}` of `{}` {problem}", self.scene.call.tool)
+    }
+
+    fn given(&self, name: &str) -> Option<&'a Value> {
+        self.scene.call.args.get(name).filter(|value| !value.is_null())
+    }
+
+    fn text(&self, name: &str) -> Result<Option<&'a str>, String> {
+        self.given(name)
+            .map(|value| value.as_str().ok_or_else(|| self.unreadable(name, "must be a string")))
+            .transpose()
+    }
+
+    fn argument(&mut self, arg: &Arg, is_built_in: bool) -> Result<(), String> {
+        let mut kind = &arg.ty;
+        while let ArgType::List(inner) = kind {
+            kind = inner;
+        }
+        if !matches!(kind, ArgType::Shell | ArgType::Url | ArgType::Read | ArgType::Write | ArgType::Delete) {
+            return Ok(());
+        }
+        match self.given(&arg.name) {
+            Some(value) => self.items(&arg.name, kind, &arg.ty, value),
+            None if arg.optional => Ok(()),
+            None if is_built_in => Err(self.unreadable(&arg.name, "is missing")),
+            None => Err(self.unreadable(&arg.name, "is missing; declare it with `?` if it may be")),
+        }
+    }
+
+    fn items(&mut self, name: &str, kind: &ArgType, declared: &ArgType, value: &'a Value) -> Result<(), String> {
+        match (value, declared) {
+            (Value::Array(items), ArgType::List(inner)) => {
+                items.iter().try_for_each(|it| self.items(name, kind, inner, it))
+            }
+            // Some servers would read this as a list.
+            (Value::String(text), ArgType::List(_)) if text.trim_start().starts_with('[') => {
+                Err(self.unreadable(name, "must be a list, not a list in a string"))
+            }
+            (Value::String(text), _) => match kind {
+                ArgType::Shell => self.shell(text),
+                ArgType::Url => self.url(text),
+                ArgType::Read if name == "paths" && self.scene.call.tool == "read_file" => self.read_glob(text),
+                ArgType::Read => self.path(Access::Read, text, false),
+                ArgType::Write => self.path(Access::Write, text, false),
+                _ => self.path(Access::Delete, text, false),
+            },
+            (_, ArgType::List(_)) => Err(self.unreadable(name, "must be a list of strings")),
+            _ => Err(self.unreadable(name, "must be a string")),
+        }
+    }
+
+    fn shell(&mut self, text: &'a str) -> Result<(), String> {
+        let scene = self.scene;
+        let workdir = if scene.call.tool == "terminal" { self.text("workdir")? } else { None };
+        let workdir = workdir.and_then(|folder| scene.resolve(folder));
+        let tmpdir = scene.variable("TMPDIR").filter(|it| it.starts_with('/')).and_then(|it| scene.resolve(&it));
+        let start = Start {
+            cwd: workdir.as_ref().map_or(&scene.cwd, Path::as_str),
+            home: &scene.home.name,
+            tmpdir: tmpdir.as_ref().map(Path::as_str),
+        };
+        let mut actions = shell::actions(text, start).map_err(|limit| limit.to_string())?;
+        self.split.typed.push(text);
+        match self.split.actions.iter().map(|action| action.step).max() {
+            None => self.split.actions = actions,
+            Some(last) if self.split.actions.len() < MAX_ACTIONS => {
+                actions.iter_mut().for_each(|action| action.step += last + 1);
+                self.split.actions.append(&mut actions);
+            }
+            Some(_) => return Err(too_many_actions()),
+        }
+        Ok(())
+    }
+
+    fn url(&mut self, text: &str) -> Result<(), String> {
+        if let Some(path) = crate::call::web::local_file(text) {
+            return self.path(Access::Read, &path, false);
+        }
+        let target = Target::Url(Url::new(&wild::literal(text)));
+        // `web_fetch` has its first URL twice.
+        if self.split.actions.first().is_none_or(|first| first.target != target) {
+            self.add(Action { target, ..Action::default() })?;
+        }
+        Ok(())
+    }
+
+    fn path(&mut self, access: Access, text: &str, recursive: bool) -> Result<(), String> {
+        if text.contains('\0') {
+            return Err("the call cannot be read: a path holds a NUL character".into());
+        }
+        match self.scene.resolve(text) {
+            Some(path) if path.is_stream() => Ok(()),
+            path => self.add(Action { target: Target::Path(access, path), recursive, ..Action::default() }),
+        }
+    }
+
+    /// A search reads all below its folder, and above all the files that its glob picks.
+    fn search(&mut self) -> Result<(), String> {
+        let folder = self.text("path")?.unwrap_or(".");
+        if self.given("names_only").is_some_and(|names_only| names_only == true) {
+            return Ok(());
+        }
+        self.path(Access::Read, folder, true)?;
+        match self.text("glob")? {
+            Some(glob) if glob.starts_with(['/', '~']) => self.read_glob(glob),
+            Some(glob) if glob.contains("..") => self.read_glob(&format!("{folder}/{glob}")),
+            // `*.py` says no more than the folder does, and would be a maybe for every name.
+            Some(glob) if !glob.starts_with('!') && glob.rsplit('/').next().is_some_and(|it| !it.starts_with('*')) => {
+                self.read_glob(&format!("{folder}/**/{glob}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads each file or folder that a file tool's glob stands for.
+    fn read_glob(&mut self, glob: &str) -> Result<(), String> {
+        let Ok(globs) = ir::path_globs(glob) else { return self.path(Access::Read, glob, true) };
+        globs.iter().try_for_each(|glob| {
+            let glob = if glob.starts_with(wild::UNKNOWN) { format!("./{glob}") } else { glob.clone() };
+            let target = Target::Path(Access::Read, self.scene.resolve_marked(&glob));
+            self.add(Action { target, recursive: !wild::is_wild(&glob), ..Action::default() })
+        })
+    }
+
+    fn no_target(&mut self) -> Result<(), String> {
+        self.add(match self.scene.call.tool.as_str() {
+            "patch" if self.given("path").is_none() => {
+                return Err("the call cannot be read: `patch` has no `path`, and no text that names a file".into());
+            }
+            "web_fetch" => Action { target: Target::Url(Url::new(wild::UNKNOWN_TEXT)), ..Action::default() },
+            _ => Action::default(),
+        })
+    }
+
+    fn frame(&mut self) -> Rc<Frame> {
+        let cwd = &self.scene.cwd;
+        self.frame.get_or_insert_with(|| Rc::new(Frame { cwd: Some(cwd.as_str().into()), ..Frame::default() })).clone()
+    }
+
+    fn add(&mut self, action: Action) -> Result<(), String> {
+        if self.split.actions.len() >= MAX_ACTIONS {
+            return Err(too_many_actions());
+        }
+        let frame = self.frame();
+        self.split.actions.push(Action { frame, ..action });
+        Ok(())
+    }
+}
+
+/// A path that passes through a symlink counts under both names.
+fn add_real_names(actions: &mut Vec<Action>, scene: &Scene<'_>) {
+    let real_name = |action: &Action| {
+        let Target::Path(access, Some(path)) = &action.target else { return None };
+        // Deleting a link leaves its target alone.
+        let follow_last = *access != Access::Delete;
+        let real = (!action.frame.remote).then(|| scene.machine.real_path(path.as_walked(), follow_last))??;
+        let real = Path::resolve(&real, None).filter(|real| real.as_str() != path.as_str() && !real.is_stream())?;
+        Some(Action { target: Target::Path(*access, Some(real)), ..action.clone() })
+    };
+    let twins: Vec<_> = actions.iter().filter_map(real_name).collect();
+    if !twins.is_empty() {
+        actions.extend(twins);
+        actions.sort_by_key(|action| action.step);
+    }
+}

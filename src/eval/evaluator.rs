@@ -1,0 +1,204 @@
+//! The truth of conditions, for one action after another.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::compare::{self, Sides};
+use super::value::Value;
+use super::{Doubt, History, Scene, Truth};
+use crate::call::{Action, Field, Root, Scope, Type};
+use crate::ir::show::Lookup;
+use crate::ir::{Atom, Cond, CondId, Number, Relation, Test};
+use crate::tree::Compiled;
+
+/// A call as one policy sees it.
+#[derive(Debug, Default)]
+pub(crate) struct Split<'a> {
+    /// Never empty.
+    pub actions: Vec<Action>,
+    /// The shell text as typed, which `cmd` is also tried on.
+    pub typed: Vec<&'a str>,
+}
+
+pub(crate) struct Evaluator<'a> {
+    pub(super) policy: &'a Compiled,
+    pub(super) scene: &'a Scene<'a>,
+    pub(super) split: &'a Split<'a>,
+    pub(super) history: &'a dyn History,
+    pub(super) action: &'a Action,
+    truths: Memo<Truth>,
+    pub(super) totals: super::history::Totals,
+}
+
+/// How long an answer stays true. One command can have 100,000 actions and a megabyte of words,
+/// so what depends on the command alone must not be worked out for each action.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Lasts {
+    Action,
+    Command,
+    Call,
+}
+
+impl Lasts {
+    pub fn of(root: Root) -> Self {
+        match root {
+            _ if root.info().scope == Scope::Call => Self::Call,
+            Root::Succeeded => Self::Call,
+            Root::Cmd | Root::Program | Root::Subcommand | Root::Flags | Root::Operands => Self::Command,
+            Root::Flag | Root::Vars | Root::Stdin | Root::Branch => Self::Command,
+            _ => Self::Action,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Memo<T> {
+    action: HashMap<u32, T>,
+    command: HashMap<u32, T>,
+    call: HashMap<u32, T>,
+}
+
+impl<T> Memo<T> {
+    pub fn new() -> Self {
+        Self { action: HashMap::default(), command: HashMap::default(), call: HashMap::default() }
+    }
+
+    pub fn of(&mut self, lasts: Lasts) -> &mut HashMap<u32, T> {
+        match lasts {
+            Lasts::Action => &mut self.action,
+            Lasts::Command => &mut self.command,
+            Lasts::Call => &mut self.call,
+        }
+    }
+
+    pub fn move_on(&mut self, from: &Action, to: &Action) {
+        self.action.clear();
+        let same_command = from.command.as_ref().map(Rc::as_ptr) == to.command.as_ref().map(Rc::as_ptr);
+        if !same_command || !Rc::ptr_eq(&from.frame, &to.frame) {
+            self.command.clear();
+        }
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    /// Starts at the first action. `None` if there is none.
+    pub fn new(
+        policy: &'a Compiled,
+        scene: &'a Scene<'a>,
+        split: &'a Split<'a>,
+        history: &'a dyn History,
+    ) -> Option<Self> {
+        let action = split.actions.first()?;
+        Some(Self { policy, scene, split, history, action, truths: Memo::new(), totals: HashMap::default() })
+    }
+
+    pub fn turn_to(&mut self, action: &'a Action) {
+        self.truths.move_on(self.action, action);
+        self.action = action;
+    }
+
+    pub(super) fn value(&self, field: &Field) -> Value<'a> {
+        Value::of(field, self.scene, self.action)
+    }
+
+    pub fn truth(&mut self, id: CondId) -> Truth {
+        let Some(cond) = self.policy.cond(id) else { return Truth::Maybe(Doubt::Damaged) };
+        let lasts = match cond {
+            Cond::Atom(atom @ Atom::Test { field, test: Test::Holds | Test::Unknown | Test::OneOf(_), .. })
+                if is_quick(field.root) =>
+            {
+                return self.atom(id, atom);
+            }
+            Cond::Atom(Atom::Test { field, .. }) => Lasts::of(field.root),
+            Cond::Atom(Atom::Fields { left, right, .. }) => Lasts::of(left.root).min(Lasts::of(right.root)),
+            _ => Lasts::Action,
+        };
+        if let Some(&truth) = self.truths.of(lasts).get(&id) {
+            return truth;
+        }
+        let truth = match cond {
+            Cond::Atom(atom) => self.atom(id, atom),
+            Cond::Not(inner) => !self.truth(*inner),
+            Cond::All(parts) => Truth::all(parts.iter().map(|&part| self.truth(part))),
+            Cond::Any(parts) => Truth::any(parts.iter().map(|&part| self.truth(part))),
+        };
+        self.truths.of(lasts).insert(id, truth);
+        truth
+    }
+
+    fn atom(&mut self, id: CondId, atom: &Atom) -> Truth {
+        match atom {
+            Atom::Test { field, test, negated } => self.test(id, field, test, *negated),
+            Atom::Fields { left, relation, right, negated } => {
+                let types = [left, right].map(|field| field.root.info().ty);
+                let sides = match () {
+                    () if types.contains(&Type::Domain) => Sides::Domains,
+                    () if types.contains(&Type::Path) || *relation == Relation::Under => Sides::Paths,
+                    () => Sides::Other,
+                };
+                let sides = if is_search(*relation) { Sides::Other } else { sides };
+                let truth =
+                    compare::fields(&self.value(left), *relation, &self.value(right), *negated, sides, self.scene);
+                if left.root == Root::Program { self.of_program(truth, *negated) } else { truth }
+            }
+            Atom::Total { query, compare, limit } => self.total_is(id, query, *compare, *limit),
+            Atom::Chance { rule, probability } => self.chance(rule, *probability),
+        }
+    }
+
+    fn test(&mut self, id: CondId, field: &Field, test: &Test, negated: bool) -> Truth {
+        let value = self.value(field);
+        let truth = compare::test(&value, test, negated, self.scene);
+        let own_text_misses = truth == negated.into() || matches!(value, Value::Absent);
+        match (field.root, test, &value) {
+            (Root::Env, Test::Holds, Value::Text(text)) => compare::is_on(text).into(),
+            (Root::Args | Root::Context, Test::Holds, _) if compare::may_mean_false(&value) => {
+                Truth::Maybe(Doubt::WrongType)
+            }
+            (_, Test::Holds | Test::Unknown, _) => truth,
+            (Root::Program, ..) => self.of_program(truth, negated),
+            (Root::Cmd, ..) if own_text_misses && self.fits_only_the_whole_text(id, test) => {
+                Truth::Maybe(Doubt::WholeText)
+            }
+            (Root::Result, _, Value::Text(text)) if truth == Truth::No => compare::embedded(text, test, self.scene),
+            _ => truth,
+        }
+    }
+
+    fn of_program(&self, truth: Truth, negated: bool) -> Truth {
+        let has_the_name = truth == (!negated).into();
+        let may_be_other = self.action.command.as_ref().is_some_and(|command| command.may_be_other_file);
+        if has_the_name && may_be_other { Truth::Maybe(Doubt::OtherFile) } else { truth }
+    }
+
+    fn fits_only_the_whole_text(&mut self, id: CondId, test: &Test) -> bool {
+        let (scene, split) = (self.scene, self.split);
+        let fits = |text: &str| compare::test(&Value::Text(text.into()), test, false, scene).may();
+        let commands =
+            split.actions.chunk_by(|a, b| a.command.as_ref().map(Rc::as_ptr) == b.command.as_ref().map(Rc::as_ptr));
+        let mut commands = commands.filter_map(|actions| actions.first()?.command.as_ref());
+        let truth = self.truths.of(Lasts::Call).entry(id).or_insert_with(|| {
+            (split.typed.iter().any(|text| fits(text)) && !commands.any(|command| fits(&command.cmd))).into()
+        });
+        truth.must()
+    }
+
+    fn chance(&self, rule: &str, probability: Number) -> Truth {
+        let mut hash = Xxh3::with_seed(self.scene.seed);
+        hash.update(&self.history.call_number().to_le_bytes());
+        hash.update(rule.as_bytes());
+        let draw = (hash.digest() >> 11) as f64 / (1u64 << 53) as f64;
+        (draw < probability.as_f64()).into()
+    }
+}
+
+/// Whether comparing the field takes less time than remembering the answer.
+fn is_quick(root: Root) -> bool {
+    matches!(root, Root::Tool | Root::Program | Root::Subcommand | Root::Recursive | Root::Opaque | Root::ForkBomb)
+}
+
+fn is_search(relation: Relation) -> bool {
+    matches!(relation, Relation::Contains | Relation::StartsWith | Relation::EndsWith)
+}

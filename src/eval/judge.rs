@@ -1,0 +1,212 @@
+//! Rules against actions: the strictest match decides an action, and the strictest action the call.
+
+use foldhash::HashSet;
+
+use super::walk::Walker;
+use super::{Decision, Evaluator, Shadowed, Truth, Warning, why};
+use crate::call::{Action, json};
+use crate::ir::{CondId, Effect, Message, MessagePart, Phase, Rule, Verdict, date};
+use crate::tree::RuleId;
+
+/// One rule may warn about this many different actions of a call.
+const MAX_WARNINGS_A_RULE: usize = 10;
+
+/// Which rules an action meets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Candidates {
+    FromTree,
+    /// The plain interpreter, which is the tree's oracle.
+    All,
+}
+
+/// One policy's answer to a call.
+#[derive(Debug)]
+pub(crate) struct Judgement<'a> {
+    pub decision: Decision,
+    /// The `set`, `remove` and `redact` rules that matched, in source order.
+    pub edits: Vec<&'a Rule>,
+}
+
+/// How a rule met an action.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Meeting {
+    Missed,
+    Excused,
+    Waived,
+    /// The rule's `when`, `unless` and waivers together; never no.
+    Matched(Truth),
+}
+
+/// What decides one action.
+#[derive(Clone, Copy)]
+pub(super) struct Ruling<'a> {
+    pub verdict: Verdict,
+    /// `None` for the default.
+    pub rule: Option<(RuleId, &'a Rule)>,
+    /// The rule whose maybe the verdict rests on.
+    pub doubted: Option<&'a Rule>,
+}
+
+impl Ruling<'_> {
+    /// Among equal verdicts, the one that explains most is reported.
+    fn rank(&self) -> (Verdict, bool, bool, bool) {
+        let is_written = self.rule.is_some_and(|(_, rule)| !rule.only_raises);
+        (self.verdict, self.rule.is_some(), self.doubted.is_none(), is_written)
+    }
+}
+
+/// What matches report beside the verdict.
+#[derive(Default)]
+pub(super) struct Reports<'a> {
+    decision: Decision,
+    edits: Vec<(RuleId, &'a Rule)>,
+    reported: HashSet<(RuleId, bool)>,
+    warned: foldhash::HashMap<RuleId, Vec<String>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn phase(&self) -> Phase {
+        if self.scene.call.outcome.is_some() { Phase::After } else { Phase::Before }
+    }
+
+    pub fn judge(&mut self, candidates: Candidates) -> Judgement<'a> {
+        let mut reports = Reports::default();
+        let mut walker = Walker::new();
+        let mut rules = match candidates {
+            Candidates::FromTree => Vec::with_capacity(16),
+            Candidates::All => (0..self.policy.summary.rule_count).collect(),
+        };
+        let mut strictest: Option<(Ruling<'a>, &'a Action)> = None;
+        for action in &self.split.actions {
+            self.turn_to(action);
+            if candidates == Candidates::FromTree {
+                walker.candidates(self, self.phase(), &mut rules);
+            }
+            let ruling = self.rule_on(&rules, &mut reports);
+            if strictest.is_none_or(|(other, _)| ruling.rank() > other.rank()) {
+                strictest = Some((ruling, action));
+            }
+        }
+        let mut decision = reports.decision;
+        if let Some((ruling, action)) = strictest {
+            self.turn_to(action);
+            self.announce(ruling, &mut decision);
+        }
+        reports.edits.sort_by_key(|&(id, _)| id);
+        Judgement { decision, edits: reports.edits.into_iter().map(|(_, rule)| rule).collect() }
+    }
+
+    pub(super) fn meet(&mut self, rule: &Rule) -> Meeting {
+        let when = if rule.phase == self.phase() { self.truth(rule.when) } else { Truth::No };
+        if !when.may() {
+            return Meeting::Missed;
+        }
+        let unless = rule.unless.map_or(Truth::No, |unless| self.truth(unless));
+        if unless.must() {
+            return Meeting::Excused;
+        }
+        let waived = Truth::any(self.waivers(rule).map(|when| when.map_or(Truth::Yes, |when| self.truth(when))));
+        if waived.must() { Meeting::Waived } else { Meeting::Matched(Truth::all([when, !unless, !waived])) }
+    }
+
+    /// The conditions of the rule's waivers that have not expired.
+    pub(super) fn waivers<'r>(&self, rule: &'r Rule) -> impl Iterator<Item = Option<CondId>> + use<'r> {
+        let today = date::of(self.scene.now);
+        rule.waivers.iter().filter(move |waiver| waiver.until.is_none_or(|until| today <= until)).map(|it| it.when)
+    }
+
+    pub(super) fn rule_on(&mut self, rules: &[RuleId], reports: &mut Reports<'a>) -> Ruling<'a> {
+        let default = if self.phase() == Phase::Before { self.policy.summary.default } else { Verdict::Allow };
+        let mut default = Some(Ruling { verdict: default, rule: None, doubted: None });
+        let mut best: Option<Ruling<'a>> = None;
+        for &id in rules {
+            let Some(rule) = self.policy.rule(id) else { continue };
+            let truth = match self.meet(rule) {
+                Meeting::Matched(truth) => truth,
+                Meeting::Waived if reports.reported.insert((id, true)) => {
+                    reports.decision.waived.push(rule.name.clone());
+                    continue;
+                }
+                _ => continue,
+            };
+            let doubted = (!truth.must()).then_some(rule);
+            match rule.effect.verdict() {
+                Some(Verdict::Allow) if doubted.is_some() => {
+                    if let Some(default) = default.as_mut().filter(|it| it.verdict > Verdict::Allow && !rule.is_shadow)
+                    {
+                        default.doubted = default.doubted.or(doubted);
+                    }
+                }
+                Some(verdict) if !rule.is_shadow => {
+                    default = default.filter(|_| doubted.is_some() || rule.only_raises);
+                    let ruling = Ruling { verdict, rule: Some((id, rule)), doubted };
+                    best = best.filter(|best| best.rank() >= ruling.rank()).or(Some(ruling));
+                }
+                _ => self.report(id, rule, reports),
+            }
+        }
+        let nothing = Ruling { verdict: Verdict::Allow, rule: None, doubted: None };
+        best.into_iter().chain(default).max_by_key(Ruling::rank).unwrap_or(nothing)
+    }
+
+    fn report(&self, id: RuleId, rule: &'a Rule, reports: &mut Reports<'a>) {
+        let message = || rule.effect.message().map(|message| self.filled_in(message));
+        match &rule.effect {
+            Effect::Warn(message) if !rule.is_shadow => {
+                let said = reports.warned.entry(id).or_default();
+                if said.len() < MAX_WARNINGS_A_RULE {
+                    let message = self.filled_in(message);
+                    if !said.contains(&message) {
+                        said.push(message.clone());
+                        reports.decision.warnings.push(Warning { rule: rule.name.clone(), message });
+                    }
+                }
+            }
+            _ if !reports.reported.insert((id, false)) => {}
+            effect if rule.is_shadow => {
+                let shadowed = Shadowed { rule: rule.name.clone(), decision: effect.keyword(), message: message() };
+                reports.decision.shadow.push(shadowed);
+            }
+            _ => reports.edits.push((id, rule)),
+        }
+    }
+
+    fn announce(&mut self, ruling: Ruling<'a>, decision: &mut Decision) {
+        let rule = ruling.rule.map(|(_, rule)| rule);
+        decision.verdict = ruling.verdict;
+        decision.rule = rule.map(|rule| rule.name.clone());
+        if ruling.verdict == Verdict::Allow {
+            return;
+        }
+        decision.action = Some(why::action(self.action, self.scene.call));
+        decision.unsure = ruling.doubted.map(|rule| self.doubt_in(rule));
+        if let Some(Effect::Respond { json }) = rule.map(|rule| &rule.effect) {
+            match json::parse(json) {
+                Ok(response) => decision.response = Some(response),
+                Err(error) => *decision = Decision::failure(format!("the canned response cannot be read: {error}")),
+            }
+            return;
+        }
+        // Some hosts run the tool if a refusal comes without a message.
+        let own = rule.and_then(|rule| rule.effect.message()).map(|message| self.filled_in(message));
+        decision.message = Some(own.filter(|own| !own.trim().is_empty()).unwrap_or_else(|| {
+            let outcome = match (ruling.verdict, self.phase()) {
+                (Verdict::Approve, _) => "needs approval",
+                (_, Phase::Before) => "is blocked",
+                (_, Phase::After) => "has its result withheld",
+            };
+            match rule {
+                Some(rule) => format!("this call {outcome} by rule {}", rule.name),
+                None => format!("no rule allows this call, so it {outcome} by default"),
+            }
+        }));
+    }
+
+    fn filled_in(&self, message: &Message) -> String {
+        let part = |part: &MessagePart| match part {
+            MessagePart::Text(text) => text.clone(),
+            MessagePart::Field(field) => self.value(field).shown(),
+        };
+        message.0.iter().map(part).collect()
+    }
+}

@@ -1,0 +1,72 @@
+//! Applies the `after` rules that matched to a result.
+
+use serde_json::{Map, Value};
+
+use super::value::is_json_text;
+use super::{Redaction, redact};
+use crate::call::{Field, Key, Root, json};
+use crate::ir::{Effect, Rule};
+
+/// The new result, or `None` if nothing changes. Fails with the rule that cannot be applied.
+///
+/// Redactions come last and all at once, so no rule of any layer can undo or dodge one.
+pub(crate) fn rewrite<'a>(original: &Value, rules: &[&'a Rule]) -> Result<Option<Value>, (&'a Rule, String)> {
+    let mut result = original.clone();
+    let mut redactions = Vec::new();
+    for &rule in rules {
+        let (keys, new) = match &rule.effect {
+            Effect::Set { keys, json } => (keys, Some(json::parse(json).map_err(|error| (rule, error.to_string()))?)),
+            Effect::Remove { keys } => (keys, None),
+            Effect::Redact { regex, with } => {
+                regex.compiled().ok_or_else(|| (rule, "its regex is too large".to_owned()))?;
+                redactions.push(Redaction { regex, with });
+                continue;
+            }
+            _ => continue,
+        };
+        edit(&mut result, keys, new).map_err(|cause| {
+            (rule, format!("`{}` cannot be reached: {cause}", Field { root: Root::Result, keys: keys.clone() }))
+        })?;
+    }
+    redact(&mut result, &redactions);
+    Ok((result != *original).then_some(result))
+}
+
+/// Sets the value at `keys`, or removes it if there is no new one.
+fn edit(value: &mut Value, keys: &[Key], new: Option<Value>) -> Result<(), &'static str> {
+    let Some((key, deeper)) = keys.split_first() else {
+        let was_text = value.as_str().is_some_and(is_json_text);
+        let new = new.unwrap_or_default();
+        *value = if was_text && (new.is_object() || new.is_array()) { new.to_string().into() } else { new };
+        return Ok(());
+    };
+    let removes_here = new.is_none() && deeper.is_empty();
+    match (&mut *value, key) {
+        (Value::String(text), _) if is_json_text(text) => {
+            let before = json::embedded(text).ok_or("the result has a key twice or is nested too deeply")?;
+            let mut after = before.clone();
+            edit(&mut after, keys, new)?;
+            if after != before {
+                *text = after.to_string();
+            }
+        }
+        (Value::Object(fields), Key::Name(name)) if removes_here => drop(fields.shift_remove(name)),
+        (Value::Object(fields), Key::Name(name)) if new.is_some() || fields.contains_key(name) => {
+            edit(fields.entry(name).or_insert(Value::Null), deeper, new)?;
+        }
+        (Value::Array(items), &Key::Index(index)) if removes_here && (index as usize) < items.len() => {
+            items.remove(index as usize);
+        }
+        (Value::Array(items), &Key::Index(index)) if (index as usize) < items.len() => {
+            items.get_mut(index as usize).map_or(Ok(()), |item| edit(item, deeper, new))?;
+        }
+        _ if new.is_none() => {}
+        (Value::Null, Key::Name(_)) => {
+            *value = Value::Object(Map::new());
+            edit(value, keys, new)?;
+        }
+        (_, Key::Name(_)) => return Err("the result is not a JSON object there"),
+        (_, Key::Index(_)) => return Err("the result has no such item"),
+    }
+    Ok(())
+}

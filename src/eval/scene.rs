@@ -1,0 +1,128 @@
+//! All that is known of a call apart from its actions.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::call::{Call, Path, wild};
+use crate::ir::Anchor;
+
+/// What only the machine can tell. Each is asked only if it is needed.
+pub(crate) trait Machine {
+    fn variable(&self, name: &str) -> Option<String>;
+    fn user(&self) -> Option<String>;
+    fn branch(&self, folder: &str) -> Branch;
+    fn now(&self) -> Timestamp;
+    fn working_folder(&self) -> Option<String>;
+    fn home(&self) -> String;
+    /// The nearest folder at or above this one that is a git checkout.
+    fn git_root(&self, folder: &str) -> Option<String>;
+    /// The path with its symlinks followed, if it passes through any.
+    fn real_path(&self, path: &str, follow_last: bool) -> Option<String>;
+    /// As `real_path`, for a folder that is asked about on every call.
+    fn real_folder(&self, folder: &str) -> Option<Arc<str>>;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Branch {
+    /// No repository, or a detached head.
+    None,
+    Unknown,
+    Named(String),
+}
+
+/// A folder at which a policy's paths start.
+#[derive(Debug)]
+pub(crate) struct Folder {
+    pub name: String,
+    real_name: OnceCell<Option<Arc<str>>>,
+}
+
+impl From<String> for Folder {
+    fn from(name: String) -> Self {
+        Self { name, real_name: OnceCell::new() }
+    }
+}
+
+pub(crate) struct Scene<'a> {
+    pub call: &'a Call,
+    pub machine: &'a dyn Machine,
+    pub cwd: String,
+    pub project: Folder,
+    pub home: Folder,
+    pub now: Timestamp,
+    pub seed: u64,
+}
+
+impl<'a> Scene<'a> {
+    /// Fills in from the machine what the call leaves out.
+    pub fn new(call: &'a Call, machine: &'a dyn Machine, seed: u64) -> Result<Self, String> {
+        let folder = |what: &str, text: &str, base: Option<&str>| {
+            let is_plain = !text.contains('\0') && !wild::is_wild(text) && (text.starts_with('/') || base.is_some());
+            let path = Path::resolve(text, base).filter(|_| is_plain);
+            path.map(Path::into_string).ok_or_else(|| format!("`{what}` is {text:?}, which is not a usable folder"))
+        };
+        let cwd = match call.cwd.as_deref() {
+            Some(cwd) if cwd.starts_with('/') => folder("cwd", cwd, None)?,
+            cwd => {
+                let own =
+                    machine.working_folder().ok_or("the call has no absolute `cwd`, and this process has none")?;
+                folder("cwd", cwd.unwrap_or("."), Some(&own))?
+            }
+        };
+        let project = match &call.project {
+            Some(project) => folder("project", project, Some(&cwd))?,
+            None => machine.git_root(&cwd).unwrap_or_else(|| cwd.clone()),
+        };
+        let home = variable(call, machine, "HOME").filter(|home| home.starts_with('/'));
+        let home = folder("HOME", &home.unwrap_or_else(|| machine.home().into()), None)?;
+        let now = call.time.unwrap_or_else(|| machine.now());
+        Ok(Self { call, machine, cwd, project: project.into(), home: home.into(), now, seed })
+    }
+
+    pub fn variable(&self, name: &str) -> Option<Cow<'a, str>> {
+        variable(self.call, self.machine, name)
+    }
+
+    pub fn user(&self) -> Option<String> {
+        self.call.user.clone().or_else(|| self.machine.user())
+    }
+
+    /// A path as a file tool reads it: `~` is the home folder, and the rest starts at `cwd`.
+    pub fn resolve(&self, text: &str) -> Option<Path> {
+        self.resolve_marked(&wild::literal(text))
+    }
+
+    pub fn resolve_marked(&self, text: &str) -> Option<Path> {
+        let Some(after_tilde) = text.strip_prefix('~') else { return Path::resolve(text, Some(&self.cwd)) };
+        let (user, below) = after_tilde.split_once('/').unwrap_or((after_tilde, ""));
+        let home = match user {
+            "root" => Cow::Borrowed("/root"),
+            _ if user.is_empty() || self.home.name.rsplit('/').next() == Some(user) => Cow::Borrowed(&*self.home.name),
+            _ => Cow::Owned(format!("/home/{user}")),
+        };
+        Path::resolve(&format!("{home}/{below}"), None)
+    }
+
+    /// Each name of the folder at which a policy's path starts, without a final slash.
+    pub fn bases(&self, anchor: Anchor) -> impl Iterator<Item = &str> {
+        let folder = match anchor {
+            Anchor::Root => None,
+            Anchor::Home => Some(&self.home),
+            Anchor::Project => Some(&self.project),
+        };
+        let real_name = folder
+            .and_then(|folder| folder.real_name.get_or_init(|| self.machine.real_folder(&folder.name)).as_deref());
+        let name = folder.map_or("", |folder| &folder.name);
+        [name].into_iter().chain(real_name).map(|name| name.trim_end_matches('/'))
+    }
+}
+
+fn variable<'a>(call: &'a Call, machine: &dyn Machine, name: &str) -> Option<Cow<'a, str>> {
+    match &call.env {
+        Some(env) => env.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.into()),
+        None => machine.variable(name).map(Cow::Owned),
+    }
+}

@@ -1,0 +1,101 @@
+//! Yes, no and maybe, in Kleene's logic.
+
+use std::ops::Not;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Truth {
+    No,
+    Maybe(Doubt),
+    Yes,
+}
+
+/// Why a comparison is a maybe.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Doubt {
+    Glob,
+    Folder,
+    WholeText,
+    OtherFile,
+    WrongType,
+    Nested,
+    Missing,
+    Unknown,
+    Range,
+    NoHistory,
+    Damaged,
+}
+
+impl Doubt {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Glob => "a glob or an unknown part may or may not fit",
+            Self::Folder => "the folder is taken recursively and may hold such a path",
+            Self::WholeText => "it fits the whole text as typed, but no single command",
+            Self::OtherFile => "the program has that name, but may be another file",
+            Self::WrongType => "the value has the wrong JSON type",
+            Self::Nested => "it fits a string somewhere inside the value",
+            Self::Missing => "there is no such value",
+            Self::Unknown => "the value is unknown",
+            Self::Range => "the total is only known as a range",
+            Self::NoHistory => "the total is unknown",
+            Self::Damaged => "the compiled policy is damaged",
+        }
+    }
+}
+
+impl Truth {
+    /// Enough for a restriction.
+    pub fn may(self) -> bool {
+        self != Self::No
+    }
+
+    /// Enough for an `allow` or an exception.
+    pub fn must(self) -> bool {
+        self == Self::Yes
+    }
+
+    pub fn maybe_if(possible: bool, doubt: Doubt) -> Self {
+        if possible { Self::Maybe(doubt) } else { Self::No }
+    }
+
+    /// A yes becomes a maybe.
+    pub fn doubted(self, doubt: Doubt) -> Self {
+        if self.must() { Self::Maybe(doubt) } else { self }
+    }
+
+    /// Stops at the first no.
+    pub fn all(parts: impl IntoIterator<Item = Self>) -> Self {
+        !Self::any(parts.into_iter().map(Self::not))
+    }
+
+    /// Stops at the first yes.
+    pub fn any(parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut found = Self::No;
+        for part in parts {
+            match part {
+                Self::Yes => return part,
+                Self::Maybe(_) if found == Self::No => found = part,
+                _ => {}
+            }
+        }
+        found
+    }
+}
+
+impl Not for Truth {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::No => Self::Yes,
+            Self::Maybe(_) => self,
+            Self::Yes => Self::No,
+        }
+    }
+}
+
+impl From<bool> for Truth {
+    fn from(holds: bool) -> Self {
+        if holds { Self::Yes } else { Self::No }
+    }
+}

@@ -1,0 +1,197 @@
+//! The value of each field, for one action of a call.
+
+use std::borrow::Cow;
+
+use serde::de::IgnoredAny;
+use serde_json::Value as Json;
+
+use super::{Branch, Scene};
+use crate::call::{Access, Action, Command, Field, Flag, Key, Root, Target, json, wild};
+use crate::diag::text::shortened;
+use crate::ir::date;
+
+#[derive(Debug, Clone)]
+pub(super) enum Value<'a> {
+    /// The action has no such field.
+    Absent,
+    /// The call has no such argument, context or variable.
+    Missing,
+    Unknown,
+    /// The way to the value leads through something that is no object or array.
+    IllTyped,
+    /// Plain text.
+    Text(Cow<'a, str>),
+    /// Text with a glob or an unknown part.
+    Wild(&'a str),
+    /// Marked text; the root folder is empty.
+    Path {
+        text: &'a str,
+        recursive: bool,
+    },
+    Date(i32),
+    Bool(bool),
+    /// Never a string, a bool or null.
+    Json(Cow<'a, Json>),
+    Words(&'a [String]),
+    Flags {
+        flags: &'a [Flag],
+        incomplete: bool,
+    },
+}
+
+impl<'a> Value<'a> {
+    pub fn of(field: &Field, scene: &'a Scene<'a>, action: &'a Action) -> Self {
+        let (call, frame) = (scene.call, &*action.frame);
+        let given = |text: &'a Option<String>| text.as_deref().map_or(Self::Missing, |text| Self::Text(text.into()));
+        let of_command =
+            |get: &dyn Fn(&'a Command) -> Option<Self>| action.command.as_deref().and_then(get).unwrap_or(Self::Absent);
+        let of_shell = |words: &'a [String]| {
+            if words.is_empty() && action.command.is_none() { Self::Absent } else { Self::Words(words) }
+        };
+        let target = |wanted: &[Access]| match &action.target {
+            Target::Path(access, path) if wanted.contains(access) => {
+                path.as_ref().map_or(Self::Unknown, |path| Self::path(path.as_str(), action.recursive))
+            }
+            _ => Self::Absent,
+        };
+        match (field.root, &action.target) {
+            (Root::Tool, _) => Self::Text(call.tool.as_str().into()),
+            (Root::Host, _) => given(&call.host),
+            (Root::HostTool, _) => Self::Text(call.host_tool.as_ref().unwrap_or(&call.tool).into()),
+            (Root::Args, _) => Self::inside(&call.args, &field.keys),
+            (Root::Context, _) => Self::inside(&call.context, &field.keys),
+            (Root::Result, _) => {
+                call.outcome.as_ref().map_or(Self::Missing, |it| Self::in_result(&it.result, &field.keys))
+            }
+            (Root::Env, _) => scene.variable(field.key()).map_or(Self::Missing, Self::Text),
+            (Root::Project, _) => Self::path(&scene.project.name, false),
+            (Root::Session, _) => given(&call.session),
+            (Root::Agent, _) => given(&call.agent),
+            (Root::User, _) => scene.user().map_or(Self::Unknown, |user| Self::Text(user.into())),
+            (Root::Date, _) => Self::Date(date::of(scene.now)),
+            (Root::Cmd, _) => of_command(&|command| Some(Self::Text(command.cmd.as_str().into()))),
+            (Root::Program, _) => of_command(&|command| Some(Self::marked(&command.program))),
+            (Root::Subcommand, _) => of_command(&|command| command.subcommand.as_deref().map(Self::marked)),
+            (Root::Flags, _) => of_command(&|command| {
+                let incomplete = command.operands.iter().any(|operand| operand.starts_with(wild::UNKNOWN));
+                Some(Self::Flags { flags: &command.flags, incomplete })
+            }),
+            (Root::Operands, _) => of_command(&|command| Some(Self::Words(&command.operands))),
+            (Root::Flag, _) => of_command(&|command| {
+                let flag = command.flags.iter().rfind(|flag| flag.names().any(|name| name == field.key()))?;
+                Some(Self::marked(flag.value.as_deref().unwrap_or_default()))
+            }),
+            (Root::Vars, _) => of_command(&|command| {
+                command.vars.iter().rfind(|(name, _)| name == field.key()).map(|(_, value)| Self::marked(value))
+            }),
+            (Root::Stdin, _) => of_command(&|command| command.stdin.as_deref().map(Self::marked)),
+            (Root::Via, _) => of_shell(&frame.via),
+            (Root::FedBy, _) => of_shell(&frame.fed_by),
+            (Root::Cwd, _) => frame.cwd.as_deref().map_or(Self::Unknown, |cwd| Self::path(cwd, false)),
+            (Root::Branch, _) => match (&call.branch, frame.cwd.as_deref()) {
+                (_, None) => Self::Unknown,
+                _ if frame.remote => Self::Unknown,
+                (Some(branch), _) => Self::Text(branch.into()),
+                (None, Some(cwd)) => match scene.machine.branch(cwd) {
+                    Branch::None => Self::Absent,
+                    Branch::Unknown => Self::Unknown,
+                    Branch::Named(branch) => Self::Text(branch.into()),
+                },
+            },
+            (Root::Reads, _) => target(&[Access::Read]),
+            (Root::Writes, _) => target(&[Access::Write, Access::Delete]),
+            (Root::Deletes, _) => target(&[Access::Delete]),
+            (Root::Path, _) => target(&[Access::Read, Access::Write, Access::Delete]),
+            (Root::Url, Target::Url(url)) => Self::marked(&url.text),
+            (Root::Domain, Target::Url(url)) => url.domain.as_deref().map_or(Self::Unknown, Self::marked),
+            (Root::Url | Root::Domain, _) => Self::Absent,
+            (Root::Recursive, _) => Self::Bool(action.recursive),
+            (Root::Opaque, _) => Self::Bool(action.opaque.is_some()),
+            (Root::ForkBomb, _) => Self::Bool(action.fork_bomb),
+            (Root::Succeeded, _) => Self::Bool(call.outcome.as_ref().is_some_and(|outcome| outcome.succeeded())),
+        }
+    }
+
+    pub fn marked(text: &'a str) -> Self {
+        if !wild::is_wild(text) {
+            Self::Text(text.into())
+        } else if text.chars().all(|c| c == wild::UNKNOWN) {
+            Self::Unknown
+        } else {
+            Self::Wild(text)
+        }
+    }
+
+    pub fn path(text: &'a str, recursive: bool) -> Self {
+        Self::Path { text: if text == "/" { "" } else { text }, recursive }
+    }
+
+    pub fn json(json: &'a Json) -> Self {
+        match json {
+            Json::Null => Self::Missing,
+            Json::Bool(value) => Self::Bool(*value),
+            Json::String(text) => Self::Text(text.into()),
+            _ => Self::Json(Cow::Borrowed(json)),
+        }
+    }
+
+    fn inside(mut json: &'a Json, keys: &[Key]) -> Self {
+        for key in keys {
+            match step(json, key) {
+                Some(inner) => json = inner.unwrap_or(&Json::Null),
+                None if json.is_null() => break,
+                None => return Self::IllTyped,
+            }
+        }
+        Self::json(json)
+    }
+
+    /// Reaches into JSON that was delivered as text.
+    fn in_result(json: &'a Json, keys: &[Key]) -> Self {
+        let Some((key, deeper)) = keys.split_first() else { return Self::json(json) };
+        let Json::String(text) = json else {
+            return step(json, key).flatten().map_or(Self::Missing, |inner| Self::in_result(inner, deeper));
+        };
+        match json::embedded(text).as_ref().map(|embedded| Value::in_result(embedded, keys)) {
+            Some(Value::Text(text)) => Self::Text(text.into_owned().into()),
+            Some(Value::Json(json)) => Self::Json(Cow::Owned(json.into_owned())),
+            Some(Value::Bool(value)) => Self::Bool(value),
+            Some(Value::IllTyped) => Self::IllTyped,
+            None if is_json_text(text) => Self::IllTyped,
+            _ => Self::Missing,
+        }
+    }
+
+    /// As a message shows it.
+    pub fn shown(&self) -> String {
+        let text: Cow<'_, str> = match self {
+            Self::Absent | Self::Missing => "(none)".into(),
+            Self::Unknown | Self::IllTyped => "(unknown)".into(),
+            Self::Path { text: "", .. } => "/".into(),
+            Self::Text(text) => Cow::Borrowed(text),
+            Self::Wild(text) | Self::Path { text, .. } => wild::shown(text),
+            Self::Date(days) => date::show(*days).into(),
+            Self::Bool(value) => value.to_string().into(),
+            Self::Json(json) => json.to_string().into(),
+            Self::Words(words) => wild::shown(&words.join(" ")).into_owned().into(),
+            Self::Flags { flags, .. } => {
+                wild::shown(&flags.iter().map(|flag| &*flag.name).collect::<Vec<_>>().join(" ")).into_owned().into()
+            }
+        };
+        shortened(&text, 300).into_owned()
+    }
+}
+
+/// `None` if the value is not the kind of container that the key goes into.
+fn step<'a>(json: &'a Json, key: &Key) -> Option<Option<&'a Json>> {
+    match (json, key) {
+        (Json::Object(fields), Key::Name(name)) => Some(fields.get(name)),
+        (Json::Array(items), Key::Index(index)) => Some(items.get(*index as usize)),
+        _ => None,
+    }
+}
+
+/// Whether the text is an object or an array, even one that [`json::embedded`] refuses.
+pub(super) fn is_json_text(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
+}

@@ -1,0 +1,129 @@
+//! Walks the decision tree to the rules that an action may match.
+
+use super::evaluator::{Lasts, Memo};
+use super::value::Value;
+use super::{Evaluator, Scene, compare};
+use crate::call::{Action, Root, wild};
+use crate::ir::{Anchor, Phase, literals};
+use crate::tree::{Edges, GRAM_BYTES, NodeId, Probe, ProbeKind, RuleId, Switch, Tree, key};
+
+/// Up to this many actions, probing again is cheaper than remembering.
+const FEW_ACTIONS: usize = 16;
+/// Up to this many grams, it is cheaper to search for each than to look up each place in the text.
+const FEW_GRAMS: usize = 8;
+
+pub(super) struct Walker<'a> {
+    open: Vec<NodeId>,
+    children: Memo<Vec<NodeId>>,
+    previous: Option<&'a Action>,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new() -> Self {
+        Self { open: Vec::with_capacity(16), children: Memo::new(), previous: None }
+    }
+
+    /// Replaces `rules` with the current action's candidates, in source order.
+    pub fn candidates(&mut self, evaluator: &Evaluator<'a>, phase: Phase, rules: &mut Vec<RuleId>) {
+        if let Some(previous) = self.previous.replace(evaluator.action) {
+            self.children.move_on(previous, evaluator.action);
+        }
+        rules.clear();
+        self.open.push(Tree::root(phase));
+        while let Some(id) = self.open.pop() {
+            let Some(node) = evaluator.policy.node(id) else { continue };
+            rules.extend(&node.rules);
+            node.switches.iter().for_each(|switch| self.follow(evaluator, switch));
+        }
+        rules.sort_unstable();
+        rules.dedup();
+    }
+
+    fn follow(&mut self, evaluator: &Evaluator<'a>, switch: &Switch) {
+        let (edges, scene) = (evaluator.policy.edges(switch), evaluator.scene);
+        let Probe { field, kind } = &switch.probe;
+        let start = self.open.len();
+        let mut remembered = |lasts: Lasts, find: &dyn Fn(&mut Vec<NodeId>)| {
+            if lasts == Lasts::Action || evaluator.split.actions.len() <= FEW_ACTIONS {
+                return find(&mut self.open);
+            }
+            self.open.extend(&*self.children.of(lasts).entry(switch.id()).or_insert_with(|| {
+                let mut children = Vec::new();
+                find(&mut children);
+                distinct_from(0, &mut children);
+                children
+            }));
+        };
+        remembered(Lasts::of(field.root), &|out| probe(&evaluator.value(field), field.root, *kind, edges, scene, out));
+        if field.root == Root::Cmd {
+            let typed = evaluator.split.typed.iter().map(|&text| Value::Text(text.into()));
+            remembered(Lasts::Call, &|out| {
+                typed.clone().for_each(|text| probe(&text, Root::Cmd, *kind, edges, scene, out))
+            });
+        }
+        distinct_from(start, &mut self.open);
+    }
+}
+
+fn distinct_from(start: usize, nodes: &mut Vec<NodeId>) {
+    if nodes.len() > start + 1 {
+        let mut added = nodes.split_off(start);
+        added.sort_unstable();
+        added.dedup();
+        nodes.extend(added);
+    }
+}
+
+/// Adds the children that a value leads to: all of them, if any comparison with it may be a maybe.
+fn probe(value: &Value<'_>, root: Root, kind: ProbeKind, edges: Edges<'_>, scene: &Scene<'_>, out: &mut Vec<NodeId>) {
+    let is_plain = |word: &str| !wild::is_wild(word);
+    let mut find = |key: u64| out.extend(edges.find(key));
+    match (kind, value) {
+        (_, Value::Absent | Value::Missing) | (ProbeKind::Presence, Value::Bool(false)) => {}
+        (ProbeKind::Presence, _) => find(key::PRESENT),
+        (_, Value::Unknown) => {}
+        (ProbeKind::String, Value::Text(text)) => find(key::text(text)),
+        (ProbeKind::Number, Value::Json(json)) if let Some(number) = compare::number(json) => find(key::number(number)),
+        (ProbeKind::Members, Value::Words(words)) if words.iter().all(|word| is_plain(word)) => {
+            words.iter().for_each(|word| find(key::text(word)));
+        }
+        (ProbeKind::Members, Value::Flags { flags, .. }) if flags.iter().all(|flag| is_plain(&flag.name)) => {
+            flags.iter().flat_map(|flag| flag.names()).for_each(|name| find(key::text(name)));
+        }
+        (ProbeKind::Segments, Value::Path { text, recursive: false }) if is_plain(text) => {
+            for anchor in [Anchor::Root, Anchor::Home, Anchor::Project] {
+                for below in scene.bases(anchor).filter_map(|base| text.strip_prefix(base)) {
+                    let ends = below.match_indices('/').map(|(end, _)| end).chain([below.len()]);
+                    // No policy's path is as long, and the bound keeps a very deep one linear.
+                    let folders =
+                        ends.filter_map(|end| below.get(..end)).take_while(|it| it.len() <= crate::ir::MAX_PATH_BYTES);
+                    folders.for_each(|folder| find(key::folder(anchor, folder)));
+                }
+            }
+        }
+        (ProbeKind::Labels, Value::Text(domain)) if domain.len() <= 256 => {
+            let parents = domain.match_indices('.').filter_map(|(dot, _)| domain.get(dot + 1..));
+            parents.chain([&**domain]).for_each(|parent| find(key::text(parent)));
+        }
+        // A result may be JSON in text, whose escapes would hide a gram.
+        (ProbeKind::Grams, Value::Text(text)) if root != Root::Result => grams(&literals::fold(text), edges, out),
+        _ => out.extend(edges.all().map(|(_, child)| child)),
+    }
+}
+
+fn grams(folded: &str, edges: Edges<'_>, out: &mut Vec<NodeId>) {
+    if edges.all().len() <= FEW_GRAMS {
+        let holds = |gram: u64| {
+            let bytes: [u8; GRAM_BYTES] = (gram as u32).to_le_bytes();
+            memchr::memmem::find(folded.as_bytes(), &bytes).is_some()
+        };
+        return out.extend(edges.all().filter(|&(gram, _)| holds(gram)).map(|(_, child)| child));
+    }
+    let mut found = foldhash::HashSet::default();
+    for gram in key::grams(folded) {
+        let mut children = edges.find(gram).peekable();
+        if children.peek().is_some() && found.insert(gram) {
+            out.extend(children);
+        }
+    }
+}

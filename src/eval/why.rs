@@ -1,0 +1,196 @@
+//! Reasons in words: what an action is, why a rule missed it, and where a maybe came from.
+
+use foldhash::HashMap;
+
+use super::judge::{Meeting, Reports};
+use super::value::Value;
+use super::{Evaluator, Truth};
+use crate::call::{Access, Action, Call, Scope, Target, wild};
+use crate::diag::text::shortened;
+use crate::ir::show::{self, Lookup};
+use crate::ir::{Atom, Cond, CondId, Rule, Verdict};
+use crate::tree::RuleId;
+
+/// How one action fared against every rule.
+#[derive(Debug)]
+pub(crate) struct ActionTrace {
+    /// In words.
+    pub action: String,
+    pub verdict: Verdict,
+    /// `None` if the default decided.
+    pub rule: Option<RuleId>,
+    /// One for each of the policy's rules of the call's phase, in order.
+    pub rules: Vec<RuleTrace>,
+}
+
+#[derive(Debug)]
+pub(crate) struct RuleTrace {
+    /// The rule's place in `ir::Policy::rules`.
+    pub rule: RuleId,
+    pub meeting: Meeting,
+    /// Why it missed, was excused or is a maybe. Empty for a definite match.
+    pub why: String,
+    /// Whether a single comparison, its `unless` or a waiver stood between it and a match.
+    pub is_near_miss: bool,
+}
+
+/// An action in words: "`cp a /etc` writes /etc/a".
+pub(crate) fn action(action: &Action, call: &Call) -> String {
+    let mut text = match &action.command {
+        Some(command) => format!("`{}`", shortened(&command.cmd, 200)),
+        None if call.tool == "terminal" => "the shell".to_owned(),
+        None => shortened(&call.tool, 200).into_owned(),
+    };
+    match &action.target {
+        Target::None => {}
+        Target::Url(url) => text += &format!(" contacts {}", shortened(&wild::shown(&url.text), 200)),
+        Target::Path(access, path) => {
+            let verb = match access {
+                Access::Read => "reads",
+                Access::Write => "writes",
+                Access::Delete => "deletes",
+            };
+            let path = path.as_ref().map_or("an unknown path".into(), |path| wild::shown(path.as_str()));
+            text += &format!(" {verb} {}{}", shortened(&path, 300), if action.recursive { " recursively" } else { "" });
+        }
+    }
+    if let Some(reason) = action.opaque {
+        text += &format!(" (opaque: {reason})");
+    }
+    text
+}
+
+/// How near a condition came to holding.
+#[derive(Debug, Clone, Copy, Default)]
+struct Nearness {
+    /// Comparisons of the action's own fields that held.
+    held: u32,
+    failed: u32,
+    first_failed: Option<CondId>,
+}
+
+impl Evaluator<'_> {
+    /// Runs the plain interpreter and keeps its reasons.
+    pub fn trace(&mut self) -> Vec<ActionTrace> {
+        let (policy, phase) = (self.policy, self.phase());
+        let rules = (0..policy.summary.rule_count).filter_map(|id| Some((id, policy.rule(id)?)));
+        let rules: Vec<_> = rules.filter(|(_, rule)| rule.phase == phase).collect();
+        let ids: Vec<_> = rules.iter().map(|&(id, _)| id).collect();
+        let mut traces = Vec::new();
+        for current in &self.split.actions {
+            self.turn_to(current);
+            let ruling = self.rule_on(&ids, &mut Reports::default());
+            let mut known = HashMap::default();
+            traces.push(ActionTrace {
+                action: action(current, self.scene.call),
+                verdict: ruling.verdict,
+                rule: ruling.rule.map(|(id, _)| id),
+                rules: rules.iter().map(|&(id, rule)| self.trace_rule(id, rule, &mut known)).collect(),
+            });
+        }
+        traces
+    }
+
+    fn trace_rule(&mut self, id: RuleId, rule: &Rule, known: &mut HashMap<CondId, Nearness>) -> RuleTrace {
+        let meeting = self.meet(rule);
+        let (why, is_near_miss) = match meeting {
+            Meeting::Missed => {
+                let nearness = self.nearness(rule.when, known);
+                let failed = nearness.first_failed.unwrap_or(rule.when);
+                let why = format!("`{}` does not hold{}", show::cond(self.policy, failed), self.actual(failed));
+                (why, nearness.failed == 1 && nearness.held > 0)
+            }
+            Meeting::Excused => {
+                let held = rule.unless.map(|unless| self.part_that_is(Truth::must, unless));
+                (format!("its exception `{}` holds", show::cond(self.policy, held.unwrap_or(rule.when))), true)
+            }
+            Meeting::Waived => ("it is waived".to_owned(), true),
+            Meeting::Matched(Truth::Yes) => (String::new(), false),
+            Meeting::Matched(_) => (self.doubt_in(rule), false),
+        };
+        RuleTrace { rule: id, meeting, why, is_near_miss }
+    }
+
+    fn nearness(&mut self, id: CondId, known: &mut HashMap<CondId, Nearness>) -> Nearness {
+        if let Some(&nearness) = known.get(&id) {
+            return nearness;
+        }
+        let failed = Nearness { held: 0, failed: 1, first_failed: Some(id) };
+        let holds = self.truth(id).may();
+        let nearness = match self.policy.cond(id) {
+            Some(Cond::All(parts)) => parts.iter().fold(Nearness::default(), |sum, &part| {
+                let part = self.nearness(part, known);
+                Nearness {
+                    held: sum.held.saturating_add(part.held),
+                    failed: sum.failed.saturating_add(part.failed),
+                    first_failed: sum.first_failed.or(part.first_failed),
+                }
+            }),
+            Some(Cond::Any(parts)) => {
+                let each = parts.iter().map(|&part| self.nearness(part, known));
+                let nearest = each.min_by_key(|part| (part.failed, std::cmp::Reverse(part.held)));
+                nearest.filter(|part| holds || part.held > 0).unwrap_or(failed)
+            }
+            _ if !holds => failed,
+            Some(Cond::Atom(Atom::Test { field, .. })) => {
+                let is_telling = field.root.info().scope == Scope::Action || self.action.command.is_none();
+                Nearness { held: is_telling.into(), ..Nearness::default() }
+            }
+            _ => Nearness::default(),
+        };
+        known.insert(id, nearness);
+        nearness
+    }
+
+    /// The innermost alternative that has the wanted truth.
+    fn part_that_is(&mut self, wanted: fn(Truth) -> bool, id: CondId) -> CondId {
+        match self.policy.cond(id) {
+            Some(Cond::Any(parts)) if let Some(&part) = parts.iter().find(|&&part| wanted(self.truth(part))) => {
+                self.part_that_is(wanted, part)
+            }
+            _ => id,
+        }
+    }
+
+    /// Why a rule that matched is only a maybe.
+    pub(super) fn doubt_in(&mut self, rule: &Rule) -> String {
+        let mut parts: Vec<_> =
+            [rule.when].into_iter().chain(rule.unless).chain(self.waivers(rule).flatten()).collect();
+        let mut found = None;
+        while let Some((id, Truth::Maybe(doubt))) =
+            parts.iter().map(|&id| (id, self.truth(id))).find(|(_, truth)| matches!(truth, Truth::Maybe(_)))
+        {
+            found = Some((id, doubt));
+            parts = match self.policy.cond(id) {
+                Some(Cond::All(parts) | Cond::Any(parts)) => parts.clone(),
+                Some(Cond::Not(inner)) => vec![*inner],
+                _ => Vec::new(),
+            };
+        }
+        found.map_or_else(String::new, |(id, doubt)| {
+            format!("`{}` is a maybe: {}{}", show::cond(self.policy, id), doubt.reason(), self.actual(id))
+        })
+    }
+
+    /// What a comparison found, in brackets. A result is never shown, since it may be withheld,
+    /// and nor is a variable, since it may be a secret.
+    fn actual(&mut self, id: CondId) -> String {
+        use crate::call::Root::{Cmd, Env, Result};
+        match self.policy.cond(id) {
+            Some(Cond::Atom(Atom::Test { field, .. } | Atom::Fields { left: field, .. })) => match self.value(field) {
+                Value::Absent | Value::Missing => format!(" (no {field})"),
+                Value::Bool(_) => String::new(),
+                _ if matches!(field.root, Cmd | Env | Result) => String::new(),
+                value => match value.shown() {
+                    shown if shown.is_empty() => format!(" ({field} is empty)"),
+                    shown => format!(" ({field} is {shown})"),
+                },
+            },
+            Some(Cond::Atom(Atom::Total { query, .. })) => match self.total(id, query) {
+                Ok(total) => format!(" (the total is {total})"),
+                Err(cause) => format!(" ({cause})"),
+            },
+            _ => String::new(),
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Compiled policies on disk. Only a cache: whatever is in doubt is compiled again.
+//!
+//! A file is the compiled policy, an [`Entry`], the entry's length, and a checksum of all that,
+//! seeded with the build of this program. So a stale, torn or foreign file fails one test.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use nix::unistd::Uid;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
+
+use super::stamp::{Inputs, Stamp};
+use super::{files, places};
+use crate::tree::Compiled;
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
+/// Only root can write here, as only root can write the machine's policy.
+const MACHINE_CACHE: &str = "/var/cache/policyc";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub inputs: Inputs,
+    pub hash: String,
+}
+
+/// The place of one policy in a cache.
+pub(super) struct Slot {
+    path: PathBuf,
+    owner: Uid,
+    seed: u64,
+}
+
+impl Slot {
+    /// `key` holds all that the compiled form depends on, but for the files.
+    pub fn new(key: &str, is_machines: bool) -> Option<Self> {
+        let (folder, owner) =
+            if is_machines { (MACHINE_CACHE.into(), Uid::from_raw(0)) } else { (places::cache(), Uid::effective()) };
+        let program = fs::metadata("/proc/self/exe").or_else(|_| std::env::current_exe()?.metadata()).ok()?;
+        let build = postcard::to_stdvec(&(env!("CARGO_PKG_VERSION"), Stamp::of(&program), key)).ok()?;
+        let path = folder.join(format!("{:016x}", xxh3_64(key.as_bytes())));
+        Some(Self { path, owner, seed: xxh3_64(&build) })
+    }
+
+    pub fn read(&self) -> Option<(Compiled, Entry)> {
+        let mut file = files::open(&self.path).ok()?;
+        let facts = file.metadata().ok()?;
+        let others_can_write = facts.uid() != self.owner.as_raw() || facts.mode() & 0o022 != 0;
+        if others_can_write || !facts.is_file() || facts.len() > MAX_FILE_BYTES {
+            return None;
+        }
+        let mut bytes = vec![0; facts.len() as usize];
+        file.read_exact(&mut bytes).ok()?;
+        let (content, checksum) = bytes.split_last_chunk()?;
+        if xxh3_64_with_seed(content, self.seed) != u64::from_le_bytes(*checksum) {
+            return None;
+        }
+        let (content, length) = content.split_last_chunk()?;
+        let start = content.len().checked_sub(u32::from_le_bytes(*length) as usize)?;
+        let entry = postcard::from_bytes(content.get(start..)?).ok()?;
+        bytes.truncate(start);
+        Some((Compiled::from_bytes(bytes)?, entry))
+    }
+
+    /// A cache that cannot be written only costs time, so failures are not reported.
+    pub fn write(&self, policy: &Compiled, entry: &Entry) {
+        if self.owner == Uid::effective() && entry.inputs.can_be_checked() {
+            let _ = self.try_write(policy, entry);
+        }
+    }
+
+    fn try_write(&self, policy: &Compiled, entry: &Entry) -> io::Result<()> {
+        let mut tail = postcard::to_stdvec(entry).map_err(io::Error::other)?;
+        tail.extend((tail.len() as u32).to_le_bytes());
+        let mut checksum = Xxh3::with_seed(self.seed);
+        checksum.update(policy.as_bytes());
+        checksum.update(&tail);
+        tail.extend(checksum.digest().to_le_bytes());
+
+        let folder = self.path.parent().ok_or(io::ErrorKind::NotFound)?;
+        let is_shared = folder == Path::new(MACHINE_CACHE);
+        DirBuilder::new().recursive(true).mode(if is_shared { 0o755 } else { 0o700 }).create(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(policy.as_bytes())?;
+        file.write_all(&tail)?;
+        if is_shared {
+            file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
+        }
+        file.persist(&self.path)?;
+        prune(folder)
+    }
+}
+
+fn prune(folder: &Path) -> io::Result<()> {
+    for file in fs::read_dir(folder)? {
+        let file = file?;
+        if file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > KEPT_FOR) {
+            fs::remove_file(file.path())?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,277 @@
+//! A policy as the runtime holds it: one block of bytes, of which a call decodes what it reaches.
+//!
+//! The same bytes serve in memory and in the cache on disk. Their layout belongs to one build of
+//! the program and is never kept across builds.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::table::{self, Table};
+use super::{Edge, NodeId, Probe, RuleId, Tree, key};
+use crate::call::tools::Tool;
+use crate::call::{Field, Root};
+use crate::ir::show::Lookup;
+use crate::ir::{Atom, Cond, CondId, Effect, Phase, Policy, Query, Rule, Verdict};
+
+/// A key and a node's id, little-endian.
+const EDGE_BYTES: usize = 12;
+
+#[derive(Debug)]
+pub(crate) struct Compiled {
+    pub summary: Summary,
+    bytes: Vec<u8>,
+    conds: Table<Cond>,
+    rules: Table<Rule>,
+    nodes: Table<FlatNode>,
+    damaged: AtomicBool,
+}
+
+/// What is needed of a policy for every call.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub default: Verdict,
+    pub rule_count: RuleId,
+    pub tools: Vec<Tool>,
+    /// The fields that conditions read.
+    pub roots: BTreeSet<Root>,
+    /// The names that conditions read from `env`.
+    pub variables: BTreeSet<String>,
+    /// What conditions ask of history.
+    pub queries: Vec<Query>,
+    pub uses_chance: bool,
+    pub has_after_rules: bool,
+    pub redactions: Vec<RuleId>,
+    pub expiries: Vec<Expiry>,
+}
+
+/// A waiver that ends.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Expiry {
+    pub rule: String,
+    /// Its last day.
+    pub until: i32,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct FlatNode {
+    pub rules: Vec<RuleId>,
+    pub switches: Vec<Switch>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Switch {
+    pub probe: Probe,
+    /// Where its edges are, sorted by key.
+    edges: Range<u32>,
+}
+
+impl Switch {
+    /// Distinct for each switch of a policy that has edges.
+    pub fn id(&self) -> u32 {
+        self.edges.start
+    }
+}
+
+/// The edges of one switch.
+#[derive(Clone, Copy)]
+pub(crate) struct Edges<'a>(&'a [[u8; EDGE_BYTES]]);
+
+impl Edges<'_> {
+    pub fn all(self) -> impl ExactSizeIterator<Item = (u64, NodeId)> {
+        self.0.iter().map(decode_edge)
+    }
+
+    pub fn find(self, key: u64) -> impl Iterator<Item = NodeId> {
+        let first = self.0.partition_point(|edge| decode_edge(edge).0 < key);
+        self.0.iter().skip(first).map(decode_edge).take_while(move |edge| edge.0 == key).map(|edge| edge.1)
+    }
+}
+
+fn decode_edge(&[a, b, c, d, e, f, g, h, child @ ..]: &[u8; EDGE_BYTES]) -> (u64, NodeId) {
+    (u64::from_le_bytes([a, b, c, d, e, f, g, h]), NodeId::from_le_bytes(child))
+}
+
+/// Comes last in the bytes, followed by its length.
+#[derive(Serialize, Deserialize)]
+struct Directory {
+    summary: Summary,
+    conds: Range<usize>,
+    rules: Range<usize>,
+    nodes: Range<usize>,
+}
+
+impl Compiled {
+    /// Fails only if the policy cannot be serialised, which would be a bug.
+    pub fn new(policy: &Policy) -> Result<Self, String> {
+        let bytes = encode(policy).map_err(|error| format!("the policy cannot be compiled: {error}"))?;
+        Self::from_bytes(bytes).ok_or_else(|| "the compiled policy cannot be read back".to_owned())
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Option<Self> {
+        let (rest, length) = bytes.split_last_chunk()?;
+        let start = rest.len().checked_sub(u32::from_le_bytes(*length) as usize)?;
+        let directory: Directory = postcard::from_bytes(rest.get(start..)?).ok()?;
+        Some(Self {
+            summary: directory.summary,
+            conds: Table::new(directory.conds, &bytes)?,
+            rules: Table::new(directory.rules, &bytes)?,
+            nodes: Table::new(directory.nodes, &bytes)?,
+            damaged: AtomicBool::new(false),
+            bytes,
+        })
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn rule(&self, id: RuleId) -> Option<&Rule> {
+        self.checked(self.rules.get(id, &self.bytes))
+    }
+
+    pub fn node(&self, id: NodeId) -> Option<&FlatNode> {
+        self.checked(self.nodes.get(id, &self.bytes))
+    }
+
+    pub fn edges(&self, switch: &Switch) -> Edges<'_> {
+        let bytes = self.checked(self.bytes.get(switch.edges.start as usize..switch.edges.end as usize));
+        Edges(bytes.unwrap_or_default().as_chunks().0)
+    }
+
+    /// Whether any look-up has failed. No decision made since then can be trusted.
+    pub fn is_damaged(&self) -> bool {
+        self.damaged.load(Ordering::Relaxed)
+    }
+
+    fn checked<T>(&self, found: Option<T>) -> Option<T> {
+        if found.is_none() {
+            self.damaged.store(true, Ordering::Relaxed);
+        }
+        found
+    }
+}
+
+impl Lookup for Compiled {
+    fn cond(&self, id: CondId) -> Option<&Cond> {
+        self.checked(self.conds.get(id, &self.bytes))
+    }
+}
+
+fn encode(policy: &Policy) -> postcard::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let nodes = flatten(&Tree::new(policy), &mut bytes);
+    let directory = Directory {
+        summary: Summary::of(policy),
+        conds: table::write(policy.conds.as_slice(), &mut bytes)?,
+        rules: table::write(&policy.rules, &mut bytes)?,
+        nodes: table::write(&nodes, &mut bytes)?,
+    };
+    let start = bytes.len();
+    postcard::to_io(&directory, &mut bytes)?;
+    bytes.extend(((bytes.len() - start) as u32).to_le_bytes());
+    Ok(bytes)
+}
+
+/// Appends every switch's edges to `bytes`.
+fn flatten(tree: &Tree, bytes: &mut Vec<u8>) -> Vec<FlatNode> {
+    // Literals that share most of their text are told apart by the gram that is least used so far.
+    let mut gram_uses = HashMap::<u64, u32>::default();
+    let mut key_of = |edge: &Edge| match edge {
+        Edge::Text(text) => key::text(text),
+        Edge::Number(number) => key::number(*number),
+        Edge::Folder(path) => key::folder(path.anchor, &path.rest),
+        Edge::Present => key::PRESENT,
+        Edge::Literal(text) => {
+            let gram = key::grams(text).min_by_key(|gram| gram_uses.get(gram).copied()).unwrap_or_default();
+            *gram_uses.entry(gram).or_default() += 1;
+            gram
+        }
+    };
+    let mut switch = |(probe, children): super::build::Branches<'_>| {
+        let each = children.iter().flat_map(|&(edges, child)| edges.iter().map(move |edge| (edge, child)));
+        let edges: BTreeSet<_> = each.map(|(edge, child)| (key_of(edge), child)).collect();
+        let start = bytes.len() as u32;
+        for (key, child) in &edges {
+            bytes.extend(key.to_le_bytes().into_iter().chain(child.to_le_bytes()));
+        }
+        (!edges.is_empty()).then(|| Switch { probe: probe.clone(), edges: start..bytes.len() as u32 })
+    };
+    let flat = |node: &super::Node| FlatNode {
+        rules: node.rules.clone(),
+        switches: tree.branches(node).into_iter().filter_map(&mut switch).collect(),
+    };
+    tree.nodes.iter().map(flat).collect()
+}
+
+impl Summary {
+    fn of(policy: &Policy) -> Self {
+        let atoms = atoms_in_force(policy);
+        let fields = || atoms.iter().flat_map(|atom| fields_of(atom)).flatten();
+        let mut queries = Vec::new();
+        let mut known = foldhash::HashSet::default();
+        for atom in &atoms {
+            if let Atom::Total { query, .. } = atom
+                && known.insert(query)
+            {
+                queries.push(query.clone());
+            }
+        }
+        let is_redaction = |rule: &Rule| matches!(rule.effect, Effect::Redact { .. });
+        let waivers = policy.rules.iter().flat_map(|rule| rule.waivers.iter().map(move |waiver| (rule, waiver)));
+        Self {
+            default: policy.default,
+            rule_count: policy.rules.len() as RuleId,
+            tools: policy.tools.clone(),
+            roots: fields().map(|field| field.root).collect(),
+            variables: fields().filter(|field| field.root == Root::Env).map(|field| field.key().to_owned()).collect(),
+            queries,
+            uses_chance: atoms.iter().any(|atom| matches!(atom, Atom::Chance { .. })),
+            has_after_rules: policy.rules.iter().any(|rule| rule.phase == Phase::After),
+            redactions: (0..).zip(&policy.rules).filter(|(_, rule)| is_redaction(rule)).map(|(id, _)| id).collect(),
+            expiries: waivers
+                .filter_map(|(rule, waiver)| {
+                    Some(Expiry { rule: rule.name.clone(), until: waiver.until?, reason: waiver.reason.clone() })
+                })
+                .collect(),
+        }
+    }
+}
+
+fn fields_of(atom: &Atom) -> [Option<&Field>; 2] {
+    match atom {
+        Atom::Test { field, .. } => [Some(field), None],
+        Atom::Fields { left, right, .. } => [Some(left), Some(right)],
+        Atom::Total { query, .. } => [query.sum.as_ref(), None],
+        Atom::Chance { .. } => [None, None],
+    }
+}
+
+/// The atoms that rules and waivers reach. An `assert` or an unused `let` costs nothing at run time.
+fn atoms_in_force(policy: &Policy) -> Vec<&Atom> {
+    let of_rule = |rule: &Rule| {
+        let waivers = rule.waivers.iter().filter_map(|waiver| waiver.when);
+        waivers.chain([rule.when]).chain(rule.unless).collect::<Vec<_>>()
+    };
+    let mut open: Vec<CondId> = policy.rules.iter().rev().flat_map(of_rule).collect();
+    let mut seen = foldhash::HashSet::default();
+    let mut atoms = Vec::new();
+    while let Some(id) = open.pop() {
+        match policy.conds.get(id).filter(|_| seen.insert(id)) {
+            Some(Cond::Atom(atom)) => {
+                if let Atom::Total { query, .. } = atom {
+                    open.extend([query.cond].into_iter().chain(query.since));
+                }
+                atoms.push(atom);
+            }
+            Some(Cond::Not(inner)) => open.push(*inner),
+            Some(Cond::All(parts) | Cond::Any(parts)) => open.extend(parts),
+            None => {}
+        }
+    }
+    atoms
+}
