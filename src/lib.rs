@@ -19,5 +19,6 @@ mod tree;
 pub use call::{Call, CallError};
 #[doc(hidden)]
 pub use cli::run as run_command_line;
+pub use diag::Diagnostics;
 pub use eval::Decision;
 pub use ir::Verdict;

@@ -1,0 +1,82 @@
+//! Policy texts, and the lines and columns in them.
+
+use std::cell::OnceCell;
+
+use super::{SourceId, Span};
+
+/// One policy text.
+#[derive(Debug, Clone)]
+pub(crate) struct Source {
+    /// As messages show it: a path, or `std.git`.
+    pub name: String,
+    /// Decoded, without a byte-order mark.
+    pub text: String,
+}
+
+impl Source {
+    /// The text of a span in this source.
+    pub fn slice(&self, span: Span) -> &str {
+        self.text.get(span.range()).unwrap_or_default()
+    }
+}
+
+/// A place in a text. Both count from 1, and columns count characters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// Looks up spans. It indexes a source's lines on first use, so keep one for many look-ups.
+pub(crate) struct Locator<'a> {
+    sources: &'a [Source],
+    line_starts: Vec<OnceCell<Vec<u32>>>,
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(sources: &'a [Source]) -> Self {
+        Self { sources, line_starts: vec![OnceCell::new(); sources.len()] }
+    }
+
+    pub fn source(&self, id: SourceId) -> Option<&'a Source> {
+        self.sources.get(id as usize)
+    }
+
+    pub fn name(&self, span: Span) -> &'a str {
+        self.source(span.source).map_or("", |source| &source.name)
+    }
+
+    pub fn text(&self, span: Span) -> &'a str {
+        self.source(span.source).map_or("", |source| source.slice(span))
+    }
+
+    /// The line on which a span starts.
+    pub fn line(&self, span: Span) -> usize {
+        self.starts(span.source).partition_point(|&start| start <= span.start).max(1)
+    }
+
+    pub fn start(&self, span: Span) -> Position {
+        let line = self.line(span);
+        let line_start = self.starts(span.source).get(line - 1).copied().unwrap_or(0);
+        Position { line, column: 1 + self.text(Span { start: line_start, end: span.start, ..span }).chars().count() }
+    }
+
+    /// The place just after a span.
+    pub fn end(&self, span: Span) -> Position {
+        self.start(Span { start: span.end, ..span })
+    }
+
+    /// `file:line:column`.
+    pub fn place(&self, span: Span) -> String {
+        let Position { line, column } = self.start(span);
+        format!("{}:{line}:{column}", self.name(span))
+    }
+
+    fn starts(&self, id: SourceId) -> &[u32] {
+        let Some((source, starts)) = self.source(id).zip(self.line_starts.get(id as usize)) else { return &[] };
+        starts.get_or_init(|| {
+            let after_breaks = memchr::memchr_iter(b'\n', source.text.as_bytes()).map(|at| at as u32 + 1);
+            std::iter::once(0).chain(after_breaks).collect()
+        })
+    }
+}
