@@ -1,15 +1,129 @@
-//! `policyc hook`.
+//! `policyc hook`. Hosts run the tool when a hook merely fails, so every path ends in a reply.
 
+use std::ffi::OsString;
+use std::io::{self, BufRead, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use clap::ValueEnum;
+
+use super::common::EngineArgs;
 use super::{Exit, Failure};
+use crate::call::MAX_CALL_BYTES;
+use crate::engine::Engine;
+use crate::hosts::{self, DEADLINE_SECONDS, Host, Reply, setup};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The host that sends the payload
+    host: Host,
+    #[command(flatten)]
+    engine: EngineArgs,
+    /// The folder in which the session started, for a host whose payload does not say
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// Deny the call after this long; keep it below the host's timeout
+    #[arg(long, value_name = "SECONDS", default_value_t = DEADLINE_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
+    deadline: u32,
+}
 
-pub(super) fn run(_args: Args) -> Result<Exit, Failure> {
-    Err(Failure::misuse("not supported yet"))
+/// What has arrived, for the thread that keeps the deadline: the first read, and then all of it.
+static START: OnceLock<Vec<u8>> = OnceLock::new();
+static PAYLOAD: OnceLock<Vec<u8>> = OnceLock::new();
+static HAS_REPLIED: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let host = args.host;
+    Ok(serve(host, args.deadline, |payload| {
+        host.answer(payload, |event, asker| {
+            let mut engine = Engine::new(args.engine.options(true));
+            if event.is_probe {
+                return setup::probe::decide(&mut engine, &event.call);
+            }
+            if let Some(folder) = session_folder(&args, event.call.project.take()) {
+                event.call.project = Some(setup::project_root(&folder).to_string_lossy().into_owned());
+            }
+            engine.decide(&event.call, asker)
+        })
+    }))
 }
 
 /// Answers a `policyc hook` whose command line is wrong, since a host would run the tool.
-pub(super) fn refuse(_command_line: &[std::ffi::OsString], cause: &str) -> Result<Exit, Failure> {
-    Err(Failure::misuse(cause))
+pub(super) fn refuse(command_line: &[OsString], cause: &str) -> Result<Exit, Failure> {
+    if io::IsTerminal::is_terminal(&io::stdin()) {
+        return Err(Failure::misuse(cause.trim_start_matches("error: ").trim_end()));
+    }
+    let first_paragraph = cause.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    let cause = format!("the hook's command line is wrong: {first_paragraph}");
+    let host = command_line.iter().find_map(|word| Host::from_str(word.to_str()?, false).ok());
+    Ok(match host {
+        Some(host) => serve(host, DEADLINE_SECONDS, |payload| host.refuse(payload, &cause)),
+        None => send(&hosts::refuse_any(&cause)),
+    })
+}
+
+/// A call's own folder is the agent's choice, so it must not pick the project and its layer.
+fn session_folder(args: &Args, from_payload: Option<String>) -> Option<PathBuf> {
+    let from_host = || match args.host {
+        Host::ClaudeCode => std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).filter(|root| root.is_absolute()),
+        Host::Codex => Some(setup::project_root(Path::new("."))).filter(|root| root.join(".policyc").is_dir()),
+        // Their payloads name the session's folder.
+        Host::Gemini | Host::Hermes => None,
+    };
+    args.project.clone().or(from_payload.map(PathBuf::from)).or_else(from_host)
+}
+
+fn serve(host: Host, deadline: u32, answer: impl FnOnce(&[u8]) -> Reply) -> Exit {
+    let arrived = || PAYLOAD.get().or(START.get()).map_or(&[][..], Vec::as_slice);
+    let timer = thread::Builder::new().spawn(move || {
+        thread::sleep(Duration::from_secs(deadline.into()));
+        if !HAS_REPLIED.swap(true, Ordering::SeqCst) {
+            let late = if PAYLOAD.get().is_some() { "no decision was reached" } else { "the payload did not end" };
+            let reply = host.refuse(arrived(), &format!("{late} within the hook's deadline of {deadline} s"));
+            std::process::exit(send(&reply).0.into());
+        }
+    });
+    let reply = match (read_payload(), &timer) {
+        (Ok(payload), Ok(_)) => answer(PAYLOAD.get_or_init(|| payload)),
+        (Ok(payload), Err(error)) => host.refuse(&payload, &format!("the hook cannot keep its deadline: {error}")),
+        (Err(error), _) => host.refuse(arrived(), &format!("the hook's payload cannot be read: {error}")),
+    };
+    if HAS_REPLIED.swap(true, Ordering::SeqCst)
+        && let Ok(timer) = timer
+    {
+        // The timer is writing its denial, and then ends the process.
+        drop(timer.join());
+    }
+    send(&reply)
+}
+
+fn read_payload() -> io::Result<Vec<u8>> {
+    let mut input = io::stdin().lock();
+    let start = input.fill_buf()?;
+    START.get_or_init(|| start.to_vec());
+    let mut payload = Vec::with_capacity(start.len() + 64);
+    input.by_ref().take(MAX_CALL_BYTES as u64).read_to_end(&mut payload)?;
+    if payload.len() >= MAX_CALL_BYTES {
+        // A host whose write fails may never look at the reply.
+        io::copy(&mut input.take(8 * MAX_CALL_BYTES as u64), &mut io::sink())?;
+    }
+    Ok(payload)
+}
+
+fn send(reply: &Reply) -> Exit {
+    let mut out = io::stdout().lock();
+    let sent = out.write_all(reply.stdout.as_bytes()).and_then(|()| out.flush());
+    // Nothing is left to report a failure on.
+    let _ = io::stderr().write_all(reply.stderr.as_bytes());
+    match sent {
+        Ok(()) => Exit(reply.code),
+        Err(error) => {
+            // Exit code 2 with a reason on stderr is a denial too.
+            let _ = writeln!(io::stderr(), "policyc blocked this call: its reply cannot be written: {error}");
+            Exit::MISUSE
+        }
+    }
 }

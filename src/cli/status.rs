@@ -1,10 +1,88 @@
 //! `policyc status`.
 
+use std::io::{self, Write};
+use std::path::Path;
+
+use jiff::Timestamp;
+
 use super::{Exit, Failure};
+use crate::diag::text::printable;
+use crate::engine::{Engine, Options};
+use crate::hosts::Host;
+use crate::hosts::setup;
+use crate::hosts::setup::status::{self, State};
+use crate::load::{Layer, Origin};
+
+const DAY: i64 = 24 * 60 * 60;
+/// How long before its last day a waiver is listed.
+const NOTICE_DAYS: i64 = 30;
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// List the layers of a hook that is given this policy
+    #[arg(short, long, value_name = "FILE|PACK")]
+    policy: Option<Origin>,
+}
 
-pub(super) fn run(_args: Args) -> Result<Exit, Failure> {
-    Err(Failure::misuse("not supported yet"))
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let project = setup::project_root(Path::new("."));
+    let folder = project.to_string_lossy();
+    let layers = Engine::new(Options { policy: args.policy, enforce: true, ..Options::default() }).layers(&folder);
+    let mut out = io::stdout().lock();
+    let mut is_sound = true;
+
+    writeln!(out, "Layers in {}", printable(&folder))?;
+    for layer in &layers {
+        let (kind, origin) = (layer.kind.name(), layer.origin.to_string());
+        match &layer.loaded {
+            Ok(loaded) => writeln!(out, "  {kind:9}{}  sha256:{}", printable(&origin), loaded.hash)?,
+            Err(cause) => {
+                is_sound = false;
+                writeln!(out, "  {kind:9}{}  blocks every call", printable(&origin))?;
+                write_indented(&mut out, cause)?;
+            }
+        }
+    }
+
+    let today = Timestamp::now().as_second().div_euclid(DAY);
+    let waivers: Vec<String> = layers.iter().flat_map(|layer| ending_waivers(layer, today)).collect();
+    if !waivers.is_empty() {
+        writeln!(out, "\nWaivers that end within {NOTICE_DAYS} days")?;
+        waivers.iter().try_for_each(|waiver| writeln!(out, "  {}", printable(waiver)))?;
+    }
+
+    writeln!(out, "\nHosts")?;
+    for host in Host::ALL {
+        let status = status::check(host, &project);
+        is_sound &= status.state != State::NotInForce;
+        let state = match status.state {
+            State::InForce => "in force",
+            State::NotInForce => "NOT in force",
+            State::NotInstalled => "not installed",
+        };
+        writeln!(out, "  {host:13}{state}")?;
+        status.findings.iter().try_for_each(|finding| write_indented(&mut out, finding))?;
+    }
+    Ok(if is_sound { Exit::CLEAN } else { Exit::FINDINGS })
+}
+
+fn write_indented(out: &mut impl Write, text: &str) -> io::Result<()> {
+    text.lines().try_for_each(|line| writeln!(out, "    {}", printable(line)))
+}
+
+fn ending_waivers(layer: &Layer, today: i64) -> Vec<String> {
+    let mut waivers: Vec<_> = layer.loaded.iter().flat_map(|loaded| &loaded.policy.summary.expiries).collect();
+    waivers.sort_by_key(|waiver| waiver.until);
+    let lines = waivers.into_iter().filter_map(|waiver| {
+        let last_day = Timestamp::from_second(i64::from(waiver.until) * DAY).ok()?.strftime("%Y-%m-%d");
+        let when = match i64::from(waiver.until) - today {
+            ..0 => "expired".to_owned(),
+            0 => "ends today".to_owned(),
+            1 => "ends tomorrow".to_owned(),
+            days @ 2..=NOTICE_DAYS => format!("ends in {days} days"),
+            _ => return None,
+        };
+        Some(format!("{:9}{}  {last_day}, {when}: {}", layer.kind.name(), waiver.rule, waiver.reason))
+    });
+    lines.collect()
 }

@@ -17,6 +17,12 @@ pub(super) fn several_edits(args: &mut Args) -> Result<(), String> {
     Ok(())
 }
 
+pub(super) fn socket_url(args: &mut Args) -> Result<(), String> {
+    let url = args.get("ws").and_then(|socket| socket.get("url")).ok_or("`ws` has no `url`")?;
+    args.insert("url".into(), url.clone());
+    Ok(())
+}
+
 /// Text that is typed into a running process, which may well be a shell.
 pub(super) fn typed_text(args: &mut Args) -> Result<(), String> {
     let typed = match args.get("data") {

@@ -78,7 +78,10 @@ const URLS: (&str, &str) = ("urls", "urls");
 pub(super) static SPELLINGS: &[Spelling] = &[
     spelt(CLAUDE, "Bash", "terminal", &[]).elsewhere(Always),
     spelt(CLAUDE, "PowerShell", "terminal", &[]),
-    spelt(CLAUDE, "Monitor", "terminal", &[]).when(|args| args.contains_key("command")).elsewhere(Always),
+    spelt(CLAUDE, "Monitor", "terminal", &[])
+        .when(|args| args.get("command").is_some_and(|command| !command.is_null()))
+        .elsewhere(Always),
+    spelt(CLAUDE, "Monitor", "web_fetch", &[]).when(|args| args.contains_key("ws")).then(reshape::socket_url),
     spelt(CLAUDE, "Read", "read_file", &[FILE_PATH]).elsewhere(Always),
     spelt(CLAUDE, "NotebookRead", "read_file", &[("path", "notebook_path")]).elsewhere(Always),
     spelt(CLAUDE, "Write", "write_file", &[FILE_PATH, CONTENT]).elsewhere(Always),

@@ -31,6 +31,7 @@ fn maps_the_coding_agents() {
             {"path": "a", "content": "x\ny"}],
         ["claude-code", "NotebookEdit", {"notebook_path": "a", "new_source": "x"}, "patch", {"path": "a", "content": "x"}],
         ["claude-code", "Glob", {"pattern": "*.rs"}, "search_files", {"glob": "*.rs", "names_only": true}],
+        ["claude-code", "Monitor", {"ws": {"url": "wss://a"}}, "web_fetch", {"url": "wss://a"}],
         ["claude-code", "Task", {"prompt": "go"}, "Task", {"prompt": "go"}],
         ["codex", "apply_patch", {"command": "*** Begin Patch"}, "patch", {"patch": "*** Begin Patch"}],
         ["codex", "view_image", {"path": "a.png"}, "read_file", {"path": "a.png"}],

@@ -1,0 +1,149 @@
+//! Claude Code's hooks.
+
+use serde_json::{Map, Value, json};
+
+use super::reply::{Answer, Fields, Reply, Step, text_of};
+use super::{Adapter, Event, Host, Payload, Stage};
+use crate::call::{Call, Outcome};
+use crate::engine::Asker;
+
+pub(super) static ADAPTER: Adapter = Adapter {
+    name: "claude-code",
+    events: &[
+        ("PreToolUse", Stage::Before),
+        ("PermissionRequest", Stage::Prompt),
+        ("PostToolUse", Stage::After),
+        ("PostToolUseFailure", Stage::AfterFailure),
+    ],
+    asker: Asker::Host,
+    read,
+    write,
+};
+
+fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), String> {
+    call.outcome = match stage {
+        Stage::After => {
+            let result = payload.result("tool_response")?;
+            let was_interrupted = result.get("interrupted").is_some_and(|value| value == true);
+            Some(Outcome::new(result, Some(was_interrupted)))
+        }
+        Stage::AfterFailure => Some(Outcome::new(payload.result("error")?, Some(true))),
+        _ => None,
+    };
+    Ok(())
+}
+
+fn write(event: &Event, answer: Answer<'_>) -> Reply {
+    const ONLY_A_NOTE: &str = "Claude Code cannot replace the output of a call that failed, so the model has seen it.";
+    let mut fields = Fields::default();
+    let tool = event.call.host_tool.as_deref().unwrap_or_default();
+    let has_failed = event.stage == Stage::AfterFailure;
+    match answer.step {
+        Step::Pass => {}
+        Step::Ask(reason) => fields.permission(event.stage, "ask", reason),
+        Step::Deny(reason) => fields.permission(event.stage, "deny", reason),
+        Step::Replace(_) if has_failed => {
+            fields
+                .note(&format!("policyc would have changed this result. {ONLY_A_NOTE} Do not use or repeat it."), true);
+        }
+        Step::Withhold(reason) if has_failed => {
+            fields.note(&format!("{reason}\n{ONLY_A_NOTE} Do not use or repeat it."), true);
+        }
+        Step::Replace(result) => match event.result().filter(|_| !is_mcp(tool)) {
+            Some(original) => {
+                let mut unfit = Vec::new();
+                fields.set_for_event("updatedToolOutput", shaped(original, Some(result), "result", &mut unfit));
+                if !unfit.is_empty() {
+                    let note = "policyc changed this result, and these parts do not fit the tool's format:";
+                    fields.note(&format!("{note} {}", unfit.join(", ")), true);
+                }
+            }
+            None => fields.set_for_event("updatedToolOutput", result.clone()),
+        },
+        Step::Withhold(reason) => {
+            match withheld(tool, event.result(), &reason) {
+                Some(result) => fields.set_for_event("updatedToolOutput", result),
+                None => fields.note("policyc could not withhold this result, since its format is not known.", false),
+            }
+            fields.block(reason);
+        }
+    }
+    if let Some(notes) = answer.notes {
+        fields.note(&notes, event.stage != Stage::Prompt);
+    }
+    fields.into_reply(Some((Host::ClaudeCode, event.stage)))
+}
+
+fn is_mcp(tool: &str) -> bool {
+    tool.starts_with("mcp__")
+}
+
+/// A result that holds nothing of the tool's own, in a form that Claude Code takes from this tool.
+fn withheld(tool: &str, original: Option<&Value>, reason: &str) -> Option<Value> {
+    match (tool, original) {
+        ("Bash", _) => Some(json!({"stdout": reason, "stderr": "", "interrupted": false, "isImage": false})),
+        ("Read", _) => {
+            let file = json!({"filePath": "", "content": reason, "numLines": 1, "startLine": 1, "totalLines": 1});
+            Some(json!({"type": "text", "file": file}))
+        }
+        (_, Some(Value::String(_))) => Some(reason.into()),
+        _ if is_mcp(tool) => Some(json!([{"type": "text", "text": reason}])),
+        _ => original.map(|original| shaped(original, None, "", &mut Vec::new())),
+    }
+}
+
+/// `changed` with the fields and types of `original`. Claude Code drops a result of another shape
+/// and sends the original, which would undo a redaction. What is gone is left blank, and what has
+/// no place is listed in `unfit`.
+fn shaped(original: &Value, changed: Option<&Value>, path: &str, unfit: &mut Vec<String>) -> Value {
+    match (original, changed) {
+        (_, Some(changed)) if changed == original => changed.clone(),
+        (Value::Object(fields), None) => shaped_fields(fields, &Map::new(), path, unfit),
+        (Value::Object(fields), Some(Value::Object(changed))) => shaped_fields(fields, changed, path, unfit),
+        (Value::Array(items), Some(Value::Array(changed))) => {
+            let keeps_places = items.len() == changed.len();
+            let shape = |(index, item): (usize, &Value)| match items.get(if keeps_places { index } else { 0 }) {
+                Some(model) => shaped(model, Some(item), &format!("{path}[{index}]"), unfit),
+                None => item.clone(),
+            };
+            changed.iter().enumerate().map(shape).collect()
+        }
+        (Value::String(_), Some(changed @ Value::String(_)))
+        | (Value::Number(_), Some(changed @ Value::Number(_)))
+        | (Value::Bool(_), Some(changed @ Value::Bool(_))) => changed.clone(),
+        (Value::String(_), Some(changed)) => text_of(changed).into(),
+        (_, Some(changed)) => {
+            unfit.push(format!("{path} = {changed}"));
+            shaped(original, None, path, unfit)
+        }
+        (Value::String(_), None) => "".into(),
+        (Value::Array(_), None) => json!([]),
+        (Value::Number(_), None) => 0.into(),
+        (Value::Bool(_) | Value::Null, None) => original.clone(),
+    }
+}
+
+fn shaped_fields(
+    fields: &Map<String, Value>,
+    changed: &Map<String, Value>,
+    path: &str,
+    unfit: &mut Vec<String>,
+) -> Value {
+    let added = changed.iter().filter(|(name, _)| !fields.contains_key(*name));
+    unfit.extend(added.map(|(name, value)| format!("{path}.{name} = {value}")));
+    let shape = |(name, value): (&String, &Value)| {
+        if is_tag(name, value) {
+            return (name.clone(), value.clone());
+        }
+        (name.clone(), shaped(value, changed.get(name), &format!("{path}.{name}"), unfit))
+    };
+    // Claude Code points the model at the file that holds a long output in full, unchanged.
+    Value::Object(fields.iter().filter(|(name, _)| !name.starts_with("persistedOutput")).map(shape).collect())
+}
+
+/// A field that picks one of a tool's formats, and so has to keep its value.
+fn is_tag(name: &str, value: &Value) -> bool {
+    const TAGS: &[&str] = &["type", "mode", "status", "kind", "method", "mediaType", "cell_type", "edit_mode"];
+    let is_word = |text: &str| text.len() <= 24 && text.chars().all(|c| c.is_ascii_lowercase() || "_/".contains(c));
+    TAGS.contains(&name) && value.as_str().is_some_and(is_word)
+}

@@ -1,0 +1,168 @@
+//! A hook's payload, in the one form that all hosts share.
+
+use serde_json::{Map, Value};
+
+use super::Host;
+use crate::call::{Call, MAX_CALL_BYTES, json, portable};
+use crate::diag::text;
+
+/// A key that only `policyc status` sends. A model writes the arguments, never the payload's own keys.
+pub(super) const PROBE_KEY: &str = "policyc_probe";
+
+/// When a hook is called.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Before,
+    /// The host is about to ask a person.
+    Prompt,
+    After,
+    /// After a call that failed, where the host has an event of its own for that.
+    AfterFailure,
+    /// The payload does not say.
+    Unknown,
+}
+
+impl Stage {
+    pub(super) fn is_after(self) -> bool {
+        matches!(self, Self::After | Self::AfterFailure)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Event {
+    pub stage: Stage,
+    /// Portable. Its environment and its time are never the payload's.
+    pub call: Call,
+    pub is_probe: bool,
+}
+
+impl Event {
+    pub(super) fn read(host: Host, bytes: &[u8]) -> Result<Self, String> {
+        let mut payload = Payload::parse(bytes)?;
+        let name = payload.text("hook_event_name")?.ok_or("it has no `hook_event_name`")?;
+        let stage = stage_of(host, name.as_bytes()).ok_or_else(|| {
+            let known: Vec<_> = host.adapter().events.iter().map(|(name, _)| *name).collect();
+            format!("`{name}` is not a tool event of {host}, which has {}", known.join(", "))
+        })?;
+        let tool = payload.text("tool_name")?.ok_or("it has no `tool_name`")?;
+        let args = payload.take("tool_input").ok_or("it has no `tool_input`")?;
+        let mut call = Call {
+            host: Some(host.name().to_owned()),
+            id: payload.text("tool_use_id")?.map(Value::String),
+            session: payload.text("session_id")?,
+            agent: payload.text("agent_type")?.or(payload.text("agent_id")?),
+            cwd: payload.text("cwd")?,
+            ..Call::new(tool, args)
+        };
+        portable::make_portable(&mut call)?;
+        (host.adapter().read)(&mut payload, stage, &mut call)?;
+        Ok(Self { stage, call, is_probe: payload.take(PROBE_KEY).is_some() })
+    }
+
+    /// What can be told of a payload that cannot be read, which is enough to pick the form of the denial.
+    pub(super) fn guess(host: Host, bytes: &[u8]) -> Self {
+        let stage = first_value(bytes, "hook_event_name").and_then(|name| stage_of(host, name));
+        let tool = String::from_utf8_lossy(first_value(bytes, "tool_name").unwrap_or_default()).into_owned();
+        let call = Call { host_tool: Some(tool), ..Call::default() };
+        Self { stage: stage.unwrap_or(Stage::Unknown), call, is_probe: false }
+    }
+
+    pub(super) fn result(&self) -> Option<&Value> {
+        self.call.outcome.as_ref().map(|outcome| &outcome.result)
+    }
+}
+
+fn stage_of(host: Host, name: &[u8]) -> Option<Stage> {
+    host.adapter().events.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, stage)| *stage)
+}
+
+/// Every host writes its own keys ahead of the arguments, so the first match is the host's.
+fn first_value<'a>(bytes: &'a [u8], key: &str) -> Option<&'a [u8]> {
+    let key = format!("\"{key}\"");
+    let rest = bytes.get(memchr::memmem::find(bytes, key.as_bytes())? + key.len()..)?;
+    let value = rest.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start().strip_prefix(b"\"")?;
+    value.split(|&byte| byte == b'"').next()
+}
+
+/// A JSON object whose fields are taken one by one.
+pub(super) struct Payload(Map<String, Value>);
+
+impl Payload {
+    fn parse(bytes: &[u8]) -> Result<Self, String> {
+        if bytes.len() >= MAX_CALL_BYTES {
+            return Err(format!("it reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20));
+        }
+        let text = text::decode(bytes)?;
+        if text.trim().is_empty() {
+            return Err("it is empty".into());
+        }
+        let value = json::parse(&text).or_else(|error| match without_lone_surrogates(&text) {
+            Some(mended) => json::parse(&mended),
+            None => Err(error),
+        });
+        match value.map_err(|error| error.to_string())? {
+            Value::Object(fields) => Ok(Self(fields)),
+            _ => Err("it is not a JSON object".into()),
+        }
+    }
+
+    pub fn take(&mut self, key: &str) -> Option<Value> {
+        self.0.get_mut(key).map(Value::take)
+    }
+
+    /// A string field. Hosts send an empty one for "none".
+    pub fn text(&mut self, key: &str) -> Result<Option<String>, String> {
+        match self.take(key) {
+            None | Some(Value::Null) => Ok(None),
+            Some(Value::String(text)) => Ok(Some(text).filter(|text| !text.is_empty())),
+            Some(_) => Err(format!("`{key}` is not a string")),
+        }
+    }
+
+    /// An object field, which is empty if it is absent.
+    pub fn object(&mut self, key: &str) -> Result<Self, String> {
+        match self.take(key) {
+            None | Some(Value::Null) => Ok(Self(Map::new())),
+            Some(Value::Object(fields)) => Ok(Self(fields)),
+            Some(_) => Err(format!("`{key}` is not an object")),
+        }
+    }
+
+    pub fn result(&mut self, key: &str) -> Result<Value, String> {
+        self.take(key).ok_or_else(|| format!("it has no `{key}`"))
+    }
+}
+
+/// JavaScript cuts long output in the middle of a character, and writes the half as an escape.
+/// It becomes U+FFFD, as it does when JavaScript writes it out. `None` if there is no such half.
+fn without_lone_surrogates(json: &str) -> Option<String> {
+    let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut mended: Option<String> = None;
+    let mut next = 0;
+    for (at, _) in json.match_indices('\\') {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => next = at + 12,
+            (Some(0xD800..=0xDFFF), _) => {
+                mended.get_or_insert_with(|| json.to_owned()).replace_range(at..at + 6, "\\ufffd");
+            }
+            _ => {}
+        }
+    }
+    mended
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mends_only_half_characters() {
+        let mended = without_lone_surrogates(r#""\ud83d\ude00 \\ud83d \ud83d \ude00""#);
+        assert_eq!(mended.unwrap(), r#""\ud83d\ude00 \\ud83d \ufffd \ufffd""#);
+        assert_eq!(without_lone_surrogates(r#""\ud83d\ude00 \u00e9\"#), None);
+    }
+}

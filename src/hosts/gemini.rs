@@ -1,0 +1,83 @@
+//! Gemini CLI's hooks.
+
+use serde_json::Value;
+
+use super::reply::{Answer, Fields, Reply, Step, never_blank, text_of};
+use super::{Adapter, Event, Host, Payload, Stage};
+use crate::call::{Call, Outcome, portable};
+use crate::engine::Asker;
+
+pub(super) static ADAPTER: Adapter = Adapter {
+    name: "gemini",
+    events: &[("BeforeTool", Stage::Before), ("AfterTool", Stage::After)],
+    // "ask" hangs a headless run and overrides Gemini's own deny rules.
+    asker: Asker::Grant,
+    read,
+    write,
+};
+
+fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), String> {
+    // The tool's name alone does not say where the server's name ends.
+    let mut mcp = payload.object("mcp_context")?;
+    if let (Some(server), Some(tool)) = (mcp.text("server_name")?, mcp.text("tool_name")?) {
+        call.tool = portable::mcp_name(&server, &tool);
+    }
+    if stage == Stage::After {
+        let result = payload.result("tool_response")?;
+        let has_error = result.get("error").is_some_and(|error| !error.is_null());
+        let text = result.get("llmContent").and_then(Value::as_str).unwrap_or_default();
+        let is_error = has_error || (call.tool == "terminal" && command_failed(text));
+        call.outcome = Some(Outcome::new(result, Some(is_error)));
+    }
+    Ok(())
+}
+
+/// Gemini reports it only in labelled lines below the command's output.
+fn command_failed(report: &str) -> bool {
+    let is_neutral = |line: &&str| {
+        ["</untrusted_context>", "Process Group PGID: ", "Background PIDs: "]
+            .iter()
+            .any(|label| line.starts_with(label))
+    };
+    let last = report.lines().rev().find(|line| !is_neutral(line)).unwrap_or_default();
+    let opening = report.trim_start_matches("<untrusted_context>").trim_start();
+    ["Exit Code: ", "Signal: "].iter().any(|label| last.starts_with(label))
+        || ["Command was cancelled", "Command was automatically cancelled"]
+            .iter()
+            .any(|words| opening.starts_with(words))
+}
+
+fn write(event: &Event, answer: Answer<'_>) -> Reply {
+    let mut fields = Fields::default();
+    let denial = match answer.step {
+        Step::Pass => None,
+        Step::Ask(reason) | Step::Deny(reason) | Step::Withhold(reason) => Some(reason),
+        Step::Replace(result) => Some(for_model(result)),
+    };
+    if let Some(notes) = &answer.notes {
+        fields.note(notes, event.stage == Stage::After && denial.is_none());
+    }
+    if let Some(mut reason) = denial {
+        // Beside a denial Gemini drops a note for the model.
+        if let Some(notes) = answer.notes.filter(|_| event.stage == Stage::After) {
+            reason = format!("{reason}\n{notes}");
+        }
+        fields.set("decision", if event.stage == Stage::After { "block" } else { "deny" });
+        fields.set("reason", reason);
+    }
+    fields.into_reply(Some((Host::Gemini, event.stage)))
+}
+
+/// The part of a result that the model would get, and whatever a rule has added.
+fn for_model(result: &Value) -> String {
+    let Some(mut fields) = result.as_object().cloned() else { return text_of(result) };
+    fields.retain(|name, value| name != "returnDisplay" && !(name == "error" && value.is_null()));
+    match fields.get("llmContent").filter(|_| fields.len() == 1) {
+        Some(Value::Array(parts)) => {
+            let texts: Vec<_> = parts.iter().map(|part| text_of(part.get("text").unwrap_or(part))).collect();
+            never_blank(texts.join("\n"))
+        }
+        Some(content) => text_of(content),
+        None => text_of(&fields.into()),
+    }
+}

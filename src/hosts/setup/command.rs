@@ -1,0 +1,129 @@
+//! The command line in a host's settings: writing it, and recognising it without running a shell.
+
+use std::path::{Path, PathBuf};
+
+use crate::call::portable;
+use crate::hosts::Host;
+use crate::load::places;
+
+/// Denies the call if the program is missing or dies, on hosts that have no option for that too.
+const OR_DENY: &str = " || { echo 'policyc blocked this call: its hook did not run; see policyc status' >&2; exit 2; }";
+
+/// Hermes uses no shell, and acts only on JSON. The hook itself exits with 0, 1 or 2.
+const HERMES_WRAPPER: [&str; 3] = [
+    "/bin/sh",
+    "-c",
+    r#""$0" "$@"; code=$?; [ $code -le 2 ] && exit $code; echo "{\"action\":\"block\",\"message\":\"policyc blocked this call: its hook did not run; see policyc status\"}"; exit 2"#,
+];
+
+/// A `policyc hook` command.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct HookCommand {
+    pub program: String,
+    /// What follows `hook HOST`.
+    pub flags: Vec<String>,
+}
+
+impl HookCommand {
+    pub fn line(&self, host: Host) -> String {
+        let words =
+            [self.program.as_str(), "hook", host.name()].into_iter().chain(self.flags.iter().map(String::as_str));
+        // Hosts fill in `$NAME` before a shell sees the quotes.
+        let command = words.map(|word| portable::quoted(word).replace('$', "$''")).collect::<Vec<_>>().join(" ");
+        match host {
+            Host::Hermes => format!("{} {command}", HERMES_WRAPPER.map(portable::quoted).join(" ")),
+            _ => command + OR_DENY,
+        }
+    }
+
+    /// `None` unless the line runs policyc's hook for this host and does nothing else.
+    pub fn parse(host: Host, line: &str) -> Option<Self> {
+        let bare = line.trim().strip_suffix(OR_DENY);
+        let mut words = words(bare.unwrap_or(line))?;
+        let is_wrapped = words.get(..HERMES_WRAPPER.len()).is_some_and(|start| start == HERMES_WRAPPER);
+        if is_wrapped {
+            words.drain(..HERMES_WRAPPER.len());
+        }
+        let [program, hook, name, flags @ ..] = words.as_slice() else { return None };
+        let is_policyc = is_wrapped || bare.is_some() || Path::new(program).ends_with("policyc");
+        (is_policyc && hook == "hook" && name == host.name())
+            .then(|| Self { program: program.clone(), flags: flags.to_vec() })
+    }
+}
+
+/// Whether a line that [`HookCommand::parse`] refuses seems to run the hook in some other way.
+pub(super) fn mentions_hook(host: Host, line: &str) -> bool {
+    line.contains("policyc") && line.contains(&format!("hook {host}"))
+}
+
+/// The file that a shell would run for this word.
+pub(super) fn locate(program: &str) -> Option<PathBuf> {
+    use std::os::unix::fs::PermissionsExt;
+    let is_program =
+        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    if program.contains('/') {
+        return Some(PathBuf::from(program)).filter(is_program);
+    }
+    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(program)).find(is_program)
+}
+
+/// The words of one simple command. `None` for anything that a shell would expand or treat specially.
+fn words(line: &str) -> Option<Vec<String>> {
+    let mut words = Vec::new();
+    let mut word: Option<String> = None;
+    let mut chars = line.trim().chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            ' ' | '\t' => words.extend(word.take()),
+            '~' if word.is_none() && chars.peek() == Some(&'/') => word = Some(places::home().to_str()?.to_owned()),
+            '\\' => word.get_or_insert_default().push(chars.next().filter(|&escaped| escaped != '\n')?),
+            '\'' | '"' => {
+                let word = word.get_or_insert_default();
+                loop {
+                    match chars.next()? {
+                        quote if quote == c => break,
+                        '$' | '`' | '\\' if c == '"' => return None,
+                        quoted => word.push(quoted),
+                    }
+                }
+            }
+            '=' if !words.is_empty() => word.get_or_insert_default().push(c),
+            _ if c.is_alphanumeric() || "/._-+,:@".contains(c) => word.get_or_insert_default().push(c),
+            _ => return None,
+        }
+    }
+    words.extend(word);
+    Some(words)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_back_what_it_writes() {
+        let command = HookCommand {
+            program: "/opt/it's \"$HOME\" `é`;\n/guard".into(),
+            flags: vec!["--policy".into(), "/a b/${c}.policy".into()],
+        };
+        for host in Host::ALL {
+            assert_eq!(HookCommand::parse(host, &command.line(host)), Some(command.clone()), "{host}");
+        }
+    }
+
+    #[test]
+    fn takes_nothing_but_the_hook_for_its_own() {
+        assert!(HookCommand::parse(Host::Codex, "policyc hook codex --state=/a").is_some());
+        for line in [
+            "policyc hook gemini",
+            "not-policyc hook codex",
+            "policyc hook codex; touch marker",
+            "policyc hook codex\ntouch marker",
+            "policyc hook codex -p \"$(touch marker)\"",
+            "A=/policyc hook codex",
+            "policyc hook codex 'open",
+        ] {
+            assert_eq!(HookCommand::parse(Host::Codex, line), None, "{line}");
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The probe that `status` sends through an installed command line, and the hook's side of it.
+//!
+//! The hook loads its policies and then denies the probe, whatever they say. So a probe works
+//! under any policy, leaves nothing in history or the log, and can never let a call through.
+
+use std::io::{Read, Seek, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::{TIMEOUT_SECONDS, command};
+use crate::call::{Call, json};
+use crate::engine::Engine;
+use crate::eval::Decision;
+use crate::hosts::event::PROBE_KEY;
+use crate::hosts::{Host, Stage};
+
+const ALL_IS_WELL: &str = "it is a probe, and every policy loads";
+
+/// The hook's answer to a probe.
+pub(crate) fn decide(engine: &mut Engine, call: &Call) -> Decision {
+    let layers = engine.layers(call.cwd.as_deref().unwrap_or("."));
+    let broken = layers.iter().find_map(|layer| layer.loaded.as_ref().err());
+    Decision::failure(broken.map_or(ALL_IS_WELL, String::as_str))
+}
+
+/// Runs a line that [`command::HookCommand::parse`] has accepted, and checks its denial.
+pub(super) fn hook(host: Host, line: &str, project: &Path) -> Result<(), String> {
+    let payload = json!({
+        "hook_event_name": host.event_name(Stage::Before),
+        "tool_name": PROBE_KEY,
+        "tool_input": {},
+        "cwd": project.to_string_lossy(),
+        PROBE_KEY: 1,
+    });
+    let stdout = output_of(Command::new("/bin/sh").args(["-c", line]).current_dir(project), &payload.to_string())?;
+    let reply = json::parse(&stdout).unwrap_or_default();
+    let reasons = ["/hookSpecificOutput/permissionDecisionReason", "/reason", "/message"];
+    let reason = reasons.iter().find_map(|pointer| reply.pointer(pointer).and_then(Value::as_str));
+    match reason.map(|reason| reason.split_once(": ").map_or(reason, |(_, cause)| cause)) {
+        Some(ALL_IS_WELL) => Ok(()),
+        Some(cause) => Err(format!("it blocks every call: {cause}")),
+        None => Err("its command gave no denial for the probe".into()),
+    }
+}
+
+/// Checks that Hermes' own Python finds the plugin and can load it.
+pub(super) fn hermes_plugin() -> Result<(), String> {
+    const SCRIPT: &str = "from importlib.metadata import entry_points\n\
+        print(callable(entry_points(group='hermes_agent.plugins')['policyc'].load().register))";
+    let hermes = command::locate("hermes").filter(|path| path.is_absolute()).and_then(|path| path.canonicalize().ok());
+    let hermes = hermes.ok_or("the plugin is enabled, but `hermes` is not on PATH, so it was not probed")?;
+    let mut start = String::new();
+    let named =
+        std::fs::File::open(&hermes).and_then(|file| file.take(512).read_to_string(&mut start)).ok().and_then(|_| {
+            start
+                .lines()
+                .next()?
+                .strip_prefix("#!")
+                .map(str::trim)
+                .filter(|path| path.starts_with('/') && path.contains("python"))
+        });
+    let python = named.filter(|path| !path.contains(' ')).map_or_else(|| hermes.with_file_name("python3"), Into::into);
+    // From the root, since Python would import a module that lies in the working folder.
+    match output_of(Command::new(&python).args(["-c", SCRIPT]).current_dir("/"), "")?.trim() {
+        "True" => Ok(()),
+        _ => Err(format!("the plugin is enabled, but {} cannot load it; install policyc there", python.display())),
+    }
+}
+
+/// Files stand in for pipes, so that waiting is all that needs a limit.
+fn output_of(command: &mut Command, input: &str) -> Result<String, String> {
+    let program = command.get_program().display().to_string();
+    let mut attempt = || {
+        let (mut stdin, mut stdout) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        stdin.write_all(input.as_bytes())?;
+        stdin.rewind()?;
+        let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::null()).spawn()?;
+        let deadline = Instant::now() + Duration::from_secs(TIMEOUT_SECONDS.into());
+        while child.try_wait()?.is_none() {
+            if Instant::now() > deadline {
+                child.kill()?;
+                child.wait()?;
+                return Err(std::io::ErrorKind::TimedOut.into());
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        let mut output = String::new();
+        stdout.rewind()?;
+        stdout.take(1 << 20).read_to_string(&mut output)?;
+        Ok(output)
+    };
+    attempt().map_err(|error: std::io::Error| format!("the probe failed to run {program}: {error}"))
+}

@@ -1,0 +1,193 @@
+//! A host's settings file: read as people save it, edited in place, replaced atomically.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::{json_edit, yaml_edit};
+use crate::call::{Key, json};
+use crate::diag::text;
+use crate::hosts::Host;
+use crate::load::{Disk, Files};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Format {
+    Json,
+    JsonWithComments,
+    Yaml,
+    /// Only ever read.
+    Toml,
+}
+
+/// A file that need not exist.
+#[derive(Debug)]
+pub(crate) struct Settings {
+    pub path: PathBuf,
+    /// Always an object.
+    pub value: Value,
+    /// As it was read, in the form of `text`.
+    pub original: String,
+    /// With LF line ends.
+    pub text: String,
+    /// How the file is saved, if the host cannot read that.
+    pub foreign_encoding: Option<&'static str>,
+    format: Format,
+    has_crlf: bool,
+    has_mark: bool,
+}
+
+impl Settings {
+    pub fn read(host: Host, path: &Path) -> Result<Self, String> {
+        let unreadable = |cause: String| format!("{} cannot be read: {cause}", path.display());
+        let bytes = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            // Opening a pipe or a device could wait for ever.
+            Ok(file) if !file.is_file() => return Err(unreadable("it is not a file".into())),
+            _ => Disk.read(path).map_err(|error| unreadable(error.to_string()))?,
+        };
+        let decoded = text::decode(&bytes).map_err(unreadable)?;
+        let text = decoded.replace("\r\n", "\n");
+        let format = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("toml") => Format::Toml,
+            Some("yaml") if !json::parse(&text).is_ok_and(|value| value.is_object()) => Format::Yaml,
+            _ if host == Host::Gemini => Format::JsonWithComments,
+            _ => Format::Json,
+        };
+        let has_mark = bytes.starts_with("\u{FEFF}".as_bytes());
+        let reads_mark = format == Format::Toml || matches!(host, Host::ClaudeCode | Host::Hermes);
+        let foreign_encoding = match () {
+            () if text::is_utf16(&bytes) => Some("UTF-16"),
+            () if has_mark && !reads_mark => Some("UTF-8 with a byte-order mark"),
+            () => None,
+        };
+        Ok(Self {
+            path: path.to_owned(),
+            value: parse(&text, format).map_err(unreadable)?,
+            has_crlf: text.len() < decoded.len(),
+            has_mark: has_mark && reads_mark,
+            original: text.clone(),
+            text,
+            foreign_encoding,
+            format,
+        })
+    }
+
+    pub fn get(&self, pointer: &str) -> &Value {
+        self.value.pointer(pointer).unwrap_or(&Value::Null)
+    }
+
+    /// Appends to the list at `hooks.EVENT`.
+    pub fn push(&mut self, event: &str, entry: &Value) -> Result<(), String> {
+        let mut expected = self.value.clone();
+        let list = member(&mut expected, "hooks", json!({}))
+            .and_then(|hooks| member(hooks, event, json!([]))?.as_array_mut())
+            .ok_or_else(|| {
+                format!("in {}, `hooks` must be an object and `hooks.{event}` a list", self.path.display())
+            })?;
+        list.push(entry.clone());
+        let edited = match self.format {
+            Format::Yaml => yaml_edit::push(&mut self.text, &self.value, event, entry),
+            _ => {
+                if json_edit::without_comments(&self.text).trim().is_empty() {
+                    self.text = format!("{}\n{{}}\n", self.text.trim_end()).trim_start().to_owned();
+                }
+                json_edit::push(&mut self.text, event, entry)
+            }
+        };
+        self.confirm(edited, expected)
+    }
+
+    pub fn remove(&mut self, path: &[Key]) -> Result<(), String> {
+        let mut expected = self.value.clone();
+        let edited = remove_from(&mut expected, path).and_then(|()| match self.format {
+            Format::Yaml => yaml_edit::remove(&mut self.text, &self.value, path),
+            _ => json_edit::remove(&mut self.text, path),
+        });
+        self.confirm(edited, expected)
+    }
+
+    /// An edit of the text counts only if it changed the settings in just the way that was meant.
+    fn confirm(&mut self, edited: Option<()>, expected: Value) -> Result<(), String> {
+        if edited.is_none() || parse(&self.text, self.format).as_ref() != Ok(&expected) {
+            return Err(format!(
+                "`hooks` in {} is written in a form that cannot be edited safely; write it out in plain block style",
+                self.path.display()
+            ));
+        }
+        self.value = expected;
+        Ok(())
+    }
+
+    /// Replaces the file that the path leads to, and keeps its owner and permissions.
+    pub fn save(&self, new_mode: u32) -> io::Result<()> {
+        let target = link_target(&self.path)?;
+        let folder = target.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        let text = if self.has_crlf { self.text.replace('\n', "\r\n") } else { self.text.clone() };
+        write!(draft, "{}{text}", if self.has_mark { "\u{FEFF}" } else { "" })?;
+        let (file, old) = (draft.as_file(), fs::metadata(&target).ok());
+        if let Some(old) = &old
+            && file.metadata().is_ok_and(|new| (new.uid(), new.gid()) != (old.uid(), old.gid()))
+        {
+            fchown(file, Some(old.uid()), Some(old.gid()))?;
+        }
+        file.set_permissions(old.map_or(Permissions::from_mode(new_mode), |old| old.permissions()))?;
+        file.sync_all()?;
+        draft.persist(&target)?;
+        File::open(folder)?.sync_all()
+    }
+}
+
+fn parse(text: &str, format: Format) -> Result<Value, String> {
+    let from_json = |text: &str| match text.trim() {
+        "" => Ok(json!({})),
+        _ => json::parse(text).map_err(|error| error.to_string()),
+    };
+    let value = match format {
+        Format::Json => from_json(text)?,
+        Format::JsonWithComments => from_json(&json_edit::without_comments(text))?,
+        Format::Yaml => Some(yaml_edit::parse(text)?).filter(|value| !value.is_null()).unwrap_or_else(|| json!({})),
+        Format::Toml => toml::from_str(text).map_err(|error| error.message().to_owned())?,
+    };
+    if value.is_object() { Ok(value) } else { Err("its top level is not an object".into()) }
+}
+
+fn member<'a>(object: &'a mut Value, name: &str, empty: Value) -> Option<&'a mut Value> {
+    let value = object.as_object_mut()?.entry(name).or_insert(Value::Null);
+    if value.is_null() {
+        *value = empty;
+    }
+    Some(value)
+}
+
+fn remove_from(value: &mut Value, path: &[Key]) -> Option<()> {
+    match (value, path) {
+        (Value::Object(fields), [Key::Name(name)]) => fields.shift_remove(name).map(drop),
+        (Value::Object(fields), [Key::Name(name), rest @ ..]) => remove_from(fields.get_mut(name)?, rest),
+        (Value::Array(items), [Key::Index(index), rest @ ..]) => {
+            let index = usize::try_from(*index).ok().filter(|index| *index < items.len())?;
+            if !rest.is_empty() {
+                return remove_from(items.get_mut(index)?, rest);
+            }
+            items.remove(index);
+            Some(())
+        }
+        _ => None,
+    }
+}
+
+/// Where a chain of symlinks ends, even if nothing is there yet.
+fn link_target(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..40 {
+        match fs::read_link(&path) {
+            Ok(next) => path.set_file_name(next),
+            Err(_) => return Ok(path),
+        }
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
+}

@@ -1,0 +1,139 @@
+//! Whether a host really runs the hook.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::obstacles::{self, Loaded, is_same_file};
+use super::{Handler, HookCommand, Scope, Settings, command, events, handlers, probe};
+use crate::hosts::{DEADLINE_SECONDS, Host, Stage};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum State {
+    NotInstalled,
+    InForce,
+    NotInForce,
+}
+
+#[derive(Debug)]
+pub(crate) struct Status {
+    pub state: State,
+    /// What was found, and what to do about it.
+    pub findings: Vec<String>,
+}
+
+/// A handler of policyc's, and where it stands.
+struct Installed<'a> {
+    scope: Scope,
+    file: &'a Settings,
+    handler: Handler,
+}
+
+pub(crate) fn check(host: Host, project: &Path) -> Status {
+    let loaded = Loaded::read(host, project);
+    let installed = installed(&loaded);
+    let mut findings = loaded.unreadable.clone();
+    let mut working = Vec::new();
+    for hook in installed.iter().filter(|hook| Some(hook.handler.event.as_str()) == host.event_name(Stage::Before)) {
+        let place = hook.file.path.display();
+        match prove(&loaded, hook) {
+            Ok(command) => {
+                findings.push(format!("{place}: the probe was denied"));
+                findings.extend(weaknesses(host, &hook.handler, command));
+                working.push(hook);
+            }
+            Err(cause) => findings.push(format!("{place}: {cause}")),
+        }
+    }
+    if !installed.is_empty() {
+        findings.extend(unseen_events(&loaded, &installed, !working.is_empty()));
+    }
+    // Claude Code and Gemini CLI run equal commands once.
+    working.dedup_by(|one, other| host != Host::Codex && one.handler.line == other.handler.line);
+    let mut deciders = working.len();
+    if host == Host::Hermes && loaded.files.iter().any(|(_, file)| obstacles::has_hermes_plugin(file)) {
+        let proof = obstacles::hermes_safe_mode().map_or_else(probe::hermes_plugin, Err);
+        deciders += usize::from(proof.is_ok());
+        findings.push(proof.err().unwrap_or_else(|| "the plugin is enabled, and Hermes' Python loads it".into()));
+    }
+    if deciders > 1 {
+        findings.push("each call is decided more than once, which defeats grants; keep one of these".into());
+    }
+    let state = match deciders {
+        0 if findings.is_empty() => State::NotInstalled,
+        0 => State::NotInForce,
+        _ => State::InForce,
+    };
+    Status { state, findings }
+}
+
+/// What stands in the way of the hook that has just been put into this file.
+pub(crate) fn warnings(host: Host, project: &Path, path: &Path) -> Vec<String> {
+    let loaded = Loaded::read(host, project);
+    let installed = installed(&loaded);
+    let before = |hook: &&Installed<'_>| Some(hook.handler.event.as_str()) == host.event_name(Stage::Before);
+    let warning = |hook: &Installed<'_>| match is_same_file(&hook.file.path, path) {
+        true => Some(format!("Not in force yet: {}.", loaded.obstacle(hook.scope, hook.file, &hook.handler)?)),
+        false => Some(format!("The hook is also in {}; keep only one of the two.", hook.file.path.display())),
+    };
+    installed.iter().filter(before).filter_map(warning).collect()
+}
+
+fn installed<'a>(loaded: &'a Loaded<'_>) -> Vec<Installed<'a>> {
+    let host = loaded.host;
+    let of_file = |(scope, file): &'a (Scope, Settings)| {
+        handlers(host, file).into_iter().map(move |handler| Installed { scope: *scope, file, handler })
+    };
+    let is_ours =
+        |hook: &Installed<'_>| hook.handler.command.is_some() || command::mentions_hook(host, &hook.handler.line);
+    loaded.files.iter().flat_map(of_file).filter(is_ours).collect()
+}
+
+fn prove<'a>(loaded: &Loaded<'_>, hook: &'a Installed<'_>) -> Result<&'a HookCommand, String> {
+    if let Some(obstacle) = loaded.obstacle(hook.scope, hook.file, &hook.handler) {
+        return Err(obstacle);
+    }
+    let Handler { line, command, .. } = &hook.handler;
+    let command =
+        command.as_ref().ok_or_else(|| format!("not probed, since it is more than a plain command: {line}"))?;
+    let program = command::locate(&command.program)
+        .ok_or_else(|| format!("{} is missing or not executable; install again", command.program))?;
+    // A project's settings and files come with a cloned repository.
+    let is_this_program = std::env::current_exe().is_ok_and(|this| is_same_file(&this, &program));
+    if !program.is_absolute() || (hook.scope == Scope::Project && !is_this_program) {
+        return Err(format!(
+            "not probed, since {} is not this policyc and may be the project's own",
+            program.display()
+        ));
+    }
+    probe::hook(loaded.host, line, loaded.project).map(|()| command)
+}
+
+fn weaknesses(host: Host, handler: &Handler, command: &HookCommand) -> Vec<String> {
+    let mut found = Vec::new();
+    if !command.flags.is_empty() {
+        found.push(format!("it runs with {}", command.flags.join(" ")));
+    }
+    let per_second = if host == Host::Gemini { 1000.0 } else { 1.0 };
+    let timeout = handler.fields.get("timeout").and_then(Value::as_f64).map(|timeout| timeout / per_second);
+    let has_own_deadline = command.flags.iter().any(|flag| flag.starts_with("--deadline"));
+    if let Some(seconds) = timeout.filter(|seconds| *seconds <= f64::from(DEADLINE_SECONDS) && !has_own_deadline) {
+        found.push(format!("its timeout of {seconds} s comes before the hook's own deadline; install again"));
+    }
+    if command.line(host) != handler.line && handler.fields.get("onFailure").is_none_or(|choice| choice != "block") {
+        found.push("the tool runs if the hook crashes; install again".into());
+    }
+    found
+}
+
+fn unseen_events(loaded: &Loaded<'_>, installed: &[Installed<'_>], is_working: bool) -> Vec<String> {
+    let unseen = |(event, stage): (&str, Stage)| {
+        let mut hooks = installed.iter().filter(|hook| hook.handler.event == event);
+        match stage {
+            Stage::Before => hooks.next().is_none().then(|| format!("there is no {event} hook; install again")),
+            _ if !is_working || hooks.any(|it| loaded.obstacle(it.scope, it.file, &it.handler).is_none()) => None,
+            _ => Some(format!("no {event} hook is in force, so `after` rules and `succeeded` miss results")),
+        }
+    };
+    events(loaded.host).filter_map(unseen).collect()
+}
