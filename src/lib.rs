@@ -1,4 +1,13 @@
 //! A policy language, compiler and hook runtime for the tool calls of AI agents.
+//!
+//! ```
+//! use policyc::{Call, Policy, Verdict};
+//!
+//! let policy = Policy::parse("main.policy", r#"when program == "reboot" then approve"#)?;
+//! assert_eq!(policy.decide(&Call::terminal("nice reboot")).verdict(), Verdict::Approve);
+//! assert_eq!(policy.decide(&Call::terminal("echo reboot")).verdict(), Verdict::Allow);
+//! # Ok::<(), policyc::Diagnostics>(())
+//! ```
 
 mod analysis;
 mod call;
@@ -10,6 +19,7 @@ mod eval;
 mod hosts;
 mod ir;
 mod load;
+mod policy;
 mod shell;
 mod store;
 mod syntax;
@@ -22,3 +32,4 @@ pub use cli::run as run_command_line;
 pub use diag::Diagnostics;
 pub use eval::Decision;
 pub use ir::Verdict;
+pub use policy::Policy;

@@ -30,6 +30,13 @@ pub(crate) fn read_line<'a>(
 pub(crate) struct Calls(std::vec::IntoIter<(usize, Result<Call, CallError>)>);
 
 impl Calls {
+    /// Reads the input whole, up to the size limit of one call.
+    pub fn read(input: impl Read) -> Result<Self, CallError> {
+        let mut bytes = Vec::new();
+        input.take(MAX_CALL_BYTES as u64).read_to_end(&mut bytes).map_err(|error| CallError(error.to_string()))?;
+        if bytes.len() < MAX_CALL_BYTES { Self::new(&bytes) } else { Err(CallError::too_large()) }
+    }
+
     /// Fails if the bytes are not text.
     pub fn new(bytes: &[u8]) -> Result<Self, CallError> {
         let text = text::decode(bytes).map_err(CallError)?;

@@ -1,13 +1,13 @@
 //! `policyc eval`: one call a line in, one decision a line out.
 
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 
 use serde::Deserialize;
 
 use super::common::EngineArgs;
 use super::{Exit, Failure};
 use crate::call::stream::{Calls, read_line};
-use crate::call::{Call, CallError, MAX_CALL_BYTES};
+use crate::call::{Call, CallError};
 use crate::diag::text;
 use crate::engine::{Asker, Engine};
 use crate::eval::Decision;
@@ -31,10 +31,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         |call: Result<Call, CallError>| call.map_or_else(Decision::failure, |it| engine.decide(&it, Asker::Host));
 
     if is_document(input.fill_buf()?) {
-        let mut bytes = Vec::new();
-        input.take(MAX_CALL_BYTES as u64).read_to_end(&mut bytes)?;
-        let calls = if bytes.len() < MAX_CALL_BYTES { Calls::new(&bytes) } else { Err(CallError::too_large()) };
-        match calls {
+        match Calls::read(input) {
             Ok(mut calls) => calls.try_for_each(|(_, call)| answer(&mut output, &decide(call)))?,
             Err(error) => answer(&mut output, &Decision::failure(error))?,
         }

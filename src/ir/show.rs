@@ -129,7 +129,8 @@ fn asked(conds: &dyn Lookup, query: &Query) -> String {
     text
 }
 
-fn list<T: Display>(items: &[T]) -> String {
+/// One item, or the first few in brackets.
+pub(crate) fn list<T: Display>(items: &[T]) -> String {
     if let [item] = items {
         return item.to_string();
     }

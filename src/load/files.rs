@@ -26,6 +26,13 @@ pub(crate) enum Origin {
     },
 }
 
+impl Origin {
+    /// What holds where nobody has written a policy.
+    pub fn standard() -> Self {
+        Self::Pack("std.default".into())
+    }
+}
+
 impl FromStr for Origin {
     type Err = Infallible;
 

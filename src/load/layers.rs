@@ -122,7 +122,7 @@ impl Layers {
             return layers;
         }
         if layers.is_empty() {
-            layers.push(current(&mut self.kept, LayerKind::Default, &Origin::Pack("std.default".into()), None));
+            layers.push(current(&mut self.kept, LayerKind::Default, &Origin::standard(), None));
         }
         let project = Path::new(project);
         if let Some(origin) = file(&Some(project.join(".policyc").join(MAIN))) {

@@ -10,7 +10,10 @@
 mod build;
 mod compiled;
 mod gate;
+pub(crate) mod print;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use build::{Node, Tree};
 pub(crate) use compiled::{Compiled, Edges, Expiry, Switch};

@@ -1,0 +1,62 @@
+//! The engine as a Rust program sees it.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::call::Call;
+use crate::diag::Diagnostics;
+use crate::engine::{Asker, Engine, Live, Options};
+use crate::eval::Decision;
+use crate::load::{self, Disk, LayerKind, Layers, Loaded, Origin, Trust};
+
+/// A compiled policy, with the history of the calls that it has decided.
+///
+/// It can be shared between threads, which then take turns. History is kept in memory. The
+/// policy's files are read once, and no layers are added to it.
+pub struct Policy {
+    engine: Mutex<Engine>,
+}
+
+impl Policy {
+    /// Compiles a policy file and all that it uses.
+    ///
+    /// # Errors
+    /// If a file cannot be read or has errors.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
+        Self::compile(&Origin::File(path.as_ref().to_owned()))
+    }
+
+    /// Compiles policy text. `name` stands for its file in messages, rule names and `use`.
+    ///
+    /// # Errors
+    /// If the text, or a file that it uses, has errors.
+    pub fn parse(name: &str, text: &str) -> Result<Self, Diagnostics> {
+        Self::compile(&Origin::Text { name: name.to_owned(), text: text.to_owned() })
+    }
+
+    /// Compiles a built-in pack, such as `std.default`.
+    ///
+    /// # Errors
+    /// If there is no such pack.
+    pub fn pack(name: &str) -> Result<Self, Diagnostics> {
+        Self::compile(&Origin::Pack(name.to_owned()))
+    }
+
+    fn compile(origin: &Origin) -> Result<Self, Diagnostics> {
+        let (policy, sources) = load::compile(origin, &Disk, Trust::Full).into_result()?;
+        let layers = Layers::fixed([(LayerKind::Chosen, Loaded::new(&policy, &sources).map(Arc::new))]);
+        Ok(Self { engine: Mutex::new(Engine::with(layers, Box::new(Live::default()), Options::default())) })
+    }
+
+    /// Decides a call or, if the call has a result, what the agent may see of it. This cannot
+    /// fail: a call that cannot be decided is blocked, and the decision's message says why.
+    pub fn decide(&self, call: &Call) -> Decision {
+        self.engine.lock().unwrap_or_else(PoisonError::into_inner).decide(call, Asker::Host)
+    }
+}
+
+impl std::fmt::Debug for Policy {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Policy").finish_non_exhaustive()
+    }
+}
