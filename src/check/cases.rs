@@ -1,7 +1,6 @@
 //! `test` blocks.
 
 use foldhash::HashMap;
-use jiff::{SignedDuration, Timestamp};
 use serde_json::{Map, Value};
 
 use super::arguments::unknown_argument;
@@ -11,7 +10,7 @@ use crate::call::tools::ArgType;
 use crate::call::{Call, Root};
 use crate::diag::suggest::{choose_from, quoted};
 use crate::diag::{Diagnostic, Severity, Span, code};
-use crate::ir::{Expect, TestBlock, TestStep};
+use crate::ir::{Expect, TestBlock, TestStep, date};
 use crate::syntax::ast::{self, Key, Setting, SettingValue, Spanned, Statement};
 use crate::syntax::{MAX_DEPTH, too_deep};
 
@@ -53,6 +52,9 @@ impl Checker<'_> {
         }
         let expect = match &syntax.expect.value {
             ast::Expect::Result(result) => Some(Expect::Result(result.clone())),
+            ast::Expect::Verdict(word, Some(by)) if by.value == "default" => {
+                Some(Expect::Verdict { verdict: verdict(*word), by: Some(by.value.clone()) })
+            }
             ast::Expect::Verdict(word, by) => optional(by.as_ref().map(|by| self.rule_named(by)))
                 .map(|by| Expect::Verdict { verdict: verdict(*word), by }),
         };
@@ -100,11 +102,8 @@ impl Checker<'_> {
         let (name, keys) = (target.value.name.value.as_str(), target.value.keys.as_slice());
         let slot = match (name, keys, &value.value) {
             ("date", [], SettingValue::Date(days)) => {
-                call.time = Timestamp::UNIX_EPOCH.checked_add(SignedDuration::from_hours(i64::from(*days) * 24)).ok();
-                return call
-                    .time
-                    .map(drop)
-                    .or_else(|| self.fail(bad("the date is too late", value.span, "write an earlier one")));
+                call.time = Some(date::noon(*days));
+                return Some(());
             }
             ("date", [], _) => {
                 return self.fail(bad("`date` takes a date", value.span, "write it without quotes, as in 2027-03-31"));

@@ -1,10 +1,162 @@
 //! `policyc test`.
 
+mod coverage;
+pub(super) mod paths;
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::common::wants_colour;
 use super::{Exit, Failure};
+use crate::call::stream::Calls;
+use crate::diag::suggest::counted;
+use crate::diag::text::{decode, printable, shortened};
+use crate::diag::{Locator, Source};
+use crate::ir;
+use crate::load::{self, Disk, Origin, Trust};
+use crate::testing::{self, Coverage, Mismatch, snapshot};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Policy files, folders of them or built-in packs [default: the working folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<Origin>,
+    /// A further policy file or pack to test
+    #[arg(short, long, value_name = "FILE|PACK")]
+    policy: Vec<Origin>,
+    /// Rewrite each NAME.snap from the decisions for NAME.calls.jsonl
+    #[arg(long)]
+    update: bool,
+    /// List the rules and `unless` clauses that no test exercises
+    #[arg(long)]
+    coverage: bool,
+}
 
-pub(super) fn run(_args: Args) -> Result<Exit, Failure> {
-    Err(Failure::misuse("not supported yet"))
+/// A policy whose tests have run.
+struct Tested {
+    policy: ir::Policy,
+    sources: Vec<Source>,
+    coverage: Coverage,
+}
+
+struct Runner<'a> {
+    args: &'a Args,
+    out: io::StdoutLock<'static>,
+    passed: usize,
+    failed: usize,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let origins = paths::expand(&[args.paths.as_slice(), &args.policy].concat())?;
+    let mut runner = Runner { args: &args, out: io::stdout().lock(), passed: 0, failed: 0 };
+    let (mut tested, mut broken) = (Vec::new(), 0);
+    for origin in &origins {
+        let compilation = load::compile(origin, &Disk, Trust::Full);
+        write!(runner.out, "{}", compilation.render(wants_colour(&runner.out)))?;
+        match compilation.policy {
+            Some(policy) => {
+                let done = runner.test(origin, policy, compilation.sources)?;
+                tested.extend(args.coverage.then_some(done));
+            }
+            None => {
+                runner.say(&format!("FAIL {origin} does not compile"))?;
+                broken += 1;
+            }
+        }
+    }
+    let Runner { mut out, passed, failed, .. } = runner;
+    if args.coverage {
+        coverage::report(&tested, &mut out)?;
+    }
+    let not_run = if broken > 0 { format!(", {} not compiled", counted(broken, "file")) } else { String::new() };
+    writeln!(out, "\n{passed} passed, {failed} failed{not_run}")?;
+    Ok(if failed + broken == 0 { Exit::CLEAN } else { Exit::FINDINGS })
+}
+
+impl Runner<'_> {
+    fn say(&mut self, line: &str) -> io::Result<()> {
+        writeln!(self.out, "{}", printable(line))
+    }
+
+    fn conclude(&mut self, has_passed: bool, what: &str) -> io::Result<()> {
+        *if has_passed { &mut self.passed } else { &mut self.failed } += 1;
+        self.say(&format!("{} {what}", if has_passed { "ok  " } else { "FAIL" }))
+    }
+
+    fn test(&mut self, origin: &Origin, policy: ir::Policy, sources: Vec<Source>) -> Result<Tested, Failure> {
+        let mut tested = Tested { policy, sources, coverage: Coverage::default() };
+        let (locator, before) = (Locator::new(&tested.sources), self.passed + self.failed);
+        for block in &tested.policy.tests {
+            let mismatches = testing::run_block(&tested.policy, block, &mut tested.coverage);
+            self.conclude(mismatches.is_empty(), &format!("{origin}: {}", block.name))?;
+            mismatches.iter().try_for_each(|mismatch| self.show(mismatch, &locator))?;
+        }
+        if let Origin::File(path) = origin {
+            self.compare_snapshot(path, &mut tested)?;
+        }
+        if self.passed + self.failed == before {
+            self.say(&format!("     {origin} has no tests"))?;
+        }
+        Ok(tested)
+    }
+
+    fn show(&mut self, Mismatch { span, expected, got, why }: &Mismatch, locator: &Locator<'_>) -> io::Result<()> {
+        let step = locator.text(*span).lines().map(str::trim).collect::<Vec<_>>().join(" ");
+        self.say(&format!("  {}: {}", locator.place(*span), shortened(&step, 300)))?;
+        self.say(&format!("    expected: {expected}"))?;
+        self.say(&format!("    got:      {got}"))?;
+        let headings = std::iter::once("why:").chain(std::iter::repeat(""));
+        headings.zip(why).try_for_each(|(heading, line)| self.say(&format!("    {heading:9} {line}")))
+    }
+
+    fn compare_snapshot(&mut self, policy: &Path, tested: &mut Tested) -> Result<(), Failure> {
+        let (calls_path, path) = (policy.with_extension("calls.jsonl"), policy.with_extension("snap"));
+        let (calls_name, name) = (calls_path.display(), path.display());
+        let stored = read(&path)?.map(|bytes| decode(&bytes).unwrap_or_default().into_owned());
+        let calls = match read(&calls_path)?.map(|bytes| Calls::new(&bytes)) {
+            Some(Ok(calls)) => calls,
+            Some(Err(error)) => return Ok(self.conclude(false, &format!("{calls_name}: {error}"))?),
+            None if stored.is_some_and(|stored| snapshot::is_snapshot(&stored)) => {
+                return Ok(self.conclude(
+                    false,
+                    &format!("{name}: there is no {calls_name}; restore it, or delete the snapshot"),
+                )?);
+            }
+            None => return Ok(()),
+        };
+        let fresh = snapshot::take(&tested.policy, calls, self.args.coverage.then_some(&mut tested.coverage));
+        for (line, error) in &fresh.unreadable {
+            self.say(&format!("warning: {calls_name}:{line}: {error}"))?;
+        }
+        let calls = counted(fresh.calls, "call");
+        let difference = snapshot::difference(stored.as_deref().unwrap_or_default(), &fresh.text);
+        match (difference, stored.as_deref()) {
+            (None, _) => self.conclude(true, &format!("{name}: {calls}"))?,
+            _ if self.args.update => {
+                paths::replace(&path, &fresh.text)?;
+                self.conclude(true, &format!("{name}: {calls}, updated"))?;
+            }
+            (_, None) => self.conclude(false, &format!("{name} does not exist yet; write it with `--update`"))?,
+            (_, Some(stored)) if let Some(version) = snapshot::other_version(stored) => {
+                self.conclude(false, &format!("{name} is of version {version}, which this policyc does not write; upgrade, or rewrite it with `--update`"))?;
+            }
+            (Some(difference), _) => {
+                self.conclude(
+                    false,
+                    &format!("{name}: the decisions differ (- stored, + now); `--update` accepts them"),
+                )?;
+                write!(self.out, "{difference}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `None` if there is no such file.
+fn read(path: &Path) -> Result<Option<Vec<u8>>, Failure> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).map_err(|error| Failure::misuse(format!("cannot read {}: {error}", path.display()))),
+    }
 }

@@ -1,6 +1,7 @@
 //! Sources, spans and diagnostics. Terminal, JSON and every other output come from one value.
 
 pub(crate) mod code;
+pub(crate) mod diff;
 mod render;
 mod source;
 mod span;

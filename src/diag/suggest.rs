@@ -56,3 +56,8 @@ pub(crate) fn either(choices: impl IntoIterator<Item = String>) -> String {
         one => one.concat(),
     }
 }
+
+/// "1 call", "2 calls".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,57 @@
+//! The report of `policyc test --coverage`.
+
+use std::io::{self, Write};
+
+use foldhash::HashSet;
+
+use super::Tested;
+use crate::diag::text::printable;
+use crate::diag::{Locator, Span};
+use crate::load::packs;
+use crate::testing::Clause;
+
+/// A clause, wherever its file is used from.
+type Identity<'a> = (&'a str, u32, Clause);
+
+/// A clause counts as exercised if any policy's tests exercise it. A used pack has tests of its own.
+pub(super) fn report(all: &[Tested], out: &mut impl Write) -> io::Result<()> {
+    let exercised: HashSet<_> =
+        all.iter().flat_map(clauses).filter(|it| it.is_exercised).map(|it| it.identity).collect();
+    let mut counted = HashSet::default();
+    writeln!(out)?;
+    for tested in all {
+        let locator = Locator::new(&tested.sources);
+        for Found { identity, rule, name, span, .. } in clauses(tested) {
+            if !counted.insert(identity) || exercised.contains(&identity) {
+                continue;
+            }
+            let is_unless = identity.2 == Clause::Unless;
+            let gap = if is_unless { "no test is excused by the `unless` of" } else { "no test matches" };
+            writeln!(out, "{}", printable(&format!("{}: {gap} {name}", locator.place(span))))?;
+            let _ = rule;
+        }
+    }
+    let share = |clause: Clause| {
+        let count = |set: &HashSet<Identity<'_>>| set.iter().filter(|identity| identity.2 == clause).count();
+        format!("{} of {}", count(&exercised), count(&counted))
+    };
+    writeln!(out, "coverage: {} rules, {} `unless` clauses", share(Clause::When), share(Clause::Unless))
+}
+
+struct Found<'a> {
+    identity: Identity<'a>,
+    rule: usize,
+    name: &'a str,
+    span: Span,
+    is_exercised: bool,
+}
+
+fn clauses(Tested { policy, sources, coverage }: &Tested) -> impl Iterator<Item = Found<'_>> {
+    coverage.clauses(policy).filter_map(|(index, clause, is_exercised)| {
+        let rule = policy.rules.get(index)?;
+        let span = if clause == Clause::Unless { policy.notes.rules.get(index)?.unless? } else { rule.span };
+        let file = sources.get(span.source as usize)?.name.as_str();
+        let found = Found { identity: (file, span.start, clause), rule: index, name: &rule.name, span, is_exercised };
+        (span.source == 0 || packs::find(file).is_none()).then_some(found)
+    })
+}

@@ -1,0 +1,82 @@
+//! The files behind `PATH…` on a command line: finding them, and replacing them.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use foldhash::HashSet;
+
+use crate::cli::Failure;
+use crate::diag::suggest::choose_from;
+use crate::load::{Origin, packs};
+
+/// Folders of other people's files. Hidden ones are skipped too, but for `.policyc`.
+const SKIPPED: &[&str] = &["node_modules", "target"];
+
+/// Each named file and pack, and every `.policy` file below each named folder, once. With no
+/// paths, the working folder stands in.
+pub(in crate::cli) fn expand(paths: &[Origin]) -> Result<Vec<Origin>, Failure> {
+    let here = [Origin::File(".".into())];
+    let mut found = Vec::new();
+    for origin in if paths.is_empty() { &here } else { paths } {
+        let unreadable = |error: io::Error| Failure::misuse(format!("cannot read {origin}: {error}"));
+        match origin {
+            Origin::File(path) if fs::metadata(path).map_err(unreadable)?.is_dir() => {
+                let before = found.len();
+                walk(path, &mut found)?;
+                if found.len() == before {
+                    return Err(Failure::misuse(format!("there is no .policy file in the folder {origin}")));
+                }
+            }
+            Origin::Pack(name) if packs::find(name).is_none() => {
+                let help = choose_from(name, &packs::PACKS.iter().map(|pack| pack.name).collect::<Vec<_>>());
+                return Err(Failure::misuse(format!("there is no pack called `{name}`; {help}")));
+            }
+            _ => found.push(origin.clone()),
+        }
+    }
+    let mut seen = HashSet::default();
+    found.retain(|origin| match origin {
+        Origin::File(path) => seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())),
+        other => seen.insert(other.to_string().into()),
+    });
+    Ok(found)
+}
+
+/// Links to folders are not followed, since they may lead in a circle.
+fn walk(folder: &Path, found: &mut Vec<Origin>) -> Result<(), Failure> {
+    let unreadable = |error: io::Error| Failure::misuse(format!("cannot read {}: {error}", folder.display()));
+    let mut entries: Vec<_> = fs::read_dir(folder).and_then(Iterator::collect).map_err(unreadable)?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        if name.starts_with('.') && name != ".policyc" {
+            continue;
+        }
+        if entry.file_type().map_err(unreadable)?.is_dir() {
+            if !SKIPPED.contains(&name.as_str()) {
+                walk(&path, found)?;
+            }
+        } else if name.ends_with(".policy") {
+            found.push(Origin::File(path.strip_prefix(".").unwrap_or(&path).to_owned()));
+        }
+    }
+    Ok(())
+}
+
+/// Writes a file in one step, through any link to it, and keeps its permissions.
+pub(in crate::cli) fn replace(path: &Path, text: &str) -> Result<(), Failure> {
+    let write = || -> io::Result<()> {
+        let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let usual = Permissions::from_mode(0o666);
+        let mut file = tempfile::Builder::new().permissions(usual).tempfile_in(real.parent().unwrap_or(&real))?;
+        if let Ok(old) = fs::metadata(&real) {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist(real).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(|error| Failure::misuse(format!("cannot write {}: {error}", path.display())))
+}
