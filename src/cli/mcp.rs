@@ -1,10 +1,45 @@
 //! `policyc mcp`.
 
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use clap::builder::NonEmptyStringValueParser;
+
+use super::common::EngineArgs;
 use super::{Exit, Failure};
+use crate::engine::Engine;
+use crate::hosts::mcp::{self, Proxy};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Rules see this server's tools as `mcp__SERVER__TOOL` [default: under their own names]
+    #[arg(long, value_name = "SERVER", value_parser = NonEmptyStringValueParser::new())]
+    name: Option<String>,
+    /// Print a `tool` declaration for each of the server's tools, and exit
+    #[arg(long)]
+    declare: bool,
+    #[command(flatten)]
+    engine: EngineArgs,
+    /// The command that starts the server
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
 
-pub(super) fn run(_args: Args) -> Result<Exit, Failure> {
-    Err(Failure::misuse("not supported yet"))
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let (program, words) = args.command.split_first().ok_or_else(|| Failure::misuse("name the server's command"))?;
+    if args.declare {
+        let tools = mcp::list_tools(program, words)?.map_err(Failure::failed)?;
+        write!(io::stdout(), "{}", mcp::declarations(args.name.as_deref(), &tools))?;
+        return Ok(Exit::CLEAN);
+    }
+    let nonce = getrandom::u64().map_err(|error| Failure::failed(format!("no random numbers: {error}")))?;
+    let proxy = Proxy::new(Engine::new(args.engine.options(true)), args.name, nonce);
+    Ok(mcp::relay(proxy, program, words)?.map_or(Exit::CLEAN, as_a_shell_reports))
+}
+
+fn as_a_shell_reports(status: ExitStatus) -> Exit {
+    let code = status.code().or_else(|| status.signal().map(|signal| 128 + signal));
+    code.and_then(|code| u8::try_from(code).ok()).map_or(Exit::FINDINGS, Exit)
 }

@@ -1,0 +1,9 @@
+"""Decides the tool calls of AI agents by a policy.
+
+`Policy` is the client. `policyc.hermes` and `policyc.strands` enforce it inside those agents.
+"""
+
+from ._decision import Decision, Match, Verdict
+from ._policy import Policy
+
+__all__ = ["Decision", "Match", "Policy", "Verdict"]

@@ -1,0 +1,60 @@
+"""What the plugins tell the model, the person who approves, and the log."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from ._decision import Decision
+
+_LOGGER = logging.getLogger("policyc")
+_SHOWN_CHARACTERS = 2000
+
+
+def as_text(value: Any) -> str:
+    """A canned or rewritten value as a tool would have returned it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def refusal(decision: Decision) -> str:
+    """The tool's error for a call that does not run. Never empty, since hosts run the tool on an empty one."""
+    if decision.verdict == "fail":
+        return decision.message or "the call failed"
+    return f"Blocked by {_reason(decision)}"
+
+
+def declined(decision: Decision) -> str:
+    return f"A person declined this call, as asked by {_reason(decision)}"
+
+
+def withheld(decision: Decision) -> str:
+    return f"The tool ran, but its result was withheld by {_reason(decision)}"
+
+
+def question(decision: Decision, tool: str, args: Mapping[str, Any]) -> str:
+    """The reason and the call, as one line that is safe to print."""
+    command = args.get("command")
+    given = [name for name, value in args.items() if value is not None]
+    is_bare_command = isinstance(command, str) and given == ["command"]
+    call = str(command) if is_bare_command else json.dumps(args, ensure_ascii=False, default=str)
+    if len(call) > _SHOWN_CHARACTERS:
+        hidden = len(call) - _SHOWN_CHARACTERS
+        call = f"{call[:_SHOWN_CHARACTERS]}… and {hidden} more characters; decided on: {decision.action or tool}"
+    text = f"Approval asked by {_reason(decision)} | {tool}: {call}"
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def report(decision: Decision) -> Decision:
+    """Logs a decision's warnings and its error, which no host shows by itself."""
+    for warning in decision.warnings:
+        _LOGGER.warning("%s: %r", warning.rule, warning.message)
+    if decision.error:
+        _LOGGER.error("%r", decision.error)
+    return decision
+
+
+def _reason(decision: Decision) -> str:
+    source = f"policyc rule {decision.rule}" if decision.rule else "policyc"
+    return f"{source}: {decision.message}" if decision.message else source

@@ -1,0 +1,228 @@
+//! `--declare`: asks a server for its tools, and writes their schemas as `tool` declarations.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde_json::{Value, json};
+
+use super::message::{
+    CAPABILITIES_KEY, CLIENT_KEY, Id, METHOD_NOT_FOUND, Message, Remains, Unreadable, VERSION_KEY, object,
+};
+use super::{catalog, qualified};
+use crate::call::{Call, MAX_CALL_BYTES, portable, tools};
+use crate::diag::text::{is_invisible, printable};
+
+const HANDSHAKE_VERSION: &str = "2025-11-25";
+const STANDALONE_VERSION: &str = "2026-07-28";
+/// A type that is nested deeper, or refers to itself, is `json`.
+const MAX_TYPE_DEPTH: u32 = 8;
+
+/// The client's side of listing a server's tools.
+#[derive(Debug, Default)]
+pub(super) struct Inquiry {
+    /// The handshake is request 0, and each page the next.
+    request: u32,
+    /// Set if the server turned the handshake down, and so speaks only 2026-07-28.
+    meta: Option<Value>,
+    tools: Vec<Value>,
+    bytes: usize,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Step {
+    Send(Vec<String>),
+    Done(Vec<Value>),
+}
+
+impl Inquiry {
+    /// With the first line to send. The handshake goes first, since old servers may exit on anything else.
+    pub fn new() -> (Self, String) {
+        let params =
+            object([("protocolVersion", HANDSHAKE_VERSION.into()), ("capabilities", json!({})), ("clientInfo", us())]);
+        let inquiry = Self::default();
+        let opening = Message::request(inquiry.id(), "initialize", params);
+        (inquiry, opening.into_line())
+    }
+
+    pub fn server_line(&mut self, line: &[u8]) -> Result<Step, String> {
+        self.bytes += line.len();
+        if self.bytes >= MAX_CALL_BYTES {
+            return Err(format!("the server's output reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20));
+        }
+        let messages = match Message::read(line) {
+            Some(Ok(Message::Response { id, outcome })) if id == Some(self.id()) => match (self.request, outcome) {
+                (0, Ok(_)) => {
+                    let ready = Message::Notification { method: "notifications/initialized".into(), params: None };
+                    vec![ready, self.next_page(None)]
+                }
+                (0, Err(_)) => {
+                    self.meta = Some(json!({ VERSION_KEY: STANDALONE_VERSION, CLIENT_KEY: us(), CAPABILITIES_KEY: {} }));
+                    vec![self.next_page(None)]
+                }
+                (_, Ok(page)) => return self.take_page(&page),
+                (_, Err(error)) => {
+                    let cause = error.get("message").unwrap_or(&error);
+                    return Err(format!("the server does not list its tools: {cause}"));
+                }
+            },
+            Some(Ok(Message::Request { id, method, .. })) if method == "ping" => vec![Message::result(id, json!({}))],
+            Some(Ok(Message::Request { id, .. })) => vec![Message::error(Some(id), METHOD_NOT_FOUND, "not supported")],
+            Some(Err(Unreadable { cause, remains: Remains::Response(_), .. })) => {
+                return Err(format!("the server's answer cannot be read: {cause}"));
+            }
+            _ => Vec::new(),
+        };
+        Ok(Step::Send(messages.into_iter().map(Message::into_line).collect()))
+    }
+
+    fn take_page(&mut self, page: &Value) -> Result<Step, String> {
+        self.tools.extend(catalog::tools(page).map(|(_, tool)| tool.clone()));
+        match catalog::next_cursor(page) {
+            None => Ok(Step::Done(std::mem::take(&mut self.tools))),
+            Some(_) if self.request >= catalog::MAX_PAGES => {
+                Err(format!("the server's list of tools has more than {} pages", catalog::MAX_PAGES))
+            }
+            cursor => Ok(Step::Send(vec![self.next_page(cursor).into_line()])),
+        }
+    }
+
+    fn next_page(&mut self, cursor: Option<&str>) -> Message {
+        self.request += 1;
+        catalog::page_request(self.id(), self.meta.as_ref(), cursor)
+    }
+
+    fn id(&self) -> Id {
+        Id::Integer(self.request.to_string())
+    }
+}
+
+fn us() -> Value {
+    json!({ "name": "policyc", "version": env!("CARGO_PKG_VERSION") })
+}
+
+/// A policy that declares these tools under the names that the proxy gives them.
+pub(crate) fn declarations(server: Option<&str>, tools: &[Value]) -> String {
+    let built_in = tools::built_in();
+    let mut by_name: BTreeMap<String, Vec<&Value>> = BTreeMap::new();
+    for tool in tools {
+        let mut call = Call::new(qualified(server, own_name(tool)), Value::Null);
+        call.host = Some("mcp".into());
+        if portable::make_portable(&mut call).is_ok() && !call.tool.is_empty() {
+            by_name.entry(call.tool).or_default().push(tool);
+        }
+    }
+    let mut text = "# The server's tools. Check each `read`, `write`, `url` and `shell`: they are guessed from the\n\
+                    # argument's name, and rules on paths, domains and commands see no other arguments.\n"
+        .to_owned();
+    for (name, tools) in by_name {
+        let shown = printable(&name);
+        text += &match tools.as_slice() {
+            _ if built_in.iter().any(|tool| tool.name == name) => {
+                format!("\n# `{shown}` is taken for the built-in tool of that name; `--name` keeps them apart.\n")
+            }
+            [tool] => format!("\ntool {} {}\n", word(&name), arguments(tool)),
+            _ => format!("\n# Several tools are known as `{shown}`, so none of them is declared.\n"),
+        };
+    }
+    text
+}
+
+fn own_name(tool: &Value) -> &str {
+    tool.get("name").and_then(Value::as_str).unwrap_or_default()
+}
+
+fn arguments(tool: &Value) -> String {
+    let schema = tool.get("inputSchema").unwrap_or(&Value::Null);
+    let required: HashSet<&str> = catalog::required(schema).collect();
+    let lines = catalog::properties(schema).map(|(name, property)| {
+        let (ty, is_nullable) = type_of(property, schema, role(name, tool), 0);
+        let mark = if is_nullable || !required.contains(name.as_str()) { "?" } else { "" };
+        format!("  {}{mark}: {ty},\n", word(name))
+    });
+    let lines: String = lines.collect();
+    if lines.is_empty() { "{}".into() } else { format!("{{\n{lines}}}") }
+}
+
+/// What a string argument of this name most likely is.
+fn role(name: &str, tool: &Value) -> &'static str {
+    let is_read_only = tool.pointer("/annotations/readOnlyHint").is_some_and(|hint| hint == true);
+    let has = |name| tool.pointer("/inputSchema/properties").is_some_and(|all| all.get(name).is_some());
+    let path = if is_read_only { "read" } else { "write" };
+    match name.to_ascii_lowercase().replace(['_', '-'], "").trim_end_matches('s') {
+        "path" | "file" | "filepath" | "filename" | "directory" | "dir" => path,
+        "source" | "destination" if has("source") && has("destination") => path,
+        "url" => "url",
+        "command" => "shell",
+        _ => "string",
+    }
+}
+
+/// A schema's type in the policy language, and whether it allows null. `string` stands in for plain strings.
+fn type_of(schema: &Value, root: &Value, string: &str, depth: u32) -> (String, bool) {
+    let inner = |schema| type_of(schema, root, string, depth + 1);
+    let listed = |key| schema.get(key).and_then(Value::as_array);
+    if depth > MAX_TYPE_DEPTH {
+        return ("json".into(), false);
+    }
+    if let Some(target) = schema.get("$ref").and_then(|place| root.pointer(place.as_str()?.strip_prefix('#')?)) {
+        return inner(target);
+    }
+    if let Some(choices) = listed("anyOf").or_else(|| listed("oneOf")) {
+        let (only, is_nullable) = besides_null(choices, |choice| choice.get("type").is_some_and(|name| name == "null"));
+        let (ty, allows_null) = only.map_or_else(|| ("json".into(), false), inner);
+        return (ty, is_nullable || allows_null);
+    }
+    if let Some(values) = listed("enum")
+        && let Some(union) = union_of(values)
+    {
+        return (union, values.contains(&Value::Null));
+    }
+    let (name, is_nullable) = match listed("type") {
+        Some(names) => besides_null(names, |name| name == "null"),
+        None => (schema.get("type"), false),
+    };
+    let ty = match name.and_then(Value::as_str) {
+        Some("string") => string.into(),
+        Some("integer") => "int".into(),
+        Some("number") => "number".into(),
+        Some("boolean") => "bool".into(),
+        Some("array") => match schema.get("items").map(inner) {
+            Some((item, false)) => format!("[{item}]"),
+            _ => "[json]".into(),
+        },
+        _ => "json".into(),
+    };
+    (ty, is_nullable)
+}
+
+/// The one choice that is not null, and whether null is a choice.
+fn besides_null(choices: &[Value], is_null: impl Fn(&Value) -> bool) -> (Option<&Value>, bool) {
+    let mut others = choices.iter().filter(|choice| !is_null(choice));
+    let only = others.next().filter(|_| others.next().is_none());
+    (only, choices.iter().any(is_null))
+}
+
+fn union_of(values: &[Value]) -> Option<String> {
+    let texts: Option<Vec<&str>> = values.iter().filter(|value| !value.is_null()).map(Value::as_str).collect();
+    let mut seen = HashSet::new();
+    let members: Vec<String> = texts?.into_iter().filter(|text| seen.insert(*text)).map(quoted).collect();
+    (!members.is_empty()).then(|| members.join(" | "))
+}
+
+fn word(name: &str) -> String {
+    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_plain { name.to_owned() } else { quoted(name) }
+}
+
+/// A string literal in which nothing is hidden from the person who reviews it.
+fn quoted(text: &str) -> String {
+    let mut literal = String::new();
+    for c in Value::from(text).to_string().chars() {
+        if c.is_control() || is_invisible(c) {
+            literal.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            literal.push(c);
+        }
+    }
+    literal
+}

@@ -1,0 +1,194 @@
+//! JSON-RPC messages. Each is read strictly and written anew, so no peer can read a line in another way than we did.
+
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use crate::call::{MAX_CALL_BYTES, json};
+
+pub(super) type Object = Map<String, Value>;
+
+pub(super) const PARSE_ERROR: i64 = -32700;
+pub(super) const INVALID_REQUEST: i64 = -32600;
+pub(super) const METHOD_NOT_FOUND: i64 = -32601;
+pub(super) const INVALID_PARAMS: i64 = -32602;
+pub(super) const INTERNAL_ERROR: i64 = -32603;
+
+/// The keys of `_meta` with which every request of 2026-07-28 stands alone.
+pub(super) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+pub(super) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
+pub(super) const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
+
+const MAX_ID_BYTES: usize = 1024;
+/// How many members of a refused batch are answered.
+const MAX_BATCH: usize = 1024;
+
+/// A request's id: a string, or an integer of any size, kept as it was spelt.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Id {
+    Text(String),
+    Integer(String),
+}
+
+impl Id {
+    pub fn of(value: &Value) -> Option<Self> {
+        match value {
+            Value::String(text) if text.len() <= MAX_ID_BYTES => Some(Self::Text(text.clone())),
+            Value::Number(number) => {
+                let digits = number.as_str();
+                let is_integer = digits.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+                (is_integer && digits.len() <= MAX_ID_BYTES).then(|| Self::Integer(digits.to_owned()))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn to_json(&self) -> Value {
+        match self {
+            Self::Text(text) => text.as_str().into(),
+            Self::Integer(digits) => digits.parse().map_or(Value::Null, Value::Number),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Message {
+    Request { id: Id, method: String, params: Option<Object> },
+    Notification { method: String, params: Option<Object> },
+    /// `id` is `None` for an error about a line that could not be read.
+    Response { id: Option<Id>, outcome: Result<Value, Value> },
+}
+
+/// A line that is no message, and what can still be told about it, so that nobody waits for ever.
+#[derive(Debug, PartialEq)]
+pub(super) struct Unreadable {
+    pub code: i64,
+    pub cause: String,
+    pub remains: Remains,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Remains {
+    Nothing,
+    TooLong,
+    Request(Id),
+    Response(Id),
+    /// The ids of its requests.
+    Batch(Vec<Id>),
+}
+
+impl Message {
+    /// `None` for a blank line.
+    pub fn read(line: &[u8]) -> Option<Result<Self, Unreadable>> {
+        if line.len() >= MAX_CALL_BYTES {
+            let cause = format!("it reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20);
+            return Some(Err(Unreadable { code: INVALID_REQUEST, cause, remains: Remains::TooLong }));
+        }
+        let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line).trim_ascii();
+        if line.is_empty() {
+            return None;
+        }
+        let text = std::str::from_utf8(line).map_err(|_| "it is not valid UTF-8".to_owned());
+        let value = text.and_then(|text| json::parse(text).map_err(|error| error.to_string()));
+        let message = value
+            .map_err(|cause| (PARSE_ERROR, cause))
+            .and_then(|value| Self::of(value).map_err(|cause| (INVALID_REQUEST, cause.to_owned())));
+        Some(message.map_err(|(code, cause)| Unreadable { code, cause, remains: Remains::of(line) }))
+    }
+
+    fn of(value: Value) -> Result<Self, &'static str> {
+        let mut members = match value {
+            Value::Object(members) => members,
+            Value::Array(_) => return Err("batches are not supported; send one message a line"),
+            _ => return Err("it is not a JSON object"),
+        };
+        let id = members.remove("id");
+        let valid = |id: &Value| Id::of(id).ok_or("`id` must be an integer or a string of at most 1024 bytes");
+        let Some(method) = members.remove("method") else {
+            let outcome = match (members.remove("result"), members.remove("error")) {
+                (Some(result), None | Some(Value::Null)) => Ok(result),
+                (None | Some(Value::Null), Some(error)) => Err(error),
+                _ => return Err("it must have one of `method`, `result` and `error`"),
+            };
+            return Ok(Self::Response { id: id.filter(|id| !id.is_null()).as_ref().map(valid).transpose()?, outcome });
+        };
+        let Value::String(method) = method else { return Err("`method` must be a string") };
+        let params = match members.remove("params") {
+            None | Some(Value::Null) => None,
+            Some(Value::Object(params)) => Some(params),
+            Some(_) => return Err("`params` must be an object"),
+        };
+        Ok(match id {
+            Some(id) => Self::Request { id: valid(&id)?, method, params },
+            None => Self::Notification { method, params },
+        })
+    }
+
+    pub fn request(id: Id, method: &str, params: Object) -> Self {
+        Self::Request { id, method: method.to_owned(), params: Some(params) }
+    }
+
+    pub fn result(id: Id, result: Value) -> Self {
+        Self::Response { id: Some(id), outcome: Ok(result) }
+    }
+
+    pub fn error(id: Option<Id>, code: i64, cause: impl fmt::Display) -> Self {
+        Self::Response { id, outcome: Err(json!({ "code": code, "message": format!("policyc: {cause}") })) }
+    }
+
+    pub fn into_line(self) -> String {
+        let (id, method, body) = match self {
+            Self::Request { id, method, params } => {
+                (Some(id.to_json()), Some(method), params.map(|params| ("params", params.into())))
+            }
+            Self::Notification { method, params } => (None, Some(method), params.map(|params| ("params", params.into()))),
+            Self::Response { id, outcome } => {
+                let body = outcome.map_or_else(|error| ("error", error), |result| ("result", result));
+                (Some(id.map_or(Value::Null, |id| id.to_json())), None, Some(body))
+            }
+        };
+        let members =
+            [Some(("jsonrpc", "2.0".into())), id.map(|id| ("id", id)), method.map(|name| ("method", name.into())), body];
+        Value::Object(object(members.into_iter().flatten())).to_string()
+    }
+}
+
+pub(super) fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value)>) -> Object {
+    members.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+/// The members that say whose turn it is. The rest is skipped unchecked, half a surrogate pair included.
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    #[serde(borrow)]
+    id: Option<&'a RawValue>,
+    method: Option<IgnoredAny>,
+}
+
+impl Remains {
+    fn of(line: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(line);
+        if !text.starts_with('[') {
+            return Self::of_one(&text);
+        }
+        let members: Vec<&RawValue> = serde_json::from_str(&text).unwrap_or_default();
+        let requests = members.iter().take(MAX_BATCH).filter_map(|member| match Self::of_one(member.get()) {
+            Self::Request(id) => Some(id),
+            _ => None,
+        });
+        Self::Batch(requests.collect())
+    }
+
+    fn of_one(text: &str) -> Self {
+        let envelope = serde_json::from_str::<Envelope<'_>>(text).ok().filter(|_| text.starts_with('{'));
+        let Some(Envelope { id: Some(id), method }) = envelope else { return Self::Nothing };
+        match (json::parse(id.get()).ok().as_ref().and_then(Id::of), method) {
+            (Some(id), Some(_)) => Self::Request(id),
+            (Some(id), None) => Self::Response(id),
+            (None, _) => Self::Nothing,
+        }
+    }
+}

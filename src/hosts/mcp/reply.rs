@@ -1,0 +1,113 @@
+//! The results and questions that the proxy writes itself.
+
+use serde_json::{Value, json};
+
+use super::catalog;
+use super::message::{Object, object};
+use super::pending::ToolCall;
+use crate::diag::text::{printable, shortened};
+use crate::eval::Decision;
+
+/// Our entry in `inputRequests` and `inputResponses`.
+pub(super) const QUESTION_KEY: &str = "policyc";
+
+const SHOWN_CHARACTERS: usize = 2000;
+const MAX_REASON_CHARACTERS: usize = 4000;
+
+/// A value as the text of a content block.
+pub(super) fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// A tool's error, which reaches the model. A JSON-RPC error would be raised in the client instead.
+pub(super) fn tool_error(text: &str) -> Value {
+    json!({ "content": [{ "type": "text", "text": text }], "isError": true, "resultType": "complete" })
+}
+
+pub(super) fn blocked(decision: &Decision) -> String {
+    format!("Blocked by {}", reason(decision))
+}
+
+pub(super) fn declined(decision: &Decision) -> String {
+    format!("A person declined this call, as asked by {}", reason(decision))
+}
+
+pub(super) fn withheld(decision: &Decision) -> String {
+    format!("The tool ran, but its result was withheld by {}", reason(decision))
+}
+
+fn reason(decision: &Decision) -> String {
+    let source = decision.rule().map_or_else(|| "policyc".to_owned(), |rule| format!("policyc rule {rule}"));
+    match decision.message() {
+        Some(message) => format!("{source}: {}", shortened(message, MAX_REASON_CHARACTERS)),
+        None => source,
+    }
+}
+
+/// The parameters of `elicitation/create`: a form without fields, so accepting it is the answer.
+pub(super) fn question(decision: &Decision, request: &ToolCall) -> Object {
+    let arguments = request.params.get("arguments").map_or_else(|| "{}".to_owned(), Value::to_string);
+    let shown = shortened(&arguments, SHOWN_CHARACTERS);
+    let mut lines = vec![format!("Approval asked by {}", reason(decision)), format!("{} {shown}", request.name)];
+    if shown != arguments {
+        let action = decision.action.as_deref().unwrap_or(&request.name);
+        lines.push(format!("The arguments are cut short here. Decided on: {action}"));
+    }
+    let message = lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n");
+    let no_fields = json!({ "type": "object", "properties": {} });
+    object([("mode", "form".into()), ("message", message.into()), ("requestedSchema", no_fields)])
+}
+
+pub(super) fn input_required(question: Object, state: String) -> Value {
+    json!({
+        "resultType": "input_required",
+        "inputRequests": { QUESTION_KEY: { "method": "elicitation/create", "params": question } },
+        "requestState": state,
+    })
+}
+
+/// The result for `respond`. Clients raise unless a tool with an output schema gives structured content that fits it.
+pub(super) fn canned(response: Value, schema: Option<&Value>) -> Value {
+    let text = as_text(&response);
+    let mut result = object([("content", json!([{ "type": "text", "text": text }]))]);
+    if let Some(schema) = schema {
+        let Some(structured) = structured(response, &text, schema) else {
+            return tool_error(&format!("policyc: the policy's response does not fit the tool's output schema: {text}"));
+        };
+        result.insert("structuredContent".into(), structured);
+    }
+    result.insert("resultType".into(), "complete".into());
+    result.into()
+}
+
+/// The response itself or, as servers wrap a plain return value, the schema's only property.
+fn structured(response: Value, text: &str, schema: &Value) -> Option<Value> {
+    let mut properties = catalog::properties(schema).map(|(name, _)| name.as_str());
+    let only = properties.next().filter(|_| properties.next().is_none());
+    let wrapped = only.into_iter().flat_map(|name| [json!({ name: response }), json!({ name: text })]);
+    [response.clone()].into_iter().chain(wrapped).find(|candidate| fits(candidate, schema))
+}
+
+/// Checks types and required names. The client checks the rest.
+fn fits(value: &Value, schema: &Value) -> bool {
+    let is_of = |name: &Value| match (name.as_str().unwrap_or_default(), value) {
+        ("integer", Value::Number(number)) => number.as_f64().is_some_and(|number| number.fract() == 0.0),
+        ("number", Value::Number(_))
+        | ("string", Value::String(_))
+        | ("boolean", Value::Bool(_))
+        | ("array", Value::Array(_))
+        | ("object", Value::Object(_))
+        | ("null", Value::Null) => true,
+        _ => false,
+    };
+    let has_type = match schema.get("type") {
+        Some(Value::Array(names)) => names.iter().any(is_of),
+        Some(name) => is_of(name),
+        None => true,
+    };
+    has_type
+        && value.as_object().is_none_or(|members| {
+            catalog::required(schema).all(|name| members.contains_key(name))
+                && catalog::properties(schema).all(|(name, schema)| members.get(name).is_none_or(|it| fits(it, schema)))
+        })
+}
