@@ -11,6 +11,7 @@ from ._decision import Decision
 
 _LOGGER = logging.getLogger("policyc")
 _SHOWN_CHARACTERS = 2000
+_MAX_MESSAGE_CHARACTERS = 4000
 
 
 def as_text(value: Any) -> str:
@@ -22,15 +23,15 @@ def refusal(decision: Decision) -> str:
     """The tool's error for a call that does not run. Never empty, since hosts run the tool on an empty one."""
     if decision.verdict == "fail":
         return decision.message or "the call failed"
-    return f"Blocked by {_reason(decision)}"
+    return _explained("blocked this call", decision)
 
 
 def declined(decision: Decision) -> str:
-    return f"A person declined this call, as asked by {_reason(decision)}"
+    return _explained("asked a person, who declined this call", decision)
 
 
 def withheld(decision: Decision) -> str:
-    return f"The tool ran, but its result was withheld by {_reason(decision)}"
+    return _explained("withheld this result", decision)
 
 
 def question(decision: Decision, tool: str, args: Mapping[str, Any]) -> str:
@@ -42,7 +43,7 @@ def question(decision: Decision, tool: str, args: Mapping[str, Any]) -> str:
     if len(call) > _SHOWN_CHARACTERS:
         hidden = len(call) - _SHOWN_CHARACTERS
         call = f"{call[:_SHOWN_CHARACTERS]}… and {hidden} more characters; decided on: {decision.action or tool}"
-    text = f"Approval asked by {_reason(decision)} | {tool}: {call}"
+    text = f"{_explained('needs approval for this call', decision)} | {tool}: {call}"
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
@@ -55,6 +56,8 @@ def report(decision: Decision) -> Decision:
     return decision
 
 
-def _reason(decision: Decision) -> str:
-    source = f"policyc rule {decision.rule}" if decision.rule else "policyc"
-    return f"{source}: {decision.message}" if decision.message else source
+def _explained(what: str, decision: Decision) -> str:
+    rule = f" (rule {decision.rule})" if decision.rule else ""
+    unsure = f" (the rule may apply: {decision.unsure})" if decision.unsure else ""
+    message = decision.message or "the policy does not allow it"
+    return f"policyc {what}{rule}: {message[:_MAX_MESSAGE_CHARACTERS]}{unsure}"

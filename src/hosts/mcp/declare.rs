@@ -55,7 +55,8 @@ impl Inquiry {
                     vec![ready, self.next_page(None)]
                 }
                 (0, Err(_)) => {
-                    self.meta = Some(json!({ VERSION_KEY: STANDALONE_VERSION, CLIENT_KEY: us(), CAPABILITIES_KEY: {} }));
+                    self.meta =
+                        Some(json!({ VERSION_KEY: STANDALONE_VERSION, CLIENT_KEY: us(), CAPABILITIES_KEY: {} }));
                     vec![self.next_page(None)]
                 }
                 (_, Ok(page)) => return self.take_page(&page),

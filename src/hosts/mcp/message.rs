@@ -56,10 +56,20 @@ impl Id {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Message {
-    Request { id: Id, method: String, params: Option<Object> },
-    Notification { method: String, params: Option<Object> },
+    Request {
+        id: Id,
+        method: String,
+        params: Option<Object>,
+    },
+    Notification {
+        method: String,
+        params: Option<Object>,
+    },
     /// `id` is `None` for an error about a line that could not be read.
-    Response { id: Option<Id>, outcome: Result<Value, Value> },
+    Response {
+        id: Option<Id>,
+        outcome: Result<Value, Value>,
+    },
 }
 
 /// A line that is no message, and what can still be told about it, so that nobody waits for ever.
@@ -144,14 +154,20 @@ impl Message {
             Self::Request { id, method, params } => {
                 (Some(id.to_json()), Some(method), params.map(|params| ("params", params.into())))
             }
-            Self::Notification { method, params } => (None, Some(method), params.map(|params| ("params", params.into()))),
+            Self::Notification { method, params } => {
+                (None, Some(method), params.map(|params| ("params", params.into())))
+            }
             Self::Response { id, outcome } => {
                 let body = outcome.map_or_else(|error| ("error", error), |result| ("result", result));
                 (Some(id.map_or(Value::Null, |id| id.to_json())), None, Some(body))
             }
         };
-        let members =
-            [Some(("jsonrpc", "2.0".into())), id.map(|id| ("id", id)), method.map(|name| ("method", name.into())), body];
+        let members = [
+            Some(("jsonrpc", "2.0".into())),
+            id.map(|id| ("id", id)),
+            method.map(|name| ("method", name.into())),
+            body,
+        ];
         Value::Object(object(members.into_iter().flatten())).to_string()
     }
 }

@@ -73,7 +73,9 @@ impl Proxy {
             None => {}
             Some(Err(unreadable)) => self.refuse_server_line(unreadable),
             Some(Ok(Message::Response { id: Some(id), outcome })) => self.response(&id, outcome),
-            Some(Ok(Message::Response { id: None, .. })) => self.note("dropped a response of the server's without an id"),
+            Some(Ok(Message::Response { id: None, .. })) => {
+                self.note("dropped a response of the server's without an id")
+            }
             // The answer to this would pass for a person's answer to our own question.
             Some(Ok(Message::Request { id, .. })) if self.is_ours(&id) => {
                 self.note("dropped a request of the server's under one of the proxy's ids");

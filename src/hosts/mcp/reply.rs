@@ -25,30 +25,27 @@ pub(super) fn tool_error(text: &str) -> Value {
 }
 
 pub(super) fn blocked(decision: &Decision) -> String {
-    format!("Blocked by {}", reason(decision))
+    explained("blocked this call", decision)
 }
 
 pub(super) fn declined(decision: &Decision) -> String {
-    format!("A person declined this call, as asked by {}", reason(decision))
+    explained("asked a person, who declined this call", decision)
 }
 
 pub(super) fn withheld(decision: &Decision) -> String {
-    format!("The tool ran, but its result was withheld by {}", reason(decision))
+    explained("withheld this result", decision)
 }
 
-fn reason(decision: &Decision) -> String {
-    let source = decision.rule().map_or_else(|| "policyc".to_owned(), |rule| format!("policyc rule {rule}"));
-    match decision.message() {
-        Some(message) => format!("{source}: {}", shortened(message, MAX_REASON_CHARACTERS)),
-        None => source,
-    }
+fn explained(what: &str, decision: &Decision) -> String {
+    let rule = decision.rule().map(|rule| format!(" (rule {rule})")).unwrap_or_default();
+    format!("policyc {what}{rule}: {}", shortened(decision.message().unwrap_or_default(), MAX_REASON_CHARACTERS))
 }
 
 /// The parameters of `elicitation/create`: a form without fields, so accepting it is the answer.
 pub(super) fn question(decision: &Decision, request: &ToolCall) -> Object {
     let arguments = request.params.get("arguments").map_or_else(|| "{}".to_owned(), Value::to_string);
     let shown = shortened(&arguments, SHOWN_CHARACTERS);
-    let mut lines = vec![format!("Approval asked by {}", reason(decision)), format!("{} {shown}", request.name)];
+    let mut lines = vec![explained("needs approval for this call", decision), format!("{} {shown}", request.name)];
     if shown != arguments {
         let action = decision.action.as_deref().unwrap_or(&request.name);
         lines.push(format!("The arguments are cut short here. Decided on: {action}"));
@@ -72,7 +69,9 @@ pub(super) fn canned(response: Value, schema: Option<&Value>) -> Value {
     let mut result = object([("content", json!([{ "type": "text", "text": text }]))]);
     if let Some(schema) = schema {
         let Some(structured) = structured(response, &text, schema) else {
-            return tool_error(&format!("policyc: the policy's response does not fit the tool's output schema: {text}"));
+            return tool_error(&format!(
+                "policyc: the policy's response does not fit the tool's output schema: {text}"
+            ));
         };
         result.insert("structuredContent".into(), structured);
     }

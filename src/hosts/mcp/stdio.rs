@@ -90,7 +90,8 @@ fn start(
     backlogs: Vec<Arc<Backlog>>,
 ) -> io::Result<(Child, Outlet)> {
     let named = |error: io::Error| io::Error::other(format!("cannot start `{}`: {error}", program.display()));
-    let mut child = Command::new(program).args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(named)?;
+    let mut child =
+        Command::new(program).args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(named)?;
     let pipes = child.stdin.take().zip(child.stdout.take());
     let (input, output) = pipes.ok_or_else(|| named(io::ErrorKind::NotConnected.into()))?;
     read_lines(output, Side::Server, events, backlogs);
