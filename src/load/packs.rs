@@ -16,6 +16,7 @@ macro_rules! packs {
 
 pub(crate) const PACKS: &[Pack] = packs!(
     "default" "hardline" "files" "git" "secrets" "exec" "system" "database" "infra" "guard" "strict" "readonly" "redact"
+    "common"
 );
 
 pub(crate) fn find(name: &str) -> Option<&'static Pack> {
