@@ -1,1 +1,3 @@
-//! Lints, proofs and differences between policies.
+//! Lints, `assert` and `diff`.
+
+pub(crate) mod lints;

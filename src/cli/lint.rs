@@ -1,10 +1,143 @@
-//! `policyc lint`.
+//! `policyc lint`: compile errors, lints and the proofs of assertions.
 
+mod finding;
+mod formats;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use foldhash::HashSet;
+use jiff::Timestamp;
+
+use self::finding::Finding;
+use super::common::wants_colour;
+use super::test::paths;
 use super::{Exit, Failure};
+use crate::analysis::lints::{self, Settings};
+use crate::diag::suggest::{choose_from, quoted};
+use crate::diag::{self, Diagnostic, Locator, Severity, Source, Span};
+use crate::hosts::abilities;
+use crate::ir::date;
+use crate::load::{self, Compilation, Disk, Origin, Trust};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Policy files, folders of them, or built-in packs [default: the working folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<Origin>,
+    /// One more policy file or built-in pack
+    #[arg(short, long, value_name = "FILE|PACK")]
+    policy: Vec<Origin>,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Exit with 1 on warnings too; advice never counts
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Also report the effects that this host cannot carry out in full
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(abilities::NAMES))]
+    host: Vec<String>,
+    /// Say what a lint finds and why it matters
+    #[arg(long, value_name = "NAME", exclusive = true)]
+    explain: Option<String>,
+}
 
-pub(super) fn run(_args: Args) -> Result<Exit, Failure> {
-    Err(Failure::misuse("not supported yet"))
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Human,
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    if let Some(name) = &args.explain {
+        write!(out, "{}", explanation(name)?)?;
+        out.flush()?;
+        return Ok(Exit::CLEAN);
+    }
+    let origins = paths::expand(&[args.paths, args.policy].concat())?;
+    let compilations: Vec<_> = origins.iter().map(|origin| load::compile(origin, &Disk, Trust::Full)).collect();
+    let (mut findings, mut reported) = (Vec::new(), HashSet::default());
+    let mut shared_lets = SharedLets::new(&compilations);
+    for (origin, Compilation { sources, policy, diagnostics }) in origins.iter().zip(&compilations) {
+        let mut diagnostics = diagnostics.clone();
+        if let Some(policy) = policy {
+            let lets_used_elsewhere = shared_lets.used_elsewhere(&policy.notes.unused_lets, sources);
+            let settings = Settings { today: date::of(Timestamp::now()), hosts: &args.host, lets_used_elsewhere };
+            diagnostics.extend(lints::check(policy, sources, &settings));
+            diagnostics.sort_by_key(Diagnostic::span);
+        }
+        // A file that several of the policies use is reported once.
+        let locator = Locator::new(sources);
+        diagnostics.retain(|diagnostic| {
+            let finding = Finding::new(diagnostic, &locator, origin);
+            let is_new = reported.insert((finding.place.clone(), finding.code, finding.message.clone()));
+            findings.extend(is_new.then_some(finding));
+            is_new
+        });
+        if args.format == Format::Human {
+            write!(out, "{}", diag::render(&diagnostics, sources, wants_colour(&io::stdout())))?;
+        }
+    }
+    let count = |severity: Severity| findings.iter().filter(|finding| finding.severity == severity).count();
+    let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
+    match args.format {
+        Format::Human => writeln!(out, "{}", summary(origins.len(), errors, warnings, count(Severity::Advice)))?,
+        Format::Json => writeln!(out, "{:#}", formats::json(&findings, errors, warnings))?,
+        Format::Sarif => writeln!(out, "{:#}", formats::sarif(&findings))?,
+        Format::Github => findings.iter().try_for_each(|finding| writeln!(out, "{}", formats::github(finding)))?,
+    }
+    out.flush()?;
+    Ok(if errors > 0 || args.deny_warnings && warnings > 0 { Exit::FINDINGS } else { Exit::CLEAN })
+}
+
+fn explanation(name: &str) -> Result<String, Failure> {
+    lints::find(name).map(lints::Lint::explanation).ok_or_else(|| {
+        let names: Vec<_> = lints::ALL.iter().map(|lint| lint.name).collect();
+        Failure::misuse(format!("there is no lint called {}; {}", quoted(name), choose_from(name, &names)))
+    })
+}
+
+fn summary(policies: usize, errors: usize, warnings: usize, advice: usize) -> String {
+    let counted = |count: usize, one: &str, many: &str| format!("{count} {}", if count == 1 { one } else { many });
+    let kinds = [(errors, "error", "errors"), (warnings, "warning", "warnings"), (advice, "hint", "hints")];
+    let found: Vec<_> =
+        kinds.iter().filter(|kind| kind.0 > 0).map(|(count, one, many)| counted(*count, one, many)).collect();
+    let found = if found.is_empty() { "no problems".to_owned() } else { found.join(", ") };
+    format!("checked {}: {found}", counted(policies, "policy", "policies"))
+}
+
+/// A `let` is visible to the files that use its own, so only all policies together tell if it is unused.
+struct SharedLets(foldhash::HashMap<PathBuf, HashSet<u32>>);
+
+impl SharedLets {
+    /// Keeps, for each used file, where the `let`s start that none of its users reads.
+    fn new(compilations: &[Compilation]) -> Self {
+        let mut unused = foldhash::HashMap::<PathBuf, HashSet<u32>>::default();
+        for Compilation { sources, policy, .. } in compilations {
+            let lets = policy.iter().flat_map(|policy| &policy.notes.unused_lets);
+            for (id, source) in (0..).zip(sources).skip(1) {
+                let here: HashSet<_> = lets.clone().filter(|(_, at)| at.source == id).map(|(_, at)| at.start).collect();
+                unused.entry(identity(source)).and_modify(|known| known.retain(|at| here.contains(at))).or_insert(here);
+            }
+        }
+        Self(unused)
+    }
+
+    fn used_elsewhere(&mut self, lets: &[(String, Span)], sources: &[Source]) -> HashSet<Span> {
+        let Some(unused) = sources.first().and_then(|root| self.0.remove(&identity(root))) else {
+            return HashSet::default();
+        };
+        lets.iter().map(|&(_, span)| span).filter(|span| !unused.contains(&span.start)).collect()
+    }
+}
+
+fn identity(source: &Source) -> PathBuf {
+    std::fs::canonicalize(&source.name).unwrap_or_else(|_| source.name.clone().into())
 }
