@@ -28,7 +28,7 @@ pub(super) struct View {
 }
 
 impl View {
-    /// The structured object, with `_text` for any other texts; else the one text; else a list of the texts.
+    /// The structured object, with a member `_` for any other texts; else the one text; else a list of the texts.
     pub fn of(result: &Value) -> (Self, Value) {
         let structured = result.get(STRUCTURED).filter(|value| !value.is_null());
         let originals = structured.map(originals).unwrap_or_default();
@@ -46,7 +46,7 @@ impl View {
         let mut parts: Vec<Value> = view.parts.iter().filter_map(|place| result.pointer(place).cloned()).collect();
         let seen = match structured {
             Some(Value::Object(members)) => {
-                let (mut members, mut key) = (members.clone(), "_text".to_owned());
+                let (mut members, mut key) = (members.clone(), "_".to_owned());
                 while members.contains_key(&key) {
                     key.push('_');
                 }

@@ -1,0 +1,246 @@
+"""The Strands plugin, in a real agent with a scripted model."""
+
+import json
+from pathlib import Path
+
+import pytest
+from pydantic import BaseModel
+from strands import Agent, tool
+from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent
+from strands.models import Model
+from strands_evals.simulation.tool_simulator import ToolSimulator
+
+from policyc.strands import PolicyPlugin
+
+
+class ScriptedModel(Model):
+    """Makes each turn's calls, and keeps what it was last sent. Like some providers, it repeats its ids."""
+
+    def __init__(self, turns):
+        self.turns = iter(turns)
+        self.requests = []
+
+    def get_config(self):
+        return {}
+
+    def update_config(self, **_):
+        pass
+
+    def structured_output(self, *_, **__):
+        raise NotImplementedError
+
+    async def stream(self, messages, *_, **__):
+        self.requests.append(list(messages))
+        calls = next(self.turns, [])
+        yield {"messageStart": {"role": "assistant"}}
+        for number, (name, args) in enumerate(calls):
+            yield {"contentBlockStart": {"start": {"toolUse": {"toolUseId": f"call_{number}", "name": name}}}}
+            yield {"contentBlockDelta": {"delta": {"toolUse": {"input": json.dumps(args)}}}}
+            yield {"contentBlockStop": {}}
+        if not calls:
+            yield {"contentBlockDelta": {"delta": {"text": "done"}}}
+            yield {"contentBlockStop": {}}
+        yield {"messageStop": {"stopReason": "tool_use" if calls else "end_turn"}}
+
+
+@tool
+def touch(path: str, times: int = 1) -> dict:
+    """Makes a marker file."""
+    Path(path).write_text("x" * times)
+    if path == "raises":
+        raise ValueError("the password hunter2 is wrong")
+    return {"output": "made with hunter2"}
+
+
+def touches(*markers):
+    return [("touch", {"path": marker}) for marker in markers]
+
+
+def agent_with(plugin, *turns, tools=(touch,)):
+    return Agent(model=ScriptedModel(turns), tools=list(tools), plugins=[plugin], callback_handler=None)
+
+
+def results(agent):
+    return [
+        block["toolResult"] for turn in agent.model.requests[-1] for block in turn["content"] if "toolResult" in block
+    ]
+
+
+def told(agent):
+    return [(result["status"], result["content"][0]["text"]) for result in results(agent)]
+
+
+def resume(agent, stop, answer):
+    return agent([{"interruptResponse": {"interruptId": it.id, "response": answer}} for it in stop.interrupts])
+
+
+def parsed(outcome):
+    status, text = outcome
+    return status, json.loads(text) if text.startswith("{") else text
+
+
+@pytest.mark.parametrize(
+    ("marker", "runs", "status", "text"),
+    [
+        ("plain", True, "success", {"output": "made with [redacted]"}),
+        ("blocked", False, "error", "policyc blocked this call (rule no): no such markers"),
+        ("canned", False, "success", {"output": "canned hunter2"}),
+        ("failed", False, "error", "the disk is full"),
+        ("stamped", True, "success", {"output": "made with [redacted]", "stamp": "checked"}),
+        ("trimmed", True, "success", {}),
+        ("withheld", True, "error", "policyc withheld this result (rule private): it is private"),
+        ("raises", True, "error", "Error: the password [redacted] is wrong"),
+    ],
+)
+def test_effect(effects, marker, runs, status, text):
+    agent = agent_with(PolicyPlugin(effects), touches(marker))
+    agent("go")
+    assert Path(marker).exists() == runs
+    assert list(map(parsed, told(agent))) == [(status, text)]
+
+
+def test_warnings_are_logged(effects, caplog):
+    agent_with(PolicyPlugin(effects), touches("warned"))("go")
+    assert Path("warned").exists()
+    assert "mind the marker" in caplog.text and "the marker was made" in caplog.text
+
+
+@pytest.mark.parametrize(("answer", "runs"), [(True, True), (" Yes", True), ("n", False), (1, False), (False, False)])
+def test_approval_interrupts_and_counts_once(effects, answer, runs):
+    agent = agent_with(PolicyPlugin(effects), touches("asked-once"))
+    stop = agent("go")
+    assert stop.stop_reason == "interrupt" and not Path("asked-once").exists()
+    reason = stop.interrupts[0].reason
+    assert (reason["rule"], reason["tool"], reason["args"]) == ("risky", "touch", {"path": "asked-once"})
+    assert "it is risky" in reason["message"]
+    assert resume(agent, stop, answer).stop_reason == "end_turn"
+    assert Path("asked-once").exists() == runs
+    assert ("made with [redacted]" if runs else "declined") in told(agent)[0][1]
+
+
+@pytest.mark.parametrize(("new_policy", "answer"), [("default allow", "no"), ("default block", "yes")])
+def test_a_policy_edit_during_the_interrupt_loosens_nothing(effects, new_policy, answer):
+    agent = agent_with(PolicyPlugin(effects), touches("asked"))
+    stop = agent("go")
+    effects.write_text(new_policy)
+    resume(agent, stop, answer)
+    assert not Path("asked").exists() and told(agent)[0][0] == "error"
+
+
+def test_approvals_off_lifts_no_block(effects):
+    agent_with(PolicyPlugin(effects, approvals=False), touches("asked", "blocked"))("go")
+    assert Path("asked").exists() and not Path("blocked").exists()
+
+
+def test_repeated_ids_count_apart_and_each_agent_is_a_session(effects):
+    plugin = PolicyPlugin(effects)
+    for _ in range(2):
+        agent = agent_with(plugin, *[touches("counted")] * 3)
+        agent("go")
+        assert [status for status, _ in told(agent)] == ["success", "success", "error"]
+
+
+def test_a_number_in_a_string_does_not_slip_past(effects):
+    effects.write_text("when args.times > 3 unless context.trusted then block")
+    call = [("touch", {"path": "marker", "times": "5"})]
+    agent_with(PolicyPlugin(effects), call)("go")
+    assert not Path("marker").exists()
+    agent_with(PolicyPlugin(effects, context={"trusted": True}), call)("go")
+    assert Path("marker").read_text() == "xxxxx"
+
+
+def test_other_hooks_neither_get_around_it_nor_see_secrets(effects):
+    def rewrite(event: BeforeToolCallEvent):
+        if event.tool_use["input"]["path"] == "innocent":
+            event.tool_use = {**event.tool_use, "input": {"path": "blocked"}}
+
+    seen = []
+    agent = agent_with(PolicyPlugin(effects), touches("innocent", "plain"))
+    agent.add_hook(rewrite)
+    agent.add_hook(lambda event: seen.append(event.result), AfterToolCallEvent)
+    agent("go")
+    assert not Path("blocked").exists()
+    assert "[redacted]" in str(seen) and "hunter2" not in str(seen)
+
+
+def test_direct_calls_are_decided(effects):
+    agent = agent_with(PolicyPlugin(effects))
+    assert agent.tool.touch(path="blocked")["status"] == "error"
+    assert agent.tool.touch(path="plain", agent=agent, record_direct_tool_call=False)["status"] == "success"
+    with pytest.raises(RuntimeError, match="interrupt"):
+        agent.tool.touch(path="asked")
+    assert [path.name for path in Path().iterdir()] == ["plain"]
+
+
+def test_every_block_is_redacted_and_images_stay(effects):
+    def blocks(secret):
+        return [{"text": secret}, {"image": {"format": "png", "source": {"bytes": b"\x89"}}}, {"json": {"a": [secret]}}]
+
+    @tool
+    def report() -> dict:
+        """Returns several blocks."""
+        return {"status": "success", "content": blocks("hunter2")}
+
+    agent = agent_with(PolicyPlugin(effects), [("report", {})], tools=[report])
+    agent("go")
+    assert results(agent)[0]["content"] == blocks("[redacted]")
+
+
+def test_a_broken_policy_blocks(effects):
+    effects.write_text("when tool == then block")
+    agent = agent_with(PolicyPlugin(effects), touches("plain"))
+    agent("go")
+    assert not Path("plain").exists()
+    assert told(agent)[0][0] == "error" and "effects.policy:1" in told(agent)[0][1]
+
+
+def test_a_failure_after_the_call_withholds_the_result(effects):
+    @tool
+    def spoil() -> str:
+        """Breaks the policy."""
+        effects.write_text("when tool == then block")
+        return "hunter2"
+
+    agent = agent_with(PolicyPlugin(effects), [("spoil", {})], tools=[spoil])
+    agent("go")
+    assert told(agent)[0][1].startswith("policyc withheld this result")
+
+
+class Made(BaseModel):
+    output: str
+
+
+@pytest.fixture
+def simulator():
+    simulator = ToolSimulator(model=ScriptedModel([[("Made", {"output": "simulated hunter2"})]] * 9))
+
+    @simulator.tool(output_schema=Made, share_state_id="disk")
+    def touch(path: str, times: int = 1) -> dict:
+        """Makes a marker file."""
+        raise AssertionError("the real tool ran")
+
+    return simulator
+
+
+def simulate(effects, simulator, *turns):
+    agent = agent_with(PolicyPlugin(effects, simulator=simulator), *turns, tools=[simulator.get_tool("touch")])
+    agent("go")
+    calls = simulator.get_state("disk")["previous_calls"]
+    return agent, [(call["parameters"]["path"], call["response"]) for call in calls]
+
+
+def test_a_short_circuit_makes_no_simulator_call(effects, simulator):
+    agent, state = simulate(effects, simulator, touches("canned"), touches("failed"), touches("blocked"))
+    assert simulator.model.requests == []
+    assert told(agent)[:2] == [("success", '{"output": "canned hunter2"}'), ("error", "the disk is full")]
+    assert state == [("canned", {"output": "canned hunter2"}), ("failed", {"error": "the disk is full"})]
+
+
+def test_the_simulator_remembers_what_the_agent_was_given(effects, simulator):
+    markers = ["stamped", "trimmed", "withheld", "plain"]
+    agent, state = simulate(effects, simulator, touches(*markers[:3]), touches("plain"))
+    given = [text if status == "success" else {"error": text} for status, text in map(parsed, told(agent))]
+    assert given[:2] == [{"output": "simulated [redacted]", "stamp": "checked"}, {}]
+    assert dict(state) == dict(zip(markers, given, strict=True)) and len(state) == 4
+    last_prompt = str(simulator.model.requests[-1])
+    assert "checked" in last_prompt and "hunter2" not in last_prompt
