@@ -110,13 +110,15 @@ fn replay(name: &str) -> String {
     let from = |side: &'static str| {
         captured.iter().filter(move |entry| entry["dir"].as_str().unwrap().starts_with(side)).map(|entry| &entry["msg"])
     };
-    let (mut log, mut ours) = (String::new(), Value::Null);
+    let (mut log, mut ours) = (String::new(), None);
     for message in from("client") {
         let mut message = message.clone();
         if message["id"].is_string() {
-            message["id"] = ours.clone();
+            // Where the proxy asked nothing, there is nothing to answer.
+            let Some(id) = ours.take() else { continue };
+            message["id"] = id;
         } else if let Some(state) = message.pointer_mut("/params/requestState") {
-            *state = ours.clone();
+            *state = ours.take().unwrap();
             message["params"]["inputResponses"] = json!({"policyc": message["params"]["inputResponses"]["policy"]});
         }
         log += &format!("client: {}\n", brief(&message));
@@ -138,7 +140,8 @@ fn replay(name: &str) -> String {
         }
         for reply in to_client {
             log += &format!("  to the client: {}\n", brief(&reply));
-            ours = reply.pointer("/result/requestState").unwrap_or(&reply["id"]).clone();
+            let name = reply.pointer("/result/requestState").unwrap_or(&reply["id"]);
+            ours = name.as_str().map(Value::from).or(ours);
         }
     }
     let varying = regex::Regex::new("policyc-[0-9a-f]{16}|grant [0-9a-z-]+").unwrap();
@@ -187,6 +190,22 @@ fn a_broken_policy_blocks_each_call_until_it_is_mended() {
     assert!(to_server.is_empty());
     sandbox.write("test.policy", "default allow");
     assert_eq!(session.step(true, &call(2, "a")), (vec![], vec![call(2, "a")]));
+}
+
+#[test]
+fn a_client_that_cannot_show_the_question_gets_a_code_to_grant() {
+    let sandbox = Sandbox::new();
+    let mut session = Session::with_policy(&sandbox, r#"when host == "mcp" then approve"#);
+    let greet = |id, modes| json!({"id": id, "method": "initialize", "params": {"capabilities": {"elicitation": modes}}});
+    let has_code = |(to_client, to_server): (Vec<Value>, Vec<Value>)| {
+        to_server.is_empty() && to_client[0]["result"]["content"][0]["text"].as_str().unwrap().contains("policyc grant")
+    };
+    session.step(true, &greet(1, json!({"url": {}})));
+    assert!(has_code(session.step(true, &call(2, "a"))));
+
+    session.step(true, &greet(3, json!({"form": {}})));
+    let (questions, _) = session.step(true, &call(4, "a"));
+    assert!(has_code(session.step(true, &json!({"id": questions[0]["id"], "error": {"code": -32600}}))));
 }
 
 #[test]

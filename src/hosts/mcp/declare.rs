@@ -111,8 +111,8 @@ pub(crate) fn declarations(server: Option<&str>, tools: &[Value]) -> String {
             by_name.entry(call.tool).or_default().push(tool);
         }
     }
-    let mut text = "# The server's tools. Check each `read`, `write`, `url` and `shell`: they are guessed from the\n\
-                    # argument's name, and rules on paths, domains and commands see no other arguments.\n"
+    let mut text = "# The server's tools. Check each `read`, `write`, `delete`, `url` and `shell`: they are guessed\n\
+                    # from names, and rules on paths, domains and commands see no other arguments.\n"
         .to_owned();
     for (name, tools) in by_name {
         let shown = printable(&name);
@@ -147,10 +147,16 @@ fn arguments(tool: &Value) -> String {
 fn role(name: &str, tool: &Value) -> &'static str {
     let is_read_only = tool.pointer("/annotations/readOnlyHint").is_some_and(|hint| hint == true);
     let has = |name| tool.pointer("/inputSchema/properties").is_some_and(|all| all.get(name).is_some());
-    let path = if is_read_only { "read" } else { "write" };
+    let does = |verbs: [&str; 2]| verbs.iter().any(|verb| own_name(tool).starts_with(verb));
     match name.to_ascii_lowercase().replace(['_', '-'], "").trim_end_matches('s') {
-        "path" | "file" | "filepath" | "filename" | "directory" | "dir" => path,
-        "source" | "destination" if has("source") && has("destination") => path,
+        "source" if has("destination") && does(["move", "rename"]) => "delete",
+        "source" if has("destination") => "read",
+        "destination" if has("source") => "write",
+        "path" | "file" | "filepath" | "filename" | "directory" | "dir" => match is_read_only {
+            true => "read",
+            false if does(["delete", "remove"]) => "delete",
+            false => "write",
+        },
         "url" => "url",
         "command" => "shell",
         _ => "string",
