@@ -11,6 +11,9 @@ import weakref
 from collections.abc import Sequence
 
 _CHUNK = 1 << 16
+_CHILDREN: weakref.WeakSet[Child] = weakref.WeakSet()
+# A fork in the middle of `Popen` would inherit a pipe whose end `Popen` waits for.
+_STARTING = threading.RLock()
 
 
 class Child:
@@ -30,7 +33,8 @@ class Child:
         try:
             if self._process is None or self._process.popen.poll() is not None:
                 self._stop()
-                self._process = _Process(self._command)
+                with _STARTING:
+                    self._process = _Process(self._command)
             return self._process.exchange(line, deadline)
         except BaseException:
             # Even after Ctrl-C: a late answer would be taken for the next call's.
@@ -95,12 +99,10 @@ def _await(descriptor: int, event: int, deadline: float) -> None:
         raise TimeoutError
 
 
-_CHILDREN: weakref.WeakSet[Child] = weakref.WeakSet()
-
-
 def _disown_all() -> None:
+    _STARTING.release()
     for child in _CHILDREN:
         child._disown()
 
 
-os.register_at_fork(after_in_child=_disown_all)
+os.register_at_fork(before=_STARTING.acquire, after_in_parent=_STARTING.release, after_in_child=_disown_all)

@@ -36,10 +36,11 @@ def withheld(decision: Decision) -> str:
 
 def question(decision: Decision, tool: str, args: Mapping[str, Any]) -> str:
     """The reason and the call, as one line that is safe to print."""
-    command = args.get("command")
-    given = [name for name, value in args.items() if value is not None]
-    is_bare_command = isinstance(command, str) and given == ["command"]
-    call = str(command) if is_bare_command else json.dumps(args, ensure_ascii=False, default=str)
+    given = {name: value for name, value in args.items() if value is not None}
+    parts = [given.pop("command")] if isinstance(given.get("command"), str) else []
+    if given:
+        parts.append(json.dumps(given, ensure_ascii=False, default=str))
+    call = " | ".join(parts)
     if len(call) > _SHOWN_CHARACTERS:
         hidden = len(call) - _SHOWN_CHARACTERS
         call = f"{call[:_SHOWN_CHARACTERS]}… and {hidden} more characters; decided on: {decision.action or tool}"

@@ -24,6 +24,7 @@ from ._policy import Policy
 
 __all__ = ["register"]
 
+_REFUSALS = ("block", "fail")
 _Value = TypeVar("_Value")
 
 
@@ -103,7 +104,7 @@ class _Guard:
                 return {"action": "approve", **_request(call, decision)}
         except Exception as error:
             decision = wording.report(failure(error))
-        return {"action": "block", "message": wording.refusal(decision)} if decision.verdict == "block" else None
+        return {"action": "block", "message": wording.refusal(decision)} if decision.verdict in _REFUSALS else None
 
     def tool_execution(self, *, next_call: Callable[[Any], Any], **event: Any) -> Any:
         outer = getattr(self._thread, "key", None)
@@ -151,8 +152,8 @@ class _Guard:
         decision = ruling.decision
         if decision.verdict == "respond":
             return ruling, wording.as_text(decision.response)
-        # A block too: Hermes takes the first plugin's directive, so another's `approve` overrides ours.
-        if decision.verdict in ("block", "fail"):
+        # Again, since Hermes takes the first plugin's directive, and another's `approve` overrides our block.
+        if decision.verdict in _REFUSALS:
             return ruling, _error(wording.refusal(decision))
         if decision.verdict == "approve" and earlier is None:
             objection = host.objection(call.tool, **_request(call, decision))

@@ -51,8 +51,8 @@ def test_approval_shows_the_command_and_counts_once(tools):
 
 
 def test_a_prompt_holds_no_control_characters(tools):
-    tools.call("terminal", {"command": "touch asked #\x1b[2K\r\u202e"})
-    assert tools.prompts[0].endswith(r"touch asked #\x1b[2K\r\u202e")
+    tools.call("terminal", {"command": "touch asked #\x1b[2K\r\u202e", "timeout": 5})
+    assert tools.prompts[0].endswith(r'touch asked #\x1b[2K\r\u202e | {"timeout": 5}')
 
 
 def test_a_retry_counts_once_and_an_id_repeated_in_a_new_reply_again(tools):
