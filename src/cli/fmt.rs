@@ -1,10 +1,63 @@
 //! `policyc fmt`.
 
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+use super::common::wants_colour;
+use super::test::paths;
 use super::{Exit, Failure};
+use crate::diag::text::{decode, printable};
+use crate::diag::{self, Source};
+use crate::load::{Disk, Files, MAX_POLICY_BYTES, Origin};
+use crate::syntax;
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Policy files or folders of them, or `-` for standard input [default: the working folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Change nothing; show what would change, and exit with 1 if anything would
+    #[arg(long)]
+    check: bool,
+}
 
-pub(super) fn run(_args: Args) -> Result<Exit, Failure> {
-    Err(Failure::misuse("not supported yet"))
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let mut out = io::stdout().lock();
+    let is_stdin = matches!(args.paths.as_slice(), [only] if only.as_os_str() == "-");
+    let named: Vec<_> = args.paths.into_iter().map(Origin::File).collect();
+    let mut exit = Exit::CLEAN;
+    for origin in if is_stdin { named } else { paths::expand(&named)? } {
+        let Origin::File(path) = &origin else { continue };
+        let bytes = if is_stdin { standard_input() } else { Disk.read(path) };
+        let text = bytes.and_then(|bytes| decode(&bytes).map(String::from).map_err(io::Error::other));
+        let text = text.map_err(|error| Failure::misuse(format!("cannot read {origin}: {error}")))?;
+        let name = origin.to_string();
+        match syntax::format(&text) {
+            Ok(formatted) if is_stdin && !args.check => out.write_all(formatted.as_bytes())?,
+            Ok(formatted) if formatted == text => {}
+            Ok(formatted) if args.check => {
+                write!(out, "{} is not formatted\n{}", printable(&name), diag::diff::unified(&text, &formatted))?;
+                exit = Exit::FINDINGS;
+            }
+            Ok(formatted) => {
+                paths::replace(path, &formatted)?;
+                writeln!(out, "formatted {}", printable(&name))?;
+            }
+            Err(errors) => {
+                let left_alone = format!("{} is left as it is", printable(&name));
+                let report = diag::render(&errors, &[Source { name, text }], wants_colour(&io::stderr()));
+                writeln!(io::stderr(), "{report}{left_alone}")?;
+                exit = Exit::FINDINGS;
+            }
+        }
+    }
+    Ok(exit)
+}
+
+fn standard_input() -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if io::stdin().take(MAX_POLICY_BYTES).read_to_end(&mut bytes)? as u64 >= MAX_POLICY_BYTES {
+        return Err(io::Error::other(format!("it reaches the size limit of {} MiB", MAX_POLICY_BYTES >> 20)));
+    }
+    Ok(bytes)
 }

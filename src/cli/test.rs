@@ -14,7 +14,7 @@ use crate::diag::suggest::counted;
 use crate::diag::text::{decode, printable, shortened};
 use crate::diag::{Locator, Source};
 use crate::ir;
-use crate::load::{self, Disk, Origin, Trust};
+use crate::load::Origin;
 use crate::testing::{self, Coverage, Mismatch, snapshot};
 
 #[derive(Debug, clap::Args)]
@@ -52,7 +52,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut runner = Runner { args: &args, out: io::stdout().lock(), passed: 0, failed: 0 };
     let (mut tested, mut broken) = (Vec::new(), 0);
     for origin in &origins {
-        let compilation = load::compile(origin, &Disk, Trust::Full);
+        let compilation = paths::compile(origin);
         write!(runner.out, "{}", compilation.render(wants_colour(&runner.out)))?;
         match compilation.policy {
             Some(policy) => {

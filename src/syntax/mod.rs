@@ -5,6 +5,7 @@
 
 pub(crate) mod ast;
 mod build;
+mod format;
 mod literal;
 mod mistake;
 mod scan;
@@ -13,6 +14,7 @@ mod words;
 use pest::Parser;
 
 use self::build::Builder;
+pub(crate) use self::format::format;
 use self::grammar::{Grammar, Rule};
 use self::scan::{Kind, Scanner, Token};
 use crate::diag::suggest::nearest;

@@ -9,7 +9,7 @@ use foldhash::HashSet;
 
 use crate::cli::Failure;
 use crate::diag::suggest::choose_from;
-use crate::load::{Origin, packs};
+use crate::load::{self, Compilation, Disk, Origin, Trust, packs};
 
 /// Folders of other people's files. Hidden ones are skipped too, but for `.policyc`.
 const SKIPPED: &[&str] = &["node_modules", "target"];
@@ -63,6 +63,13 @@ fn walk(folder: &Path, found: &mut Vec<Origin>) -> Result<(), Failure> {
         }
     }
     Ok(())
+}
+
+/// Compiles a policy as the runtime would: a project's own layer may do less than others.
+pub(in crate::cli) fn compile(origin: &Origin) -> Compilation {
+    let absolute = if let Origin::File(path) = origin { std::path::absolute(path).ok() } else { None };
+    let project = absolute.as_ref().filter(|path| path.ends_with(".policyc/main.policy")).and_then(|path| path.ancestors().nth(2));
+    load::compile(origin, &Disk, project.map_or(Trust::Full, Trust::Project))
 }
 
 /// Writes a file in one step, through any link to it, and keeps its permissions.
