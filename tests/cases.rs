@@ -40,7 +40,11 @@ impl Case {
 
     fn answers(&self) -> String {
         let Some(calls) = &self.calls else { return String::new() };
-        format!("\n$ policyc eval -p {} < calls.jsonl\n{}", self.policy, self.sandbox.run(&["eval", "-p", &self.policy], calls).stdout)
+        format!(
+            "\n$ policyc eval -p {} < calls.jsonl\n{}",
+            self.policy,
+            self.sandbox.run(&["eval", "-p", &self.policy], calls).stdout
+        )
     }
 }
 

@@ -86,7 +86,7 @@ impl Checker<'_> {
             |ty: &ArgType| !matches!(ty, ArgType::Int | ArgType::Number | ArgType::Bool | ArgType::List(_));
         match schema.as_ref().and_then(|schema| schema.tool.args.first()).filter(|first| takes_text(&first.ty)) {
             Some(first) => Some(Value::Object(Map::from_iter([(first.name.to_string(), args.value.clone())]))),
-            None if self.may_be_lost(tool) => None,
+            None if self.is_incomplete() || self.is_lost(tool) => None,
             None => {
                 let message = format!("it is not known which argument of {} this string is", quoted(tool));
                 self.fail(bad(

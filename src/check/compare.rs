@@ -102,7 +102,14 @@ impl<'a> Checker<'a> {
 
     fn mismatch(&self, Sides { left, operator, right, .. }: Sides<'_>) -> Diagnostic {
         let (left_kind, right_kind) = (left.value.kind(), right.value.kind());
-        let message = format!("{} cannot compare {left_kind} with {right_kind}", self.quote(operator.span));
+        let fault = match operator.value {
+            _ if left_kind != right_kind => format!("cannot compare {left_kind} with {right_kind}"),
+            _ if !matches!(left.value, Value::Field(_) | Value::Total(_)) => "needs a field on its left".to_owned(),
+            Operator::In | Operator::NotIn if left_kind != "a list" => "needs a list on its right".to_owned(),
+            Operator::Matches => "needs a regex on its right".to_owned(),
+            _ => format!("does not work on {left_kind}"),
+        };
+        let message = format!("{} {fault}", self.quote(operator.span));
         Diagnostic::error(code::TYPE_MISMATCH, message).label(right.span, right_kind).label(left.span, left_kind)
     }
 

@@ -12,6 +12,9 @@ use crate::ir::{Atom, Number, Regex, Test};
 use crate::syntax::ast::{self, Expr, ExprKind, Spanned};
 use crate::syntax::{MAX_DEPTH, too_deep};
 
+const MAX_REGEX_BYTES: usize = 256 << 10;
+const MAX_REGEX_CLASSES: usize = 2000;
+
 impl<'a> Checker<'a> {
     pub(super) fn operand(&mut self, expr: &'a Expr) -> Option<Operand> {
         // A `let` and a comparison each add a level of recursion that is no level of nesting.
@@ -115,6 +118,17 @@ impl<'a> Checker<'a> {
     fn regex(&mut self, pattern: &'a str, ignore_case: bool, span: Span) -> Option<Value> {
         if let Some(regex) = self.regexes.get(&(pattern, ignore_case)) {
             return Some(Value::Regex(regex.clone()));
+        }
+        // Even reading a regex writes out each Unicode class in it, at several kilobytes.
+        let classes = pattern.split('\\').skip(1).filter(|escape| escape.starts_with(['w', 'W', 'p', 'P'])).count();
+        if pattern.len() >= MAX_REGEX_BYTES || classes >= MAX_REGEX_CLASSES {
+            let message = format!(
+                "the regex reaches the limit of {} KiB or of {MAX_REGEX_CLASSES} Unicode classes",
+                MAX_REGEX_BYTES >> 10
+            );
+            return self.fail(
+                Diagnostic::error(code::LIMIT, message).at(span).help("split it: `matches` takes a list of regexes"),
+            );
         }
         match Regex::new(pattern, ignore_case) {
             Ok(regex) => {
@@ -220,7 +234,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-pub(super) fn key_of(key: &ast::Key) -> Key {
+fn key_of(key: &ast::Key) -> Key {
     match key {
         ast::Key::Name(name) => Key::Name(name.clone()),
         ast::Key::Index(index) => Key::Index(*index),

@@ -12,6 +12,8 @@ mod history;
 mod literal;
 mod rule;
 mod scope;
+#[cfg(test)]
+mod tests;
 mod tools;
 mod value;
 

@@ -133,7 +133,7 @@ impl<'a> Checker<'a> {
             return Some(found.to_owned());
         }
         // A rule with an error may be the one that would have called for `opaque`.
-        if self.may_be_lost(word.rsplit('.').next().unwrap_or(word)) || (word == OPAQUE && self.errors > 0) {
+        if self.is_lost(word.rsplit('.').next().unwrap_or(word)) || (word == OPAQUE && self.dropped.is_some()) {
             return None;
         }
         let known = || self.names.0.keys().map(String::as_str);
@@ -148,6 +148,7 @@ impl<'a> Checker<'a> {
             .filter(|pack| crate::load::packs::find(pack).is_some());
         let help = match (meant, pack) {
             (Some(meant), _) => format!("did you mean `{meant}`?"),
+            _ if self.is_incomplete() => return None,
             (_, Some(pack)) => format!("check that this policy uses `{pack}`; `policyc packs {pack}` prints its rules"),
             _ if word == OPAQUE => {
                 "only a policy with a `block` or `approve` rule on an action's field has that rule".to_owned()

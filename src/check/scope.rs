@@ -172,15 +172,21 @@ impl<'a> Checker<'a> {
         value
     }
 
-    /// Whether a name may be missing only because of an error that has been reported.
-    pub(super) fn may_be_lost(&self, name: &str) -> bool {
+    /// Whether a file or a part of one could not be read. A name that is missing then is reported
+    /// only if it looks like a slip.
+    pub(super) fn is_incomplete(&self) -> bool {
+        self.units.iter().any(|unit| unit.file.incomplete)
+    }
+
+    /// Whether a name is missing only because of an error that has been reported.
+    pub(super) fn is_lost(&self, name: &str) -> bool {
         let is_broken = |unit: &Unit| unit.file.broken_names.iter().any(|broken| broken == name);
-        self.has_given_up() || self.units.iter().any(|unit| unit.file.incomplete || is_broken(unit))
+        self.has_given_up() || self.units.iter().any(is_broken)
     }
 
     fn unknown_name(&mut self, name: &Text) -> Option<Value> {
         let (unit, word) = (name.span.source as usize, name.value.as_str());
-        if self.may_be_lost(word) {
+        if self.is_lost(word) {
             return None;
         }
         let mut lets: Vec<_> = self.scope.lets.iter().map(|it| (it.unit, it.syntax.name.value.as_str())).collect();
@@ -189,6 +195,7 @@ impl<'a> Checker<'a> {
         let other_name = OTHER_NAMES.iter().find(|(names, _)| names.contains(&word)).map(|&(_, field)| field);
         let help = match other_name.or_else(|| nearest(word, known)) {
             Some(meant) => format!("did you mean `{meant}`?"),
+            None if self.is_incomplete() => return None,
             None if self.scope.by_name.contains_key(word) => {
                 "a file sees the `let`s of the files it uses, not those of its user; add a `use`".to_owned()
             }

@@ -152,6 +152,10 @@ impl Checker<'_> {
         if self.tools.get(name).is_some() {
             return Some(());
         }
+        if name.contains('*') {
+            let error = Diagnostic::error(code::IMPOSSIBLE_VALUE, "only `like` reads `*` as a wildcard").at(span);
+            return self.fail(error.help(format!("write `tool like {}`", in_quotes(name))));
+        }
         if let Some(portable) = portable::portable_name(name) {
             let message = format!("{} is one host's spelling of {}", quoted(name), quoted(&portable));
             let help = format!(
@@ -159,10 +163,6 @@ impl Checker<'_> {
                 in_quotes(&portable)
             );
             return self.fail(Diagnostic::error(code::HOST_SPELLING, message).at(span).help(help));
-        }
-        if name.contains('*') {
-            let error = Diagnostic::error(code::IMPOSSIBLE_VALUE, "only `like` reads `*` as a wildcard").at(span);
-            return self.fail(error.help(format!("write `tool like {}`", in_quotes(name))));
         }
         // Generated policies name thousands of tools, and comparing each with each is quadratic.
         let declared = self.policy.tools.iter().take(64).map(|tool| tool.name.as_str());

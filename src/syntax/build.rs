@@ -80,7 +80,7 @@ impl<'a> Builder<'a> {
             };
             let Some(right) = right.filter(|&right| right != written) else { continue };
             let message = if right.eq_ignore_ascii_case(written) {
-                format!("keywords are lower case, so `{written}` is none")
+                format!("keywords are lower case, and `{written}` is not")
             } else {
                 format!("this language writes `{written}` as `{right}`")
             };

@@ -54,19 +54,19 @@ impl<'a> Mistake<'a> {
         if let Some(diagnostic) = self.found.and_then(|found| self.bad_token(found)) {
             return diagnostic;
         }
-        let is_new_statement = is_new_statement || (self.previous.is_none() && self.expects(Rule::binding));
+        let is_new_statement = is_new_statement || (self.previous.is_none() && self.expects(Rule::kw_let));
         let expected = if is_new_statement { "a statement".to_owned() } else { self.expected_in_words() };
         let found = self.found.map_or("the end of the text".to_owned(), |found| quoted(found.text));
         let mut diagnostic = Diagnostic::error(code::SYNTAX, format!("expected {expected}, found {found}"));
-        let is_cut_short = self.found.is_none_or(|found| found.starts_line && self.found_starts_statement);
+
         diagnostic = match (self.previous, self.found) {
-            (Some(previous), _) if is_cut_short => {
+            (Some(previous), _) if self.is_cut_short() => {
                 diagnostic.label(self.span(previous), "the statement breaks off here")
             }
             (_, Some(found)) => diagnostic.at(self.span(found)),
             _ => diagnostic,
         };
-        if let Some(open) = self.open.filter(|_| is_cut_short || self.found_text() == "then") {
+        if let Some(open) = self.open.filter(|_| self.is_unclosed()) {
             diagnostic = diagnostic.label(self.span(open), "this is never closed");
         }
         diagnostic.help = if is_new_statement { Some(self.statement_help()) } else { self.help() };
@@ -83,6 +83,15 @@ impl<'a> Mistake<'a> {
 
     fn found_text(&self) -> &str {
         self.found.map_or("", |found| found.text)
+    }
+
+    fn is_cut_short(&self) -> bool {
+        self.found.is_none_or(|found| found.starts_line && self.found_starts_statement)
+    }
+
+    /// Whether an open bracket should have been closed by now.
+    fn is_unclosed(&self) -> bool {
+        self.is_cut_short() || matches!(self.found_text(), "then" | "unless")
     }
 
     fn expects_value(&self) -> bool {
@@ -116,6 +125,10 @@ impl<'a> Mistake<'a> {
             _ if found.text.starts_with("//") || found.text.starts_with("/*") || found.text == "--" => {
                 error("this is not how a comment starts", "a comment starts with `#` and runs to the end of the line")
             }
+            Kind::Unclosed if self.previous.is_some_and(|previous| previous.kind == Kind::Regex) => error(
+                "a slash has ended the regex early",
+                "write `\\/` for a slash inside a regex; a path goes in double quotes",
+            ),
             Kind::Unclosed if found.text.starts_with('/') => {
                 error("the regex is never closed", "end it with `/` on the same line; a path goes in double quotes")
             }
@@ -203,7 +216,9 @@ impl<'a> Mistake<'a> {
             _ if self.expects(Rule::verdict) || self.expects(Rule::expectation) => {
                 return Some(choose_from(found, &["allow", "approve", "block"]));
             }
-            _ if self.expects(Rule::entry) => "keys go in double quotes: `{\"path\": \"a.txt\"}`",
+            (_, _) if self.next == ":" && self.head != "tool" && self.open.is_some_and(|open| open.text == "{") => {
+                "keys go in double quotes: `{\"path\": \"a.txt\"}`"
+            }
             _ if self.expects(Rule::kw_where) => "write `sum(args.amount where CONDITION)`",
             _ if self.expects(Rule::duration) && !self.expects_value() => {
                 "write a whole number and `s`, `m`, `h` or `d`, without a space"
@@ -229,6 +244,11 @@ impl<'a> Mistake<'a> {
             _ if self.expects_value() && lacks_quotes && !matches!(self.found_text(), ")" | "]" | ",") => {
                 "text goes in double quotes"
             }
+            _ if let Some(open) = self.open.filter(|_| self.is_unclosed()) => match open.text {
+                "(" => "close it with `)`",
+                "[" => "close it with `]`",
+                _ => "close it with `}`",
+            },
             _ if self.expects(Rule::comma) && self.expects(Rule::close_bracket) => "put a comma between the elements",
             _ if self.expects(Rule::kw_and) && (self.next == "==" || OPERATORS.contains(&self.next)) => {
                 "join conditions with `and` or `or`"

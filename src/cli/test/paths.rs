@@ -68,7 +68,10 @@ fn walk(folder: &Path, found: &mut Vec<Origin>) -> Result<(), Failure> {
 /// Compiles a policy as the runtime would: a project's own layer may do less than others.
 pub(in crate::cli) fn compile(origin: &Origin) -> Compilation {
     let absolute = if let Origin::File(path) = origin { std::path::absolute(path).ok() } else { None };
-    let project = absolute.as_ref().filter(|path| path.ends_with(".policyc/main.policy")).and_then(|path| path.ancestors().nth(2));
+    let project = absolute
+        .as_ref()
+        .filter(|path| path.ends_with(".policyc/main.policy"))
+        .and_then(|path| path.ancestors().nth(2));
     load::compile(origin, &Disk, project.map_or(Trust::Full, Trust::Project))
 }
 

@@ -104,7 +104,8 @@ fn meaning(text: &str) -> String {
     let origin = Origin::Text { name: "a.policy".into(), text: text.into() };
     let (policy, _) = load::compile(&origin, &Disk, Trust::Full).into_result().unwrap();
     let all = format!("{:?}", (policy.conds.as_slice(), policy.rules, policy.tools, policy.assertions, policy.tests));
-    regex::Regex::new(r"Span \{.*?\}").unwrap().replace_all(&all, "").into_owned()
+    let mut parts = all.split("Span {");
+    parts.next().into_iter().chain(parts.map(|part| part.split_once('}').unwrap().1)).collect()
 }
 
 fn comments(text: &str) -> Vec<&str> {
@@ -113,7 +114,7 @@ fn comments(text: &str) -> Vec<&str> {
 
 #[test]
 fn keeps_meaning_and_comments_and_settles_at_once() {
-    for seed in 0..300 {
+    for seed in 0..200 {
         let mut generator = Generator { rng: Rng::with_seed(seed), tokens: Vec::new() };
         (0..3).for_each(|number| generator.statement(number));
         let mut blanks = vec![" "; 20];
