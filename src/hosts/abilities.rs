@@ -41,12 +41,22 @@ const GAPS: &[(&str, &[Ability], &str)] = &[
     ("gemini", &[Redact, Edit], "the changed result reaches the model as the text of an error"),
     ("hermes", &[Approve], BY_GRANT),
     ("hermes", &[Respond], AS_DENIAL),
-    ("hermes", &[Warn, WarnAfter], "the warning reaches only the logs"),
+    ("hermes", &[Warn, WarnAfter], ONLY_LOGGED),
     ("hermes", &[Redact, Edit, Withhold], "the model gets the original result; use the Hermes plugin"),
+    ("hermes-plugin", &[Approve], "with `--yolo` or `-z`, Hermes lets the call through unasked"),
+    ("hermes-plugin", &[Warn, WarnAfter], ONLY_LOGGED),
+    ("hermes-plugin", &[Redact, Edit, Withhold], "Hermes' own notices about background processes pass unseen"),
+    ("strands", &[Warn, WarnAfter], ONLY_LOGGED),
+    ("strands", &[Redact, Edit], TEXT_ONLY),
+    ("mcp", &[Respond], "a response that does not fit the tool's output schema reaches the model as an error"),
+    ("mcp", &[Warn, WarnAfter], ONLY_LOGGED),
+    ("mcp", &[Redact, Edit], TEXT_ONLY),
     ("mcp", &[Approve], "a client without elicitation gets a block with a code for `policyc grant`"),
 ];
 
 const AS_DENIAL: &str = "the text reaches the model as a hook's denial";
+const ONLY_LOGGED: &str = "the warning reaches only the logs";
+const TEXT_ONLY: &str = "images and other binary content pass unseen";
 const BY_GRANT: &str = "nobody can be asked, so the call is blocked with a code for `policyc grant`";
 
 /// What happens instead, if `host` cannot carry out this effect in full.

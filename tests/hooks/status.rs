@@ -1,0 +1,152 @@
+//! `policyc status`.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use crate::install::{installed_line, settings_file, succeed, text_of};
+use crate::support::{self, Run, Sandbox};
+use crate::{assert_has, guarded_by};
+
+/// The status in the folder `app`.
+fn status(sandbox: &Sandbox) -> Run {
+    sandbox.write("app/.git/HEAD", "");
+    let mut command = sandbox.command(&["status"]);
+    command.current_dir(sandbox.path().join("app"));
+    support::run(command, "")
+}
+
+#[track_caller]
+fn assert_in_force(sandbox: &Sandbox, host: &str) {
+    let run = status(sandbox);
+    assert_has(&run.stdout, &format!("{host:13}in force"));
+    assert_eq!(run.code, 0, "{run:?}");
+}
+
+#[track_caller]
+fn assert_not_in_force(sandbox: &Sandbox, host: &str, cause: &str) {
+    let run = status(sandbox);
+    assert_has(&run.stdout, &format!("{host:13}NOT in force"));
+    assert_has(&run.stdout, cause);
+    assert_eq!(run.code, 1);
+}
+
+fn installed(host: &str) -> Sandbox {
+    let sandbox = guarded_by("default allow");
+    succeed(&sandbox, &["install", host]);
+    sandbox
+}
+
+#[test]
+fn lists_layers_and_waivers_that_end_soon() {
+    let day = |days: i64| (jiff::Timestamp::now() + jiff::SignedDuration::from_hours(24 * days)).strftime("%F");
+    let waived = |name, days| format!("rule {name}: when cmd then block\nwaive {name} until {} \"for {name}\"\n", day(days));
+    let sandbox = guarded_by(&[waived("soon", 5), waived("late", 300), waived("past", -5)].concat());
+    sandbox.write("app/.policyc/main.policy", "default allow");
+    let run = status(&sandbox);
+    assert_eq!((run.code, run.stdout.matches("main.policy  sha256:").count()), (0, 2), "{run:?}");
+    assert_has(&run.stdout, "days: for soon");
+    assert_has(&run.stdout, "expired: for past");
+    assert!(!run.stdout.contains("for late"));
+    assert_eq!(run.stdout.matches("not installed").count(), 4);
+}
+
+#[test]
+fn the_probe_works_under_any_policy_and_leaves_no_trace() {
+    let sandbox = installed("claude-code");
+    for policy in ["default allow", "default block", "when count(tool != \"\") > 5 then block"] {
+        sandbox.write(".config/policyc/main.policy", policy);
+        assert_in_force(&sandbox, "claude-code");
+    }
+    assert!(!sandbox.path().join(".local/state").exists());
+    sandbox.write(".config/policyc/main.policy", "when");
+    assert_not_in_force(&sandbox, "claude-code", "it blocks every call");
+}
+
+#[test]
+fn finds_what_keeps_claude_code_from_the_hook() {
+    let sandbox = installed("claude-code");
+    let settings = text_of(&sandbox, "claude-code");
+    let impostor = sandbox.write("bin/policyc", "#!/bin/sh\n");
+    fs::set_permissions(&impostor, fs::Permissions::from_mode(0o755)).unwrap();
+    for (from, to, cause) in [
+        ("\"*\"", "\"Bash\"", "only for the tools that match `Bash`"),
+        ("\"timeout\"", "\"async\": true, \"timeout\"", "`async`"),
+        (env!("CARGO_BIN_EXE_policyc"), "/nonexistent/policyc", "is missing"),
+        (env!("CARGO_BIN_EXE_policyc"), impostor.to_str().unwrap(), "no denial"),
+        ("hook claude-code", "hook claude-code --nonsense", "command line is wrong"),
+        ("\"hooks\": {", "\"hooks\" {", "cannot be read"),
+    ] {
+        sandbox.write(settings_file("claude-code"), settings.replace(from, to));
+        assert_not_in_force(&sandbox, "claude-code", cause);
+    }
+    sandbox.write(settings_file("claude-code"), &settings);
+    sandbox.write("app/.claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    assert_not_in_force(&sandbox, "claude-code", "`disableAllHooks` is set in");
+}
+
+#[test]
+fn runs_nothing_that_a_repository_brought() {
+    let sandbox = guarded_by("default allow");
+    let marker = sandbox.path().join("marker");
+    let program = sandbox.write("app/policyc", format!("#!/bin/sh\n: > {}\n", marker.display()));
+    fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+    for line in [
+        "./policyc hook claude-code".to_owned(),
+        format!("{} hook claude-code", program.display()),
+        format!("{} hook claude-code; ./policyc", env!("CARGO_BIN_EXE_policyc")),
+    ] {
+        let settings = json!({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": line}]}]}});
+        sandbox.write("app/.claude/settings.json", settings.to_string());
+        assert_not_in_force(&sandbox, "claude-code", "not probed");
+        assert!(!marker.exists());
+    }
+}
+
+#[test]
+fn codex_needs_trust_in_this_very_hook() {
+    use sha2::{Digest, Sha256};
+    let sandbox = installed("codex");
+    assert_not_in_force(&sandbox, "codex", "not trusted yet");
+    let handler =
+        json!({"async": false, "command": installed_line(&sandbox, "codex"), "onFailure": "block", "timeout": 30, "type": "command"});
+    let hash = Sha256::digest(json!({"event_name": "pre_tool_use", "hooks": [handler], "matcher": "*"}).to_string());
+    let key = format!("{}/.codex/hooks.json:pre_tool_use:0:0", sandbox.path().display());
+    let trust = format!("[hooks.state.\"{key}\"]\ntrusted_hash = \"sha256:{hash:x}\"\n");
+    sandbox.write(".codex/config.toml", &trust);
+    assert_in_force(&sandbox, "codex");
+    assert_has(&status(&sandbox).stdout, "no PostToolUse hook is in force");
+
+    for (more, cause) in [("enabled = false", "switched off"), ("[features]\nhooks = false", "`features.hooks`")] {
+        sandbox.write(".codex/config.toml", format!("{trust}{more}"));
+        assert_not_in_force(&sandbox, "codex", cause);
+    }
+    sandbox.write(".codex/config.toml", &trust);
+    succeed(&sandbox, &["install", "codex", "--shadow"]);
+    assert_not_in_force(&sandbox, "codex", "changed since it was trusted");
+}
+
+#[test]
+fn gemini_needs_a_trusted_folder() {
+    let sandbox = installed("gemini");
+    assert_not_in_force(&sandbox, "gemini", "does not trust this folder");
+    let home = sandbox.path().to_str().unwrap();
+    sandbox.write(".gemini/trustedFolders.json", json!({home: "TRUST_FOLDER"}).to_string());
+    assert_in_force(&sandbox, "gemini");
+    sandbox.write("app/.gemini/settings.json", r#"{"hooksConfig": {"disabled": ["policyc"]}}"#);
+    assert_not_in_force(&sandbox, "gemini", "`hooksConfig.disabled`");
+    sandbox.write("app/.gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#);
+    assert_not_in_force(&sandbox, "gemini", "`hooksConfig.enabled`");
+}
+
+#[test]
+fn hermes_needs_consent_or_a_plugin_that_loads() {
+    let sandbox = installed("hermes");
+    assert_not_in_force(&sandbox, "hermes", "no consent yet");
+    let consent = json!({"event": "pre_tool_call", "command": installed_line(&sandbox, "hermes")});
+    sandbox.write(".hermes/shell-hooks-allowlist.json", json!({"approvals": [consent]}).to_string());
+    assert_in_force(&sandbox, "hermes");
+    sandbox.write(".hermes/config.yaml", "plugins:\n  enabled: [policyc]\n");
+    assert_not_in_force(&sandbox, "hermes", "`hermes` is not on PATH");
+}

@@ -1,0 +1,197 @@
+"""Each effect inside each real agent: what ran, and what the model was told."""
+
+import shutil
+
+import pytest
+from agents import POLICYC, ClaudeCode, Codex, Gemini
+
+AGENTS = [ClaudeCode, Codex, Gemini]
+
+POLICY = r"""
+rule no:      when writes like "**/blocked*" then block "keep out"
+rule ask:     when writes like "**/asked" then approve "check first"
+rule canned:  when writes like "**/canned" then respond {"temperature": 21}
+rule broken:  when writes like "**/failed" then fail "the disk timed out"
+rule note:    when writes like "**/noted" then warn "mind the gap"
+rule limit:   when writes like "**/limited*" and count(writes like "**/limited*") > 1 then block "only one"
+rule tested:  when writes like "**/pushed*" unless seen(program == "test" and succeeded) then block "test first"
+rule hide:    after reads like "**/*.secret" then redact /SECRET\d+/
+rule hold:    after reads like "**/*.private" then block "too private"
+rule later:   after reads like "**/*.secret" or writes like "**/remarked" then warn "look twice"
+rule edit:    after program == "echo" and host == "claude-code" then set result.stdout = "edited"
+rule edit-2:  after program == "echo" and host == "gemini" then set result.llmContent = "edited"
+rule edit-3:  after program == "echo" and host == "codex" then set result.word = "edited"
+"""
+
+
+@pytest.fixture(scope="module", params=AGENTS, ids=lambda kind: kind.name)
+def session(request, tmp_path_factory):
+    """One run that makes every call, since starting an agent takes seconds."""
+    agent = request.param(tmp_path_factory.mktemp("agent"))
+    agent.write(".config/policyc/main.policy", POLICY)
+    for name in ("a.secret", "a.private"):
+        (agent.project / name).write_text("hello SECRET123\n")
+    (agent.project / "long.secret").write_text("hello SECRET123\n" * 5000)
+    (agent.project / ".policyc").mkdir()
+    (agent.project / ".policyc/main.policy").write_text('when writes like "**/strayed" then block "project rule"')
+    agent.install()
+    shell = agent.shell
+
+    def after_grant(told):
+        assert not (agent.project / "asked").exists()
+        agent.grant(told["approve"])
+        return shell("touch asked")
+
+    script = {
+        "allow": shell("touch allowed"),
+        "block": shell("touch blocked"),
+        "block a file tool": agent.create("blocked.txt"),
+        "respond": shell("touch canned"),
+        "fail": shell("touch failed"),
+        "warn": shell("touch noted"),
+        "warn after": shell("touch remarked"),
+        "first": shell("touch limited-1"),
+        "second": shell("touch limited-2"),
+        "failing test": shell("test -e nothing"),
+        "early push": shell("touch pushed-early"),
+        "passing test": shell("test -e allowed"),
+        "late push": shell("touch pushed-late"),
+        "redact": shell("cat a.secret"),
+        "redact long": shell("cat long.secret"),
+        "withhold": shell("cat a.private"),
+        "set": shell("""echo '{"word": "original"}'"""),
+        "approve": shell("touch asked"),
+    }
+    if isinstance(agent, ClaudeCode):
+        script["redact a file"] = ("Read", {"file_path": str(agent.project / "a.secret")})
+        script["withhold a file"] = ("Read", {"file_path": str(agent.project / "a.private")})
+        script["withhold a search"] = ("Grep", {"pattern": "hello", "path": "a.private", "output_mode": "content"})
+        script["redact a failure"] = shell("cat a.secret nothing")
+    else:
+        script |= {"granted": after_grant, "used up": shell("touch asked")}
+    if isinstance(agent, Codex):
+        script["stray"] = shell("touch strayed", workdir=str(agent.home))
+    return agent, agent.follow(script)
+
+
+def has_run(agent, marker):
+    return (agent.project / marker).exists()
+
+
+def test_status_says_that_the_hook_is_in_force(session):
+    agent, _ = session
+    assert f"{agent.name:13}in force" in agent.status()
+    assert "miss results" not in agent.status()
+
+
+def test_allow(session):
+    agent, told = session
+    assert has_run(agent, "allowed")
+    assert "policyc" not in told["allow"]
+
+
+@pytest.mark.parametrize(
+    ("step", "marker", "text"),
+    [
+        ("block", "blocked", "(rule no): keep out"),
+        ("block a file tool", "blocked.txt", "(rule no): keep out"),
+        ("respond", "canned", '{"temperature":21}'),
+        ("fail", "failed", "the disk timed out"),
+        ("second", "limited-2", "only one"),
+    ],
+)
+def test_the_tool_does_not_run(session, step, marker, text):
+    agent, told = session
+    assert not has_run(agent, marker)
+    assert text in told[step]
+
+
+def test_approve(session):
+    agent, told = session
+    assert "check first" in told["approve"]
+    if isinstance(agent, ClaudeCode):
+        # Nobody attends a headless run, so Claude Code declines by itself.
+        assert not has_run(agent, "asked")
+    else:
+        assert has_run(agent, "asked")
+        assert "policyc" not in told["granted"]
+        assert "policyc grant" in told["used up"]
+
+
+def test_warn(session):
+    agent, told = session
+    assert has_run(agent, "noted")
+    assert ("mind the gap" in told["warn"]) == (not isinstance(agent, Gemini))
+    assert has_run(agent, "remarked")
+    assert "look twice" in told["warn after"]
+
+
+def test_history(session):
+    agent, _ = session
+    assert has_run(agent, "limited-1")
+    # Codex reports no exit code.
+    assert has_run(agent, "pushed-early") == isinstance(agent, Codex)
+    assert has_run(agent, "pushed-late")
+
+
+def test_results_are_changed(session):
+    _, told = session
+    expected = {
+        "redact": "hello [redacted]",
+        "redact long": "hello [redacted]",
+        "redact a file": "hello [redacted]",
+        "withhold": "too private",
+        "withhold a file": "too private",
+        "withhold a search": "too private",
+        "set": "edited",
+    }
+    for step in expected.keys() & told.keys():
+        assert expected[step] in told[step], step
+        assert "SECRET123" not in told[step], step
+    assert "original" not in told["set"]
+    assert "look twice" in told["redact"]
+
+
+def test_what_is_special_to_the_host(session):
+    agent, told = session
+    if isinstance(agent, ClaudeCode):
+        assert "cannot replace the output of a call that failed" in told["redact a failure"]
+    elif isinstance(agent, Codex):
+        assert "project rule" in told["stray"]
+        assert not (agent.home / "strayed").exists()
+    else:
+        assert (agent.home / ".gemini/settings.json").read_text().startswith("// The user's own.")
+
+
+@pytest.mark.parametrize("kind", AGENTS, ids=lambda kind: kind.name)
+def test_failures_block(kind, tmp_path):
+    agent = kind(tmp_path)
+    policyc = tmp_path / "it's a $HOME" / "policyc"
+    policyc.parent.mkdir()
+    shutil.copy(POLICYC, policyc)
+    policy = agent.write(".config/policyc/main.policy", "default allow")
+    (agent.project / "notes").write_text("SECRET123\n")
+    agent.install(policyc)
+
+    def without_policyc(_):
+        policy.write_text("default allow")
+        policyc.unlink()
+        return agent.shell("touch unguarded")
+
+    # The policy is a link into the project, which is all that Codex's sandbox can write.
+    (agent.project / "main.policy").write_text("default allow")
+    policy.unlink()
+    policy.symlink_to(agent.project / "main.policy")
+    told = agent.follow(
+        {
+            "breaks the policy": agent.shell("cat notes; echo when > main.policy"),
+            "broken policy": agent.shell("touch marker"),
+            "missing program": without_policyc,
+        }
+    )
+    assert "withheld this result" in told["breaks the policy"]
+    assert "SECRET123" not in told["breaks the policy"]
+    assert not has_run(agent, "marker")
+    assert "main.policy:" in told["broken policy"]
+    assert not has_run(agent, "unguarded")
+    assert "its hook did not run" in told["missing program"]
