@@ -70,7 +70,7 @@ pub(super) fn for_any_host(cause: &str) -> Reply {
     Reply { stderr: reason + "\n", code: 2, ..fields.into_reply(None) }
 }
 
-fn explained(what: &str, decision: &Decision) -> String {
+pub(super) fn explained(what: &str, decision: &Decision) -> String {
     let rule = decision.rule().map(|rule| format!(" (rule {rule})")).unwrap_or_default();
     let unsure = decision.unsure.as_ref().map(|why| format!("\nThe rule may apply: {why}")).unwrap_or_default();
     safe(&format!("policyc {what}{rule}: {}{unsure}", decision.message().unwrap_or("the policy does not allow it")))
