@@ -176,7 +176,8 @@ fn leaving_the_project_does_not_leave_its_policy() {
 
 #[test]
 fn a_retry_counts_once() {
-    for (host, id) in [("claude-code", "/tool_use_id"), ("codex", "/tool_use_id"), ("hermes", "/extra/api_request_id")] {
+    for (host, id) in [("claude-code", "/tool_use_id"), ("codex", "/tool_use_id"), ("hermes", "/extra/api_request_id")]
+    {
         let sandbox = guarded_by(r#"when count(program == "touch") > 1 then block "once""#);
         let mut payload = before(host, "touch marker");
         assert_silent(&hook(&sandbox, host, &payload));
@@ -195,14 +196,17 @@ fn only_a_command_that_worked_has_succeeded() {
                 payload["hook_event_name"] = "PostToolUseFailure".into();
                 payload["error"] = "Exit code 1".into();
             }
-            "gemini" => payload["tool_response"]["llmContent"] = "Output: x\nExit Code: 1\nProcess Group PGID: 9".into(),
+            "gemini" => {
+                payload["tool_response"]["llmContent"] = "Output: x\nExit Code: 1\nProcess Group PGID: 9".into()
+            }
             _ => payload["extra"]["result"] = r#"{"output": "", "exit_code": 1, "error": null}"#.into(),
         }
         payload
     };
     for host in ["claude-code", "gemini", "hermes"] {
         for (result, may_push) in [(failure(host), false), (after(host, "pytest"), true)] {
-            let sandbox = guarded_by(r#"when program == "push" unless seen(program == "pytest" and succeeded) then block"#);
+            let sandbox =
+                guarded_by(r#"when program == "push" unless seen(program == "pytest" and succeeded) then block"#);
             assert_silent(&hook(&sandbox, host, &before(host, "pytest")));
             assert_silent(&hook(&sandbox, host, &result));
             let push = before(host, "push").to_string().replace("toolu_01", "toolu_02").replace("call_0_0", "call_1_0");

@@ -26,7 +26,8 @@ fn at_terminal(sandbox: &Sandbox, args: &[&str], answer: &str) -> (i32, String) 
     let code = command.status().unwrap().code().unwrap();
     // Other tests' children may hold the terminal open, so a mark stands for its end.
     (&screen).write_all(b"\0").unwrap();
-    let shown: Vec<u8> = std::io::BufReader::new(person).bytes().map(Result::unwrap).take_while(|&byte| byte != 0).collect();
+    let shown: Vec<u8> =
+        std::io::BufReader::new(person).bytes().map(Result::unwrap).take_while(|&byte| byte != 0).collect();
     (code, String::from_utf8(shown).unwrap().replace("\r\n", "\n"))
 }
 

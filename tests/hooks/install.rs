@@ -38,7 +38,11 @@ pub fn installed_line(sandbox: &Sandbox, host: &str) -> String {
 
 fn run_installed(sandbox: &Sandbox, host: &str) -> Run {
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", &installed_line(sandbox, host)]).env_clear().env("HOME", sandbox.path()).current_dir(sandbox.path());
+    shell
+        .args(["-c", &installed_line(sandbox, host)])
+        .env_clear()
+        .env("HOME", sandbox.path())
+        .current_dir(sandbox.path());
     support::run(shell, before(host, "touch marker").to_string())
 }
 
@@ -90,7 +94,11 @@ fn empty_and_inline_hooks_are_filled_in() {
         ("codex", r#"{"hooks": null}"#, "{}"),
         ("hermes", "a: 1\nhooks: {} # none\nz: 2", "a: 1\n# none\nz: 2\n"),
         ("hermes", "hooks:\n  pre_tool_call: []\n", ""),
-        ("hermes", "hooks: {pre_tool_call: [{command: lint}]}\n", "hooks:\n  pre_tool_call:\n    - command: \"lint\"\n"),
+        (
+            "hermes",
+            "hooks: {pre_tool_call: [{command: lint}]}\n",
+            "hooks:\n  pre_tool_call:\n    - command: \"lint\"\n",
+        ),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(settings_file(host), original);
@@ -211,7 +219,10 @@ fn a_missing_program_still_blocks() {
         let sandbox = Sandbox::new();
         succeed(&sandbox, &["install", host]);
         let gone = sandbox.path().join("gone/policyc");
-        sandbox.write(settings_file(host), text_of(&sandbox, host).replace(env!("CARGO_BIN_EXE_policyc"), gone.to_str().unwrap()));
+        sandbox.write(
+            settings_file(host),
+            text_of(&sandbox, host).replace(env!("CARGO_BIN_EXE_policyc"), gone.to_str().unwrap()),
+        );
         let run = run_installed(&sandbox, host);
         assert_eq!(run.code, 2);
         assert_has(&if host == "hermes" { denial(host, &run) } else { run.stderr }, "its hook did not run");

@@ -44,7 +44,8 @@ fn after(host: &str, command: &str) -> Value {
 }
 
 fn captured(name: &str) -> Value {
-    serde_json::from_slice(&std::fs::read(support::repo(&format!("tests/hooks/payloads/{name}.json"))).unwrap()).unwrap()
+    serde_json::from_slice(&std::fs::read(support::repo(&format!("tests/hooks/payloads/{name}.json"))).unwrap())
+        .unwrap()
 }
 
 /// A sandbox whose user has this policy.

@@ -41,7 +41,8 @@ fn installed(host: &str) -> Sandbox {
 #[test]
 fn lists_layers_and_waivers_that_end_soon() {
     let day = |days: i64| (jiff::Timestamp::now() + jiff::SignedDuration::from_hours(24 * days)).strftime("%F");
-    let waived = |name, days| format!("rule {name}: when cmd then block\nwaive {name} until {} \"for {name}\"\n", day(days));
+    let waived =
+        |name, days| format!("rule {name}: when cmd then block\nwaive {name} until {} \"for {name}\"\n", day(days));
     let sandbox = guarded_by(&[waived("soon", 5), waived("late", 300), waived("past", -5)].concat());
     sandbox.write("app/.policyc/main.policy", "default allow");
     let run = status(&sandbox);
@@ -109,8 +110,7 @@ fn codex_needs_trust_in_this_very_hook() {
     use sha2::{Digest, Sha256};
     let sandbox = installed("codex");
     assert_not_in_force(&sandbox, "codex", "not trusted yet");
-    let handler =
-        json!({"async": false, "command": installed_line(&sandbox, "codex"), "onFailure": "block", "timeout": 30, "type": "command"});
+    let handler = json!({"async": false, "command": installed_line(&sandbox, "codex"), "onFailure": "block", "timeout": 30, "type": "command"});
     let hash = Sha256::digest(json!({"event_name": "pre_tool_use", "hooks": [handler], "matcher": "*"}).to_string());
     let key = format!("{}/.codex/hooks.json:pre_tool_use:0:0", sandbox.path().display());
     let trust = format!("[hooks.state.\"{key}\"]\ntrusted_hash = \"sha256:{hash:x}\"\n");

@@ -109,6 +109,36 @@ fn without_punctuation(url: &str) -> &str {
     url.trim_end_matches(|c| ".,;:!?|()[}<>\"'`".contains(c) || (c == ']' && !closes_address))
 }
 
+/// Before Gemini opens a path, it drops NULs and the `@` of a mention, and decodes `%2E`, at times twice.
+pub(super) fn as_gemini_opens(args: &mut Args) -> Result<(), String> {
+    let Some(Value::String(path)) = args.get_mut("path") else { return Ok(()) };
+    path.retain(|c| c != '\0');
+    if let Some(mentioned) = path.strip_prefix('@').map(|rest| rest.trim_start_matches(['/', '\\']))
+        && !mentioned.is_empty()
+    {
+        *path = mentioned.to_owned();
+    }
+    for _ in 0..4 {
+        match percent_decoded(path) {
+            Some(decoded) => *path = decoded,
+            None => return Ok(()),
+        }
+    }
+    Err("the path is percent-encoded many times over".into())
+}
+
+/// `None` if there is no escape or, as for JavaScript's `decodeURIComponent`, a malformed one.
+fn percent_decoded(text: &str) -> Option<String> {
+    let (start, escaped) = text.split_once('%')?;
+    let mut bytes = start.as_bytes().to_vec();
+    for part in escaped.split('%') {
+        let (digits, rest) = part.split_at_checked(2).filter(|(digits, _)| !digits.starts_with('+'))?;
+        bytes.push(u8::from_str_radix(digits, 16).ok()?);
+        bytes.extend(rest.bytes());
+    }
+    String::from_utf8(bytes).ok()
+}
+
 pub(super) fn included_files(args: &mut Args) -> Result<(), String> {
     args.shift_remove("path");
     let files = items(args.get("include"));

@@ -101,14 +101,19 @@ pub(super) static SPELLINGS: &[Spelling] = &[
     spelt(CODEX, "view_image", "read_file", &[]).elsewhere(With("path")),
     //
     spelt(GEMINI, "run_shell_command", "terminal", &[("workdir", "dir_path")]).elsewhere(Always),
-    spelt(GEMINI, "read_file", "read_file", &[FILE_PATH]).elsewhere(With("file_path")),
+    spelt(GEMINI, "read_file", "read_file", &[FILE_PATH]).then(reshape::as_gemini_opens).elsewhere(With("file_path")),
     spelt(GEMINI, "read_many_files", "read_file", &[]).then(reshape::included_files).elsewhere(With("include")),
-    spelt(GEMINI, "write_file", "write_file", &[FILE_PATH, CONTENT]).elsewhere(With("file_path")),
-    spelt(GEMINI, "replace", "patch", &[FILE_PATH, NEW_STRING]),
+    spelt(GEMINI, "write_file", "write_file", &[FILE_PATH, CONTENT])
+        .then(reshape::as_gemini_opens)
+        .elsewhere(With("file_path")),
+    spelt(GEMINI, "replace", "patch", &[FILE_PATH, NEW_STRING]).then(reshape::as_gemini_opens),
     // Its own `names_only` shortens the output, and the files are still read.
-    spelt(GEMINI, "grep_search", "search_files", &[PATTERN, DIR_PATH, ("glob", "include_pattern")]),
-    spelt(GEMINI, "search_file_content", "search_files", &[PATTERN, DIR_PATH, ("glob", "include_pattern")]),
-    spelt(GEMINI, "glob", "search_files", &[PATTERN, DIR_PATH, ("glob", "pattern")]).then(reshape::names_only),
+    spelt(GEMINI, "grep_search", "search_files", &[PATTERN, DIR_PATH, ("glob", "include_pattern")])
+        .then(reshape::as_gemini_opens),
+    spelt(GEMINI, "search_file_content", "search_files", &[PATTERN, DIR_PATH, ("glob", "include_pattern")])
+        .then(reshape::as_gemini_opens),
+    spelt(GEMINI, "glob", "search_files", &[PATTERN, DIR_PATH, ("glob", "pattern")])
+        .then(|args| reshape::as_gemini_opens(args).and_then(|()| reshape::names_only(args))),
     spelt(GEMINI, "list_directory", "search_files", &[DIR_PATH]).then(reshape::names_only),
     spelt(GEMINI, "web_fetch", "web_fetch", &[URL, URLS]).then(reshape::urls_in_prompt).elsewhere(With("prompt")),
     spelt(GEMINI, "google_web_search", "web_search", &[]).elsewhere(Always),

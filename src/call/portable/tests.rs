@@ -37,6 +37,8 @@ fn maps_the_coding_agents() {
         ["codex", "view_image", {"path": "a.png"}, "read_file", {"path": "a.png"}],
         ["gemini", "run_shell_command", {"command": "ls", "dir_path": "sub"}, "terminal", {"workdir": "sub"}],
         ["gemini", "read_many_files", {"include": ["a", "*.md"]}, "read_file", {"path": "a", "paths": ["a", "*.md"]}],
+        ["gemini", "read_file", {"file_path": "@%252Ee\u{0}nv"}, "read_file", {"path": ".env"}],
+        ["gemini", "write_file", {"file_path": "100% a%20b"}, "write_file", {"path": "100% a%20b"}],
         ["gemini", "list_directory", {"dir_path": "a"}, "search_files", {"path": "a", "names_only": true}],
     ]));
 }

@@ -6,7 +6,9 @@ use serde_json::Value;
 
 use super::obstacles::{self, Loaded, is_same_file};
 use super::{Handler, HookCommand, Scope, Settings, command, events, handlers, probe};
+use crate::engine::{Engine, Options};
 use crate::hosts::{DEADLINE_SECONDS, Host, Stage};
+use crate::load::{Origin, places};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
@@ -51,8 +53,10 @@ pub(crate) fn check(host: Host, project: &Path) -> Status {
     // Claude Code and Gemini CLI run equal commands once.
     working.dedup_by(|one, other| host != Host::Codex && one.handler.line == other.handler.line);
     let mut deciders = working.len();
-    if host == Host::Hermes && loaded.files.iter().any(|(_, file)| obstacles::has_hermes_plugin(file)) {
-        let proof = obstacles::hermes_safe_mode().map_or_else(probe::hermes_plugin, Err);
+    if let Some((_, config)) =
+        loaded.files.iter().find(|(_, file)| host == Host::Hermes && obstacles::has_hermes_plugin(file))
+    {
+        let proof = prove_plugin(config, project);
         deciders += usize::from(proof.is_ok());
         findings.push(proof.err().unwrap_or_else(|| "the plugin is enabled, and Hermes' Python loads it".into()));
     }
@@ -107,6 +111,22 @@ fn prove<'a>(loaded: &Loaded<'_>, hook: &'a Installed<'_>) -> Result<&'a HookCom
         ));
     }
     probe::hook(loaded.host, line, loaded.project).map(|()| command)
+}
+
+fn prove_plugin(config: &Settings, project: &Path) -> Result<(), String> {
+    obstacles::hermes_safe_mode().map_or_else(probe::hermes_plugin, Err)?;
+    let policy = config.get("/plugins/entries/policyc/policy").as_str().and_then(|name| name.parse().ok());
+    let policy = policy.map(|origin| match origin {
+        Origin::File(path) => Origin::File(match path.strip_prefix("~") {
+            Ok(in_home) => places::home().join(in_home),
+            Err(_) => config.path.with_file_name(path),
+        }),
+        pack => pack,
+    });
+    let layers =
+        Engine::new(Options { policy, enforce: true, ..Options::default() }).layers(&project.to_string_lossy());
+    let broken = layers.iter().find_map(|layer| layer.loaded.as_ref().err());
+    broken.map_or(Ok(()), |cause| Err(format!("the plugin blocks every call: {cause}")))
 }
 
 fn weaknesses(host: Host, handler: &Handler, command: &HookCommand) -> Vec<String> {

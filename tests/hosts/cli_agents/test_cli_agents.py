@@ -71,6 +71,8 @@ def session(request, tmp_path_factory):
         script |= {"granted": after_grant, "used up": shell("touch asked")}
     if isinstance(agent, Codex):
         script["stray"] = shell("touch strayed", workdir=str(agent.home))
+    if isinstance(agent, Gemini):
+        script |= {"encoded": agent.create("@%61llowed.txt"), "encoded and blocked": agent.create("@%62locked.txt")}
     return agent, agent.follow(script)
 
 
@@ -160,6 +162,8 @@ def test_what_is_special_to_the_host(session):
         assert "project rule" in told["stray"]
         assert not (agent.home / "strayed").exists()
     else:
+        assert has_run(agent, "allowed.txt")
+        assert "keep out" in told["encoded and blocked"]
         assert (agent.home / ".gemini/settings.json").read_text().startswith("// The user's own.")
 
 
