@@ -196,7 +196,8 @@ fn a_broken_policy_blocks_each_call_until_it_is_mended() {
 fn a_client_that_cannot_show_the_question_gets_a_code_to_grant() {
     let sandbox = Sandbox::new();
     let mut session = Session::with_policy(&sandbox, r#"when host == "mcp" then approve"#);
-    let greet = |id, modes| json!({"id": id, "method": "initialize", "params": {"capabilities": {"elicitation": modes}}});
+    let greet =
+        |id, modes| json!({"id": id, "method": "initialize", "params": {"capabilities": {"elicitation": modes}}});
     let has_code = |(to_client, to_server): (Vec<Value>, Vec<Value>)| {
         to_server.is_empty() && to_client[0]["result"]["content"][0]["text"].as_str().unwrap().contains("policyc grant")
     };

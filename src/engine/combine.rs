@@ -7,15 +7,22 @@ use crate::eval::{self, Candidates, Decision, Evaluator, History, Judgement, Ret
 use crate::ir::{Rule, Verdict};
 use crate::load::{Layer, LayerKind};
 
-/// With `shadow`, all layers but the machine's are only reported.
-pub(super) fn decide(layers: &[Arc<Layer>], scene: &Scene<'_>, history: &dyn History, shadow: bool) -> Decision {
-    let splits = Splits::new(layers, scene);
+/// With `shadow`, all layers but the machine's are only reported. `each` sees every layer's own decision.
+pub(super) fn decide(
+    layers: &[Arc<Layer>],
+    scene: &Scene<'_>,
+    splits: &Splits<'_>,
+    history: &dyn History,
+    shadow: bool,
+    each: &mut dyn FnMut(&Layer, &Decision),
+) -> Decision {
     let mut whole = Decision::default();
     let mut edits = Vec::new();
     for (index, layer) in layers.iter().enumerate() {
         let judgement = splits.judge(index, layer, scene, history);
         let Judgement { mut decision, edits: own_edits } =
             judgement.unwrap_or_else(|cause| Judgement { decision: Decision::failure(cause), edits: Vec::new() });
+        each(layer, &decision);
         whole.waived.append(&mut decision.waived);
         whole.shadow.append(&mut decision.shadow);
         if shadow && layer.kind != LayerKind::Machine {
@@ -39,18 +46,23 @@ pub(super) fn decide(layers: &[Arc<Layer>], scene: &Scene<'_>, history: &dyn His
 }
 
 /// The call's actions for each layer. They differ only where a layer declares the tool.
-struct Splits<'a> {
+pub(super) struct Splits<'a> {
     shared: Result<Split<'a>, String>,
     own: Vec<(usize, Result<Split<'a>, String>)>,
 }
 
 impl<'a> Splits<'a> {
-    fn new(layers: &[Arc<Layer>], scene: &Scene<'a>) -> Self {
+    pub fn new(layers: &[Arc<Layer>], scene: &Scene<'a>) -> Self {
         let own = layers.iter().enumerate().filter_map(|(index, layer)| {
             let tools = &layer.loaded.as_ref().ok()?.policy.summary.tools;
             tools.iter().any(|tool| tool.name == scene.call.tool).then(|| (index, split(scene, tools)))
         });
         Self { shared: split(scene, &[]), own: own.collect() }
+    }
+
+    /// For the layer at this place.
+    pub fn of(&self, index: usize) -> &Result<Split<'a>, String> {
+        self.own.iter().find(|(own, _)| *own == index).map_or(&self.shared, |(_, split)| split)
     }
 
     fn judge(
@@ -64,7 +76,7 @@ impl<'a> Splits<'a> {
         if scene.call.outcome.is_some() && !policy.summary.has_after_rules {
             return Ok(Judgement { decision: Decision::default(), edits: Vec::new() });
         }
-        let split = self.own.iter().find(|(own, _)| *own == index).map_or(&self.shared, |(_, split)| split).as_ref()?;
+        let split = self.of(index).as_ref()?;
         let judgement = Evaluator::new(policy, scene, split, history).map(|mut it| it.judge(Candidates::FromTree));
         judgement.filter(|_| !policy.is_damaged()).ok_or_else(|| {
             format!(
@@ -91,7 +103,7 @@ fn shadowed(decision: Decision, edits: &[&Rule]) -> Vec<Shadowed> {
 }
 
 /// After a call, adds the result that the agent is to see, or withholds it.
-fn deliver(decision: &mut Decision, scene: &Scene<'_>, edits: &[&Rule]) {
+pub(super) fn deliver(decision: &mut Decision, scene: &Scene<'_>, edits: &[&Rule]) {
     let Some(outcome) = &scene.call.outcome else { return };
     let rewritten = if edits.is_empty() { Ok(None) } else { eval::rewrite(&outcome.result, edits) };
     match rewritten {

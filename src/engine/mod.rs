@@ -1,7 +1,9 @@
 //! The one entry point: split a call, decide each layer, record, fail closed.
 
 mod combine;
+mod hearing;
 mod machine;
+pub(crate) mod replay;
 mod split;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,12 +14,12 @@ pub(crate) use machine::{Live, SEALED_TIME, Sealed};
 pub(crate) use split::split;
 
 use crate::call::Call;
-use crate::eval::history::NoHistory;
 use crate::eval::why::ActionTrace;
-use crate::eval::{Approval, Decision, Evaluator, Machine, Scene};
-use crate::ir::{self, Verdict};
+use crate::eval::{Decision, Evaluator, History, Machine, Scene, history::NoHistory};
+use crate::ir;
 use crate::load::{Layer, LayerKind, Layers, Loaded, Origin};
-use crate::store::{StateFolder, grants};
+use crate::store::{self, StateFolder, Witness, audit, history};
+use hearing::Hearing;
 
 /// How an engine is set up.
 #[derive(Debug, Clone, Default)]
@@ -30,7 +32,18 @@ pub(crate) struct Options {
     /// Only the machine's layer is enforced; the others are reported.
     pub shadow: bool,
     pub seed: u64,
+    /// In place of the usual state folder. History is then on disk, even without `enforce`.
     pub state: Option<PathBuf>,
+}
+
+impl Options {
+    fn is_on_disk(&self) -> bool {
+        self.enforce || self.state.is_some()
+    }
+
+    fn state_folder(&self) -> StateFolder {
+        StateFolder::new(self.state.as_deref())
+    }
 }
 
 /// Who answers an `approve`.
@@ -53,6 +66,7 @@ pub(crate) struct Engine {
     options: Options,
     layers: Layers,
     machine: Box<dyn Machine + Send>,
+    history: history::Store,
 }
 
 impl Engine {
@@ -67,42 +81,64 @@ impl Engine {
     }
 
     pub fn with(layers: Layers, machine: Box<dyn Machine + Send>, options: Options) -> Self {
-        Self { options, layers, machine }
+        let history = if options.is_on_disk() {
+            history::Store::on_disk(&options.state_folder(), true, split)
+        } else {
+            history::Store::in_memory(split)
+        };
+        Self { options, layers, machine, history }
     }
 
     /// Decides a call, or a result if the call has one. Every failure, a panic too, is a block.
     pub fn decide(&mut self, call: &Call, asker: Asker) -> Decision {
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.try_decide(call, asker)));
-        let decision = outcome.unwrap_or_else(|panic| {
-            let cause = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
-            Err(format!("internal error, please report it: {}", cause.unwrap_or("a panic")))
-        });
-        Decision { id: call.id.clone(), ..decision.unwrap_or_else(Decision::failure) }
+        let decision = self.hear(call, Some(asker)).unwrap_or_else(|cause| self.refuse(call.host.as_deref(), cause));
+        Decision { id: call.id.clone(), ..decision }
     }
 
-    fn try_decide(&mut self, call: &Call, asker: Asker) -> Result<Decision, String> {
-        let scene = Scene::new(call, &*self.machine, self.options.seed)?;
-        let layers = self.layers.in_force(&scene.project.name);
-        let mut decision = combine::decide(&layers, &scene, &NoHistory, self.options.shadow);
-        if decision.verdict == Verdict::Approve && self.options.approvals_off {
-            decision.verdict = Verdict::Allow;
-            decision.approval = Some(Approval::Off);
-        } else if decision.verdict == Verdict::Approve && asker == Asker::Grant {
-            grants::settle(&StateFolder::new(self.options.state.as_deref()), call, scene.now, &mut decision);
+    /// What `decide` would say to a host that can ask. It records and logs nothing.
+    pub fn preview(&mut self, call: &Call) -> Decision {
+        Decision { id: call.id.clone(), ..self.hear(call, None).unwrap_or_else(Decision::failure) }
+    }
+
+    /// Blocks a call that cannot be read or decided. With `enforce`, that is logged.
+    pub fn refuse(&self, host: Option<&str>, cause: impl ToString) -> Decision {
+        if self.options.enforce {
+            audit::refuse(self.options.state.as_deref(), host, cause)
+        } else {
+            Decision::failure(cause)
         }
-        Ok(decision)
+    }
+
+    fn hear(&mut self, call: &Call, asker: Option<Asker>) -> Result<Decision, String> {
+        if self.options.is_on_disk() {
+            store::survive_file_size_limit();
+        }
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let witness = Witness::new(&*self.machine);
+            let scene = Scene::new(call, &witness, self.options.seed)?;
+            let layers = self.layers.in_force(&scene.project.name);
+            Ok(Hearing::new(&self.options, &layers, &scene, &witness, asker).hold(&mut self.history))
+        }));
+        outcome.unwrap_or_else(|panic| {
+            let cause = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+            Err(format!("internal error, please report it: {}", cause.unwrap_or("a panic")))
+        })
     }
 
     /// How each action of a call meets each rule. Records nothing, so call it before `decide`.
     pub fn trace(&mut self, call: &Call) -> Result<Vec<LayerTrace>, String> {
         let scene = Scene::new(call, &*self.machine, self.options.seed)?;
+        let layers = self.layers.in_force(&scene.project.name);
+        let uses_history = layers.iter().any(|layer| history::is_used_by(layer));
+        let visit = uses_history.then(|| self.history.visit(&layers, &scene)).transpose()?;
+        let history = visit.as_ref().map_or(&NoHistory as &dyn History, |visit| visit);
         let trace = |layer: Arc<Layer>| {
             let policy = &layer.loaded.as_ref()?.policy;
             let split = split(&scene, &policy.summary.tools)?;
-            let actions = Evaluator::new(policy, &scene, &split, &NoHistory).map(|mut it| it.trace());
+            let actions = Evaluator::new(policy, &scene, &split, history).map(|mut it| it.trace());
             Ok(LayerTrace { actions: actions.unwrap_or_default(), layer })
         };
-        self.layers.in_force(&scene.project.name).into_iter().map(trace).collect()
+        layers.into_iter().map(trace).collect()
     }
 
     /// The layers in force for calls in a folder. Each has its hash and its waivers' ends

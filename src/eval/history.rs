@@ -1,5 +1,6 @@
 //! What calls add to `seen`, `count` and `sum`. A store keeps the earlier calls' part.
 
+use std::collections::BTreeSet;
 use std::ops::Add;
 
 use foldhash::HashMap;
@@ -7,7 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::value::Value;
 use super::{Doubt, Evaluator, Scene, Split, Truth, compare};
-use crate::ir::{Compare, CondId, Number, Query};
+use crate::call::{Action, Field, Root};
+use crate::ir::show::Lookup;
+use crate::ir::{Atom, Compare, Cond, CondId, Number, Query};
 use crate::tree::Compiled;
 
 /// The calls before the one that is being decided.
@@ -45,6 +48,7 @@ const HUGE: i128 = 1 << 94;
 
 impl Total {
     const ONE: Self = Self { least: UNIT, most: UNIT };
+    const ANY_COUNT: Self = Self { least: 0, most: HUGE };
     const ANY: Self = Self { least: -HUGE, most: HUGE };
 
     /// The range that holds both.
@@ -101,20 +105,56 @@ fn billionths(number: Number) -> i128 {
     exact.clamp(-HUGE, HUGE)
 }
 
+/// What a run of calls does to a total. Runs combine in any grouping, so a store can keep them in a tree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Stretch {
+    /// What it adds if none of its calls meets the `since` condition. `None` if one surely does.
+    carried: Option<Total>,
+    /// The total after it if one does. `None` if none can.
+    restarted: Option<Total>,
+}
+
+impl Stretch {
+    pub const NOTHING: Self = Self { carried: Some(Total { least: 0, most: 0 }), restarted: None };
+
+    /// A call of which nothing is known.
+    pub fn unknown(query: &Query) -> Self {
+        let any = if query.sum.is_some() { Total::ANY } else { Total::ANY_COUNT };
+        Self { carried: Some(any), restarted: query.since.map(|_| any) }
+    }
+
+    pub fn then(self, later: Self) -> Self {
+        let add = |total: Option<Total>| Some(total? + later.carried?);
+        Self { carried: add(self.carried), restarted: either(add(self.restarted), later.restarted) }
+    }
+
+    /// The total after it, if nothing came before.
+    pub fn total(self) -> Total {
+        either(self.carried, self.restarted).unwrap_or(Total::ANY)
+    }
+}
+
+fn either(one: Option<Total>, other: Option<Total>) -> Option<Total> {
+    one.into_iter().chain(other).reduce(Total::or)
+}
+
+/// Whether the record of a past call lacks a field of one of its actions.
+pub(crate) type Gaps<'a> = &'a dyn Fn(&Field, &Action) -> bool;
+
 /// What one call does to a query's total.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Contribution {
     /// Whether it meets the `since` condition, so that nothing before it counts.
-    pub resets: Truth,
+    resets: Truth,
     /// What it adds after its last reset.
-    pub adds: Total,
+    adds: Total,
     /// What it adds before that.
     cleared: Total,
     last_reset: Option<u32>,
 }
 
 impl Contribution {
-    pub fn of(query: &Query, policy: &Compiled, scene: &Scene<'_>, split: &Split<'_>) -> Self {
+    pub fn of(query: &Query, policy: &Compiled, scene: &Scene<'_>, split: &Split<'_>, gaps: Option<Gaps<'_>>) -> Self {
         let mut whole = Self { resets: Truth::No, adds: Total::default(), cleared: Total::default(), last_reset: None };
         let Some(mut evaluator) = Evaluator::new(policy, scene, split, &NoHistory) else { return whole };
         let mut counted = Truth::No;
@@ -124,11 +164,17 @@ impl Contribution {
             let mut meets = |cond: CondId| {
                 Truth::any(step.iter().map(|action| {
                     evaluator.turn_to(action);
-                    evaluator.truth(cond)
+                    match gaps {
+                        Some(gaps) => evaluator.truth_despite(gaps, cond, &mut HashMap::default()),
+                        None => evaluator.truth(cond),
+                    }
                 }))
             };
             let (counts, resets) = (meets(query.cond), query.since.map_or(Truth::No, &mut meets));
+            let lacks = |field: &Field| gaps.is_some_and(|gaps| gaps(field, evaluator.action));
             let amount = match &query.sum {
+                None if lacks(&Root::Cmd.into()) => Total::ANY_COUNT.only_if(counts),
+                Some(field) if lacks(field) => Total::ANY.only_if(counts),
                 None => Total::ONE.only_if(counts),
                 // The amount belongs to the call, however many of its commands meet the condition.
                 Some(field) => amount(&evaluator.value(field)).only_if(Truth::all([counts, !counted])),
@@ -145,8 +191,15 @@ impl Contribution {
         whole
     }
 
+    pub fn stretch(&self) -> Stretch {
+        Stretch {
+            carried: (!self.resets.must()).then_some(self.adds),
+            restarted: self.resets.may().then_some(self.adds),
+        }
+    }
+
     /// The total once this call has been made.
-    pub fn onto(&self, earlier: Total) -> Total {
+    fn onto(&self, earlier: Total) -> Total {
         earlier.only_if(!self.resets) + self.adds
     }
 }
@@ -162,10 +215,59 @@ fn amount(value: &Value<'_>) -> Total {
     }
 }
 
+fn own_fields(atom: &Atom) -> impl Iterator<Item = &Field> {
+    let fields = match atom {
+        Atom::Test { field, .. } => [Some(field), None],
+        Atom::Fields { left, right, .. } => [Some(left), Some(right)],
+        Atom::Total { query, .. } => [query.sum.as_ref(), None],
+        Atom::Chance { .. } => [None, None],
+    };
+    fields.into_iter().flatten()
+}
+
+/// The fields that some conditions read, inside their totals too.
+pub(crate) fn fields_read(policy: &Compiled, conds: impl IntoIterator<Item = CondId>) -> BTreeSet<&Field> {
+    let mut open: Vec<_> = conds.into_iter().collect();
+    let (mut seen, mut fields) = (foldhash::HashSet::default(), BTreeSet::new());
+    while let Some(id) = open.pop() {
+        match policy.cond(id).filter(|_| seen.insert(id)) {
+            Some(Cond::Atom(atom)) => {
+                fields.extend(own_fields(atom));
+                if let Atom::Total { query, .. } = atom {
+                    open.extend([query.cond].into_iter().chain(query.since));
+                }
+            }
+            Some(Cond::Not(inner)) => open.push(*inner),
+            Some(Cond::All(parts) | Cond::Any(parts)) => open.extend(parts),
+            None => {}
+        }
+    }
+    fields
+}
+
 /// For each total that was asked for: the earlier calls' part and this call's.
 pub(super) type Totals = HashMap<CondId, (Result<Total, String>, Contribution)>;
 
 impl Evaluator<'_> {
+    /// The truth for the current action of a past call: what was not recorded is a maybe, and so is history.
+    pub fn truth_despite(&mut self, gaps: Gaps<'_>, id: CondId, known: &mut HashMap<CondId, Truth>) -> Truth {
+        if let Some(&truth) = known.get(&id) {
+            return truth;
+        }
+        let (policy, action) = (self.policy, self.action);
+        let mut of = |&part: &CondId| self.truth_despite(gaps, part, known);
+        let truth = match policy.cond(id) {
+            Some(Cond::Not(inner)) => !of(inner),
+            Some(Cond::All(parts)) => Truth::all(parts.iter().map(of)),
+            Some(Cond::Any(parts)) => Truth::any(parts.iter().map(of)),
+            Some(Cond::Atom(Atom::Total { .. } | Atom::Chance { .. })) => Truth::Maybe(Doubt::NoHistory),
+            Some(Cond::Atom(atom)) if own_fields(atom).any(|field| gaps(field, action)) => Truth::Maybe(Doubt::Unknown),
+            _ => self.truth(id),
+        };
+        known.insert(id, truth);
+        truth
+    }
+
     pub(super) fn total_is(&mut self, id: CondId, query: &Query, compare: Compare, limit: Number) -> Truth {
         self.total(id, query).map_or(Truth::Maybe(Doubt::NoHistory), |total| total.compare(compare, limit))
     }
@@ -173,7 +275,10 @@ impl Evaluator<'_> {
     /// The total as the current action meets it, or why it is unknown.
     pub(super) fn total(&mut self, id: CondId, query: &Query) -> Result<Total, &str> {
         let (earlier, own) = self.totals.entry(id).or_insert_with(|| {
-            (self.history.earlier(self.policy, query), Contribution::of(query, self.policy, self.scene, self.split))
+            (
+                self.history.earlier(self.policy, query),
+                Contribution::of(query, self.policy, self.scene, self.split, None),
+            )
         });
         let earlier = *earlier.as_ref().map_err(String::as_str)?;
         let total = own.onto(earlier);

@@ -1,10 +1,13 @@
 //! The folder that holds all state.
 
-use std::fs::DirBuilder;
-use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use nix::sys::signal::{SigSet, Signal};
+
+use crate::diag::text::printable;
 use crate::load::places;
 
 /// `$XDG_STATE_HOME/policyc`, or the folder that `--state` names.
@@ -27,4 +30,31 @@ impl StateFolder {
         DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
         Ok(folder)
     }
+}
+
+/// Opens a file of the state folder to read and write. If need be it is created, with its folders,
+/// for the owner alone.
+pub(super) fn open_private(path: &Path, append: bool) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true).append(append).create(true).truncate(false).mode(0o600);
+    match (options.open(path), path.parent()) {
+        (Err(error), Some(folder)) if error.kind() == io::ErrorKind::NotFound => {
+            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+            options.open(path)
+        }
+        (opened, _) => opened,
+    }
+}
+
+/// Makes a write past `ulimit -f` an error in this thread. By default it kills the process, and a
+/// host would then run the tool.
+pub(crate) fn survive_file_size_limit() {
+    // It fails only for a signal that does not exist.
+    let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
+}
+
+/// Reports a failure that changes no verdict.
+pub(crate) fn complain(cause: &str) {
+    // With stderr gone there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "policyc: {}", printable(cause));
 }

@@ -1,6 +1,21 @@
 //! What outlives a process: history, the audit log and grants.
 
+pub(crate) mod audit;
+mod fleet;
 mod folder;
 pub(crate) mod grants;
+pub(crate) mod history;
+mod snapshot;
+mod witness;
 
-pub(crate) use folder::StateFolder;
+pub(crate) use folder::{StateFolder, complain, survive_file_size_limit};
+pub(crate) use snapshot::Snapshot;
+pub(crate) use witness::Witness;
+
+/// Reads bytes as each stored format in turn, in memory.
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) fn fuzz(bytes: &[u8]) {
+    history::fuzz(bytes);
+    drop(audit::Record::parse(bytes).map(|record| record.call.map(|call| call.call())));
+    drop(fleet::Settings::parse(&String::from_utf8_lossy(bytes), "config.toml".as_ref()));
+}

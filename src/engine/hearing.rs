@@ -1,0 +1,175 @@
+//! One call's way through the engine: lock its history, decide, settle an approval, record, log.
+
+use std::sync::Arc;
+
+use super::combine::{self, Splits};
+use super::{Asker, Options};
+use crate::eval::history::{NoHistory, Total};
+use crate::eval::{Approval, Decision, History, Scene};
+use crate::ir::{Query, Verdict};
+use crate::load::{Layer, LayerKind};
+use crate::store::audit::{self, Approvals, LayerVerdict, Record, ResultFacts, Run};
+use crate::store::history::{self, Recorded, Visit, Watched};
+use crate::store::{Snapshot, Witness, complain, grants};
+use crate::tree::Compiled;
+
+pub(super) struct Hearing<'a> {
+    options: &'a Options,
+    layers: &'a [Arc<Layer>],
+    scene: &'a Scene<'a>,
+    witness: &'a Witness<'a>,
+    /// `None` if the call is only looked at.
+    asker: Option<Asker>,
+    splits: Splits<'a>,
+    /// Kept for the audit log.
+    verdicts: Vec<LayerVerdict>,
+    /// The grant that has been used up, which must still hold if the call is decided again.
+    granted: Option<Approval>,
+}
+
+/// History that cannot be read, and why.
+struct Unreadable<'a>(&'a str);
+
+impl History for Unreadable<'_> {
+    fn earlier(&self, _: &Compiled, _: &Query) -> Result<Total, String> {
+        Err(self.0.to_owned())
+    }
+
+    fn call_number(&self) -> u64 {
+        0
+    }
+}
+
+impl<'a> Hearing<'a> {
+    /// `witness` is the scene's machine.
+    pub fn new(
+        options: &'a Options,
+        layers: &'a [Arc<Layer>],
+        scene: &'a Scene<'a>,
+        witness: &'a Witness<'a>,
+        asker: Option<Asker>,
+    ) -> Self {
+        let splits = Splits::new(layers, scene);
+        Self { options, layers, scene, witness, asker, splits, verdicts: Vec::new(), granted: None }
+    }
+
+    pub fn hold(mut self, store: &mut history::Store) -> Decision {
+        let uses_history = self.layers.iter().any(|layer| history::is_used_by(layer));
+        let mut visit = uses_history.then(|| store.visit(self.layers, self.scene));
+        let decision = match &mut visit {
+            None => self.decide(&NoHistory),
+            Some(Ok(visit)) => self.decide_and_record(visit),
+            Some(Err(cause)) if self.needs_history() => Decision::failure(cause),
+            Some(Err(cause)) => {
+                complain(cause);
+                self.decide(&Unreadable(cause))
+            }
+        };
+        // Still under the lock, so that the log has a session's calls in the order of their decisions.
+        if self.options.enforce && self.asker.is_some() {
+            self.log(&decision, visit.as_ref().and_then(|visit| visit.as_ref().ok()));
+        }
+        decision
+    }
+
+    /// Layers in shadow mode break nobody, not even by their history.
+    fn needs_history(&self) -> bool {
+        let is_enforced = |layer: &Layer| !self.options.shadow || layer.kind == LayerKind::Machine;
+        self.layers.iter().any(|layer| is_enforced(layer) && history::is_used_by(layer))
+    }
+
+    fn decide_and_record(&mut self, visit: &mut Visit<'_>) -> Decision {
+        if visit.is_canned_result() {
+            let mut decision = Decision::default();
+            combine::deliver(&mut decision, self.scene, &[]);
+            return decision;
+        }
+        loop {
+            let mut decision = self.decide(visit);
+            let share = |query: &Watched| match self.splits.of(query.layer) {
+                Ok(split) => query.share(self.scene, split, None),
+                Err(_) => query.unknown_share(),
+            };
+            let recorded = match self.asker {
+                Some(_) => visit.record(decision.verdict, &Snapshot::of(self.scene, self.witness, self.layers), &share),
+                None => Ok(Recorded::Yes),
+            };
+            match recorded {
+                // The server's deadline ends this.
+                Ok(Recorded::Outdated) => continue,
+                Ok(Recorded::Yes) => {}
+                Err(cause) if decision.verdict != Verdict::Block && self.needs_history() => {
+                    return Decision::failure(cause);
+                }
+                Err(cause) => complain(&cause),
+            }
+            if let Some(cause) = visit.server_failure() {
+                match (&mut decision.message, &decision.unsure) {
+                    (Some(message), Some(unsure)) if unsure.contains(&cause) => *message += &format!(" ({cause})"),
+                    _ => complain(&cause),
+                }
+            }
+            return decision;
+        }
+    }
+
+    fn decide(&mut self, history: &dyn History) -> Decision {
+        let Self { options, scene, verdicts, .. } = self;
+        verdicts.clear();
+        let mut keep = |layer: &Layer, own: &Decision| {
+            verdicts.extend(options.enforce.then(|| LayerVerdict {
+                layer: layer.kind.name().to_owned(),
+                hash: layer.loaded.as_ref().ok().map(|loaded| loaded.hash.clone()),
+                decision: own.verdict,
+                rule: own.rule.clone(),
+            }));
+        };
+        let mut decision = combine::decide(self.layers, scene, &self.splits, history, options.shadow, &mut keep);
+        if decision.verdict == Verdict::Approve {
+            self.settle(&mut decision);
+        }
+        decision
+    }
+
+    fn approvals(&self) -> Approvals {
+        match self.asker {
+            _ if self.options.approvals_off => Approvals::Off,
+            Some(Asker::Grant) => Approvals::Grant,
+            Some(Asker::Host) | None => Approvals::Host,
+        }
+    }
+
+    fn settle(&mut self, decision: &mut Decision) {
+        match (self.approvals(), &self.granted) {
+            (Approvals::Host, _) => {}
+            (Approvals::Off, _) => (decision.verdict, decision.approval) = (Verdict::Allow, Some(Approval::Off)),
+            (Approvals::Grant, Some(_)) => {
+                (decision.verdict, decision.approval) = (Verdict::Allow, self.granted.clone())
+            }
+            (Approvals::Grant, None) => {
+                grants::settle(&self.options.state_folder(), self.scene.call, self.scene.now, decision);
+                self.granted = decision.approval.clone().filter(|it| matches!(it, Approval::Granted(_)));
+            }
+        }
+    }
+
+    fn log(self, decision: &Decision, visit: Option<&Visit<'_>>) {
+        let call = Snapshot::of(self.scene, self.witness, self.layers);
+        let mut record = Record::new(decision, self.scene.now);
+        (record.host, record.session) = (call.host.clone(), call.session.clone());
+        record.call = Some(call);
+        record.result = self.scene.call.outcome.as_ref().map(|outcome| ResultFacts {
+            succeeded: outcome.succeeded(),
+            rewritten: decision.rewritten_result().is_some(),
+        });
+        record.run = Run {
+            approvals: self.approvals(),
+            shadow: self.options.shadow,
+            seed: self.options.seed,
+            call_number: visit.map(History::call_number),
+            fleet_server: visit.is_some_and(Visit::uses_server),
+        };
+        record.policies = self.verdicts;
+        audit::append(&self.options.state_folder(), record, self.layers);
+    }
+}

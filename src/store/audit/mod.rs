@@ -1,0 +1,150 @@
+//! The audit log: one JSON line a decision, in files that are rotated by size.
+
+mod mask;
+mod read;
+mod record;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+pub(crate) use read::{Line, Reader, chains, find};
+pub(crate) use record::{Approval, Approvals, LayerVerdict, Record, ResultFacts, Run};
+
+use super::folder::open_private;
+use super::{StateFolder, complain, survive_file_size_limit};
+use crate::eval::{Decision, Redaction};
+use crate::ir::Effect;
+use crate::load::Layer;
+
+const CURRENT: &str = "audit.jsonl";
+const ROTATE_AT_BYTES: u64 = 16 << 20;
+const ROTATED_FILES: usize = 7;
+
+/// Blocks what never reached the engine, such as a payload that cannot be read, and logs that.
+pub(crate) fn refuse(state: Option<&Path>, host: Option<&str>, cause: impl ToString) -> Decision {
+    let decision = Decision::failure(cause);
+    let mut record = Record::new(&decision, Timestamp::now());
+    record.host = host.map(str::to_owned);
+    survive_file_size_limit();
+    append(&StateFolder::new(state), record, &[]);
+    decision
+}
+
+/// Masks a record and appends it. A failure goes to stderr, and the verdict stands.
+pub(crate) fn append(state: &StateFolder, mut record: Record, layers: &[Arc<Layer>]) {
+    let policies = layers.iter().filter_map(|layer| Some(&layer.loaded.as_ref().ok()?.policy));
+    let rules = policies.flat_map(|policy| policy.summary.redactions.iter().filter_map(|&id| policy.rule(id)));
+    let redactions = rules.filter_map(|rule| match &rule.effect {
+        Effect::Redact { regex, with } => Some(Redaction { regex, with }),
+        _ => None,
+    });
+    mask::record(&mut record, &redactions.collect::<Vec<_>>());
+    let mut line = Vec::with_capacity(1024);
+    let written = serde_json::to_writer(&mut line, &record).map_err(io::Error::from).and_then(|()| {
+        line.push(b'\n');
+        write_line(state.path(), &line, ROTATE_AT_BYTES)
+    });
+    if let Err(error) = written {
+        complain(&format!("the audit log {} cannot be written: {error}", current(state.path()).display()));
+    }
+}
+
+pub(crate) fn current(folder: &Path) -> PathBuf {
+    folder.join(CURRENT)
+}
+
+fn write_line(folder: &Path, line: &[u8], rotate_at: u64) -> io::Result<()> {
+    let path = current(folder);
+    loop {
+        let mut file = open_private(&path, true)?;
+        file.lock()?;
+        let facts = file.metadata()?;
+        if facts.len() < rotate_at {
+            // A killed writer must not take the next record with it.
+            let start: &[u8] = if ends_a_line(&file, facts.len())? { b"" } else { b"\n" };
+            return file.write_all(&[start, line].concat()).inspect_err(|_| drop(file.set_len(facts.len())));
+        }
+        // Else another writer has rotated it during the wait.
+        if fs::metadata(&path).is_ok_and(|now| now.ino() == facts.ino()) {
+            rotate(folder)?;
+        }
+    }
+}
+
+fn ends_a_line(file: &File, len: u64) -> io::Result<bool> {
+    let mut last = *b"\n";
+    len.checked_sub(1).map_or(Ok(()), |offset| file.read_exact_at(&mut last, offset)).map(|()| last == *b"\n")
+}
+
+/// A rotated file keeps its name for good, so that neither a shipper nor a reader meets it twice.
+fn rotate(folder: &Path) -> io::Result<()> {
+    let older = rotated(folder)?;
+    let number = older.last().map_or(1, |(last, _)| last.saturating_add(1));
+    for (_, path) in older.iter().rev().skip(ROTATED_FILES - 1) {
+        fs::remove_file(path)?;
+    }
+    fs::rename(current(folder), folder.join(format!("audit-{number:06}.jsonl")))
+}
+
+/// The oldest first, each with its number.
+pub(crate) fn rotated(folder: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
+    let mut files = Vec::new();
+    for file in fs::read_dir(folder)? {
+        let path = file?.path();
+        files.extend(rotation_number(&path).map(|number| (number, path)));
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn rotation_number(path: &Path) -> Option<u64> {
+    path.file_name()?.to_str()?.strip_prefix("audit-")?.strip_suffix(".jsonl")?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(folder: &Path) -> Vec<String> {
+        let files = chains(&[folder.to_owned()]).unwrap().concat();
+        let text: String = files.iter().map(|file| fs::read_to_string(file).unwrap()).collect();
+        text.lines().map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn writers_at_once_lose_nothing_across_rotations() {
+        let folder = tempfile::tempdir().unwrap();
+        let line = |writer, number| format!("{writer:02} {number:02} {}", "x".repeat(93));
+        std::thread::scope(|scope| {
+            for writer in 0..16 {
+                let folder = folder.path();
+                let write = move |number| write_line(folder, (line(writer, number) + "\n").as_bytes(), 10_000).unwrap();
+                scope.spawn(move || (0..40).for_each(write));
+            }
+        });
+        assert_eq!(rotated(folder.path()).unwrap().len(), 6);
+        let mut found = lines(folder.path());
+        found.sort_by_key(|line| line.split(' ').next().unwrap().to_owned());
+        assert_eq!(found, (0..16).flat_map(|writer| (0..40).map(move |it| line(writer, it))).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn only_the_newest_files_are_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        (10..30).for_each(|number| write_line(folder.path(), format!("{number}\n").as_bytes(), 1).unwrap());
+        assert_eq!(lines(folder.path()), ["22", "23", "24", "25", "26", "27", "28", "29"]);
+    }
+
+    #[test]
+    fn a_torn_line_stays_apart_from_the_next() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(current(folder.path()), "one\ntw").unwrap();
+        write_line(folder.path(), b"three\n", 100).unwrap();
+        assert_eq!(lines(folder.path()), ["one", "tw", "three"]);
+    }
+}
