@@ -95,10 +95,10 @@ fn transcript(name: &str) -> Vec<Value> {
 }
 
 const TRANSCRIPT_POLICY: &str = r#"
-    rule no: when args matches /w_(block|rpcerr)/ then block "not that"
+    rule no: when args.path matches /w_(block|rpcerr)/ or args.text matches /w_(block|rpcerr)/ then block "not that"
     rule down: when args matches /w_notype/ then fail "the disk is full"
     rule canned: when args matches /w_(textonly|structured)/ then respond "canned"
-    rule risky: when args matches /w_ask/ then approve "it is risky"
+    rule risky: when args.path contains "w_ask" or args.text contains "w_ask" then approve "it is risky"
     rule hide: after host == "mcp" then redact /hunter2/
 "#;
 
@@ -190,6 +190,18 @@ fn a_broken_policy_blocks_each_call_until_it_is_mended() {
     assert!(to_server.is_empty());
     sandbox.write("test.policy", "default allow");
     assert_eq!(session.step(true, &call(2, "a")), (vec![], vec![call(2, "a")]));
+}
+
+#[test]
+fn decisions_and_refused_lines_reach_the_audit_log() {
+    let sandbox = Sandbox::new();
+    let mut session = Session::with_policy(&sandbox, r#"rule never: when host == "mcp" then block"#);
+    session.step(true, &call(1, "a"));
+    session.step(true, &json!([call(2, "a")]));
+    session.step(true, &json!({"id": 3, "method": "tools/call"}));
+    let log = fs::read_to_string(sandbox.path().join(".local/state/policyc/audit.jsonl")).unwrap();
+    let causes = ["never", "batches are not supported", "`name` must be a string"];
+    assert!(log.lines().count() == 3 && log.lines().zip(causes).all(|(line, cause)| line.contains(cause)), "{log}");
 }
 
 #[test]

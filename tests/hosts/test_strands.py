@@ -47,7 +47,7 @@ class ScriptedModel(Model):
 def touch(path: str, times: int = 1) -> dict:
     """Makes a marker file."""
     Path(path).write_text("x" * times)
-    if path == "raises":
+    if path.endswith("raises"):
         raise ValueError("the password hunter2 is wrong")
     return {"output": "made with hunter2"}
 
@@ -135,9 +135,9 @@ def test_approvals_off_lifts_no_block(effects):
 def test_repeated_ids_count_apart_and_each_agent_is_a_session(effects):
     plugin = PolicyPlugin(effects)
     for _ in range(2):
-        agent = agent_with(plugin, *[touches("counted")] * 3)
+        agent = agent_with(plugin, *[touches("counted-raises")] * 3)
         agent("go")
-        assert [status for status, _ in told(agent)] == ["success", "success", "error"]
+        assert ["two are enough" in text for _, text in told(agent)] == [False, False, True]
 
 
 def test_a_number_in_a_string_does_not_slip_past(effects):

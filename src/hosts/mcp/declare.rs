@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::message::{
     CAPABILITIES_KEY, CLIENT_KEY, Id, METHOD_NOT_FOUND, Message, Remains, Unreadable, VERSION_KEY, object,
 };
-use super::{catalog, qualified};
-use crate::call::{Call, MAX_CALL_BYTES, portable, tools};
+use super::{catalog, portable_call};
+use crate::call::{MAX_CALL_BYTES, tools};
 use crate::diag::text::{is_invisible, printable};
 
 const HANDSHAKE_VERSION: &str = "2025-11-25";
@@ -105,9 +105,9 @@ pub(crate) fn declarations(server: Option<&str>, tools: &[Value]) -> String {
     let built_in = tools::built_in();
     let mut by_name: BTreeMap<String, Vec<&Value>> = BTreeMap::new();
     for tool in tools {
-        let mut call = Call::new(qualified(server, own_name(tool)), Value::Null);
-        call.host = Some("mcp".into());
-        if portable::make_portable(&mut call).is_ok() && !call.tool.is_empty() {
+        if let Ok(call) = portable_call(server, own_name(tool), Value::Null)
+            && !call.tool.is_empty()
+        {
             by_name.entry(call.tool).or_default().push(tool);
         }
     }

@@ -14,9 +14,15 @@ mod stdio;
 #[cfg(test)]
 mod tests;
 
+use serde_json::Value;
+
+use crate::call::{Call, portable};
+
 pub(crate) use declare::declarations;
 pub(crate) use proxy::Proxy;
 pub(crate) use stdio::{list_tools, relay};
+
+const HOST: &str = "mcp";
 
 /// What a state machine wants written, each as one line.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,7 +33,11 @@ pub(crate) enum Output {
     Note(String),
 }
 
-/// The name under which rules know a server's tool, before it is made portable.
-fn qualified(server: Option<&str>, tool: &str) -> String {
-    server.map_or_else(|| tool.to_owned(), |server| format!("mcp__{server}__{tool}"))
+/// A call of a server's tool, as rules see it.
+fn portable_call(server: Option<&str>, tool: &str, arguments: Value) -> Result<Call, String> {
+    let mut call = Call::new(server.map_or_else(|| tool.to_owned(), |it| portable::mcp_name(it, tool)), arguments);
+    call.host = Some(HOST.into());
+    portable::make_portable(&mut call)?;
+    call.host_tool = Some(tool.to_owned());
+    Ok(call)
 }

@@ -10,8 +10,8 @@ use super::message::{
 };
 use super::pending::{Open, OpenRequests, Stage, Ticket, Tickets, ToolCall};
 use super::result::View;
-use super::{Output, catalog, qualified, reply};
-use crate::call::{Call, Outcome, portable};
+use super::{HOST, Output, catalog, portable_call, reply};
+use crate::call::{Call, Outcome};
 use crate::engine::{Asker, Engine};
 use crate::eval::Decision;
 use crate::ir::Verdict;
@@ -104,7 +104,10 @@ impl Proxy {
         if is_call(&method) {
             return match self.read_call(id.clone(), params.unwrap_or_default(), bytes) {
                 Ok(request) => self.call(request),
-                Err(cause) => self.tell_client(Message::error(Some(id), INVALID_PARAMS, cause)),
+                Err(cause) => {
+                    self.engine.refuse(Some(HOST), &cause);
+                    self.tell_client(Message::error(Some(id), INVALID_PARAMS, cause));
+                }
             };
         }
         let is_initialize = method == "initialize";
@@ -126,12 +129,9 @@ impl Proxy {
 
         let name = params.get("name").and_then(Value::as_str).ok_or("`name` must be a string")?.to_owned();
         let arguments = params.get("arguments").cloned().unwrap_or_default();
-        let mut call = Call::new(qualified(self.server.as_deref(), &name), arguments).session(&self.prefix);
+        let mut call = portable_call(self.server.as_deref(), &name, arguments)?.session(&self.prefix);
         // Not the client's id, which it may use again: history would take that call for a retry.
         call.id = Some(self.next_name().into());
-        call.host = Some("mcp".into());
-        portable::make_portable(&mut call)?;
-        call.host_tool = Some(name.clone());
         Ok(ToolCall { id, name, params, call, bytes })
     }
 
@@ -338,6 +338,7 @@ impl Proxy {
 
     fn refuse_client_line(&mut self, Unreadable { code, cause, remains }: Unreadable) {
         let cause = format!("the client's message was not forwarded: {cause}");
+        self.engine.refuse(Some(HOST), &cause);
         let error = |id| Message::error(id, code, &cause);
         match remains {
             Remains::Request(id) => self.tell_client(error(Some(id))),

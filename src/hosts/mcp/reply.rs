@@ -7,12 +7,12 @@ use super::message::{Object, object};
 use super::pending::ToolCall;
 use crate::diag::text::{printable, shortened};
 use crate::eval::Decision;
+use crate::hosts::reply::explained;
 
 /// Our entry in `inputRequests` and `inputResponses`.
 pub(super) const QUESTION_KEY: &str = "policyc";
 
 const SHOWN_CHARACTERS: usize = 2000;
-const MAX_REASON_CHARACTERS: usize = 4000;
 
 /// A value as the text of a content block.
 pub(super) fn as_text(value: &Value) -> String {
@@ -36,21 +36,17 @@ pub(super) fn withheld(decision: &Decision) -> String {
     explained("withheld this result", decision)
 }
 
-fn explained(what: &str, decision: &Decision) -> String {
-    let rule = decision.rule().map(|rule| format!(" (rule {rule})")).unwrap_or_default();
-    format!("policyc {what}{rule}: {}", shortened(decision.message().unwrap_or_default(), MAX_REASON_CHARACTERS))
-}
-
 /// The parameters of `elicitation/create`: a form without fields, so accepting it is the answer.
 pub(super) fn question(decision: &Decision, request: &ToolCall) -> Object {
     let arguments = request.params.get("arguments").map_or_else(|| "{}".to_owned(), Value::to_string);
     let shown = shortened(&arguments, SHOWN_CHARACTERS);
-    let mut lines = vec![explained("needs approval for this call", decision), format!("{} {shown}", request.name)];
+    let mut lines = vec![format!("{} {shown}", request.name)];
     if shown != arguments {
         let action = decision.action.as_deref().unwrap_or(&request.name);
         lines.push(format!("The arguments are cut short here. Decided on: {action}"));
     }
-    let message = lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n");
+    let reason = explained("needs approval for this call", decision);
+    let message = lines.iter().fold(reason, |message, line| message + "\n" + &printable(line));
     let no_fields = json!({ "type": "object", "properties": {} });
     object([("mode", "form".into()), ("message", message.into()), ("requestedSchema", no_fields)])
 }
