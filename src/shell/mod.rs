@@ -1,7 +1,21 @@
 //! Shell text to actions.
+//!
+//! [`syntax`] parses the text. [`run`] walks the tree with what is known of the shell's
+//! [`state`], making [`words`] as bash would, and asks [`programs`] what each command does.
+//! Nothing is run, and no disk is read.
 
+mod escapes;
+mod limits;
 mod programs;
+mod run;
+mod state;
+mod stream;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod words;
 
+pub(crate) use limits::Limit;
 pub(crate) use programs::{flag_spellings, is_interpreter, is_wrapper};
 
 use crate::call::Action;
@@ -15,14 +29,7 @@ pub(crate) struct Start<'a> {
     pub tmpdir: Option<&'a str>,
 }
 
-/// A limit that the text passes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Limit {
-    #[error("the command passes the limit of 64 levels of nesting")]
-    Nesting,
-}
-
 /// All that the text would do, in order, with steps counted from 0. Looks at no disk.
-pub(crate) fn actions(_text: &str, _start: Start<'_>) -> Result<Vec<Action>, Limit> {
-    Err(Limit::Nesting)
+pub(crate) fn actions(text: &str, start: Start<'_>) -> Result<Vec<Action>, Limit> {
+    run::Machine::new(start).run(text)
 }

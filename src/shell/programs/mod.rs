@@ -60,6 +60,8 @@ pub(super) struct Usage<'a> {
     /// It puts names into those commands, so an unknown part of their code is a name, not more code.
     pub fills_in_names: bool,
     pub opaque: Option<&'static str>,
+    /// The names that it prints, each line standing for any number of them.
+    pub listing: Option<String>,
 }
 
 impl<'a> Usage<'a> {

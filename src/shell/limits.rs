@@ -1,0 +1,49 @@
+//! What one call's shell text may cost.
+
+const MAX_NESTING: usize = 64;
+pub(super) const MAX_ACTIONS: usize = 100_000;
+pub(super) const MAX_WORDS: usize = 100_000;
+/// Every piece of text that is made, and a fixed charge for each step of work, counts against this.
+const MAX_BYTES: usize = 160 << 20;
+
+/// A limit that the text passes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Limit {
+    #[error("the command passes the limit of 64 levels of nesting")]
+    Nesting,
+    #[error("the command passes the limit of 100,000 actions")]
+    Actions,
+    #[error("the command passes the limit of 100,000 words")]
+    Words,
+    #[error("the command passes the limit of 160 MiB of expanded text")]
+    Size,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Budget {
+    pub depth: usize,
+    bytes: usize,
+    has_parsed: bool,
+}
+
+impl Budget {
+    pub fn enter(&mut self) -> Result<(), Limit> {
+        self.depth += 1;
+        if self.depth > MAX_NESTING { Err(Limit::Nesting) } else { Ok(()) }
+    }
+
+    pub fn leave(&mut self) {
+        self.depth = self.depth.saturating_sub(1);
+    }
+
+    pub fn spend(&mut self, bytes: usize) -> Result<(), Limit> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes > MAX_BYTES { Err(Limit::Size) } else { Ok(()) }
+    }
+
+    /// Parsing is slower than copying. The call's own text is bounded already.
+    pub fn spend_on_parsing(&mut self, text: &str) -> Result<(), Limit> {
+        let rate = if std::mem::replace(&mut self.has_parsed, true) { 8 } else { 0 };
+        self.spend(1024 + rate * text.len())
+    }
+}

@@ -1,0 +1,45 @@
+//! Where a heredoc ends, by bash's rules.
+
+use std::borrow::Cow;
+
+pub(super) struct Body<'a> {
+    pub text: Cow<'a, str>,
+    /// In the source, up to the end of the delimiter.
+    pub length: usize,
+}
+
+/// Reads the heredoc that starts the text.
+pub(super) fn body<'a>(source: &'a str, delimiter: &str, expands: bool, strips_tabs: bool) -> Body<'a> {
+    let mut rest = source;
+    let mut edited = (expands || strips_tabs).then(String::new);
+    let mut length = source.len();
+    while !rest.is_empty() {
+        let (line, after) = logical_line(rest, expands);
+        let stripped = if strips_tabs { line.trim_start_matches('\t') } else { &line };
+        if stripped == delimiter {
+            length -= after.len() + usize::from(rest.strip_suffix(after).is_some_and(|read| read.ends_with('\n')));
+            break;
+        }
+        if let Some(text) = &mut edited {
+            text.extend([stripped, "\n"]);
+        }
+        rest = after;
+    }
+    Body { text: edited.map_or_else(|| Cow::Borrowed(source.strip_suffix(rest).unwrap_or(source)), Cow::Owned), length }
+}
+
+/// The next line and the text after it. Where the heredoc expands, a backslash joins two lines.
+fn logical_line(text: &str, joins: bool) -> (Cow<'_, str>, &str) {
+    let mut joined = String::new();
+    let mut rest = text;
+    loop {
+        let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+        let continues = joins && line.bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 1;
+        match line.strip_suffix('\\').filter(|_| continues && !after.is_empty()) {
+            Some(start) => joined.push_str(start),
+            None if joined.is_empty() => return (Cow::Borrowed(line), after),
+            None => return (Cow::Owned(joined + line), after),
+        }
+        rest = after;
+    }
+}

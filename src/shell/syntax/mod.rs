@@ -1,0 +1,184 @@
+//! Shell text to a small tree. Only this folder knows which parser is behind it.
+//!
+//! `shuck` finds the commands and where each word lies. It can lose code without an error, so
+//! the words are read again from the source, and every byte that no word claims must be plain
+//! syntax. Whatever fails these checks makes the text incomplete.
+
+mod coverage;
+mod heredoc;
+mod lower;
+mod parser;
+mod word;
+
+use std::sync::Arc;
+
+pub(super) use parser::{parse, parse_expansions};
+
+/// What could be read of a text.
+#[derive(Debug, Default)]
+pub(super) struct Parsed<T> {
+    pub tree: T,
+    /// Nothing in the text is missing from the tree.
+    pub complete: bool,
+}
+
+/// Commands in source order. It is flat, so that no chain is too long to walk.
+pub(super) type List = Vec<Statement>;
+
+#[derive(Debug)]
+pub(super) struct Statement {
+    /// What joins it to the statement before.
+    pub link: Link,
+    /// It starts a pipeline that follows `!`.
+    pub negated: bool,
+    /// It ends a chain that is followed by `&`.
+    pub background: bool,
+    pub command: Command,
+    pub redirects: Vec<Redirect>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Link {
+    Then,
+    And,
+    Or,
+    Pipe,
+}
+
+#[derive(Debug)]
+pub(super) enum Command {
+    Simple {
+        assignments: Vec<Assignment>,
+        words: Vec<Word>,
+    },
+    Group(List),
+    Subshell(List),
+    Coproc(List),
+    Timed(List),
+    If {
+        branches: Vec<(List, List)>,
+        otherwise: List,
+    },
+    While {
+        condition: List,
+        until: bool,
+        body: List,
+    },
+    /// Also `select`. With no words it takes the positional parameters.
+    For {
+        name: String,
+        words: Option<Vec<Word>>,
+        body: List,
+    },
+    Case {
+        subject: Word,
+        arms: Vec<Arm>,
+    },
+    /// `[[ … ]]`
+    Test(Word),
+    /// `(( … ))`
+    Arithmetic(Word),
+    Function(Arc<Function>),
+}
+
+#[derive(Debug)]
+pub(super) struct Arm {
+    pub patterns: Vec<Word>,
+    pub body: List,
+    pub falls_through: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Function {
+    pub name: String,
+    pub body: List,
+}
+
+#[derive(Debug)]
+pub(super) struct Redirect {
+    /// `None` for `{name}>`, where the shell picks one.
+    pub descriptor: Option<u32>,
+    pub kind: RedirectKind,
+    pub word: Word,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum RedirectKind {
+    Read,
+    Write,
+    Append,
+    ReadWrite,
+    CopyInput,
+    CopyOutput,
+    Heredoc,
+    HereString,
+}
+
+#[derive(Debug)]
+pub(super) struct Assignment {
+    pub name: String,
+    pub index: Option<Word>,
+    pub append: bool,
+    pub value: Assigned,
+}
+
+#[derive(Debug)]
+pub(super) enum Assigned {
+    Scalar(Word),
+    Array(Vec<Word>),
+}
+
+pub(super) type Word = Vec<Part>;
+
+#[derive(Debug)]
+pub(super) enum Part {
+    /// Unquoted text, in which braces, tildes and globs are live.
+    Bare(String),
+    Quoted(String),
+    Expansion(Box<Expansion>),
+    /// A whole operand of `export` or its like.
+    Assignment(Box<Assignment>),
+}
+
+#[derive(Debug)]
+pub(super) struct Expansion {
+    pub kind: ExpansionKind,
+    pub quoted: bool,
+    pub typed: String,
+}
+
+#[derive(Debug)]
+pub(super) enum ExpansionKind {
+    Parameter(Parameter),
+    Command(List),
+    Arithmetic(Word),
+    /// `<(…)`
+    InputFrom(List),
+    /// `>(…)`
+    OutputTo(List),
+}
+
+/// `${[prefix]name[index][operator operand[/replacement]]}`
+#[derive(Debug, Default)]
+pub(super) struct Parameter {
+    /// `#` or `!`.
+    pub prefix: Option<char>,
+    pub name: String,
+    pub index: Option<Word>,
+    /// As typed; empty if there is none.
+    pub operator: &'static str,
+    pub operand: Word,
+    pub replacement: Word,
+}
+
+pub(super) fn is_name(text: &str) -> bool {
+    !text.is_empty() && name_length(text) == text.len()
+}
+
+/// The length of the variable name that starts the text.
+pub(super) fn name_length(text: &str) -> usize {
+    if text.starts_with(|c: char| c.is_ascii_digit()) {
+        return 0;
+    }
+    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
+}

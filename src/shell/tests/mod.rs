@@ -1,0 +1,1 @@
+//! Tests of the whole path from shell text to actions.
