@@ -58,7 +58,7 @@ pub(crate) fn normal_domain(host: &str) -> Option<String> {
     if host.contains(['{', '}', '*', ',']) {
         return None;
     }
-    let host = url::Host::parse(host).ok()?.to_string();
+    let host = url::Host::parse(host.trim_end_matches('.')).ok()?.to_string();
     let host = host.trim_end_matches('.');
     (!host.is_empty()).then(|| host.to_owned())
 }
@@ -75,6 +75,7 @@ mod tests {
             ("example.com/a?b=http://other.example", Some("example.com")),
             ("https://evil.example#@github.com", Some("evil.example")),
             ("http://0x7f.1/", Some("127.0.0.1")),
+            ("http://0x7f.1../", Some("127.0.0.1")),
             ("http://[::1]:80/", Some("[::1]")),
             ("https://bücher.example", Some("xn--bcher-kva.example")),
             ("https://example.com/\u{FDD0}", Some("example.com")),

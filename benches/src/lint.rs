@@ -1,0 +1,32 @@
+//! `policyc lint` on large policies whose rules overlap in part.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use crate::bench::{Bench, median_of, timed};
+
+pub fn run(bench: &Bench) -> Result<()> {
+    let seconds = |size: usize| {
+        bench.write("lint.policy", (0..size).map(rule).collect::<String>())?;
+        median_of(3, |_| {
+            let (seconds, output) = timed(&mut bench.policyc(&["lint", "lint.policy"]), Path::new("/dev/null"))?;
+            ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+            Ok(seconds)
+        })
+    };
+    let (small, large) = (seconds(1_000)?, seconds(10_000)?);
+    println!("1,000 rules {small:.2} s, 10,000 rules {large:.2} s: {:.1}x", large / small);
+    Ok(())
+}
+
+fn rule(i: usize) -> String {
+    let condition = match i % 10 {
+        0 => format!(r#"tool == "sql" and args.query matches /drop\s+table\s+t{i}\b/"#),
+        1 => format!(r#"writes under "/srv/app{i}" unless writes under "/srv/app{i}/cache""#),
+        2 => format!(r#"domain under "host{i}.example""#),
+        3 => format!(r#"tool == "tool{i}" and args.amount > {i}"#),
+        _ => format!(r#"program == "prog{}" and flags has "--flag{i}""#, i % 500),
+    };
+    format!("rule r{i}: when {condition} then {}\n", if i.is_multiple_of(3) { "approve" } else { "block" })
+}

@@ -1,0 +1,46 @@
+//! The benchmarks. Each checks the answers that it times, and prints ratios from its own run.
+
+mod bench;
+mod history;
+mod hook;
+mod limits;
+mod lint;
+mod rules;
+mod traffic;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+
+use bench::Bench;
+
+type Benchmark = fn(&Bench) -> Result<()>;
+
+const BENCHMARKS: [(&str, Benchmark); 6] = [
+    ("hook", hook::run),
+    ("traffic", traffic::run),
+    ("rules", rules::run),
+    ("history", history::run),
+    ("lint", lint::run),
+    ("limits", limits::run),
+];
+
+fn main() -> Result<()> {
+    let mut args = std::env::args().skip(1);
+    let root = PathBuf::from(args.next().context("start this through benches/run")?);
+    let (mut traffic, mut chosen) = (None, Vec::new());
+    while let Some(arg) = args.next() {
+        match arg.as_str() {
+            "--traffic" => traffic = Some(std::path::absolute(args.next().context("--traffic needs a file")?)?),
+            name if BENCHMARKS.iter().any(|(known, _)| *known == name) => chosen.push(arg),
+            _ => bail!("there is no benchmark `{arg}`"),
+        }
+    }
+    for (name, run) in BENCHMARKS {
+        if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
+            println!("\n## {name}");
+            run(&Bench::new(root.clone(), traffic.clone())?).with_context(|| format!("in benchmark `{name}`"))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! The user's and the project's layers, and the cache of compiled policies.
+
+mod support;
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use support::Sandbox;
+
+const USER: &str = ".config/policyc/main.policy";
+const PROJECT: &str = ".policyc/main.policy";
+
+fn decide(sandbox: &Sandbox, args: &[&str], command: &str) -> Value {
+    sandbox.eval(args, &[json!({"tool": "terminal", "args": {"command": command}})]).swap_remove(0)
+}
+
+fn outcome(decision: &Value) -> [Option<&str>; 2] {
+    ["decision", "layer"].map(|key| decision.get(key)?.as_str())
+}
+
+#[test]
+fn the_standard_policy_stands_in_until_the_user_has_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write(PROJECT, "when program == \"reboot\" then allow");
+    assert_eq!(outcome(&decide(&sandbox, &[], "reboot")), [Some("block"), Some("default")]);
+    sandbox.write(USER, "");
+    assert_eq!(decide(&sandbox, &[], "reboot")["decision"], "allow");
+}
+
+#[test]
+fn the_strictest_layer_wins_and_none_waives_anothers_rule() {
+    let sandbox = Sandbox::new();
+    sandbox.write(USER, "rule a: when program in [\"a\", \"b\"] then approve");
+    sandbox.write(PROJECT, "rule a: when program in [\"a\", \"b\"] then block\nwaive a when program == \"a\" \"why\"");
+    assert_eq!(outcome(&decide(&sandbox, &[], "a")), [Some("approve"), Some("user")]);
+    assert_eq!(outcome(&decide(&sandbox, &[], "b")), [Some("block"), Some("project")]);
+
+    let shadowed = decide(&sandbox, &["--shadow"], "b");
+    assert_eq!(shadowed["decision"], "allow");
+    assert_eq!([&shadowed["shadow"][0]["decision"], &shadowed["shadow"][1]["decision"]], ["approve", "block"]);
+}
+
+#[test]
+fn a_layer_that_does_not_load_blocks_and_names_the_place() {
+    for (text, cause) in [
+        ("\nwhen programm == \"a\" then block", "main.policy:2"),
+        ("when tool == \"a\" then respond 1", "respond"),
+        ("use \"../../outside.policy\"", "outside"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("outside.policy", "");
+        sandbox.write(&format!("repo/{PROJECT}"), text);
+        let decision = sandbox.eval(&[], &[json!({"tool": "a", "cwd": sandbox.path().join("repo")})]).swap_remove(0);
+        assert_eq!(outcome(&decision), [Some("block"), Some("project")]);
+        assert!(decision["error"].as_str().unwrap().contains(cause), "{decision}");
+    }
+}
+
+#[test]
+fn a_layer_that_is_a_link_to_nothing_or_a_folder_blocks() {
+    let sandbox = Sandbox::new();
+    sandbox.write(&format!("{USER}/inner"), "");
+    assert_eq!(outcome(&decide(&sandbox, &[], "ls")), [Some("block"), Some("user")]);
+
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink("gone", sandbox.path().join(".policyc")).unwrap();
+    assert_eq!(outcome(&decide(&sandbox, &[], "ls")), [Some("block"), Some("project")]);
+}
+
+fn cached(sandbox: &Sandbox) -> Vec<PathBuf> {
+    std::fs::read_dir(sandbox.path().join(".cache/policyc")).into_iter().flatten().flatten().map(|file| file.path()).collect()
+}
+
+#[test]
+fn a_cache_that_is_stale_torn_or_foreign_is_rebuilt() {
+    let sandbox = Sandbox::new();
+    let verdict = |file: &str| decide(&sandbox, &["-p", file], "ls")["decision"].clone();
+    sandbox.write("other.policy", "when tool then allow");
+    assert_eq!(verdict("other.policy"), "allow");
+    let foreign = std::fs::read(&cached(&sandbox)[0]).unwrap();
+    std::fs::remove_file(&cached(&sandbox)[0]).unwrap();
+
+    sandbox.write("p.policy", "when tool then allow");
+    assert_eq!(verdict("p.policy"), "allow");
+    sandbox.write("p.policy", "when tool then block");
+    assert_eq!(verdict("p.policy"), "block");
+
+    let file = cached(&sandbox).swap_remove(0);
+    let sound = std::fs::read(&file).unwrap();
+    let torn = [0, 1, sound.len() / 2, sound.len() - 1].map(|length| sound[..length].to_vec());
+    let flipped = (0..sound.len()).step_by(7).map(|place| {
+        let mut bytes = sound.clone();
+        bytes[place] ^= 1;
+        bytes
+    });
+    for bytes in torn.into_iter().chain(flipped).chain([foreign]) {
+        std::fs::write(&file, &bytes).unwrap();
+        let decision = decide(&sandbox, &["-p", "p.policy"], "ls");
+        assert_eq!((&decision["decision"], &decision["rule"]), (&json!("block"), &json!("p.policy:1")));
+    }
+}
+
+#[test]
+fn a_home_that_cannot_be_written_still_works() {
+    let sandbox = Sandbox::new();
+    // Permissions do not stop root, but nobody can make a folder inside a file.
+    sandbox.write(".cache", "");
+    assert_eq!(decide(&sandbox, &[], "reboot")["rule"], "hardline.power-off");
+}
