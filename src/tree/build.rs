@@ -85,7 +85,9 @@ impl Tree {
     }
 
     fn worthwhile(&self, route: &[GateId], ranks: &[impl Ord]) -> Vec<GateId> {
-        let mut route = route.to_vec();
+        let gate = |id: &GateId| self.gates.get(*id);
+        let is_implied = |id| gate(id).is_some_and(|it| route.iter().filter_map(gate).any(|other| other.implies(it)));
+        let mut route: Vec<_> = route.iter().filter(|id| !is_implied(id)).copied().collect();
         route.sort_unstable_by_key(|&gate| (ranks.get(gate), gate));
         route.dedup();
         let first = route.first().copied();

@@ -87,8 +87,19 @@ impl Gate {
         let is_bare = matches!(atom, Atom::Test { test: Test::Holds, negated: false, .. }) && field.root != Root::Cmd;
         let is_bool = field.root.info().ty == Type::Bool;
         let presence = (is_bare || needs_a_value && !is_bool).then(|| (ProbeKind::Presence, vec![Edge::Present]));
-        let (kind, edges) = opened_by.or(presence)?;
+        let (kind, mut edges) = opened_by.or(presence)?;
+        edges.dedup();
         Some(Self { probe: Probe { field: field.clone(), kind }, edges })
+    }
+
+    /// Whether `other` is open whenever this one is, so that passing both narrows nothing.
+    pub fn implies(&self, other: &Self) -> bool {
+        let (own, wanted) = (&self.probe.field, &other.probe.field);
+        let is_narrower = matches!(
+            (own.root, wanted.root),
+            (Root::Reads | Root::Writes | Root::Deletes, Root::Path) | (Root::Deletes, Root::Writes)
+        );
+        other.probe.kind == ProbeKind::Presence && self != other && (own == wanted || is_narrower)
     }
 
     /// Gates are passed in this order, so that rules share the top of the tree.
