@@ -16,6 +16,9 @@ mod cli;
 mod diag;
 mod engine;
 mod eval;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod hosts;
 mod ir;
 mod load;

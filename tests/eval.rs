@@ -22,9 +22,12 @@ fn verdicts(sandbox: &Sandbox, policy: &str, calls: &[Value]) -> Vec<Value> {
 fn each_line_is_answered_at_once_and_an_edit_holds_for_the_next() {
     let sandbox = Sandbox::new();
     sandbox.write("p.policy", "use \"used.policy\"");
-    let mut child = sandbox.command(&["eval", "-p", "p.policy"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        sandbox.command(&["eval", "-p", "p.policy"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
-    for (rule, expected) in [("when tool then block", "block"), ("when tool then allow", "allow"), ("when", "block"), ("", "allow")] {
+    for (rule, expected) in
+        [("when tool then block", "block"), ("when tool then allow", "allow"), ("when", "block"), ("", "allow")]
+    {
         sandbox.write("used.policy", rule);
         writeln!(input, "{}", terminal("ls")).unwrap();
         let decision: Value = serde_json::from_str(&output.next().unwrap().unwrap()).unwrap();
@@ -98,7 +101,8 @@ fn a_result_that_no_rule_changes_comes_back_byte_for_byte() {
 #[test]
 fn approvals_off_lets_approve_through_and_never_block() {
     let switched_on = json!({"tool": "terminal", "args": {"command": "reboot"}, "env": {"ALLOW_REBOOT": "1"}});
-    let decisions = Sandbox::new().eval(&["-p", "std.hardline", "--approvals", "off"], &[switched_on, terminal("reboot")]);
+    let decisions =
+        Sandbox::new().eval(&["-p", "std.hardline", "--approvals", "off"], &[switched_on, terminal("reboot")]);
     assert_eq!([&decisions[0]["decision"], &decisions[1]["decision"]], ["allow", "block"]);
 }
 
@@ -109,7 +113,15 @@ fn a_path_through_a_symlink_counts_under_both_names() {
     for (target, link) in [("vault", "folder"), ("vault/new", "dangling"), ("vault/inner", "deep"), ("loop", "loop")] {
         symlink(target, sandbox.path().join(link)).unwrap();
     }
-    let calls = ["cat folder/inner/key", "cat folder/*", "echo > dangling", "cat deep/../x", "rm -r folder/", "rm folder", "cat loop"];
+    let calls = [
+        "cat folder/inner/key",
+        "cat folder/*",
+        "echo > dangling",
+        "cat deep/../x",
+        "rm -r folder/",
+        "rm folder",
+        "cat loop",
+    ];
     let found = verdicts(&sandbox, "when path under \"~/vault\" then block", &calls.map(terminal));
     assert_eq!(found, ["block", "block", "block", "block", "block", "allow", "allow"]);
 }
@@ -120,7 +132,10 @@ fn a_project_behind_a_symlink_is_still_the_project() {
     sandbox.write("real/.git/HEAD", "");
     symlink("real", sandbox.path().join("link")).unwrap();
     let call = |path: &str| json!({"tool": "write_file", "args": {"path": path}, "cwd": sandbox.path().join("link")});
-    assert_eq!(verdicts(&sandbox, "when writes outside project then block", &[call("a"), call("../b")]), ["allow", "block"]);
+    assert_eq!(
+        verdicts(&sandbox, "when writes outside project then block", &[call("a"), call("../b")]),
+        ["allow", "block"]
+    );
 }
 
 #[test]
@@ -149,5 +164,8 @@ fn file_and_web_tools_give_each_target() {
     ];
     let policy = "tool copy { from: [read], to: write }
                   when path under [\"~/vault\", \"/etc\"] or domain == \"evil.example\" then block";
-    assert_eq!(verdicts(&Sandbox::new(), policy, &calls), ["block", "block", "block", "block", "block", "block", "block", "allow"]);
+    assert_eq!(
+        verdicts(&Sandbox::new(), policy, &calls),
+        ["block", "block", "block", "block", "block", "block", "block", "allow"]
+    );
 }

@@ -33,7 +33,8 @@ fn explain() {
         &["ls", "--env", "NO_VALUE"],
     ];
     let call = "{\n  \"tool\": \"write_file\",\n  \"args\": {\"path\": \"/srv/a\"}\n}\n{\"tool\": 1}";
-    let mut text = runs.map(|args| shown(&[&["explain", "-p", "p.policy", "--cwd", "/app"], args].concat(), call)).join("\n");
+    let mut text =
+        runs.map(|args| shown(&[&["explain", "-p", "p.policy", "--cwd", "/app"], args].concat(), call)).join("\n");
     text += &shown(&["explain", "-p", "broken.policy", "ls"], "");
     insta::assert_snapshot!(format!("{POLICY}\n{text}"));
 }

@@ -68,7 +68,12 @@ fn a_layer_that_is_a_link_to_nothing_or_a_folder_blocks() {
 }
 
 fn cached(sandbox: &Sandbox) -> Vec<PathBuf> {
-    std::fs::read_dir(sandbox.path().join(".cache/policyc")).into_iter().flatten().flatten().map(|file| file.path()).collect()
+    std::fs::read_dir(sandbox.path().join(".cache/policyc"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|file| file.path())
+        .collect()
 }
 
 #[test]

@@ -27,13 +27,15 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut engine = Engine::new(args.engine.options(args.enforce));
     let mut input = BufReader::with_capacity(BUFFER_BYTES, io::stdin().lock());
     let mut output = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
-    let mut decide =
-        |call: Result<Call, CallError>| call.map_or_else(Decision::failure, |it| engine.decide(&it, Asker::Host));
+    let mut decide = |call: Result<Call, CallError>| match call {
+        Ok(call) => engine.decide(&call, Asker::Host),
+        Err(error) => engine.refuse(None, error),
+    };
 
     if is_document(input.fill_buf()?) {
         match Calls::read(input) {
             Ok(mut calls) => calls.try_for_each(|(_, call)| answer(&mut output, &decide(call)))?,
-            Err(error) => answer(&mut output, &Decision::failure(error))?,
+            Err(error) => answer(&mut output, &decide(Err(error)))?,
         }
     } else {
         let mut buffer = Vec::new();
@@ -42,12 +44,12 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
                 Ok("") => {}
                 Ok(line) => {
                     let decision = match Call::from_json(line) {
-                        Err(error) => Decision { id: id_of(line), ..Decision::failure(error) },
+                        Err(error) => Decision { id: id_of(line), ..decide(Err(error)) },
                         call => decide(call),
                     };
                     answer(&mut output, &decision)?;
                 }
-                Err(error) => answer(&mut output, &Decision::failure(error))?,
+                Err(error) => answer(&mut output, &decide(Err(error)))?,
             }
             // Whoever waits for an answer before sending the rest of a line must get it now.
             if memchr::memchr(b'\n', input.buffer()).is_none() {

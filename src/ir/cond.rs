@@ -1,6 +1,7 @@
 //! Conditions.
 
 use std::cmp::Ordering;
+use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -167,16 +168,24 @@ pub(crate) struct Query {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Conds {
     items: Vec<Cond>,
-    ids: HashMap<Cond, CondId>,
+    /// By hash, so that a large policy's conditions are not held twice.
+    ids: HashMap<u64, CondId>,
 }
 
 impl Conds {
     /// The id of this condition, which is stored if it is new.
     pub fn intern(&mut self, cond: Cond) -> CondId {
-        *self.ids.entry(cond).or_insert_with_key(|cond| {
-            self.items.push(cond.clone());
-            (self.items.len() - 1) as CondId
-        })
+        let mut hash = self.ids.hasher().hash_one(&cond);
+        while let Some(&id) = self.ids.get(&hash) {
+            if self.get(id) == Some(&cond) {
+                return id;
+            }
+            hash = hash.wrapping_add(1);
+        }
+        let id = self.items.len() as CondId;
+        self.ids.insert(hash, id);
+        self.items.push(cond);
+        id
     }
 
     pub fn get(&self, id: CondId) -> Option<&Cond> {

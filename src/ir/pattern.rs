@@ -180,7 +180,7 @@ impl Regex {
         })?;
         let required = literals::required(&syntax);
         let regex = Self { pattern: pattern.to_owned(), ignore_case, required, compiled: Arc::default() };
-        if literals::may_be_large(&syntax) && regex.compiled().is_none() {
+        if literals::may_be_large(&syntax) && regex.build().is_none() {
             return Err(whole(format!("the regex compiles to more than the limit of {} MiB", MAX_REGEX_BYTES >> 20)));
         }
         Ok(regex)
@@ -188,14 +188,12 @@ impl Regex {
 
     /// `None` only if the regex is too large, which [`Regex::new`] has ruled out.
     pub fn compiled(&self) -> Option<&regex::Regex> {
-        let build = || {
-            regex::RegexBuilder::new(&self.pattern)
-                .case_insensitive(self.ignore_case)
-                .size_limit(MAX_REGEX_BYTES)
-                .build()
-                .ok()
-        };
-        self.compiled.get_or_init(build).as_ref()
+        self.compiled.get_or_init(|| self.build()).as_ref()
+    }
+
+    fn build(&self) -> Option<regex::Regex> {
+        let mut builder = regex::RegexBuilder::new(&self.pattern);
+        builder.case_insensitive(self.ignore_case).size_limit(MAX_REGEX_BYTES).build().ok()
     }
 
     /// Whether the text is worth running the regex on.

@@ -27,11 +27,14 @@ const BENCHMARKS: [(&str, Benchmark); 6] = [
 
 fn main() -> Result<()> {
     let mut args = std::env::args().skip(1);
-    let root = PathBuf::from(args.next().context("start this through benches/run")?);
+    let mut folder = || args.next().map(PathBuf::from).context("start this through benches/run");
+    let (root, started_in) = (folder()?, folder()?);
     let (mut traffic, mut chosen) = (None, Vec::new());
     while let Some(arg) = args.next() {
         match arg.as_str() {
-            "--traffic" => traffic = Some(std::path::absolute(args.next().context("--traffic needs a file")?)?),
+            "--traffic" => traffic = Some(started_in.join(args.next().context("--traffic needs a file")?)),
+            // Cargo adds this.
+            "--bench" => {}
             name if BENCHMARKS.iter().any(|(known, _)| *known == name) => chosen.push(arg),
             _ => bail!("there is no benchmark `{arg}`"),
         }

