@@ -132,9 +132,10 @@ impl<'a> Checker<'a> {
     /// Checks a whole condition. `tools` are those that the rule's `when` has pinned down.
     pub(super) fn placed(&mut self, expr: &'a Expr, place: Place, tools: Option<&Pinned>) -> Option<Rc<Condition>> {
         let condition = self.condition(expr)?;
-        if let Some(tools) = condition.tools.as_ref().or(tools) {
-            self.check_arguments(&condition.arguments, tools);
-        }
+        match condition.tools.as_ref().or(tools) {
+Some(tools) => self.check_arguments(&condition.arguments, tools),
+None => condition.arguments.iter().for_each(|used| self.check_loose_argument(used)),
+}
         let uses = condition.uses;
         let (in_history, before) = (place == Place::History, place == Place::Before);
         let faults = [

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Checker, Item, duplicate, in_quotes};
 use crate::call::portable;
@@ -10,6 +10,9 @@ use crate::call::tools::{self, Arg, ArgType, Tool};
 use crate::diag::suggest::{choose_from, quoted, slip_of};
 use crate::diag::{Diagnostic, Span, code};
 use crate::syntax::ast::{self, Statement};
+
+/// Generated policies have thousands of names, and comparing each with each is quadratic.
+pub(super) const MAX_COMPARED_NAMES: usize = 64;
 
 const TYPES: &[(&str, ArgType)] = &[
     ("string", ArgType::String),
@@ -44,22 +47,34 @@ impl Schema {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Tools {
     by_name: HashMap<String, Rc<Schema>>,
     built_in: Vec<String>,
+argument_names: HashSet<String>,
 }
 
 impl Tools {
     pub fn new(declared: &[Tool]) -> Self {
-        let built_in = tools::built_in();
-        let names = built_in.iter().map(|tool| tool.name.clone()).collect();
-        let all =
-            built_in.into_iter().map(|tool| (tool, true)).chain(declared.iter().map(|tool| (tool.clone(), false)));
-        let by_name = all.map(|(tool, is_built_in)| (tool.name.clone(), Rc::new(Schema::new(tool, is_built_in, None))));
-        Self { by_name: by_name.collect(), built_in: names }
-    }
+let mut known = Self::default();
+for tool in tools::built_in() {
+known.built_in.push(tool.name.clone());
+known.add(Schema::new(tool, true, None));
+}
+declared.iter().for_each(|tool| known.add(Schema::new(tool.clone(), false, None)));
+known
+}
 
-    pub fn get(&self, name: &str) -> Option<&Rc<Schema>> {
+fn add(&mut self, schema: Schema) {
+self.argument_names.extend(schema.positions.keys().cloned());
+self.by_name.insert(schema.tool.name.clone(), Rc::new(schema));
+}
+
+pub fn any_takes(&self, argument: &str) -> bool {
+self.argument_names.contains(argument)
+}
+
+pub fn get(&self, name: &str) -> Option<&Rc<Schema>> {
         self.by_name.get(name)
     }
 }
@@ -91,7 +106,7 @@ impl Checker<'_> {
                 None if name.starts_with("mcp__") && self.check_tool_name(name, span).is_none() => {}
                 None => {
                     self.policy.tools.push(tool.clone());
-                    self.tools.by_name.insert(name.to_owned(), Rc::new(Schema::new(tool, false, Some(span))));
+                    self.tools.add(Schema::new(tool, false, Some(span)));
                 }
             }
         }
@@ -164,8 +179,8 @@ impl Checker<'_> {
             );
             return self.fail(Diagnostic::error(code::HOST_SPELLING, message).at(span).help(help));
         }
-        // Generated policies name thousands of tools, and comparing each with each is quadratic.
-        let declared = self.policy.tools.iter().take(64).map(|tool| tool.name.as_str());
+        
+        let declared = self.policy.tools.iter().take(MAX_COMPARED_NAMES).map(|tool| tool.name.as_str());
         let known = self.tools.built_in.iter().map(String::as_str).chain(declared);
         let is_numbered = name.ends_with(|c: char| c.is_ascii_digit());
         if let Some(meant) = slip_of(name, known.filter(|_| !is_numbered)) {
