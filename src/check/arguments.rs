@@ -73,20 +73,19 @@ impl ArgumentUse {
 }
 
 impl Checker<'_> {
-/// With no tool pinned down any name may be right, but one close to a declared name is likely a slip.
-pub(super) fn check_loose_argument(&mut self, used: &ArgumentUse) {
-let name = used.field.key();
-if used.span.source != 0 || self.tools.any_takes(name) {
-return;
-}
-let declared = self.policy.tools.iter().flat_map(|tool| &tool.args).take(MAX_COMPARED_NAMES);
-if let Some(meant) = slip_of(name, declared.map(|arg| arg.name.as_ref())) {
-let message = format!("no known tool has an argument {}", quoted(name));
-let help = format!("did you mean `{meant}`? If not, say which tool it belongs to with `tool == …`");
-self.report(Diagnostic::warning(code::UNLIKELY_VALUE, message).at(used.span).help(help));
-}
-}
-
+    /// With no tool pinned down any name may be right, but one close to a declared name is likely a slip.
+    pub(super) fn check_loose_argument(&mut self, used: &ArgumentUse) {
+        let name = used.field.key();
+        if used.span.source != 0 || self.tools.any_takes(name) {
+            return;
+        }
+        let declared = self.policy.tools.iter().flat_map(|tool| &tool.args).take(MAX_COMPARED_NAMES);
+        if let Some(meant) = slip_of(name, declared.map(|arg| arg.name.as_ref())) {
+            let message = format!("no known tool has an argument {}", quoted(name));
+            let help = format!("did you mean `{meant}`? If not, say which tool it belongs to with `tool == …`");
+            self.report(Diagnostic::warning(code::UNLIKELY_VALUE, message).at(used.span).help(help));
+        }
+    }
 
     /// A use is right if it is right for one of the tools, or if one of them has no schema.
     pub(super) fn check_arguments(&mut self, uses: &[ArgumentUse], tools: &Pinned) {

@@ -133,9 +133,9 @@ impl<'a> Checker<'a> {
     pub(super) fn placed(&mut self, expr: &'a Expr, place: Place, tools: Option<&Pinned>) -> Option<Rc<Condition>> {
         let condition = self.condition(expr)?;
         match condition.tools.as_ref().or(tools) {
-Some(tools) => self.check_arguments(&condition.arguments, tools),
-None => condition.arguments.iter().for_each(|used| self.check_loose_argument(used)),
-}
+            Some(tools) => self.check_arguments(&condition.arguments, tools),
+            None => condition.arguments.iter().for_each(|used| self.check_loose_argument(used)),
+        }
         let uses = condition.uses;
         let (in_history, before) = (place == Place::History, place == Place::Before);
         let faults = [

@@ -51,30 +51,30 @@ impl Schema {
 pub(super) struct Tools {
     by_name: HashMap<String, Rc<Schema>>,
     built_in: Vec<String>,
-argument_names: HashSet<String>,
+    argument_names: HashSet<String>,
 }
 
 impl Tools {
     pub fn new(declared: &[Tool]) -> Self {
-let mut known = Self::default();
-for tool in tools::built_in() {
-known.built_in.push(tool.name.clone());
-known.add(Schema::new(tool, true, None));
-}
-declared.iter().for_each(|tool| known.add(Schema::new(tool.clone(), false, None)));
-known
-}
+        let mut known = Self::default();
+        for tool in tools::built_in() {
+            known.built_in.push(tool.name.clone());
+            known.add(Schema::new(tool, true, None));
+        }
+        declared.iter().for_each(|tool| known.add(Schema::new(tool.clone(), false, None)));
+        known
+    }
 
-fn add(&mut self, schema: Schema) {
-self.argument_names.extend(schema.positions.keys().cloned());
-self.by_name.insert(schema.tool.name.clone(), Rc::new(schema));
-}
+    fn add(&mut self, schema: Schema) {
+        self.argument_names.extend(schema.positions.keys().cloned());
+        self.by_name.insert(schema.tool.name.clone(), Rc::new(schema));
+    }
 
-pub fn any_takes(&self, argument: &str) -> bool {
-self.argument_names.contains(argument)
-}
+    pub fn any_takes(&self, argument: &str) -> bool {
+        self.argument_names.contains(argument)
+    }
 
-pub fn get(&self, name: &str) -> Option<&Rc<Schema>> {
+    pub fn get(&self, name: &str) -> Option<&Rc<Schema>> {
         self.by_name.get(name)
     }
 }
@@ -179,7 +179,7 @@ impl Checker<'_> {
             );
             return self.fail(Diagnostic::error(code::HOST_SPELLING, message).at(span).help(help));
         }
-        
+
         let declared = self.policy.tools.iter().take(MAX_COMPARED_NAMES).map(|tool| tool.name.as_str());
         let known = self.tools.built_in.iter().map(String::as_str).chain(declared);
         let is_numbered = name.ends_with(|c: char| c.is_ascii_digit());

@@ -180,9 +180,9 @@ impl<'a> Mistake<'a> {
             ("when" | "after", "then") => "write `true` for a rule that always matches",
             ("allow", _) if found.starts_with('"') => "`allow` takes no message; put the reason in a `#` comment",
             ("respond" | "fail", _) | ("=>", "warn") if self.head == "test" => {
-"a step expects a verdict or `result JSON`; a snapshot of calls also holds messages and warnings"
-}
-("fail" | "warn", _) => "this effect needs a message in double quotes",
+                "a step expects a verdict or `result JSON`; a snapshot of calls also holds messages and warnings"
+            }
+            ("fail" | "warn", _) => "this effect needs a message in double quotes",
             (_, "unless") if self.expects(Rule::boundary) => "`unless` comes before `then`: `when … unless … then …`",
             (_, "unless") if self.head == "assert" => "an assertion has no `unless`; write `and not (…)`",
             (_, "unless") if self.expects(Rule::kw_then) => "a rule has one `unless`; join the exceptions with `or`",

@@ -143,6 +143,9 @@ fn reasons(policy: &ir::Policy, traced: &Traced, is_named: bool, is_wanted: impl
         (_, Some(action), Some(rule)) => why.push(format!("{action}, which meets {rule}")),
         (_, Some(action), None) => why.push(format!("{action}, and the default decides that")),
         (_, None, Some(rule)) => why.push(format!("{rule} allows the call, and nothing stricter matches")),
+        (_, None, None) if decision.result.is_some() => {
+            why.push("the call runs, and its result is not withheld".to_owned())
+        }
         (_, None, None) => why.push("no rule decides the call, so the default allows it".to_owned()),
     }
     why.extend(decision.unsure.clone());
