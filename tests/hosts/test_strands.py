@@ -140,6 +140,17 @@ def test_repeated_ids_count_apart_and_each_agent_is_a_session(effects):
         assert ["two are enough" in text for _, text in told(agent)] == [False, False, True]
 
 
+def test_a_seed_repeats_the_faults_of_a_run(effects):
+    effects.write_text('rule flaky: when chance(0.5) then fail "timed out"')
+
+    def faults(seed):
+        agent = agent_with(PolicyPlugin(effects, seed=seed), *[touches("plain")] * 16)
+        agent("go")
+        return [status for status, _ in told(agent)]
+
+    assert faults(1) == faults(1) != faults(2)
+
+
 def test_a_number_in_a_string_does_not_slip_past(effects):
     effects.write_text("when args.times > 3 unless context.trusted then block")
     call = [("touch", {"path": "marker", "times": "5"})]
