@@ -57,7 +57,7 @@ def test_a_prompt_holds_no_control_characters(tools):
 
 def test_a_retry_counts_once_and_an_id_repeated_in_a_new_reply_again(tools):
     replies = ["first", "first", "second", "third"]
-    failing = "terminal", {"command": "touch counted; sh -c 'exit 3'"}
+    failing = "terminal", {"command": "touch counted; (exit 3)"}
     results = [tools.call(*failing, tool_call_id="call_0", api_request_id=reply) for reply in replies]
     assert [result.get("exit_code") for result in results] == [3, 3, 3, None]
 
