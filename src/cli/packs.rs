@@ -1,10 +1,40 @@
-//! `policyc packs`.
+//! `policyc packs`: lists the built-in packs, or prints one.
+
+use std::io::{self, Write};
 
 use super::{Exit, Failure};
+use crate::diag::suggest::{nearest, quoted};
+use crate::load::packs::{self, PACKS, Pack};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The pack whose source to print, with or without `std.`
+    name: Option<String>,
+}
 
-pub(super) fn run(_args: Args) -> Result<Exit, Failure> {
-    Err(Failure::misuse("not supported yet"))
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let mut out = io::stdout().lock();
+    if let Some(name) = args.name {
+        out.write_all(named(&name)?.text.as_bytes())?;
+        return Ok(Exit::CLEAN);
+    }
+    let width = PACKS.iter().map(|pack| pack.name.len()).max().unwrap_or_default();
+    for pack in PACKS {
+        writeln!(out, "{:width$}  {}", pack.name, description(pack))?;
+    }
+    Ok(Exit::CLEAN)
+}
+
+fn named(name: &str) -> Result<&'static Pack, Failure> {
+    let full_name = format!("std.{}", name.strip_prefix("std.").unwrap_or(name));
+    packs::find(&full_name).ok_or_else(|| {
+        let help = nearest(&full_name, PACKS.iter().map(|pack| pack.name))
+            .map_or_else(|| "`policyc packs` lists them".to_owned(), |near| format!("did you mean {}?", quoted(near)));
+        Failure::misuse(format!("there is no pack called {}; {help}", quoted(name)))
+    })
+}
+
+/// The comment on a pack's first line.
+fn description(pack: &Pack) -> &'static str {
+    pack.text.lines().next().and_then(|line| line.strip_prefix("# ")).unwrap_or_default()
 }

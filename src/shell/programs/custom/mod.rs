@@ -1,6 +1,119 @@
 //! Code for the tools whose words the table alone cannot describe.
 
-use super::Usage;
+mod archives;
+mod containers;
+mod databases;
+mod git;
+mod runners;
+mod transfers;
+
+use super::{Arg, Role, Trait, Usage};
+use crate::call::wild;
 
 /// Corrects what the table made of the words.
-pub(super) fn refine(_usage: &mut Usage<'_>) {}
+pub(super) fn refine(usage: &mut Usage<'_>) {
+    match usage.program {
+        "git" => git::refine(usage),
+        "tar" | "gtar" | "bsdtar" => archives::tar(usage),
+        "unzip" => archives::unzip(usage),
+        "curl" => transfers::curl(usage),
+        "wget" => transfers::wget(usage),
+        "http" | "https" | "xh" => transfers::httpie(usage),
+        "rsync" => transfers::rsync(usage),
+        "socat" => transfers::socat(usage),
+        "docker" | "podman" | "nerdctl" => containers::docker(usage),
+        "docker-compose" | "podman-compose" => containers::compose(usage),
+        "kubectl" | "oc" => containers::keep_local_paths(usage),
+        "psql" | "mysql" | "mariadb" | "sqlite3" | "duckdb" | "mongosh" | "mongo" | "cockroach" => {
+            databases::join_statements(usage);
+        }
+        "redis-cli" | "valkey-cli" | "keydb-cli" => databases::redis(usage),
+        "awk" | "gawk" | "mawk" | "nawk" => runners::awk(usage),
+        "fd" | "fdfind" => runners::fd(usage),
+        "mise" | "rtx" => runners::after_marker(usage, "exec", &["--"]),
+        "nix" => runners::after_marker(usage, "develop|shell", &["-c", "--command"]),
+        "aws" => aws(usage),
+        "cargo" => cargo(usage),
+        "openssl" if usage.has("-pubout") => usage.uses.retain(|it| it.role != Role::Read),
+        "parted" => parted(usage),
+        "policyc" if usage.is("init") && usage.operands.is_empty() => usage.add(Role::Alter, ".policyc/main.policy"),
+        "ssh-keygen" => ssh_keygen(usage),
+        _ => {}
+    }
+}
+
+impl Usage<'_> {
+    fn is(&self, subcommand: &str) -> bool {
+        self.subcommand.as_deref() == Some(subcommand)
+    }
+
+    fn has_any(&self, flags: &[&str]) -> bool {
+        flags.iter().any(|flag| self.has(flag))
+    }
+
+    /// Every value of a flag that may be repeated.
+    fn values(&self, flag: &str) -> Vec<String> {
+        let given = self.flags.iter().filter(|given| given.names().any(|name| name == flag));
+        given.filter_map(|given| given.value.clone()).collect()
+    }
+
+    /// Starts again from other words, as the table has them for `program`.
+    fn read_as(&mut self, program: &str, words: &[Arg]) {
+        let Some(entry) = super::table::lookup(program) else { return };
+        let mut other = Usage { program, words, stdin: self.stdin, ..Usage::default() };
+        super::options::read(&mut other, &entry);
+        if other.subcommand.as_deref().is_some_and(wild::is_wild) {
+            self.opaque = Some("the subcommand is unknown");
+        }
+        (self.subcommand, self.flags, self.operands) = (other.subcommand, other.flags, other.operands);
+        (self.traits, self.uses, self.commands) = (other.traits, other.uses, other.commands);
+    }
+}
+
+/// `path` as seen from `folder`.
+fn inside(folder: Option<&str>, path: &str) -> String {
+    match folder {
+        Some(folder) if !path.starts_with('/') => format!("{folder}/{path}"),
+        _ => path.to_owned(),
+    }
+}
+
+/// Every service takes an operation, and any value may come from a `file://`.
+fn aws(usage: &mut Usage<'_>) {
+    if let Some(service) = usage.subcommand.as_mut().filter(|it| !it.contains(' ') && !usage.operands.is_empty()) {
+        service.extend([" ", &usage.operands.remove(0)]);
+        if wild::is_wild(service) {
+            usage.opaque = Some("the subcommand is unknown");
+        }
+    }
+    for word in usage.words {
+        if let Some((_, path)) = word.text.split_once("fileb://") {
+            usage.add(Role::Read, path);
+        }
+    }
+}
+
+/// `cargo +nightly build` picks a toolchain before the subcommand.
+fn cargo(usage: &mut Usage<'_>) {
+    if let Some((_, rest)) = usage.words.split_first().filter(|(first, _)| first.text.starts_with('+')) {
+        usage.read_as("cargo", rest);
+    }
+}
+
+fn parted(usage: &mut Usage<'_>) {
+    const LOOKING: [&str; 13] = ["print", "p", "free", "all", "list", "devices", "unit", "s", "B", "MB", "MiB", "GB", "GiB"];
+    let commands = usage.operands.get(1..).unwrap_or_default();
+    if !commands.is_empty() && commands.iter().flat_map(|it| it.split(' ')).all(|word| LOOKING.contains(&word)) {
+        usage.traits.add(Trait::DryRun);
+    }
+}
+
+/// `-f` names the key to make, unless another flag only looks at it.
+fn ssh_keygen(usage: &mut Usage<'_>) {
+    if !usage.has_any(&["-l", "-y", "-e", "-i", "-B", "-L", "-F", "-r", "-s", "-Y"]) {
+        usage.values("-f").iter().for_each(|file| usage.add(Role::Alter, file));
+    }
+}
+
+#[cfg(test)]
+mod tests;

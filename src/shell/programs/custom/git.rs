@@ -1,0 +1,85 @@
+//! git: which operands are paths, which are remotes, and which settings run code.
+
+use super::{Arg, Role, Trait, Usage};
+use crate::call::wild;
+
+/// The ends of the names of settings whose value is a command.
+const COMMAND_SETTINGS: [&str; 12] = [
+    "core.pager",
+    ".editor",
+    ".sshcommand",
+    ".fsmonitor",
+    ".askpass",
+    ".external",
+    ".textconv",
+    ".command",
+    ".cmd",
+    ".clean",
+    ".smudge",
+    ".program",
+];
+
+pub(super) fn refine(usage: &mut Usage<'_>) {
+    settings(usage);
+    match usage.subcommand.as_deref().unwrap_or_default() {
+        "checkout" => checkout(usage),
+        "restore" if usage.has("--staged") && !usage.has("--worktree") => usage.traits.add(Trait::DryRun),
+        "clone" | "fetch" | "pull" | "push" | "ls-remote" => scp_style_remote(usage),
+        "config" | "config get" | "config list" if usage.is("config get") || usage.has_any(&["--get", "--list"]) => {
+            usage.traits.add(Trait::DryRun);
+        }
+        _ => {}
+    }
+}
+
+/// `-c alias.x=…` and `-c core.pager=…`.
+fn settings(usage: &mut Usage<'_>) {
+    for setting in usage.values("-c") {
+        let Some((name, value)) = setting.split_once('=') else { continue };
+        let name = name.to_ascii_lowercase();
+        if let Some(code) = value.strip_prefix('!') {
+            usage.add(Role::Code, code);
+        } else if name.strip_prefix("alias.").is_some_and(|alias| usage.is(alias)) {
+            let after_alias = usage.words.iter().skip_while(|word| !usage.is(&word.text)).skip(1).cloned();
+            let words = ["git"].into_iter().chain(value.split_whitespace()).map(Arg::new);
+            usage.commands.push(words.chain(after_alias).collect());
+        } else if name.starts_with("pager.") || COMMAND_SETTINGS.iter().any(|end| name.ends_with(end)) {
+            usage.add(Role::Code, value);
+        }
+    }
+}
+
+/// Only the repository knows whether a lone operand is a branch or a file, so its looks decide.
+fn checkout(usage: &mut Usage<'_>) {
+    if usage.has_any(&["-b", "-B", "--orphan", "--detach", "--track", "--help"]) {
+        return;
+    }
+    let revisions = match usage.words.iter().position(|word| word.text == "--") {
+        Some(dashes) => usage.operands.len().saturating_sub(usage.words.len() - dashes - 1),
+        None => usize::from(!usage.operands.first().is_some_and(|first| looks_like_a_path(first))),
+    };
+    for path in usage.operands.clone().iter().skip(revisions) {
+        usage.add(Role::Alter, path);
+    }
+}
+
+fn looks_like_a_path(word: &str) -> bool {
+    let name = word.rsplit('/').next().unwrap_or(word);
+    // A version such as 1.x or v2.0.rc is a branch or a tag.
+    let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
+        let is_version = stem.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && !stem.contains('_');
+        extension.starts_with(|c: char| c.is_ascii_alphabetic()) && extension != "x" && !extension.contains('-') && !is_version
+    });
+    let is_glob = wild::is_wild(word) && !wild::has_unknown(word) || word.contains('*');
+    let is_no_valid_branch = word.starts_with(['.', '/']) || word.starts_with(":/") || word.ends_with('/');
+    has_extension || is_glob || is_no_valid_branch || matches!(name, "Makefile" | "Dockerfile" | "Gemfile" | "LICENSE")
+}
+
+/// `git@example.com:team/repo`.
+fn scp_style_remote(usage: &mut Usage<'_>) {
+    let remote = usage.operands.first().filter(|it| !it.contains("://")).and_then(|it| it.split_once(':'));
+    if let Some(host) = remote.map(|(host, _)| host.to_owned()).filter(|it| !it.is_empty() && !it.contains('/')) {
+        usage.uses.retain(|it| !(it.is_operand && it.role == Role::Guess));
+        usage.add(Role::Host, &host);
+    }
+}
