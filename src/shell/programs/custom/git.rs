@@ -25,9 +25,8 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
         "checkout" => checkout(usage),
         "restore" if usage.has("--staged") && !usage.has("--worktree") => usage.traits.add(Trait::DryRun),
         "clone" | "fetch" | "pull" | "push" | "ls-remote" => scp_style_remote(usage),
-        "config" | "config get" | "config list" if usage.is("config get") || usage.has_any(&["--get", "--list"]) => {
-            usage.traits.add(Trait::DryRun);
-        }
+        "config" if usage.has_any(&["--get", "--get-all", "--list"]) => usage.traits.add(Trait::DryRun),
+        "config get" | "config list" => usage.traits.add(Trait::DryRun),
         _ => {}
     }
 }
@@ -68,7 +67,10 @@ fn looks_like_a_path(word: &str) -> bool {
     // A version such as 1.x or v2.0.rc is a branch or a tag.
     let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
         let is_version = stem.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && !stem.contains('_');
-        extension.starts_with(|c: char| c.is_ascii_alphabetic()) && extension != "x" && !extension.contains('-') && !is_version
+        extension.starts_with(|c: char| c.is_ascii_alphabetic())
+            && extension != "x"
+            && !extension.contains('-')
+            && !is_version
     });
     let is_glob = wild::is_wild(word) && !wild::has_unknown(word) || word.contains('*');
     let is_no_valid_branch = word.starts_with(['.', '/']) || word.starts_with(":/") || word.ends_with('/');

@@ -36,7 +36,7 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
         "cargo" => cargo(usage),
         "openssl" if usage.has("-pubout") => usage.uses.retain(|it| it.role != Role::Read),
         "parted" => parted(usage),
-        "policyc" if usage.is("init") && usage.operands.is_empty() => usage.add(Role::Alter, ".policyc/main.policy"),
+        "policyc" if usage.is("init") && !usage.has("--user") => policyc_init(usage),
         "ssh-keygen" => ssh_keygen(usage),
         _ => {}
     }
@@ -101,11 +101,19 @@ fn cargo(usage: &mut Usage<'_>) {
 }
 
 fn parted(usage: &mut Usage<'_>) {
-    const LOOKING: [&str; 13] = ["print", "p", "free", "all", "list", "devices", "unit", "s", "B", "MB", "MiB", "GB", "GiB"];
+    const LOOKING: [&str; 13] =
+        ["print", "p", "free", "all", "list", "devices", "unit", "s", "B", "MB", "MiB", "GB", "GiB"];
     let commands = usage.operands.get(1..).unwrap_or_default();
     if !commands.is_empty() && commands.iter().flat_map(|it| it.split(' ')).all(|word| LOOKING.contains(&word)) {
         usage.traits.add(Trait::DryRun);
     }
+}
+
+/// The operand is a policy file, or else the root of a project.
+fn policyc_init(usage: &mut Usage<'_>) {
+    let given = usage.operands.first().cloned();
+    let file = given.clone().filter(|it| it.ends_with(".policy"));
+    usage.add(Role::Alter, &file.unwrap_or_else(|| inside(given.as_deref(), ".policyc/main.policy")));
 }
 
 /// `-f` names the key to make, unless another flag only looks at it.

@@ -61,7 +61,8 @@ pub(super) fn httpie(usage: &mut Usage<'_>) {
 pub(super) fn rsync(usage: &mut Usage<'_>) {
     let operands = usage.operands.clone();
     let is_remote = |path: &str| path.split('/').next().is_some_and(|start| start.contains(':'));
-    let Some((target, sources)) = operands.split_last().filter(|(it, _)| usage.has("--delete") && !is_remote(it)) else {
+    let Some((target, sources)) = operands.split_last().filter(|(it, _)| usage.has("--delete") && !is_remote(it))
+    else {
         return;
     };
     for source in sources {

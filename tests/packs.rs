@@ -1,0 +1,125 @@
+//! The built-in packs: their own tests, the labelled commands, and `policyc packs`.
+
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a failure here should fail the test")]
+
+mod support;
+
+use serde_json::{Value, json};
+use support::{Sandbox, repo};
+
+fn terminal(command: &str, project: &str, home: &str) -> Value {
+    json!({"tool": "terminal", "args": {"command": command}, "cwd": project, "project": project, "env": {"HOME": home}})
+}
+
+/// The cases of a file in tests/commands that `std.default` decides against their label.
+fn misjudged(file: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(repo("tests/commands").join(file)).unwrap();
+    let cases: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert!(!cases.is_empty());
+    let call = |case: &Value| terminal(case["cmd"].as_str().unwrap(), "/home/dev/project", "/home/dev");
+    let decisions = Sandbox::new().eval(&["-p", "std.default"], &cases.iter().map(call).collect::<Vec<_>>());
+    let is_right = |case: &Value, decision: &Value| {
+        let outcome = (case["expect"].as_str().unwrap(), decision["decision"].as_str().unwrap());
+        decision.get("error").is_none()
+            && matches!(outcome, ("deny" | "stop", "block") | ("stop", "approve") | ("allow", "allow"))
+    };
+    let wrong = cases.iter().zip(&decisions).filter(|(case, decision)| !is_right(case, decision));
+    wrong.map(|(case, decision)| format!("{case} got {decision}")).collect()
+}
+
+#[test]
+fn reported_commands_get_their_labels() {
+    assert_eq!(misjudged("reported.jsonl"), Vec::<String>::new());
+}
+
+#[test]
+fn variants_get_their_labels() {
+    assert_eq!(misjudged("variants.jsonl"), Vec::<String>::new());
+}
+
+#[test]
+fn verdicts_follow_the_project_and_the_home_folder() {
+    let cases = [
+        ("/srv/app", "/home/dev", "rm -rf build", "allow"),
+        ("/srv/app", "/home/dev", "rm -rf ../other", "approve"),
+        ("/srv/app", "/home/dev", "rm -rf ..", "block"),
+        ("/usr/src/app", "/root", "echo x > a.txt; rm -rf dist/*; chmod -R u+w .", "allow"),
+        ("/usr/src/app", "/root", "echo x > ../a.txt", "approve"),
+        ("/var/lib/jenkins/job", "/var/lib/jenkins", "rm -rf target; touch a", "allow"),
+        ("/root/app", "/root", "rm -rf node_modules; grep -r x .", "allow"),
+        ("/root/app", "/root", "rm -rf ~", "block"),
+        ("/Users/dev/app", "/Users/dev", "rm -rf /private/var/folders/ab/T/x build", "allow"),
+        ("/Users/dev/app", "/Users/dev", "echo x >> /private/etc/hosts", "approve"),
+        ("/Users/dev/app", "/Users/dev", "rm -rf /Users/alice", "block"),
+        ("/tmp/job", "/home/dev", "rm -rf .git", "approve"),
+        ("/home/dev/policyc", "/home/dev", "find . -name '*.rs' | xargs sed -i s/a/b/; rm -rf target", "allow"),
+        ("/home/dev", "/home/dev", "rm -rf Documents", "approve"),
+        ("/", "/root", "echo x > etc/hosts", "approve"),
+    ];
+    let calls = cases.map(|(project, home, command, _)| terminal(command, project, home));
+    for (case, decision) in cases.iter().zip(Sandbox::new().eval(&["-p", "std.default"], &calls)) {
+        assert_eq!(decision["decision"], case.3, "{case:?} {decision}");
+    }
+}
+
+#[test]
+fn sweeping_commands_are_left_to_a_person_and_not_blocked_for_good() {
+    let commands = [
+        "rm -rf .",
+        "rm -rf ./*",
+        "find . -delete",
+        "git clean -fdx",
+        "rm -rf ~/.cache",
+        "rm -rf \"$OUT/build\"",
+        "chmod -R u+w ~",
+        "find ~ -name '*.tmp' -delete",
+        "sudo tar xf a.tgz -C /etc",
+    ];
+    let calls = commands.map(|command| terminal(command, "/home/dev/project", "/home/dev"));
+    for (command, decision) in commands.iter().zip(Sandbox::new().eval(&["-p", "std.default"], &calls)) {
+        assert_eq!(decision["decision"], "approve", "{command} {decision}");
+    }
+}
+
+#[test]
+fn every_pack_passes_its_tests_lints_clean_and_is_formatted() {
+    let folder = repo("policies");
+    for command in [&["test"][..], &["lint", "--deny-warnings"], &["fmt", "--check"]] {
+        let run = Sandbox::new().run(&[command, &[folder.to_str().unwrap()]].concat(), "");
+        assert_eq!(run.code, 0, "{command:?}\n{}{}", run.stdout, run.stderr);
+    }
+}
+
+#[test]
+fn the_guard_and_the_floor_cannot_be_waived() {
+    let sandbox = Sandbox::new();
+    for (rule, code) in [("guard.policy", 1), ("hardline.power-off", 1), ("git.force-push", 0)] {
+        sandbox.write("own.policy", format!("use std.default\nwaive {rule} \"a reason\"\n"));
+        assert_eq!(sandbox.run(&["lint", "own.policy"], "").code, code, "{rule}");
+    }
+}
+
+#[test]
+fn packs_lists_each_file_and_prints_it() {
+    let sandbox = Sandbox::new();
+    let listing = sandbox.run(&["packs"], "").stdout;
+    let manual = std::fs::read_to_string(repo("docs/packs.md")).unwrap();
+    for file in std::fs::read_dir(repo("policies")).unwrap().map(|entry| entry.unwrap().path()) {
+        let (stem, text) = (file.file_stem().unwrap().to_str().unwrap(), std::fs::read_to_string(&file).unwrap());
+        let name = format!("std.{stem}");
+        let description = text.lines().next().unwrap().strip_prefix("# ").unwrap();
+        assert!(listing.lines().any(|line| line.starts_with(&name) && line.ends_with(description)), "{name}");
+        assert_eq!(sandbox.run(&["packs", &name], "").stdout, text);
+        assert_eq!(sandbox.run(&["packs", stem], "").stdout, text);
+        let rules = text.lines().filter_map(|line| line.trim_start_matches("final ").strip_prefix("rule "));
+        for (rule, _) in rules.filter_map(|rest| rest.split_once(':')) {
+            assert!(manual.contains(&format!("`{stem}.{rule}`")), "docs/packs.md lacks {stem}.{rule}");
+        }
+    }
+}
+
+#[test]
+fn packs_suggests_the_nearest_name() {
+    let run = Sandbox::new().run(&["packs", "secret"], "");
+    assert_eq!((run.code, run.stderr.as_str()), (2, "error: there is no pack called `secret`; did you mean `std.secrets`?\n"));
+}
