@@ -22,10 +22,11 @@ impl Machine<'_> {
         let Some((name, words)) = args.split_first() else { return self.cannot_fail() };
         self.budget.spend(args.iter().map(|arg| 2 * (arg.text.len() + size_of::<String>())).sum())?;
         let program = name.text.rsplit('/').next().unwrap_or_default();
-        let stdin: Option<Rc<str>> = self.stdin.as_ref().map(|stdin| match stdin.certainty {
-            Certainty::Partial => [&stdin.text, UNKNOWN_TEXT].concat().into(),
-            _ => stdin.text.as_str().into(),
-        });
+        let stdin: Option<Rc<str>> =
+            self.stdin.as_ref().filter(|stdin| !stdin.text.is_empty()).map(|stdin| match stdin.certainty {
+                Certainty::Partial => [&stdin.text, UNKNOWN_TEXT].concat().into(),
+                _ => stdin.text.as_str().into(),
+            });
         self.budget.spend(stdin.as_deref().map_or(0, str::len))?;
         let usage = Usage::of(program, words, stdin.as_deref());
         let is_builtin = in_shell && name.text == program && super::builtins::is_builtin(program);

@@ -21,8 +21,8 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
         Self { source, session, coverage: Coverage::default() }
     }
 
-    pub fn file(mut self, body: &StmtSeq) -> Result<List, Limit> {
-        let list = self.list(&body.stmts)?;
+    pub fn file(mut self, statements: &[Stmt]) -> Result<List, Limit> {
+        let list = self.list(statements)?;
         self.session.complete &= self.coverage.accounts_for(self.source);
         Ok(list)
     }
@@ -41,7 +41,32 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
     }
 
     fn word(&mut self, word: &shuck::Word) -> Result<Word, Limit> {
-        self.scan(word.span).word()
+        self.word_at(word.span.start.offset()).map(|(word, _)| word)
+    }
+
+    /// The word that starts here, and where bash ends it.
+    fn word_at(&mut self, start: usize) -> Result<(Word, usize), Limit> {
+        let (word, length) = Scanner::new(self.source.get(start..).unwrap_or_default(), self.session).first_word()?;
+        self.coverage.claim(start..start + length);
+        Ok((word, start + length))
+    }
+
+    fn simple(&mut self, simple: &shuck::SimpleCommand) -> Result<Command, Limit> {
+        let has_name = simple.name.span.start.offset() < simple.name.span.end.offset();
+        let (mut words, mut read_to) = (Vec::with_capacity(simple.args.len() + 1), 0);
+        for Span { start, end } in
+            has_name.then_some(&simple.name).into_iter().chain(&simple.args).map(|word| word.span)
+        {
+            // `shuck` cuts `{}'a'` in two, and takes the 3 of `3<<EOF` for a word.
+            let is_descriptor = self.source.get(end.offset()..).is_some_and(|rest| rest.starts_with("<<"))
+                && self.descriptor_before(end.offset()).is_some();
+            if start.offset() >= read_to && !is_descriptor {
+                let (word, end) = self.word_at(start.offset())?;
+                words.push(word);
+                read_to = end;
+            }
+        }
+        Ok(Command::Simple { assignments: self.assignments(&simple.assignments)?, words })
     }
 
     fn list(&mut self, statements: &[Stmt]) -> Result<List, Limit> {
@@ -90,19 +115,7 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
 
     fn statement(&mut self, statement: &Stmt, link: Link, negated: bool) -> Result<Statement, Limit> {
         let command = match &statement.command {
-            shuck::Command::Simple(simple) => {
-                let has_name = simple.name.span.start.offset() < simple.name.span.end.offset();
-                // `shuck` takes the 3 of `3<<EOF` for a word.
-                let is_descriptor = |word: &shuck::Word| {
-                    let touches = |redirect: &shuck::Redirect| redirect.span.start.offset() == word.span.end.offset();
-                    statement.redirects.iter().take(8).any(touches)
-                        && self.descriptor_before(word.span.end.offset()).is_some()
-                };
-                let words = has_name.then_some(&simple.name).into_iter().chain(&simple.args);
-                let words: Vec<_> = words.filter(|word| !is_descriptor(word)).collect();
-                let words = words.into_iter().map(|word| self.word(word)).collect::<Result<_, _>>()?;
-                Command::Simple { assignments: self.assignments(&simple.assignments)?, words }
-            }
+            shuck::Command::Simple(simple) => self.simple(simple)?,
             shuck::Command::Builtin(builtin) => self.builtin(builtin)?,
             shuck::Command::Decl(declaration) => self.declaration(declaration)?,
             shuck::Command::Compound(compound) => self.compound(compound)?,
@@ -257,7 +270,6 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
         use shuck::RedirectKind as Theirs;
         let operator = self.source.get(redirect.span.start.offset()..).unwrap_or_default();
         let (kind, usual) = match redirect.kind {
-            Theirs::OutputBoth if operator.starts_with("&>>") => (RedirectKind::Append, 1),
             Theirs::Output | Theirs::Clobber | Theirs::OutputBoth => (RedirectKind::Write, 1),
             Theirs::Append => (RedirectKind::Append, 1),
             Theirs::DupOutput => (RedirectKind::CopyOutput, 1),
@@ -270,6 +282,10 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
         let given = redirect.fd.and_then(|number| number.try_into().ok());
         let number = given.or_else(|| self.descriptor_before(redirect.span.start.offset())).unwrap_or(usual);
         let word = match &redirect.target {
+            // The 1 of `2>&1` has no place of its own.
+            shuck::RedirectTarget::Word(word) if word.span.end.offset() == 0 => {
+                self.word_at(redirect.span.start.offset() + operator.find('&').map_or(0, |at| at + 1))?.0
+            }
             shuck::RedirectTarget::Word(word) => self.word(word)?,
             shuck::RedirectTarget::Heredoc(heredoc) => self.heredoc(heredoc, redirect.kind == Theirs::HereDocStrip)?,
         };

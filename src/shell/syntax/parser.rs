@@ -18,6 +18,7 @@ const FUEL: usize = 800_000;
 const SHALLOW: usize = 8;
 const DEEP_STACK_BYTES: usize = 16 << 20;
 const MAX_CHAIN_PASSES: usize = 8;
+const MAX_SALVAGE_TRIES: usize = 4;
 
 /// What the parse of a text shares with the parses of its substitutions.
 pub(super) struct Session<'b> {
@@ -74,15 +75,42 @@ impl Session<'_> {
             self.complete = false;
             return Ok(List::new());
         };
-        self.complete &= result.is_ok();
-        Lowering::new(text, self).file(&result.file.body)
+        let Some(fault) = result.diagnostics.first().map(|fault| fault.span.start.offset()) else {
+            self.complete &= result.is_ok();
+            return Lowering::new(text, self).file(&result.file.body.stmts);
+        };
+        self.complete = false;
+        // `shuck` drops the whole line of a fault, but the commands that parse should still count.
+        let spaced = text.replace("((", "( (").replace("$( (", "$((");
+        if spaced != text
+            && let Some(list) = self.clean_list(&spaced)?
+        {
+            return Ok(list);
+        }
+        let statements = result.file.body.stmts.as_slice();
+        let before_fault = text.get(..fault).unwrap_or(text);
+        for (end, _) in before_fault.rmatch_indices([';', '&', '|']).take(MAX_SALVAGE_TRIES) {
+            if let Some(mut list) = self.clean_list(text.get(..end).unwrap_or_default().trim_end_matches(['&', '|']))? {
+                let later = statements.partition_point(|statement| statement.span.start.offset() < end);
+                list.extend(Lowering::new(text, self).file(statements.get(later..).unwrap_or_default())?);
+                return Ok(list);
+            }
+        }
+        Lowering::new(text, self).file(statements)
+    }
+
+    fn clean_list(&mut self, text: &str) -> Result<Option<List>, Limit> {
+        self.budget.spend_on_parsing(text)?;
+        let result = self.shuck(text)?.filter(ParseResult::is_ok);
+        result.map(|result| Lowering::new(text, self).file(&result.file.body.stmts)).transpose()
     }
 
     /// `shuck` refuses a chain of more than 1,000 operators. There it gets a `;` of the same
     /// length, and the lowering finds the true operator in the source.
     fn shuck(&mut self, text: &str) -> Result<Option<ParseResult>, Limit> {
         let depth = if self.has_deep_stack { usize::MAX } else { SHALLOW };
-        let mut text = Cow::Borrowed(text);
+        // It lacks `&>>`, which opens the same file as `>>`.
+        let mut text = if text.contains("&>>") { Cow::Owned(text.replace("&>>", " >>")) } else { Cow::Borrowed(text) };
         for _ in 0..MAX_CHAIN_PASSES {
             let profile = || ShellProfile::native(ShellDialect::Bash);
             let Ok(result) = catch_unwind(|| Parser::with_limits_and_profile(&text, depth, FUEL, profile()).parse())

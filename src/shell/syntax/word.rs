@@ -47,6 +47,13 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
         Ok(word)
     }
 
+    /// The word that starts the text, and its length.
+    pub fn first_word(mut self) -> Result<(Word, usize), Limit> {
+        let length = self.rest.len();
+        let word = self.parts(Quoting::None, Until::Separator)?;
+        Ok((word, length - self.rest.len()))
+    }
+
     /// Several words and the operators between them, as in `[[ … ]]`.
     pub fn loose(mut self) -> Result<Word, Limit> {
         self.parts(Quoting::None, Until::End)

@@ -17,7 +17,9 @@ pub(super) fn edit(value: &str, operator: &str, pattern: &str, replacement: &str
     if too_costly || wild::has_unknown(pattern) || replacement.contains('&') {
         return UNKNOWN_TEXT.to_owned();
     }
-    let fits = |text: &str| if is_glob { glob::fits(pattern, Reading::Text, text) } else { text == pattern };
+    // Here a `*` takes slashes and leading dots too.
+    let glob = pattern.replace(wild::STAR, UNKNOWN_TEXT);
+    let fits = |text: &str| if is_glob { glob::fits(&glob, Reading::Text, text) } else { text == pattern };
     let edited = match operator {
         "#" => cuts(value).find(|(start, _)| fits(start)).map(|(_, end)| end.to_owned()),
         "##" | "/#" => cuts(value).rfind(|(start, _)| fits(start)).map(|(_, end)| [replacement, end].concat()),
