@@ -1,10 +1,209 @@
-//! `policyc replay`.
+//! `policyc replay`: what another policy would have decided for logged calls.
 
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::common::compiled;
+use super::log::{Format, subject};
 use super::{Exit, Failure};
+use crate::diag::text::printable;
+use crate::engine::replay::{Replayed, Replayer, Ruled};
+use crate::load::{Loaded, Origin};
+use crate::store::StateFolder;
+use crate::store::audit::{self, Merged, Record};
+
+/// No record surely changes, but some that cannot be judged exactly seem to.
+const UNKNOWN: Exit = Exit(3);
+const RECORDS_A_PROGRESS_STEP: u64 = 500;
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Log files or state folders, in any order [default: $XDG_STATE_HOME/policyc]
+    #[arg(value_name = "LOG")]
+    logs: Vec<PathBuf>,
+    /// The policy to try
+    #[arg(short, long, value_name = "FILE|PACK")]
+    policy: Origin,
+    /// The layer that it stands in for [default: the one with the same text, else the user's, else the machine's]
+    #[arg(long, value_parser = ["machine", "user", "project"])]
+    layer: Option<String>,
+    /// How many calls to show for each group
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    examples: usize,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub(super) fn run(_args: Args) -> Result<Exit, Failure> {
-    Err(Failure::misuse("not supported yet"))
+#[derive(Default, Serialize)]
+struct Group {
+    count: u64,
+    examples: Vec<Example>,
+}
+
+#[derive(Serialize)]
+struct Example {
+    /// `None` for a line that is no record.
+    id: Option<String>,
+    /// Safe to print.
+    call: String,
+}
+
+#[derive(Default)]
+struct Report {
+    records: u64,
+    /// By the old ruling and the new.
+    changes: BTreeMap<(Ruled, Ruled), Group>,
+    /// By the cause, and what seems to change.
+    doubts: BTreeMap<(String, Option<(Ruled, Ruled)>), Group>,
+    unreadable: Group,
+}
+
+pub(super) fn run(mut args: Args) -> Result<Exit, Failure> {
+    if args.logs.is_empty() {
+        args.logs.push(StateFolder::new(None).path().to_owned());
+    }
+    let chains = audit::chains(&args.logs)?;
+    let all_bytes: u64 = chains.iter().flatten().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
+    let (policy, sources) = compiled(&args.policy)?;
+    let mut replayer = Replayer::new(Loaded::new(&policy, &sources).map_err(Failure::misuse)?, args.layer)?;
+    let mut log = Merged::new(chains);
+    let mut report = Report::default();
+    let shows_progress = io::stderr().is_terminal();
+    while let Some(record) = log.next_record()? {
+        match record {
+            Ok(record) => {
+                if shows_progress && report.records % RECORDS_A_PROGRESS_STEP == 0 {
+                    let percent = (log.bytes_read * 100).checked_div(all_bytes).map(|it| format!(", {}%", it.min(100)));
+                    write!(io::stderr(), "\rreplaying: {} records{}", report.records, percent.unwrap_or_default())?;
+                }
+                report.add(&record, replayer.replay(&record).map_err(Failure::misuse)?, args.examples);
+            }
+            Err(why) => report.unreadable.add(args.examples.max(1), || Example { id: None, call: printable(&why).into() }),
+        }
+    }
+    if shows_progress {
+        write!(io::stderr(), "\r\x1b[K")?;
+    }
+    if report.records == 0 {
+        let why = report.unreadable.examples.first().map_or(String::new(), |it| format!("; {}", it.call));
+        return Err(Failure::misuse(format!("the log holds no decision to replay{why}")));
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    match args.format {
+        Format::Human => report.write(&mut out)?,
+        Format::Json => writeln!(out, "{}", audit::printable_json(report.json().to_string()))?,
+    }
+    out.flush()?;
+    Ok(match () {
+        () if !report.changes.is_empty() => Exit::FINDINGS,
+        () if report.doubts.keys().any(|(_, change)| change.is_some()) => UNKNOWN,
+        () => Exit::CLEAN,
+    })
+}
+
+impl Group {
+    fn add(&mut self, most_examples: usize, example: impl FnOnce() -> Example) {
+        self.count += 1;
+        if self.examples.len() < most_examples {
+            let example = example();
+            if self.examples.iter().all(|other| other.call != example.call) {
+                self.examples.push(example);
+            }
+        }
+    }
+
+    fn write(&self, out: &mut impl Write, heading: &str) -> io::Result<()> {
+        writeln!(out, "{:>7}  {}", self.count, printable(heading))?;
+        self.examples.iter().try_for_each(|Example { id, call }| match id {
+            Some(id) => writeln!(out, "           {}  {call}", printable(id)),
+            None => writeln!(out, "           {call}"),
+        })
+    }
+}
+
+impl Report {
+    fn add(&mut self, record: &Record, Replayed { old, new, doubt }: Replayed, examples: usize) {
+        self.records += 1;
+        let group = match (doubt, (old.verdict != new.verdict).then_some((old, new))) {
+            (Some(cause), change) => self.doubts.entry((cause, change)).or_default(),
+            (None, Some(change)) => self.changes.entry(change).or_default(),
+            (None, None) => return,
+        };
+        group.add(examples, || Example { id: Some(record.id.clone()), call: subject(record) });
+    }
+
+    /// The largest group first.
+    fn ranked(&self) -> Vec<(&(Ruled, Ruled), &Group)> {
+        let mut changes: Vec<_> = self.changes.iter().collect();
+        changes.sort_by_key(|(_, group)| std::cmp::Reverse(group.count));
+        changes
+    }
+
+    fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        for (title, is_stricter) in [("Stricter", true), ("Looser", false)] {
+            let mut changes = self.ranked();
+            changes.retain(|((old, new), _)| (new.verdict > old.verdict) == is_stricter);
+            section(out, title, changes.iter().map(|(change, group)| (shown(change), *group)))?;
+        }
+        let doubts = self.doubts.iter().map(|((cause, change), group)| match change {
+            Some(change) => (format!("{cause}; seemingly {}", shown(change)), group),
+            None => (cause.clone(), group),
+        });
+        section(out, "Not judged exactly", doubts)?;
+        let unreadable = (self.unreadable.count > 0).then(|| ("lines that cannot be read".to_owned(), &self.unreadable));
+        section(out, "Skipped", unreadable.into_iter())?;
+        let changed = match count(self.changes.values()) {
+            0 => "no verdict changes".to_owned(),
+            changed => format!("{changed} changed"),
+        };
+        let doubted = match count(self.doubts.values()) {
+            0 => String::new(),
+            doubted => format!(", {doubted} not judged exactly"),
+        };
+        writeln!(out, "{} record{} replayed: {changed}{doubted}", self.records, if self.records == 1 { "" } else { "s" })
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let ruled = |ruled: &Ruled| json!({"decision": ruled.verdict, "rule": ruled.rule});
+        let changes = self.ranked().into_iter().map(|((old, new), group)| {
+            json!({"old": ruled(old), "new": ruled(new), "count": group.count, "examples": group.examples})
+        });
+        let doubts = self.doubts.iter().map(|((cause, change), group)| {
+            let (old, new) = change.as_ref().map(|(old, new)| (ruled(old), ruled(new))).unzip();
+            json!({"cause": cause, "old": old, "new": new, "count": group.count, "examples": group.examples})
+        });
+        json!({
+            "records": self.records,
+            "changed": count(self.changes.values()),
+            "changes": changes.collect::<Vec<_>>(),
+            "inexact": doubts.collect::<Vec<_>>(),
+            "unreadable": self.unreadable.count,
+        })
+    }
+}
+
+fn count<'a>(groups: impl Iterator<Item = &'a Group>) -> u64 {
+    groups.map(|group| group.count).sum()
+}
+
+fn section<'a>(out: &mut impl Write, title: &str, groups: impl Iterator<Item = (String, &'a Group)>) -> io::Result<()> {
+    let mut groups = groups.peekable();
+    if groups.peek().is_some() {
+        writeln!(out, "{title}")?;
+        groups.try_for_each(|(heading, group)| group.write(out, &heading))?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn shown((old, new): &(Ruled, Ruled)) -> String {
+    let [old, new] = [old, new].map(|ruled| match &ruled.rule {
+        Some(rule) => format!("{} by {rule}", ruled.verdict),
+        None => ruled.verdict.to_string(),
+    });
+    format!("{old} -> {new}")
 }

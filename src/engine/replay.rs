@@ -154,7 +154,9 @@ impl Replayer {
                 self.is_fleet_doubted = true;
             }
         }
-        Ok(Replayed { old, new, doubt })
+        // Where the record falls short, the log itself tells best what the same policy said.
+        let is_same = replaced.and_then(|at| record.policies.get(at)?.hash.as_ref()) == Some(&self.loaded.hash);
+        Ok(Replayed { new: if is_same && doubt.is_some() { old.clone() } else { new }, old, doubt })
     }
 
     /// The place of the logged layer that the new policy stands in for.

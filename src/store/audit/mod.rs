@@ -12,11 +12,12 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub(crate) use read::{Line, Reader, chains, find};
+pub(crate) use read::{Merged, Reader, chains, find};
 pub(crate) use record::{Approval, Approvals, LayerVerdict, Record, ResultFacts, Run};
 
 use super::folder::open_private;
 use super::{StateFolder, complain, survive_file_size_limit};
+use crate::diag::text::is_invisible;
 use crate::eval::{Decision, Redaction};
 use crate::ir::Effect;
 use crate::load::Layer;
@@ -44,17 +45,33 @@ pub(crate) fn append(state: &StateFolder, mut record: Record, layers: &[Arc<Laye
         _ => None,
     });
     mask::record(&mut record, &redactions.collect::<Vec<_>>());
-    let mut line = Vec::with_capacity(1024);
-    let written = serde_json::to_writer(&mut line, &record).map_err(io::Error::from).and_then(|()| {
-        line.push(b'\n');
-        write_line(state.path(), &line, ROTATE_AT_BYTES)
-    });
+    let line = serde_json::to_string(&record).map(|json| printable_json(json) + "\n");
+    let written = line.map_err(io::Error::from).and_then(|it| write_line(state.path(), it.as_bytes(), ROTATE_AT_BYTES));
     if let Err(error) = written {
         complain(&format!("the audit log {} cannot be written: {error}", current(state.path()).display()));
     }
 }
 
-pub(crate) fn current(folder: &Path) -> PathBuf {
+/// The same JSON with every control and invisible character escaped, so that even `cat` is safe.
+pub(crate) fn printable_json(json: String) -> String {
+    if json.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return json;
+    }
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            // Valid JSON has these only between its tokens.
+            '\t' | '\r' => escaped.push(' '),
+            _ if c.is_control() || is_invisible(c) => {
+                escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+            }
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+fn current(folder: &Path) -> PathBuf {
     folder.join(CURRENT)
 }
 
@@ -92,7 +109,7 @@ fn rotate(folder: &Path) -> io::Result<()> {
 }
 
 /// The oldest first, each with its number.
-pub(crate) fn rotated(folder: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
+fn rotated(folder: &Path) -> io::Result<Vec<(u64, PathBuf)>> {
     let mut files = Vec::new();
     for file in fs::read_dir(folder)? {
         let path = file?.path();

@@ -1,10 +1,13 @@
 //! Reads audit logs a line at a time.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
 
 use super::{CURRENT, Record, current, rotated, rotation_number};
 use crate::store::StateFolder;
@@ -29,6 +32,42 @@ pub(crate) fn chains(paths: &[PathBuf]) -> io::Result<Vec<Vec<PathBuf>>> {
         }
     }
     Ok(chains.into_values().map(|files| files.into_values().collect()).collect())
+}
+
+/// Several logs as one, by time. Each log keeps its own order, which is that of its decisions.
+pub(crate) struct Merged {
+    readers: Vec<Reader>,
+    next: Vec<Option<Record>>,
+    order: BinaryHeap<Reverse<(Option<Timestamp>, usize)>>,
+    /// The readers whose next record has not been read yet.
+    behind: Vec<usize>,
+    pub bytes_read: u64,
+}
+
+impl Merged {
+    pub fn new(chains: Vec<Vec<PathBuf>>) -> Self {
+        let (next, behind) = (vec![None; chains.len()], (0..chains.len()).collect());
+        Self { readers: chains.into_iter().map(Reader::new).collect(), next, order: BinaryHeap::new(), behind, bytes_read: 0 }
+    }
+
+    /// The next record, or why a line is none.
+    pub fn next_record(&mut self) -> io::Result<Option<Result<Record, String>>> {
+        while let Some(place) = self.behind.pop() {
+            let Some((reader, next)) = self.readers.get_mut(place).zip(self.next.get_mut(place)) else { continue };
+            let Some(line) = reader.next_line(false)? else { continue };
+            self.bytes_read += line.bytes.len() as u64 + 1;
+            match line.record() {
+                Ok(record) => self.order.push(Reverse((next.insert(record).timestamp(), place))),
+                Err(why) => {
+                    self.behind.push(place);
+                    return Ok(Some(Err(why)));
+                }
+            }
+        }
+        let Some(Reverse((_, place))) = self.order.pop() else { return Ok(None) };
+        self.behind.push(place);
+        Ok(self.next.get_mut(place).and_then(Option::take).map(Ok))
+    }
 }
 
 /// The record with this id.
@@ -69,7 +108,6 @@ pub(crate) struct Reader {
     line: Vec<u8>,
     /// Whether `line` has been handed out.
     is_used: bool,
-    pub bytes_read: u64,
 }
 
 impl Reader {
@@ -122,10 +160,10 @@ impl Reader {
     fn read_on(&mut self) -> io::Result<bool> {
         let Some(input) = &mut self.input else { return Ok(false) };
         let room = MAX_LINE_BYTES.saturating_sub(self.line.len() as u64);
-        self.bytes_read += input.take(room).read_until(b'\n', &mut self.line)? as u64;
+        input.take(room).read_until(b'\n', &mut self.line)?;
         let is_too_long = self.line.len() as u64 >= MAX_LINE_BYTES && !self.line.ends_with(b"\n");
         if is_too_long {
-            self.bytes_read += input.skip_until(b'\n')? as u64;
+            input.skip_until(b'\n')?;
         }
         Ok(is_too_long || self.line.ends_with(b"\n"))
     }

@@ -13,7 +13,7 @@ use crate::store::Snapshot;
 
 const MAGIC: &str = "policyc-history";
 const VERSION: &str = "1";
-const HEADER_BYTES: u64 = (MAGIC.len() + VERSION.len() + 19) as u64;
+const HEADER_BYTES: u64 = (MAGIC.len() + VERSION.len() + 36) as u64;
 /// A checksum in hex, a space and the end of the line.
 const FRAME_BYTES: usize = 18;
 /// Far above the largest snapshot.
@@ -149,7 +149,7 @@ impl<'a> Log<'a> {
 }
 
 fn header(first: Place) -> String {
-    format!("{MAGIC} {VERSION} {first:016x}\n")
+    format!("{MAGIC} {VERSION} {first:016x} {:016x}\n", xxh3_64(&first.to_le_bytes()))
 }
 
 fn encode(event: &Event, least_bytes: usize) -> io::Result<Vec<u8>> {
