@@ -71,7 +71,11 @@ fn verdict_parser() -> impl TypedValueParser<Value = Verdict> {
 fn moment(text: &str, time_of_day: &str) -> Result<Timestamp, &'static str> {
     let ago = [('s', 1), ('m', 60), ('h', 3600), ('d', 86_400)].into_iter().find_map(|(unit, seconds)| {
         let count: u32 = text.strip_suffix(unit)?.parse().ok()?;
-        Some(Timestamp::now().checked_sub(SignedDuration::from_secs(i64::from(count) * seconds)).unwrap_or(Timestamp::MIN))
+        Some(
+            Timestamp::now()
+                .checked_sub(SignedDuration::from_secs(i64::from(count) * seconds))
+                .unwrap_or(Timestamp::MIN),
+        )
     });
     ago.or_else(|| text.parse().ok())
         .or_else(|| format!("{text}T{time_of_day}Z").parse().ok())
@@ -134,7 +138,9 @@ impl Args {
         let names_rule = |wanted: &String| {
             let reported = record.shadow.iter().chain(&record.warnings).map(|it| &it.rule);
             let mut rules = record.rule.iter().chain(&record.waived).chain(reported);
-            rules.any(|rule| rule.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', ':'])))
+            rules.any(|rule| {
+                rule.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', ':']))
+            })
         };
         (self.verdict.is_empty() || self.verdict.contains(&record.decision))
             && self.rule.as_ref().is_none_or(names_rule)
@@ -169,7 +175,8 @@ fn shown(record: &Record) -> String {
     let notes: String = notes.iter().map(|note| format!("[{note}] ")).collect();
     let time = format!("{:.0}", record.timestamp().unwrap_or_default());
     // The agent's text comes last, so that it cannot pass for a column or a note.
-    let facts = format!("{time}  {}  {:7}  {}  {notes}", record.id, record.decision, record.rule.as_deref().unwrap_or("-"));
+    let facts =
+        format!("{time}  {}  {:7}  {}  {notes}", record.id, record.decision, record.rule.as_deref().unwrap_or("-"));
     format!("{}{}", printable(&facts), subject(record))
 }
 
@@ -197,12 +204,15 @@ impl Stats {
     }
 
     fn write(&self, out: &mut impl Write, format: Format) -> io::Result<()> {
-        let mut rules: Vec<_> = self.rules.iter().map(|(rule, counts)| (rule, counts, counts.values().sum::<u64>())).collect();
+        let mut rules: Vec<_> =
+            self.rules.iter().map(|(rule, counts)| (rule, counts, counts.values().sum::<u64>())).collect();
         rules.sort_by_key(|&(.., total)| std::cmp::Reverse(total));
         let decisions: u64 = self.verdicts.values().sum();
         if format == Format::Json {
-            let rules: Vec<_> =
-                rules.iter().map(|(rule, counts, total)| json!({"rule": rule, "total": total, "counts": counts})).collect();
+            let rules: Vec<_> = rules
+                .iter()
+                .map(|(rule, counts, total)| json!({"rule": rule, "total": total, "counts": counts}))
+                .collect();
             let stats = json!({"decisions": decisions, "verdicts": self.verdicts, "rules": rules});
             return writeln!(out, "{}", audit::printable_json(stats.to_string()));
         }

@@ -82,7 +82,9 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Failure> {
                 }
                 report.add(&record, replayer.replay(&record).map_err(Failure::misuse)?, args.examples);
             }
-            Err(why) => report.unreadable.add(args.examples.max(1), || Example { id: None, call: printable(&why).into() }),
+            Err(why) => {
+                report.unreadable.add(args.examples.max(1), || Example { id: None, call: printable(&why).into() })
+            }
         }
     }
     if shows_progress {
@@ -154,7 +156,8 @@ impl Report {
             None => (cause.clone(), group),
         });
         section(out, "Not judged exactly", doubts)?;
-        let unreadable = (self.unreadable.count > 0).then(|| ("lines that cannot be read".to_owned(), &self.unreadable));
+        let unreadable =
+            (self.unreadable.count > 0).then(|| ("lines that cannot be read".to_owned(), &self.unreadable));
         section(out, "Skipped", unreadable.into_iter())?;
         let changed = match count(self.changes.values()) {
             0 => "no verdict changes".to_owned(),
@@ -164,7 +167,12 @@ impl Report {
             0 => String::new(),
             doubted => format!(", {doubted} not judged exactly"),
         };
-        writeln!(out, "{} record{} replayed: {changed}{doubted}", self.records, if self.records == 1 { "" } else { "s" })
+        writeln!(
+            out,
+            "{} record{} replayed: {changed}{doubted}",
+            self.records,
+            if self.records == 1 { "" } else { "s" }
+        )
     }
 
     fn json(&self) -> serde_json::Value {

@@ -4,11 +4,12 @@ mod mask;
 mod read;
 mod record;
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
@@ -25,6 +26,7 @@ use crate::load::Layer;
 const CURRENT: &str = "audit.jsonl";
 const ROTATE_AT_BYTES: u64 = 16 << 20;
 const ROTATED_FILES: usize = 7;
+const MAX_WAIT_MS: u32 = 2000;
 
 /// Blocks what never reached the engine, such as a payload that cannot be read, and logs that.
 pub(crate) fn refuse(state: Option<&Path>, host: Option<&str>, cause: impl ToString) -> Decision {
@@ -79,7 +81,7 @@ fn write_line(folder: &Path, line: &[u8], rotate_at: u64) -> io::Result<()> {
     let path = current(folder);
     loop {
         let mut file = open_private(&path, true)?;
-        file.lock()?;
+        lock(&file)?;
         let facts = file.metadata()?;
         if facts.len() < rotate_at {
             // A killed writer must not take the next record with it.
@@ -91,6 +93,17 @@ fn write_line(folder: &Path, line: &[u8], rotate_at: u64) -> io::Result<()> {
             rotate(folder)?;
         }
     }
+}
+
+/// Whoever holds the lock for good must not hold up the verdict.
+fn lock(file: &File) -> io::Result<()> {
+    for _ in 0..MAX_WAIT_MS {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
+            outcome => return Ok(outcome?),
+        }
+    }
+    Err(io::Error::other("another process keeps it locked"))
 }
 
 fn ends_a_line(file: &File, len: u64) -> io::Result<bool> {

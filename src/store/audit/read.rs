@@ -47,7 +47,13 @@ pub(crate) struct Merged {
 impl Merged {
     pub fn new(chains: Vec<Vec<PathBuf>>) -> Self {
         let (next, behind) = (vec![None; chains.len()], (0..chains.len()).collect());
-        Self { readers: chains.into_iter().map(Reader::new).collect(), next, order: BinaryHeap::new(), behind, bytes_read: 0 }
+        Self {
+            readers: chains.into_iter().map(Reader::new).collect(),
+            next,
+            order: BinaryHeap::new(),
+            behind,
+            bytes_read: 0,
+        }
     }
 
     /// The next record, or why a line is none.
