@@ -69,7 +69,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit, Failure> {
     let chains = audit::chains(&args.logs)?;
     let all_bytes: u64 = chains.iter().flatten().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
     let (policy, sources) = compiled(&args.policy)?;
-    let mut replayer = Replayer::new(Loaded::new(&policy, &sources).map_err(Failure::misuse)?, args.layer)?;
+    let mut replayer = Replayer::new(Loaded::new(&policy, &sources).map_err(Failure::misuse)?, args.layer);
     let mut log = Merged::new(chains);
     let mut report = Report::default();
     let shows_progress = io::stderr().is_terminal();

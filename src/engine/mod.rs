@@ -82,7 +82,7 @@ impl Engine {
 
     pub fn with(layers: Layers, machine: Box<dyn Machine + Send>, options: Options) -> Self {
         let history = if options.is_on_disk() {
-            history::Store::on_disk(&options.state_folder(), true, split)
+            history::Store::on_disk(&options.state_folder(), split)
         } else {
             history::Store::in_memory(split)
         };

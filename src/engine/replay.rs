@@ -17,13 +17,14 @@ use crate::eval::history::{NoHistory, Total, fields_read};
 use crate::eval::{Decision, Evaluator, History, Scene, Split, Truth};
 use crate::ir::{Phase, Query, Rule, Verdict};
 use crate::load::{Layer, LayerKind, Layers, Loaded};
+use crate::store::Snapshot;
 use crate::store::audit::{Approval, Approvals, LayerVerdict, Record};
 use crate::store::history::{self, Visit, Watched};
-use crate::store::{Snapshot, StateFolder};
 use crate::tree::{Compiled, RuleId};
 
 /// Sessions whose history is in doubt are marked in a table of this size; a clash only adds doubt.
 const SESSION_MARKS: usize = 1 << 22;
+const HISTORY_MEMORY_BYTES: usize = 8 << 20;
 
 /// A verdict and the rule that gave it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,8 +51,6 @@ pub(crate) struct Replayer {
     history: history::Store,
     doubted_sessions: Vec<bool>,
     is_fleet_doubted: bool,
-    /// Holds the history, which so takes no memory.
-    _scratch: tempfile::TempDir,
 }
 
 /// `chance` draws by the logged number, even if the log starts in the middle of a session.
@@ -68,7 +67,7 @@ impl History for Numbered<'_> {
 }
 
 impl Replayer {
-    pub fn new(loaded: Loaded, replaces: Option<String>) -> std::io::Result<Self> {
+    pub fn new(loaded: Loaded, replaces: Option<String>) -> Self {
         let loaded = Arc::new(loaded);
         let mut readers = BTreeMap::<Field, Vec<RuleId>>::new();
         for (id, rule) in (0..loaded.policy.summary.rule_count).filter_map(|id| Some((id, loaded.policy.rule(id)?))) {
@@ -80,17 +79,15 @@ impl Replayer {
                 }
             }
         }
-        let scratch = tempfile::tempdir()?;
-        Ok(Self {
+        Self {
             layers: Layers::fixed([(LayerKind::Chosen, Ok(loaded.clone()))]).in_force("/"),
             loaded,
             replaces,
             readers: readers.into_iter().collect(),
-            history: history::Store::on_disk(&StateFolder::new(Some(scratch.path())), false, split),
+            history: history::Store::in_memory(split).within(HISTORY_MEMORY_BYTES),
             doubted_sessions: vec![false; SESSION_MARKS],
             is_fleet_doubted: false,
-            _scratch: scratch,
-        })
+        }
     }
 
     /// Records must come in the order of their decisions. Fails if history cannot be kept.

@@ -27,6 +27,8 @@ const MAX_ARGS_BYTES: usize = 256 << 10;
 const MAX_NAME_BYTES: usize = 16 << 10;
 /// Leaves room for the record around a value, below the depth at which JSON is no longer read.
 const MAX_DEPTH: usize = 100;
+/// What other tools, such as those of MCP servers, call a file's contents.
+const CONTENT_NAMES: &[&str] = &["content", "contents", "file_text", "edits"];
 /// In `omitted`: the call can no longer be split.
 const ACTIONS: &str = "actions";
 
@@ -237,10 +239,10 @@ impl Cuts {
     fn args(&mut self, call: &Call) -> Value {
         let Some(args) = call.args.as_object() else { return self.value("args", &call.args, MAX_VALUE_BYTES) };
         let writes_files = matches!(call.tool.as_str(), "write_file" | "patch");
-        let mut cut = Self::default();
-        let mut kept = Map::new();
+        let (mut cut, mut kept, mut bytes) = (Self::default(), Map::new(), 0);
         for (name, value) in args {
-            let limit = if writes_files && name != "path" { MAX_CONTENT_BYTES } else { MAX_VALUE_BYTES };
+            let is_content = writes_files && name != "path" || CONTENT_NAMES.contains(&name.as_str());
+            let limit = if is_content { MAX_CONTENT_BYTES } else { MAX_VALUE_BYTES };
             let mut short = cut.value(&format!("args.{name}"), value, limit);
             if call.tool == "patch" && name == "patch" && short != *value {
                 match value.as_str().and_then(outline) {
@@ -248,15 +250,15 @@ impl Cuts {
                     None => cut.0.push(ACTIONS.to_owned()),
                 }
             }
+            bytes += name.len() + weight(&short, 0);
+            if bytes > MAX_ARGS_BYTES {
+                self.0.push("args".to_owned());
+                return Value::Object(Map::new());
+            }
             kept.insert(name.clone(), short);
         }
-        let kept = Value::Object(kept);
-        if weight(&kept, 0) > MAX_ARGS_BYTES {
-            self.0.push("args".to_owned());
-            return Value::Object(Map::new());
-        }
         self.0.append(&mut cut.0);
-        kept
+        Value::Object(kept)
     }
 }
 

@@ -170,7 +170,7 @@ class Fleet(unittest.TestCase):
         self.start_server(*tls.split(), "--tls-auth-clients", "no", "--requirepass", PASSWORD)
         right = {"url": f"rediss://127.0.0.1:{self.port}", "password": PASSWORD, "ca_file": "../../ca.crt"}
         for wrong, cause in [
-            ({"password": "wrong horse"}, "uthentication"),
+            ({"password": "wrong horse"}, "password"),
             ({"ca_file": "../../stranger.crt"}, "certificate"),
             ({"ca_file": "missing.crt"}, "missing.crt"),
         ]:

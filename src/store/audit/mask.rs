@@ -201,7 +201,9 @@ fn private_keys(text: &str) -> Vec<Range<usize>> {
     let mut keys = Vec::new();
     let mut open = None;
     for (at, _) in text.match_indices("PRIVATE KEY") {
-        let before = text.get(..at).unwrap_or_default().trim_end_matches(|c: char| c.is_ascii_uppercase() || c == ' ');
+        let longest_label = text.as_bytes().get(..at).unwrap_or_default().iter().rev().take(32);
+        let label_bytes = longest_label.take_while(|&&byte| byte.is_ascii_uppercase() || byte == b' ').count();
+        let before = text.get(..at - label_bytes).unwrap_or_default();
         let label = text.get(before.len()..at).unwrap_or_default();
         match open {
             None if before.ends_with("-----") && label.starts_with("BEGIN") => open = Some(before.len() - 5),

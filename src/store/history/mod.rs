@@ -16,6 +16,9 @@ mod tests;
 mod totals;
 mod visit;
 
+use std::fs::Permissions;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,6 +26,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
+use tempfile::TempDir;
 
 use ledger::Ledger;
 use medium::{Fault, Medium};
@@ -37,13 +41,17 @@ use crate::load::Layer;
 
 /// Calls are kept for this long, or for the longest window in force if that is longer.
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
-const MAX_MEMORY_BYTES: usize = 256 << 20;
+/// Beyond this, history that was in memory moves to a temporary folder.
+const MAX_MEMORY_BYTES: usize = 128 << 20;
 const FLEET: &str = "fleet";
 
 pub(crate) struct Store {
     /// `None` in memory.
     folder: Option<PathBuf>,
     memory: Memory,
+    memory_limit: usize,
+    /// Keeps a temporary `folder` from being removed.
+    scratch: Option<TempDir>,
     uses_server: bool,
     server: Option<Server>,
     split: Splitter,
@@ -68,13 +76,27 @@ pub(crate) fn is_used_by(layer: &Layer) -> bool {
 
 impl Store {
     pub fn in_memory(split: Splitter) -> Self {
-        let (layers, queries) = (Vec::new(), Vec::new());
-        Self { folder: None, memory: Memory::default(), uses_server: false, server: None, split, layers, queries }
+        Self {
+            folder: None,
+            memory: Memory::default(),
+            memory_limit: MAX_MEMORY_BYTES,
+            scratch: None,
+            uses_server: false,
+            server: None,
+            split,
+            layers: Vec::new(),
+            queries: Vec::new(),
+        }
     }
 
-    /// Touches nothing until it is visited. With `uses_server`, a configured server keeps the fleet's totals.
-    pub fn on_disk(state: &StateFolder, uses_server: bool, split: Splitter) -> Self {
-        Self { folder: Some(state.path().join(disk::FOLDER)), uses_server, ..Self::in_memory(split) }
+    /// Touches nothing until it is visited. Only this kind of store uses a fleet's server.
+    pub fn on_disk(state: &StateFolder, split: Splitter) -> Self {
+        Self { folder: Some(state.path().join(disk::FOLDER)), uses_server: true, ..Self::in_memory(split) }
+    }
+
+    /// Moves to a temporary folder as soon as it takes more memory than this.
+    pub fn within(self, memory_limit: usize) -> Self {
+        Self { memory_limit, ..self }
     }
 
     /// Locks the call's history until the visit is dropped.
@@ -88,10 +110,17 @@ impl Store {
         let has_local_fleet = !fleet_queries.is_empty() && self.server.is_none();
 
         let name = standing::digest(Sha256::new_with_prefix(scene.call.session.as_deref().unwrap_or_default()));
+        if self.folder.is_none() && self.memory.weigh(name) > self.memory_limit {
+            let scratch = self.memory.spill().map_err(|error| {
+                format!("history has outgrown its memory, and cannot be moved to a temporary folder: {error}")
+            })?;
+            (self.folder, self.memory) = (Some(scratch.path().to_owned()), Memory::default());
+            self.scratch = Some(scratch);
+        }
         let (split, now) = (self.split, scene.now.as_microsecond());
         let (session, fleet) = match &self.folder {
             None => {
-                let [session, fleet] = self.memory.media(name)?;
+                let [session, fleet] = self.memory.media(name);
                 let book = |media, queries| Book::new(Ledger::open(media, queries, split, now), None, scene);
                 (book(session, own_queries)?, has_local_fleet.then(|| book(fleet, fleet_queries)).transpose()?)
             }
@@ -99,7 +128,7 @@ impl Store {
                 let longest = self.queries.iter().filter_map(|it| it.query.within_seconds).max().unwrap_or(0);
                 let kept_for = KEPT_FOR.max(Duration::from_secs(longest));
                 let open = |folder: &PathBuf, queries| Ledger::open(disk::open(folder)?, queries, split, now);
-                let folder = history.join(format!("{name:032x}"));
+                let folder = history.join(folder_name(name));
                 let ledger = open(&folder, own_queries);
                 if ledger.as_ref().is_ok_and(|it| it.calls() == 0)
                     && let Err(error) = disk::prune(history, kept_for)
@@ -129,20 +158,35 @@ impl Store {
 }
 
 impl Memory {
-    /// The session's and the fleet's.
-    fn media(&mut self, name: u128) -> Result<[[Medium<'_>; 3]; 2], String> {
+    /// The size of all sessions, kept up to date without adding them all up. `next` is about to change.
+    fn weigh(&mut self, next: u128) -> usize {
         let size = |parts: &[Vec<u8>; 3]| parts.iter().map(Vec::capacity).sum::<usize>();
         let size_of = |name| self.sessions.get(&name).map_or(0, size);
         let all = self.other_bytes + size_of(self.last);
-        (self.other_bytes, self.last) = (all - size_of(name), name);
-        if all + size(&self.fleet) > MAX_MEMORY_BYTES {
-            return Err(format!(
-                "history has reached the limit of {} MiB in memory; keep it on disk with `--state DIR`",
-                MAX_MEMORY_BYTES >> 20
-            ));
-        }
-        Ok([self.sessions.entry(name).or_default(), &mut self.fleet].map(|parts| parts.each_mut().map(Medium::memory)))
+        (self.other_bytes, self.last) = (all - size_of(next), next);
+        all + size(&self.fleet)
     }
+
+    /// The session's and the fleet's.
+    fn media(&mut self, name: u128) -> [[Medium<'_>; 3]; 2] {
+        [self.sessions.entry(name).or_default(), &mut self.fleet].map(|parts| parts.each_mut().map(Medium::memory))
+    }
+
+    /// Copies it all to a new temporary folder.
+    fn spill(&self) -> io::Result<TempDir> {
+        let scratch =
+            tempfile::Builder::new().prefix("policyc-").permissions(Permissions::from_mode(0o700)).tempdir()?;
+        let sessions = self.sessions.iter().map(|(name, parts)| (folder_name(*name), parts));
+        for (name, parts) in sessions.chain([(FLEET.to_owned(), &self.fleet)]) {
+            let mut media = disk::open(&scratch.path().join(name))?;
+            media.iter_mut().zip(parts).try_for_each(|(medium, bytes)| medium.write(0, bytes))?;
+        }
+        Ok(scratch)
+    }
+}
+
+fn folder_name(session: u128) -> String {
+    format!("{session:032x}")
 }
 
 impl Fault {

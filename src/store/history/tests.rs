@@ -175,19 +175,31 @@ fn a_later_rule_gets_a_range_for_what_was_not_kept() {
 
 #[test]
 fn the_fleets_log_sheds_calls_older_than_any_window() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut store = Store::on_disk(&StateFolder::new(Some(folder.path())), false, split);
+    let mut store = Store::in_memory(split);
     let layers = layers(r#"when count(tool == "pay" within 1h across fleet) > 1 then block"#);
-    let mut pay = |day: i64, note: &str| {
+    let pay = |store: &mut Store, day: i64, note: &str| {
         let call = Call { time: Timestamp::from_second(day * 86_400).ok(), ..Call::new("pay", json!({"note": note})) };
-        pass(&mut store, &layers, &call, Verdict::Allow).unwrap()
+        pass(store, &layers, &call, Verdict::Allow).unwrap()
     };
-    let size = || folder.path().join("history/fleet/calls").metadata().unwrap().len();
-    (0..20).for_each(|_| drop(pay(0, &"x".repeat(60_000))));
-    assert_eq!(pay(59, ""), "0");
-    assert!(size() > 1 << 20);
-    assert_eq!([pay(61, ""), pay(61, ""), pay(61, "")], ["0", "1", "2"]);
-    assert_eq!(std::fs::read_to_string(folder.path().join("history/fleet/calls")).unwrap().lines().count(), 5);
+    let calls_kept = |store: &Store| {
+        std::fs::read_to_string(store.folder.as_ref().unwrap().join("fleet/calls")).unwrap().lines().count() - 1
+    };
+    (0..20).for_each(|_| drop(pay(&mut store, 0, &"x".repeat(60_000))));
+    let mut store = store.within(0);
+    assert_eq!((pay(&mut store, 59, "").as_str(), calls_kept(&store)), ("0", 21));
+    assert_eq!([(); 3].map(|()| pay(&mut store, 61, "")), ["0", "1", "2"]);
+    assert_eq!(calls_kept(&store), 4);
+}
+
+#[test]
+fn history_that_outgrows_memory_moves_to_a_folder_that_goes_with_it() {
+    let (store, layers) = paid(30);
+    let mut store = store.within(1000);
+    assert_eq!(total(&mut store, &layers).as_deref(), Ok("30"));
+    let folder = store.folder.clone().unwrap();
+    assert!(folder.exists() && store.memory.sessions.is_empty());
+    drop(store);
+    assert!(!folder.exists());
 }
 
 #[test]
