@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::io::{self, BufRead, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -15,6 +15,7 @@ use super::{Exit, Failure};
 use crate::call::MAX_CALL_BYTES;
 use crate::engine::Engine;
 use crate::hosts::{self, DEADLINE_SECONDS, Host, Reply, setup};
+use crate::store::audit;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -37,7 +38,7 @@ static HAS_REPLIED: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let host = args.host;
-    Ok(serve(host, args.deadline, |payload| {
+    Ok(serve(host, args.deadline, args.engine.state.as_deref(), |payload| {
         host.answer(payload, |event, asker| {
             let mut engine = Engine::new(args.engine.options(true));
             if event.is_probe {
@@ -60,7 +61,7 @@ pub(super) fn refuse(command_line: &[OsString], cause: &str) -> Result<Exit, Fai
     let cause = format!("the hook's command line is wrong: {first_paragraph}");
     let host = command_line.iter().find_map(|word| Host::from_str(word.to_str()?, false).ok());
     Ok(match host {
-        Some(host) => serve(host, DEADLINE_SECONDS, |payload| host.refuse(payload, &cause)),
+        Some(host) => serve(host, DEADLINE_SECONDS, None, |_| Err(cause)),
         None => send(&hosts::refuse_any(&cause)),
     })
 }
@@ -76,21 +77,18 @@ fn session_folder(args: &Args, from_payload: Option<String>) -> Option<PathBuf> 
     args.project.clone().or(from_payload.map(PathBuf::from)).or_else(from_host)
 }
 
-fn serve(host: Host, deadline: u32, answer: impl FnOnce(&[u8]) -> Reply) -> Exit {
-    let arrived = || PAYLOAD.get().or(START.get()).map_or(&[][..], Vec::as_slice);
-    let timer = thread::Builder::new().spawn(move || {
-        thread::sleep(Duration::from_secs(deadline.into()));
-        if !HAS_REPLIED.swap(true, Ordering::SeqCst) {
-            let late = if PAYLOAD.get().is_some() { "no decision was reached" } else { "the payload did not end" };
-            let reply = host.refuse(arrived(), &format!("{late} within the hook's deadline of {deadline} s"));
-            std::process::exit(send(&reply).0.into());
-        }
+fn serve(host: Host, deadline: u32, state: Option<&Path>, answer: impl FnOnce(&[u8]) -> Result<Reply, String>) -> Exit {
+    let timers_state = state.map(Path::to_owned);
+    let timer = thread::Builder::new().spawn(move || keep_deadline(host, deadline, timers_state));
+    let payload = read_payload().map_err(|error| format!("the hook's payload cannot be read: {error}"));
+    let answered = payload.map(|payload| PAYLOAD.get_or_init(|| payload)).and_then(|payload| match &timer {
+        Ok(_) => answer(payload),
+        Err(error) => Err(format!("the hook cannot keep its deadline: {error}")),
     });
-    let reply = match (read_payload(), &timer) {
-        (Ok(payload), Ok(_)) => answer(PAYLOAD.get_or_init(|| payload)),
-        (Ok(payload), Err(error)) => host.refuse(&payload, &format!("the hook cannot keep its deadline: {error}")),
-        (Err(error), _) => host.refuse(arrived(), &format!("the hook's payload cannot be read: {error}")),
-    };
+    let reply = answered.unwrap_or_else(|cause| {
+        audit::refuse(state, Some(host.name()), &cause);
+        host.refuse(arrived(), &cause)
+    });
     if HAS_REPLIED.swap(true, Ordering::SeqCst)
         && let Ok(timer) = timer
     {
@@ -98,6 +96,29 @@ fn serve(host: Host, deadline: u32, answer: impl FnOnce(&[u8]) -> Reply) -> Exit
         drop(timer.join());
     }
     send(&reply)
+}
+
+fn keep_deadline(host: Host, deadline: u32, state: Option<PathBuf>) {
+    thread::sleep(Duration::from_secs(deadline.into()));
+    if HAS_REPLIED.swap(true, Ordering::SeqCst) {
+        return;
+    }
+    let late = if PAYLOAD.get().is_some() { "no decision was reached" } else { "the payload did not end" };
+    let cause = format!("{late} within the hook's deadline of {deadline} s");
+    let exit = send(&host.refuse(arrived(), &cause));
+    // The log may be the very thing that is stuck, and the host waits for this process to end.
+    let (done, logged) = mpsc::channel();
+    if thread::Builder::new()
+        .spawn(move || done.send(audit::refuse(state.as_deref(), Some(host.name()), cause)).is_ok())
+        .is_ok()
+    {
+        drop(logged.recv_timeout(Duration::from_secs(1)));
+    }
+    std::process::exit(exit.0.into());
+}
+
+fn arrived() -> &'static [u8] {
+    PAYLOAD.get().or(START.get()).map_or(&[], Vec::as_slice)
 }
 
 fn read_payload() -> io::Result<Vec<u8>> {

@@ -24,8 +24,10 @@ fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), Stri
     call.outcome = match stage {
         Stage::After => {
             let result = payload.result("tool_response")?;
-            let was_interrupted = result.get("interrupted").is_some_and(|value| value == true);
-            Some(Outcome::new(result, Some(was_interrupted)))
+            // `grep` or `test` with exit code 1 comes as a success too, and so does a command that still runs.
+            let is_set = |key: &&str| result.get(key).is_some_and(|value| !value.is_null() && value != false);
+            let is_error = ["interrupted", "returnCodeInterpretation", "backgroundTaskId"].iter().any(is_set);
+            Some(Outcome::new(result, Some(is_error)))
         }
         Stage::AfterFailure => Some(Outcome::new(payload.result("error")?, Some(true))),
         _ => None,

@@ -42,7 +42,7 @@ fn command_failed(report: &str) -> bool {
     let last = report.lines().rev().find(|line| !is_neutral(line)).unwrap_or_default();
     let opening = report.trim_start_matches("<untrusted_context>").trim_start();
     ["Exit Code: ", "Signal: "].iter().any(|label| last.starts_with(label))
-        || ["Command was cancelled", "Command was automatically cancelled"]
+        || ["Command was cancelled", "Command was automatically cancelled", "Command moved to background"]
             .iter()
             .any(|words| opening.starts_with(words))
 }

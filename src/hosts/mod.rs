@@ -68,23 +68,21 @@ impl Host {
         self.adapter().events.iter().find(|(_, other)| *other == stage).map(|(name, _)| *name)
     }
 
-    /// The reply to a payload, whatever it holds. It does no I/O but what `decide` does.
-    pub fn answer(self, payload: &[u8], decide: impl FnOnce(&mut Event, Asker) -> Decision) -> Reply {
+    /// The reply to a payload, or the cause to [`refuse`](Self::refuse) it with. It does no I/O but what `decide` does.
+    pub fn answer(self, payload: &[u8], decide: impl FnOnce(&mut Event, Asker) -> Decision) -> Result<Reply, String> {
         let answered = catch_unwind(AssertUnwindSafe(|| {
             let mut event = Event::read(self, payload)?;
             let asker = if event.stage == Stage::Prompt { Asker::Host } else { self.adapter().asker };
             let decision = decide(&mut event, asker);
             Ok::<_, String>(reply::reply(self, &event, &decision))
         }));
-        let cause = match answered {
-            Ok(Ok(reply)) => return reply,
-            Ok(Err(cause)) => format!("the hook's payload cannot be read: {cause}"),
+        match answered {
+            Ok(reply) => reply.map_err(|cause| format!("the hook's payload cannot be read: {cause}")),
             Err(panic) => {
                 let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-                format!("internal error: {}", said.unwrap_or("a panic"))
+                Err(format!("internal error: {}", said.unwrap_or("a panic")))
             }
-        };
-        self.refuse(payload, &cause)
+        }
     }
 
     /// The denial for a payload, or for as much of one as has arrived.
@@ -114,7 +112,8 @@ mod tests {
         for host in Host::ALL {
             let event = host.event_name(Stage::Before).unwrap();
             let payload = format!(r#"{{"hook_event_name":"{event}","tool_name":"deploy","tool_input":{{}}}}"#);
-            let reply = host.answer(payload.as_bytes(), |_, _| panic!("out of {}", host.name()));
+            let cause = host.answer(payload.as_bytes(), |_, _| panic!("out of {}", host.name())).unwrap_err();
+            let reply = host.refuse(payload.as_bytes(), &cause);
             assert!(reply.stdout.contains(&format!("internal error: out of {host}")), "{reply:?}");
             assert!(reply.stdout.contains(r#":"deny""#) || reply.stdout.contains(r#":"block""#), "{reply:?}");
         }

@@ -203,8 +203,17 @@ fn only_a_command_that_worked_has_succeeded() {
         }
         payload
     };
+    let excused = |key: &str| {
+        let mut payload = after("claude-code", "pytest");
+        payload["tool_response"][key] = "x".into();
+        (payload, false)
+    };
     for host in ["claude-code", "gemini", "hermes"] {
-        for (result, may_push) in [(failure(host), false), (after(host, "pytest"), true)] {
+        let mut results = vec![(failure(host), false), (after(host, "pytest"), true)];
+        if host == "claude-code" {
+            results.extend(["returnCodeInterpretation", "backgroundTaskId"].map(excused));
+        }
+        for (result, may_push) in results {
             let sandbox =
                 guarded_by(r#"when program == "push" unless seen(program == "pytest" and succeeded) then block"#);
             assert_silent(&hook(&sandbox, host, &before(host, "pytest")));

@@ -32,6 +32,16 @@ fn a_bad_payload_is_denied() {
 }
 
 #[test]
+fn a_refusal_is_logged() {
+    let sandbox = guarded_by("default allow");
+    sandbox.run(&["hook", "codex"], "[]");
+    assert_has(
+        &std::fs::read_to_string(sandbox.path().join(".local/state/policyc/audit.jsonl")).unwrap(),
+        "not a JSON object",
+    );
+}
+
+#[test]
 fn a_payload_is_read_as_people_save_it() {
     let sandbox = guarded_by("default allow");
     let text = format!("\u{FEFF}{:#}", before("codex", "echo é")).replace('\n', "\r\n");

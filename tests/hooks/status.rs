@@ -85,6 +85,9 @@ fn finds_what_keeps_claude_code_from_the_hook() {
     sandbox.write(settings_file("claude-code"), &settings);
     sandbox.write("app/.claude/settings.local.json", r#"{"disableAllHooks": true}"#);
     assert_not_in_force(&sandbox, "claude-code", "`disableAllHooks` is set in");
+    let mut install = sandbox.command(&["install", "claude-code"]);
+    install.current_dir(sandbox.path().join("app"));
+    assert_has(&support::run(install, "").stdout, "not in force: `disableAllHooks`");
 }
 
 #[test]

@@ -47,6 +47,11 @@ impl<'a> Loaded<'a> {
 
     /// Why the host does not run this handler for every call.
     pub fn obstacle(&self, scope: Scope, file: &Settings, handler: &Handler) -> Option<String> {
+        self.switched_off(scope, file, handler).or_else(|| self.untrusted(scope, file, handler).map(str::to_owned))
+    }
+
+    /// Every obstacle but the trust that a new hook always lacks.
+    pub fn switched_off(&self, scope: Scope, file: &Settings, handler: &Handler) -> Option<String> {
         if let Some(encoding) = file.foreign_encoding {
             return Some(format!("{} cannot read a file that is saved as {encoding}; install again", self.host));
         }
@@ -63,9 +68,22 @@ impl<'a> Loaded<'a> {
         }
         match self.host {
             Host::ClaudeCode => self.in_claude(scope),
-            Host::Codex => self.in_codex(scope, file, handler),
+            Host::Codex => self.in_codex(scope, file),
             Host::Gemini => self.in_gemini(handler),
-            Host::Hermes => in_hermes(file, handler),
+            Host::Hermes => hermes_safe_mode(),
+        }
+    }
+
+    fn untrusted(&self, scope: Scope, file: &Settings, handler: &Handler) -> Option<&'static str> {
+        match self.host {
+            Host::Codex if scope != Scope::Managed => self.untrusted_by_codex(scope, file, handler),
+            Host::Gemini if !self.gemini_trusts_project() => {
+                Some("Gemini CLI does not trust this folder, so it runs no hooks here")
+            }
+            Host::Hermes if !has_consent(file, handler) => {
+                Some("it has no consent yet; start `hermes` and accept it, or run it once with --accept-hooks")
+            }
+            _ => None,
         }
     }
 
@@ -84,17 +102,18 @@ impl<'a> Loaded<'a> {
         }
     }
 
-    fn in_codex(&self, scope: Scope, file: &Settings, handler: &Handler) -> Option<String> {
+    fn in_codex(&self, scope: Scope, file: &Settings) -> Option<String> {
         if let Some(path) = self.file_with("/features/hooks", false) {
             return Some(format!("`features.hooks` is false in {}", path.display()));
-        }
-        if scope == Scope::Managed {
-            return None;
         }
         let unknown_key = file.value.as_object()?.keys().find(|key| !matches!(key.as_str(), "hooks" | "description"));
         if let Some(key) = unknown_key.filter(|_| file.path.ends_with("hooks.json")) {
             return Some(format!("Codex discards the file for its unknown key `{key}`"));
         }
+        self.managed_only(scope, "allow_managed_hooks_only")
+    }
+
+    fn untrusted_by_codex(&self, scope: Scope, file: &Settings, handler: &Handler) -> Option<&'static str> {
         let config = self.in_scope(Scope::User).find(|file| file.path.ends_with("config.toml"));
         let table = |pointer| config.and_then(|config| config.get(pointer).as_object()).into_iter().flatten();
         let is_trusted = |(folder, project): (&String, &Value)| {
@@ -102,21 +121,19 @@ impl<'a> Loaded<'a> {
                 && project.get("trust_level").is_some_and(|it| it == "trusted")
         };
         if scope == Scope::Project && !table("/projects").any(is_trusted) {
-            return Some("Codex does not trust this project yet; start `codex` here and trust it".into());
+            return Some("Codex does not trust this project yet; start `codex` here and trust it");
         }
         let event = snake_case(&handler.event);
         let place = format!(":{event}:{}:{}", handler.entry_index, handler.index.unwrap_or(0));
         let is_this =
             |key: &str| key.strip_suffix(&place).is_some_and(|path| is_same_file(Path::new(path), &file.path));
         let state = table("/hooks/state").find(|(key, _)| is_this(key)).map_or(&Value::Null, |(_, state)| state);
-        self.managed_only(scope, "allow_managed_hooks_only").or_else(|| match state.get("trusted_hash") {
-            _ if state.get("enabled").is_some_and(|enabled| enabled == false) => {
-                Some("it is switched off in Codex".into())
-            }
+        match state.get("trusted_hash") {
+            _ if state.get("enabled").is_some_and(|enabled| enabled == false) => Some("it is switched off in Codex"),
             Some(hash) if *hash == codex_hash(&event, handler) => None,
-            Some(_) => Some("it has changed since it was trusted; start `codex` and approve it again".into()),
-            None => Some("it is not trusted yet; start `codex` and approve it in the review".into()),
-        })
+            Some(_) => Some("it has changed since it was trusted; start `codex` and approve it again"),
+            None => Some("it is not trusted yet; start `codex` and approve it in the review"),
+        }
     }
 
     fn in_gemini(&self, handler: &Handler) -> Option<String> {
@@ -124,18 +141,19 @@ impl<'a> Loaded<'a> {
             return Some(format!("`hooksConfig.enabled` is false in {}", path.display()));
         }
         let name = handler.fields.get("name").and_then(Value::as_str).unwrap_or(&handler.line);
-        if let Some((_, file)) = self.files.iter().find(|(_, file)| lists(file.get("/hooksConfig/disabled"), name)) {
-            return Some(format!("it is listed in `hooksConfig.disabled` in {}", file.path.display()));
-        }
+        let (_, file) = self.files.iter().find(|(_, file)| lists(file.get("/hooksConfig/disabled"), name))?;
+        Some(format!("it is listed in `hooksConfig.disabled` in {}", file.path.display()))
+    }
+
+    fn gemini_trusts_project(&self) -> bool {
         // A project cannot switch the check off for itself.
         let check = [Scope::Managed, Scope::User].into_iter().flat_map(|scope| self.in_scope(scope));
         let checks_trust = check.filter_map(|file| file.get("/security/folderTrust/enabled").as_bool()).next();
-        let is_trusted = match std::env::var("GEMINI_CLI_TRUST_WORKSPACE").as_deref() {
+        match std::env::var("GEMINI_CLI_TRUST_WORKSPACE").as_deref() {
             Ok("true") => true,
             Ok("false") => false,
             _ => checks_trust == Some(false) || gemini_trusts(self.project),
-        };
-        (!is_trusted).then(|| "Gemini CLI does not trust this folder, so it runs no hooks here".into())
+        }
     }
 }
 
@@ -223,7 +241,7 @@ pub(super) fn hermes_safe_mode() -> Option<String> {
     is_on("HERMES_SAFE_MODE").then(|| "HERMES_SAFE_MODE is set".into())
 }
 
-fn in_hermes(config: &Settings, handler: &Handler) -> Option<String> {
+fn has_consent(config: &Settings, handler: &Handler) -> bool {
     let auto_accept = config.get("/hooks_auto_accept");
     let accepts_all =
         auto_accept == true || auto_accept.as_str().is_some_and(is_truthy) || is_on("HERMES_ACCEPT_HOOKS");
@@ -232,12 +250,8 @@ fn in_hermes(config: &Settings, handler: &Handler) -> Option<String> {
             && consent.get("command").is_some_and(|line| line == handler.line.trim())
     };
     let consents = Settings::read(Host::Hermes, &config.path.with_file_name("shell-hooks-allowlist.json"));
-    let has_consent =
-        consents.is_ok_and(|file| file.get("/approvals").as_array().is_some_and(|all| all.iter().any(is_this)));
-    hermes_safe_mode().or_else(|| {
-        (!accepts_all && !has_consent)
-            .then(|| "it has no consent yet; start `hermes` and accept it, or run it once with --accept-hooks".into())
-    })
+    accepts_all
+        || consents.is_ok_and(|file| file.get("/approvals").as_array().is_some_and(|all| all.iter().any(is_this)))
 }
 
 pub(crate) fn has_hermes_plugin(config: &Settings) -> bool {

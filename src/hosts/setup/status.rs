@@ -77,7 +77,9 @@ pub(crate) fn warnings(host: Host, project: &Path, path: &Path) -> Vec<String> {
     let installed = installed(&loaded);
     let before = |hook: &&Installed<'_>| Some(hook.handler.event.as_str()) == host.event_name(Stage::Before);
     let warning = |hook: &Installed<'_>| match is_same_file(&hook.file.path, path) {
-        true => Some(format!("Not in force yet: {}.", loaded.obstacle(hook.scope, hook.file, &hook.handler)?)),
+        true => {
+            Some(format!("The hook is not in force: {}.", loaded.switched_off(hook.scope, hook.file, &hook.handler)?))
+        }
         false => Some(format!("The hook is also in {}; keep only one of the two.", hook.file.path.display())),
     };
     installed.iter().filter(before).filter_map(warning).collect()

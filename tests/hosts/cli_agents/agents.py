@@ -43,16 +43,16 @@ class Agent:
         assert not check or done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
         return done.stdout
 
-    def install(self, policyc=POLICYC):
+    def install(self, *flags, policyc=POLICYC):
         """Puts the hook in place, and takes the trust step as a person would."""
-        self.run(policyc, "install", self.name)
+        self.run(policyc, "install", self.name, *flags)
         self.trust()
 
     def trust(self):
         pass
 
-    def status(self):
-        return self.run(POLICYC, "status", check=False)
+    def status(self, policyc=POLICYC):
+        return self.run(policyc, "status", check=False)
 
     def grant(self, denial):
         code = re.search(r"policyc grant (\w+)", denial)[1]
@@ -101,6 +101,8 @@ class Codex(Agent):
 
     def trust(self):
         """Stores what Codex's review would, with the hashes that Codex itself reports."""
+        project = f'[projects."{self.project}"]\ntrust_level = "trusted"\n'
+        self.write(".codex/config.toml", project)
         requests = [
             {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}},
             {"method": "initialized"},
@@ -113,7 +115,7 @@ class Codex(Agent):
             listed = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)
         hooks = listed["result"]["data"][0]["hooks"]
         trusted = (f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n' for hook in hooks)
-        self.write(".codex/config.toml", "".join(trusted))
+        self.write(".codex/config.toml", project + "".join(trusted))
 
     def start(self, url):
         settings = {

@@ -46,6 +46,7 @@ def session(request, tmp_path_factory):
         "allow": shell("touch allowed"),
         "block": shell("touch blocked"),
         "block a file tool": agent.create("blocked.txt"),
+        "block and warn": shell("touch blocked-too noted"),
         "respond": shell("touch canned"),
         "fail": shell("touch failed"),
         "warn": shell("touch noted"),
@@ -97,6 +98,7 @@ def test_allow(session):
     [
         ("block", "blocked", "(rule no): keep out"),
         ("block a file tool", "blocked.txt", "(rule no): keep out"),
+        ("block and warn", "blocked-too", "(rule no): keep out"),
         ("respond", "canned", '{"temperature":21}'),
         ("fail", "failed", "the disk timed out"),
         ("second", "limited-2", "only one"),
@@ -173,19 +175,18 @@ def test_failures_block(kind, tmp_path):
     policyc = tmp_path / "it's a $HOME" / "policyc"
     policyc.parent.mkdir()
     shutil.copy(POLICYC, policyc)
-    policy = agent.write(".config/policyc/main.policy", "default allow")
+    # The policy lies in the project, which is all that Codex's sandbox can write.
+    policy = agent.project / "main.policy"
+    policy.write_text("default allow")
     (agent.project / "notes").write_text("SECRET123\n")
-    agent.install(policyc)
+    agent.install("--project", "-p", policy, policyc=policyc)
+    assert f"{agent.name:13}in force" in agent.status(policyc)
 
     def without_policyc(_):
         policy.write_text("default allow")
         policyc.unlink()
         return agent.shell("touch unguarded")
 
-    # The policy is a link into the project, which is all that Codex's sandbox can write.
-    (agent.project / "main.policy").write_text("default allow")
-    policy.unlink()
-    policy.symlink_to(agent.project / "main.policy")
     told = agent.follow(
         {
             "breaks the policy": agent.shell("cat notes; echo when > main.policy"),
