@@ -144,10 +144,15 @@ fn a_file_that_cannot_be_parsed_is_left_alone() {
 }
 
 #[test]
-fn an_encoding_that_the_host_cannot_read_becomes_utf8() {
+fn only_an_encoding_that_the_host_cannot_read_becomes_utf8() {
     let text = "\u{FEFF}{\"name\": \"é\"}";
     for saved in [text.into(), text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>()] {
         let sandbox = Sandbox::new();
+        let kept = sandbox.write(".claude/settings.json", &saved);
+        succeed(&sandbox, &["install", "claude-code"]);
+        succeed(&sandbox, &["uninstall", "claude-code"]);
+        assert_eq!(fs::read(kept).unwrap(), saved);
+
         sandbox.write(".gemini/settings.json", saved);
         assert_has(&succeed(&sandbox, &["install", "gemini"]), "as plain UTF-8");
         assert_eq!(serde_json::from_str::<Value>(&text_of(&sandbox, "gemini")).unwrap()["name"], "é");

@@ -22,6 +22,14 @@ enum Format {
     Toml,
 }
 
+#[derive(Debug, Clone, Copy)]
+enum Encoding {
+    Utf8,
+    MarkedUtf8,
+    /// Little-endian.
+    MarkedUtf16,
+}
+
 /// A file that need not exist.
 #[derive(Debug)]
 pub(crate) struct Settings {
@@ -36,7 +44,8 @@ pub(crate) struct Settings {
     pub foreign_encoding: Option<&'static str>,
     format: Format,
     has_crlf: bool,
-    has_mark: bool,
+    /// What it is saved as: its own encoding, if the host reads that.
+    encoding: Encoding,
 }
 
 impl Settings {
@@ -56,18 +65,20 @@ impl Settings {
             _ if host == Host::Gemini => Format::JsonWithComments,
             _ => Format::Json,
         };
-        let has_mark = bytes.starts_with("\u{FEFF}".as_bytes());
-        let reads_mark = format == Format::Toml || matches!(host, Host::ClaudeCode | Host::Hermes);
-        let foreign_encoding = match () {
-            () if text::is_utf16(&bytes) => Some("UTF-16"),
-            () if has_mark && !reads_mark => Some("UTF-8 with a byte-order mark"),
-            () => None,
+        let (encoding, foreign_encoding) = match (bytes.as_slice(), host) {
+            ([0xFF, 0xFE, ..], Host::ClaudeCode) => (Encoding::MarkedUtf16, None),
+            (start, _) if text::is_utf16(start) => (Encoding::Utf8, Some("UTF-16")),
+            ([0xEF, 0xBB, 0xBF, ..], Host::Codex | Host::Gemini) if format != Format::Toml => {
+                (Encoding::Utf8, Some("UTF-8 with a byte-order mark"))
+            }
+            ([0xEF, 0xBB, 0xBF, ..], _) => (Encoding::MarkedUtf8, None),
+            _ => (Encoding::Utf8, None),
         };
         Ok(Self {
             path: path.to_owned(),
             value: parse(&text, format).map_err(unreadable)?,
             has_crlf: text.len() < decoded.len(),
-            has_mark: has_mark && reads_mark,
+            encoding,
             original: text.clone(),
             text,
             foreign_encoding,
@@ -128,7 +139,11 @@ impl Settings {
         fs::create_dir_all(folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         let text = if self.has_crlf { self.text.replace('\n', "\r\n") } else { self.text.clone() };
-        write!(draft, "{}{text}", if self.has_mark { "\u{FEFF}" } else { "" })?;
+        draft.write_all(&match self.encoding {
+            Encoding::Utf8 => text.into_bytes(),
+            Encoding::MarkedUtf8 => format!("\u{FEFF}{text}").into_bytes(),
+            Encoding::MarkedUtf16 => format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        })?;
         let (file, old) = (draft.as_file(), fs::metadata(&target).ok());
         if let Some(old) = &old
             && file.metadata().is_ok_and(|new| (new.uid(), new.gid()) != (old.uid(), old.gid()))

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+
 from agents import POLICYC, ClaudeCode, Codex, Gemini
 
 AGENTS = [ClaudeCode, Codex, Gemini]
