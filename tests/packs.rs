@@ -121,5 +121,8 @@ fn packs_lists_each_file_and_prints_it() {
 #[test]
 fn packs_suggests_the_nearest_name() {
     let run = Sandbox::new().run(&["packs", "secret"], "");
-    assert_eq!((run.code, run.stderr.as_str()), (2, "error: there is no pack called `secret`; did you mean `std.secrets`?\n"));
+    assert_eq!(
+        (run.code, run.stderr.as_str()),
+        (2, "error: there is no pack called `secret`; did you mean `std.secrets`?\n")
+    );
 }

@@ -1,10 +1,81 @@
-//! `policyc diff`.
+//! `policyc diff`: which calls a change to a policy decides differently.
 
+mod formats;
+
+use std::io::{self, Write};
+
+use jiff::Timestamp;
+
+use super::common::{compiled, wants_colour};
 use super::{Exit, Failure};
+use crate::analysis::diff::{self, Direction, Report, Version};
+use crate::ir::date;
+use crate::load::{self, Origin};
+
+/// A change is neither ruled out nor reproduced.
+const UNKNOWN: Exit = Exit(3);
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The policy before the change
+    #[arg(value_name = "OLD")]
+    old: Origin,
+    /// The policy after it
+    #[arg(value_name = "NEW")]
+    new: Origin,
+    /// Consider only the actions that definitely meet this condition; may be given several times
+    #[arg(long, value_name = "CONDITION")]
+    assume: Vec<String>,
+    /// Exit with 0 if it is proved that no call gets looser
+    #[arg(long)]
+    only_stricter: bool,
+    /// How to print the changes
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
 
-pub(super) fn run(_args: Args) -> Result<Exit, Failure> {
-    Err(Failure::misuse("not supported yet"))
+#[derive(Debug, Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Human,
+    Json,
+    Markdown,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let ((old, old_sources), (mut new, new_sources)) = (compiled(&args.old)?, compiled(&args.new)?);
+    let mut conditions = Vec::new();
+    for text in &args.assume {
+        conditions.push(match load::compile_condition(text, &mut new) {
+            Ok(id) => id,
+            Err(errors) => {
+                write!(io::stderr(), "{}", errors.render(wants_colour(&io::stderr())))?;
+                return Err(Failure::misuse("the condition after `--assume` does not compile"));
+            }
+        });
+    }
+    let assumption = (!conditions.is_empty()).then(|| new.conds.intern(crate::ir::Cond::All(conditions)));
+    let (old, new) = (Version { policy: &old, sources: &old_sources }, Version { policy: &new, sources: &new_sources });
+    let report = diff::compare(old, new, assumption, date::of(Timestamp::now()));
+    let report = report.map_err(|error| Failure::misuse(error.to_string()))?;
+    let exit = exit(&report, args.only_stricter);
+    let summary = formats::Summary { report: &report, assumptions: &args.assume, only_stricter: args.only_stricter };
+    let text = match args.format {
+        Format::Human => summary.human(),
+        Format::Json => format!("{:#}\n", summary.json()),
+        Format::Markdown => summary.markdown(),
+    };
+    io::stdout().write_all(text.as_bytes())?;
+    Ok(exit)
+}
+
+fn exit(report: &Report, only_stricter: bool) -> Exit {
+    let counts = |direction: Direction| !only_stricter || direction == Direction::Looser;
+    if report.groups.iter().any(|group| counts(group.direction)) {
+        Exit::FINDINGS
+    } else if report.unknown.iter().any(|open| counts(open.direction)) || only_stricter && report.rewrites_less {
+        UNKNOWN
+    } else {
+        Exit::CLEAN
+    }
 }

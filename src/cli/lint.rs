@@ -15,11 +15,11 @@ use super::common::wants_colour;
 use super::test::paths;
 use super::{Exit, Failure};
 use crate::analysis::lints::{self, Settings};
-use crate::diag::suggest::{choose_from, quoted};
+use crate::diag::suggest::{choose_from, counted, quoted};
 use crate::diag::{self, Diagnostic, Locator, Severity, Source, Span};
 use crate::hosts::abilities;
 use crate::ir::date;
-use crate::load::{self, Compilation, Disk, Origin, Trust};
+use crate::load::{Compilation, Origin};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -62,7 +62,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         return Ok(Exit::CLEAN);
     }
     let origins = paths::expand(&[args.paths, args.policy].concat())?;
-    let compilations: Vec<_> = origins.iter().map(|origin| load::compile(origin, &Disk, Trust::Full)).collect();
+    let compilations: Vec<_> = origins.iter().map(paths::compile).collect();
     let (mut findings, mut reported) = (Vec::new(), HashSet::default());
     let mut shared_lets = SharedLets::new(&compilations);
     for (origin, Compilation { sources, policy, diagnostics }) in origins.iter().zip(&compilations) {
@@ -105,12 +105,11 @@ fn explanation(name: &str) -> Result<String, Failure> {
 }
 
 fn summary(policies: usize, errors: usize, warnings: usize, advice: usize) -> String {
-    let counted = |count: usize, one: &str, many: &str| format!("{count} {}", if count == 1 { one } else { many });
-    let kinds = [(errors, "error", "errors"), (warnings, "warning", "warnings"), (advice, "hint", "hints")];
+    let kinds = [(errors, "error"), (warnings, "warning"), (advice, "hint")];
     let found: Vec<_> =
-        kinds.iter().filter(|kind| kind.0 > 0).map(|(count, one, many)| counted(*count, one, many)).collect();
+        kinds.into_iter().filter(|&(count, _)| count > 0).map(|(count, kind)| counted(count, kind)).collect();
     let found = if found.is_empty() { "no problems".to_owned() } else { found.join(", ") };
-    format!("checked {}: {found}", counted(policies, "policy", "policies"))
+    format!("checked {policies} {}: {found}", if policies == 1 { "policy" } else { "policies" })
 }
 
 /// A `let` is visible to the files that use its own, so only all policies together tell if it is unused.

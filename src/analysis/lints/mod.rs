@@ -1,12 +1,22 @@
 //! The lints. Each is one file with its explanation and its check, and one line in the registry.
 
+mod cover;
 mod silence;
+
+use std::cell::OnceCell;
 
 use foldhash::HashSet;
 
-use crate::diag::{Diagnostic, Severity, Source, Span};
-use crate::ir::Policy;
+use super::example::{Bench, Example};
+use super::logic::{Fact, Formula, PolicyLogic, RuleLogic};
+use super::search::{Answer, Effort, Prover, Question};
+use crate::diag::{Diagnostic, MAX_ERRORS, Severity, Source, Span, code};
+use crate::ir::{Atom, Cond, CondId, Phase, Policy, RuleNotes};
 use crate::load::packs;
+
+/// What the lints that prove things may spend, so that the time stays linear in the policy's size.
+const STEPS_AT_LEAST: usize = 50_000_000;
+const STEPS_A_RULE: usize = 20_000;
 
 macro_rules! registry {
     ($($module:ident)*) => {
@@ -16,9 +26,22 @@ macro_rules! registry {
 }
 
 registry! {
+    failed_assertion
+    unproved_assertion
+    never_matches
+    unless_always_holds
+    unless_never_holds
+    losing_allow
+    covered_rule
+    overlapping_responses
+    fragile_cmd_regex
+    broad_allow
+    history_without_succeeded
     expired_waiver
+    unused_waiver
     unused_let
     invisible_character
+    host_gap
     unknown_lint
 }
 
@@ -70,18 +93,108 @@ struct Linter<'a> {
     sources: &'a [Source],
     settings: &'a Settings<'a>,
     silences: silence::Silences<'a>,
+    prover: Prover,
+    encoded: &'a PolicyLogic<'a>,
+    listing: &'a OnceCell<Bench>,
+    /// The rules that are known to do nothing. No later lint repeats that, or names them as a cause.
+    dead: HashSet<usize>,
     found: Vec<Diagnostic>,
+    /// Where the findings of the lint that is running start.
+    own_findings: usize,
+    has_stopped_early: bool,
 }
 
 /// Runs every lint and proves every assertion.
 pub(crate) fn check(policy: &Policy, sources: &[Source], settings: &Settings<'_>) -> Vec<Diagnostic> {
     let silences = silence::Silences::new(&policy.notes, sources);
-    let mut linter = Linter { policy, sources, settings, silences, found: Vec::new() };
-    ALL.iter().for_each(|lint| (lint.check)(&mut linter));
+    let mut prover = Prover::new(settings.today);
+    let (encoded, listing) = (&PolicyLogic::new(policy, &mut prover.logic), &OnceCell::new());
+    let (dead, found, own_findings, has_stopped_early) = Default::default();
+    let mut linter = Linter {
+        policy,
+        sources,
+        settings,
+        silences,
+        prover,
+        encoded,
+        listing,
+        dead,
+        found,
+        own_findings,
+        has_stopped_early,
+    };
+    for lint in ALL {
+        linter.own_findings = linter.found.len();
+        (lint.check)(&mut linter);
+    }
+    let stopped = Diagnostic::new(Severity::Advice, code::LIMIT, "some lints stopped before they had seen every rule");
+    let help = format!(
+        "a lint stops after {MAX_ERRORS} findings or a fixed amount of work; fix the findings, or split the policy"
+    );
+    linter.found.extend(linter.has_stopped_early.then(|| stopped.help(help)));
     linter.found
 }
 
-impl Linter<'_> {
+impl<'a> Linter<'a> {
+    /// Runs a check on each of the author's rules that may do something, from the last to the first.
+    fn each_rule(&mut self, mut check: impl FnMut(&mut Self, RuleLogic<'a>) -> Option<Diagnostic>) {
+        for &rule in self.encoded.rules.iter().rev() {
+            if self.is_own(rule.rule.span) && !self.dead.contains(&rule.index) {
+                let budget = STEPS_AT_LEAST + STEPS_A_RULE * self.policy.rules.len();
+                if self.found.len() - self.own_findings >= MAX_ERRORS || self.prover.steps() > budget {
+                    self.has_stopped_early = true;
+                    return;
+                }
+                check(self, rule).into_iter().for_each(|finding| self.report(finding));
+            }
+        }
+    }
+
+    fn notes(&self, rule: RuleLogic<'_>) -> &'a RuleNotes {
+        static NONE: RuleNotes =
+            RuleNotes { when: Span { source: 0, start: 0, end: 0 }, unless: None, written: Vec::new() };
+        self.policy.notes.rules.get(rule.index).unwrap_or(&NONE)
+    }
+
+    /// Where the rule itself has this comparison or `let`.
+    fn place_of(&self, cond: CondId, rule: RuleLogic<'_>) -> Option<Span> {
+        self.notes(rule).written.iter().find(|(id, _)| *id == cond).map(|&(_, span)| span)
+    }
+
+    /// The atoms of a condition, each with whether it counts for the condition or, under `not`, against it.
+    fn atoms(&self, cond: CondId) -> Vec<(CondId, &'a Atom, bool)> {
+        let (mut open, mut seen, mut atoms) = (vec![(cond, true)], HashSet::default(), Vec::new());
+        while let Some((id, is_for)) = open.pop() {
+            match self.policy.conds.get(id).filter(|_| seen.insert((id, is_for))) {
+                Some(Cond::Atom(atom)) => atoms.push((id, atom, is_for)),
+                Some(Cond::Not(inner)) => open.push((*inner, !is_for)),
+                Some(Cond::All(parts) | Cond::Any(parts)) => {
+                    open.extend(parts.iter().rev().map(|&part| (part, is_for)))
+                }
+                None => {}
+            }
+        }
+        atoms
+    }
+
+    /// Whether these cannot all hold, leaving aside an anchor that lies inside itself through a symlink.
+    fn never_together(&mut self, parts: impl IntoIterator<Item = Formula>) -> bool {
+        let linked = self.prover.logic.fact(Fact::Linked);
+        let goal = self.prover.logic.all(parts.into_iter().chain([!linked]));
+        self.prover.is_impossible(Question::new(goal, Phase::Before, Effort::QUICK))
+    }
+
+    fn listing(&self) -> &'a Bench {
+        self.listing.get_or_init(|| Bench::listing_matches(self.policy))
+    }
+
+    /// A call that meets the goal, and that the engine says matches the rule.
+    fn example(&mut self, goal: Formula, rule: RuleLogic<'_>) -> Answer<Example> {
+        let listing = self.listing();
+        let mut matches = |example: &Example| listing.matches(example).contains(&rule.index).then(|| example.clone());
+        self.prover.search(Question::new(goal, rule.rule.phase, Effort::QUICK), &mut matches)
+    }
+
     /// Whether the author can change this text: it is written, and not in a pack that is only used.
     fn is_own(&self, span: Span) -> bool {
         let is_pack = |source: &Source| span.source != 0 && packs::find(&source.name).is_some();

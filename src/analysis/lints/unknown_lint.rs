@@ -9,7 +9,7 @@ pub(super) const LINT: Lint = Lint {
     severity: Severity::Warning,
     summary: "A `# lint:` comment names no lint that can be silenced",
     why: "Such a comment looks like a decision that somebody took, and does nothing.",
-    bad: "# lint: allow broad-alow\nwhen program == \"make\" then allow",
+    bad: "# lint: allow broad-alow\nwhen program == \"python3\" then allow",
     good: "# lint: allow broad-allow -- our scripts are reviewed\nwhen program == \"python3\" then allow",
     check,
 };

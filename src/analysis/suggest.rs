@@ -1,0 +1,59 @@
+//! Test cases for rules that no test exercises.
+
+use super::example::{Bench, Example};
+use super::logic::PolicyLogic;
+use super::search::{Effort, Prover, Question};
+use crate::engine::SEALED_TIME;
+use crate::eval::Meeting;
+use crate::ir::{Policy, date};
+
+/// What a case is to exercise.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Part {
+    /// The rule matches.
+    Rule,
+    /// Its `when` holds, and its `unless` excuses the action.
+    Unless,
+}
+
+pub(crate) struct Suggester<'a> {
+    prover: Prover,
+    encoded: PolicyLogic<'a>,
+    bench: Bench,
+}
+
+impl<'a> Suggester<'a> {
+    pub fn new(policy: &'a Policy) -> Self {
+        let mut prover = Prover::new(date::of(SEALED_TIME));
+        Self { encoded: PolicyLogic::new(policy, &mut prover.logic), prover, bench: Bench::new(policy) }
+    }
+
+    /// Lines for a `test` block that pass. There are several if the rule needs history.
+    pub fn suggest_case(&mut self, rule: usize, part: Part) -> Option<String> {
+        let (logic, bench) = (*self.encoded.rules.get(rule)?, &self.bench);
+        let goal = match part {
+            Part::Rule => logic.fires(),
+            Part::Unless => self.prover.logic.all([logic.when.may, logic.unless.must]),
+        };
+        let mut second_best = None;
+        let mut exercises = |example: &Example| {
+            let actions = bench.trace(example);
+            let mut meetings = actions.iter().flat_map(|action| &action.rules).filter(|it| it.rule as usize == rule);
+            let is_wanted = |meeting: Meeting| match meeting {
+                Meeting::Matched(truth) => part == Part::Rule && (truth.must() || logic.fires() == logic.matched.may),
+                other => part == Part::Unless && other == Meeting::Excused,
+            };
+            let trial = meetings.any(|it| is_wanted(it.meeting)).then(|| bench.run(example))??;
+            let lines = trial.lines(example, &trial.outcome()).join("\n");
+            // A case shows most if its verdict rests on this rule.
+            let is_decider = trial.decision.rule.as_ref() == Some(&logic.rule.name);
+            if logic.verdict(logic.rule.phase).is_none() || is_decider == (part == Part::Rule) {
+                return Some(lines);
+            }
+            second_best.get_or_insert(lines);
+            None
+        };
+        let best = self.prover.search(Question::new(goal, logic.rule.phase, Effort::THOROUGH), &mut exercises).found();
+        best.or(second_best)
+    }
+}

@@ -1,0 +1,83 @@
+//! Earlier calls that bring totals up to what a model needs, and repeats for `chance`.
+
+use super::settings::{number, put};
+use crate::analysis::example::Example;
+use crate::analysis::logic::{Fact, Formula, Measure, QueryId, UNIT};
+use crate::analysis::search::Prover;
+use crate::analysis::solver::Model;
+use crate::call::{Call, Field, Root};
+use crate::ir::Number;
+
+/// A longer session is no example any more.
+const MAX_CALLS: i128 = 1100;
+const MAX_REPEATS_FOR_CHANCE: usize = 40;
+/// How many forms of the last call, and of an earlier one, are tried with history.
+const MAX_FORMS: usize = 3;
+
+pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Vec<Example> {
+    let mut sessions: Vec<_> = calls.iter().cloned().map(Example::from).collect();
+    let mut needs: Vec<(QueryId, i128)> = Vec::new();
+    let mut needs_luck = false;
+    for &(fact, is_reached) in &model.needed {
+        match fact {
+            Fact::AtLeast(Measure::Total(query, _), bound) if is_reached => {
+                needs.extend(if let Number::Whole(least @ 1..) = bound.number { Some((query, least)) } else { None });
+            }
+            Fact::AtLeast(Measure::Draw(_), _) => needs_luck = true,
+            _ => {}
+        }
+    }
+    needs.sort_unstable_by_key(|&(query, least)| (query, -least));
+    needs.dedup_by_key(|(query, _)| *query);
+    let helpers: Vec<_> = needs.iter().map(|&(query, _)| helpers(prover, query)).collect();
+    for call in calls.iter().take(MAX_FORMS) {
+        let mut built = vec![Example::from(call.clone())];
+        for (&(query, least), helpers) in needs.iter().zip(&helpers) {
+            let sum = prover.logic.total(query).sum.as_ref();
+            built = built.iter().take(MAX_FORMS + 1).flat_map(|it| reaching(it, least, sum, helpers)).collect();
+        }
+        if needs_luck {
+            let repeated = |times| Example { earlier: vec![call.clone(); times], call: call.clone() };
+            built.extend((1..MAX_REPEATS_FOR_CHANCE).map(repeated));
+        }
+        sessions.extend(built.into_iter().filter(|_| needs_luck || !needs.is_empty()));
+    }
+    sessions
+}
+
+/// Calls that the query counts, and that do not reset it.
+fn helpers(prover: &mut Prover, query: QueryId) -> Vec<Call> {
+    let total = prover.logic.total(query).clone();
+    let goal = prover.logic.all([total.cond.must, total.since.map_or(Formula::TRUE, |since| !since.may)]);
+    prover.guesses(goal).into_iter().take(MAX_FORMS).collect()
+}
+
+/// Ways to bring one total to `least`. The last call may count towards it too.
+fn reaching(example: &Example, least: i128, sum: Option<&Field>, helpers: &[Call]) -> Vec<Example> {
+    let on_that_day = |helper: &Call| Call { time: example.call.time, ..helper.clone() };
+    let own = Call { outcome: None, ..example.call.clone() };
+    let session = |earlier: &Call, times: i128, call: Call| {
+        let repeats = std::iter::repeat_n(earlier, usize::try_from(times).ok().filter(|_| times < MAX_CALLS)?);
+        Some(Example { earlier: example.earlier.iter().chain(repeats).cloned().collect(), call })
+    };
+    let Some(field) = sum else {
+        let by_helpers = helpers.iter().flat_map(|helper| [least - 1, least].map(|times| (on_that_day(helper), times)));
+        let ways = [(own, least - 1)].into_iter().chain(by_helpers).filter(|&(_, times)| times > 0);
+        return ways
+            .filter_map(|(earlier, times)| session(&earlier, times, example.call.clone()))
+            .chain([example.clone()])
+            .collect();
+    };
+    let paying = |mut call: Call, parts: i128| {
+        let document = if field.root == Root::Context { &mut call.context } else { &mut call.args };
+        put(document, &field.keys, number(Number::Whole((least - 1) / (UNIT * parts) + 1)));
+        call
+    };
+    let mut sessions = Vec::new();
+    for parts in [1, 2, 5, 20, 200] {
+        sessions.extend(session(&paying(own.clone(), parts), parts - 1, paying(example.call.clone(), parts)));
+        let helper = helpers.first().map(|helper| paying(on_that_day(helper), parts));
+        sessions.extend(helper.and_then(|helper| session(&helper, parts, example.call.clone())));
+    }
+    sessions
+}
