@@ -87,7 +87,9 @@ impl Host {
 
     /// The denial for a payload, or for as much of one as has arrived.
     pub fn refuse(self, payload: &[u8], cause: &str) -> Reply {
-        let event = catch_unwind(|| Event::read(self, payload)).ok().and_then(Result::ok);
+        // Reading a large payload may be what ran out of time.
+        let is_small = payload.len() < 1 << 20;
+        let event = is_small.then(|| catch_unwind(|| Event::read(self, payload)).ok()?.ok()).flatten();
         reply::reply(self, &event.unwrap_or_else(|| Event::guess(self, payload)), &Decision::failure(cause))
     }
 }

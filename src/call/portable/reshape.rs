@@ -5,6 +5,9 @@ use serde_json::Value;
 use super::Args;
 use crate::call::json;
 
+/// Each is an action, and no call may have this many.
+const MAX_LISTED: usize = 100_000;
+
 pub(super) fn names_only(args: &mut Args) -> Result<(), String> {
     args.insert("names_only".into(), true.into());
     Ok(())
@@ -48,11 +51,21 @@ fn items(value: Option<&Value>) -> Vec<Value> {
     }
 }
 
-fn set_first_and_all(args: &mut Args, first: &str, all: &str, values: Vec<Value>) {
+fn set_first_and_all(
+    args: &mut Args,
+    first: &str,
+    all: &str,
+    values: impl IntoIterator<Item = Value>,
+) -> Result<(), String> {
+    let values: Vec<Value> = values.into_iter().take(MAX_LISTED).collect();
+    if values.len() == MAX_LISTED {
+        return Err(format!("the call reaches the limit of {MAX_LISTED} {all}"));
+    }
     if let Some(value) = values.first() {
         args.insert(first.into(), value.clone());
         args.insert(all.into(), values.into());
     }
+    Ok(())
 }
 
 /// URLs, or search results that hold one.
@@ -62,20 +75,17 @@ pub(super) fn listed_urls(args: &mut Args) -> Result<(), String> {
             ["url", "href"].iter().filter_map(|key| Some(item.get(key)?.as_str()?.into())).collect();
         if links.is_empty() { vec![item] } else { links }
     });
-    set_first_and_all(args, "url", "urls", urls.collect());
-    Ok(())
+    set_first_and_all(args, "url", "urls", urls)
 }
 
 pub(super) fn urls_in_prompt(args: &mut Args) -> Result<(), String> {
-    let mut urls = items(args.get("url"));
-    urls.extend(items(args.get("urls")));
-    match args.get("prompt") {
-        Some(Value::String(prose)) => urls.extend(urls_in(prose).map(Value::from)),
-        None | Some(Value::Null) => {}
+    let prose = match args.get("prompt") {
+        Some(Value::String(prose)) => prose.clone(),
+        None | Some(Value::Null) => String::new(),
         Some(_) => return Err("`prompt` must be a string".into()),
-    }
-    set_first_and_all(args, "url", "urls", urls);
-    Ok(())
+    };
+    let given = items(args.get("url")).into_iter().chain(items(args.get("urls")));
+    set_first_and_all(args, "url", "urls", given.chain(urls_in(&prose).map(Value::from)))
 }
 
 fn urls_in(prose: &str) -> impl Iterator<Item = &str> {
@@ -89,6 +99,9 @@ fn urls_in(prose: &str) -> impl Iterator<Item = &str> {
             // A URL in another's path or query is not fetched.
             if starts.is_empty() || lead.ends_with([',', ';', '|', '(', '[', '<', '"', '\'', '`']) {
                 starts.push(lead.len());
+            }
+            if starts.len() == MAX_LISTED {
+                break;
             }
         }
         let ends: Vec<usize> = starts.iter().skip(1).copied().chain([word.len()]).collect();
@@ -142,17 +155,15 @@ fn percent_decoded(text: &str) -> Option<String> {
 pub(super) fn included_files(args: &mut Args) -> Result<(), String> {
     args.shift_remove("path");
     let files = items(args.get("include"));
-    set_first_and_all(args, "path", "paths", files);
-    Ok(())
+    set_first_and_all(args, "path", "paths", files)
 }
 
 /// Paths with commas between them, and a file to compare them with.
 pub(super) fn listed_files(args: &mut Args) -> Result<(), String> {
-    let Some(list) = args.get("path").and_then(Value::as_str) else { return Ok(()) };
+    let Some(Value::String(list)) = args.get("path").cloned() else { return Ok(()) };
     let listed = list.split(',').map(str::trim).filter(|path| !path.is_empty()).map(Value::from);
-    let files = listed.chain(items(args.get("comparison_path"))).collect();
-    set_first_and_all(args, "path", "paths", files);
-    Ok(())
+    let files = listed.chain(items(args.get("comparison_path")));
+    set_first_and_all(args, "path", "paths", files)
 }
 
 /// Commands that each get a shell of their own, as one script.

@@ -128,6 +128,14 @@ fn finds_urls_in_prose() {
 }
 
 #[test]
+fn refuses_more_urls_than_a_call_may_have() {
+    for url in ["http:a ", "http:a,"] {
+        let error = portable("gemini", "web_fetch", json!({"prompt": url.repeat(100_000)})).unwrap_err();
+        assert_eq!(error, "the call reaches the limit of 100000 urls");
+    }
+}
+
+#[test]
 fn knows_every_optional_argument() {
     for tool in tools::built_in() {
         let optional: Vec<&str> = tool.args.iter().filter(|arg| arg.optional).map(|arg| &*arg.name).collect();
