@@ -2,9 +2,15 @@
 
 use super::super::Use;
 use super::{Role, Usage, inside};
-use crate::call::wild;
+use crate::call::{web, wild};
 
 pub(super) fn curl(usage: &mut Usage<'_>) {
+    let local_role = if usage.has("--upload-file") { Role::Write } else { Role::Read };
+    for url in usage.uses.iter_mut().filter(|it| it.role == Role::Url) {
+        if let Some(path) = web::local_file(&url.text) {
+            (url.role, url.text) = (local_role, path);
+        }
+    }
     let folder = usage.value("--output-dir").map(str::to_owned);
     for output in usage.values("--output") {
         let is_output = |it: &&mut Use| it.role == Role::Write && it.text == output && output != "-";
