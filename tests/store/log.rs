@@ -53,6 +53,16 @@ fn shows_decisions_and_ranks_rules() {
 }
 
 #[test]
+fn an_id_leads_to_the_explanation_even_after_a_rotation() {
+    let sandbox = with_log();
+    let id = records(&sandbox)[1]["id"].as_str().unwrap().to_owned();
+    std::fs::rename(audit_log(&sandbox), audit_log(&sandbox).with_file_name("audit-000001.jsonl")).unwrap();
+    let run = sandbox.run(&["explain", "--id", &id, "-p", POLICY], "");
+    assert!(run.stdout.contains("approve") && run.stdout.contains("ask"), "{run:?}");
+    assert!(sandbox.run(&["explain", "--id", "0"], "").stderr.contains("no decision has the id `0`"));
+}
+
+#[test]
 fn control_characters_never_reach_the_terminal() {
     let sandbox = with_policy("");
     let hostile = "a\u{1b}[2J\r\n\u{7f}\u{9b}\u{202e}b";

@@ -10,7 +10,7 @@ use super::Record;
 use crate::diag::text::shortened;
 use crate::eval::{Redaction, redact};
 
-const MASK: &str = "[redacted]";
+pub(super) const MASK: &str = "[redacted]";
 const MAX_MESSAGE_CHARS: usize = 2000;
 
 /// How tokens start, and how many characters follow at least.

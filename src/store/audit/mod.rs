@@ -43,7 +43,8 @@ pub(crate) fn append(state: &StateFolder, mut record: Record, layers: &[Arc<Laye
     let policies = layers.iter().filter_map(|layer| Some(&layer.loaded.as_ref().ok()?.policy));
     let rules = policies.flat_map(|policy| policy.summary.redactions.iter().filter_map(|&id| policy.rule(id)));
     let redactions = rules.filter_map(|rule| match &rule.effect {
-        Effect::Redact { regex, with } => Some(Redaction { regex, with }),
+        // With its own text, a project's rule could put words in the agent's mouth.
+        Effect::Redact { regex, .. } => Some(Redaction { regex, with: mask::MASK }),
         _ => None,
     });
     mask::record(&mut record, &redactions.collect::<Vec<_>>());
