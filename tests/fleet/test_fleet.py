@@ -158,7 +158,9 @@ class Fleet(unittest.TestCase):
         self.assertEqual(verdicts(decisions), ["allow", "block", "allow", "allow", "allow", "block"])
 
     def certificate(self, name, *options):
-        command = f"openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN={name} -keyout {name}.key -out {name}.crt"
+        command = (
+            f"openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN={name} -keyout {name}.key -out {name}.crt"
+        )
         subprocess.run([*command.split(), *options], cwd=self.home, check=True, capture_output=True)
 
     def test_tls_and_a_password(self):
