@@ -13,6 +13,18 @@ use crate::shell::stream::{Certainty, Stream, add_sources};
 use crate::shell::syntax;
 
 pub(super) const UNKNOWN_CODE: &str = "the code that it runs is unknown";
+const HELPER_VARIABLES: [&str; 10] = [
+    "EDITOR",
+    "VISUAL",
+    "PAGER",
+    "MANPAGER",
+    "RSYNC_RSH",
+    "GIT_EDITOR",
+    "GIT_SEQUENCE_EDITOR",
+    "GIT_PAGER",
+    "GIT_SSH_COMMAND",
+    "GIT_EXTERNAL_DIFF",
+];
 const UNPARSED: &str = "the text does not parse";
 
 /// Why a command is opaque, if it is.
@@ -130,6 +142,27 @@ impl Machine<'_> {
         }
         let opaque = self.uncertain_code(&stream.text)?;
         Ok(opaque.or((stream.certainty == Certainty::Partial).then_some(UNKNOWN_CODE)))
+    }
+
+    /// Follows the commands that the text hands to a program in variables such as `GIT_SSH_COMMAND`.
+    pub(super) fn helper_commands(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
+        if !self.has_exports || !matches!(usage.program, "git" | "man" | "crontab" | "visudo" | "sudoedit" | "rsync") {
+            return Ok(());
+        }
+        for name in HELPER_VARIABLES {
+            if let Value::Text(code) = self.pick(name)?
+                && !wild::has_unknown(&code)
+            {
+                self.subshell(|machine| {
+                    machine.put(name, None)?;
+                    machine.place.shell += 1;
+                    machine
+                        .capturing(|machine| machine.wrapped(usage.program, |machine| machine.code(&code)))
+                        .map(|(failed, _)| failed)
+                })?;
+            }
+        }
+        Ok(())
     }
 
     /// Follows a program that this call has written.

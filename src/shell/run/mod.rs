@@ -31,6 +31,8 @@ type Failed = Result<State, Limit>;
 
 pub(super) struct Machine<'a> {
     pub start: Start<'a>,
+    /// The starting folder as marked text.
+    first_folder: Rc<str>,
     pub budget: Budget,
     pub state: State,
     /// The programs whose output is in the words of the current command.
@@ -76,6 +78,7 @@ impl<'a> Machine<'a> {
     pub fn new(start: Start<'a>) -> Self {
         Self {
             start,
+            first_folder: wild::literal(start.cwd).into(),
             budget: Budget::default(),
             state: State::default(),
             substituted: Vec::new(),

@@ -49,11 +49,7 @@ impl Machine<'_> {
                     .map(|text| self.path(text).map_or(UNKNOWN_TEXT.to_owned(), |path| path.into_string()));
                 Stream::exact(paths.map(|path| path + "\n").collect::<String>())
             }
-            "seq" | "pgrep" | "pidof" | "nproc"
-                if operands.iter().all(|text| !text.starts_with('-')) && !usage.has("-f") =>
-            {
-                Stream::listing(format!("{NUMBER}\n"))
-            }
+            "seq" | "pgrep" | "pidof" | "nproc" if prints_numbers(usage) => Stream::listing(format!("{NUMBER}\n")),
             "date" => date(usage),
             "whoami" | "hostname" | "uuidgen" => Stream::exact(format!("{STAR}\n")),
             _ if usage.traits.has(Trait::Filter) && !usage.traits.has(Trait::Recursive) => {
@@ -96,6 +92,10 @@ impl Machine<'_> {
         };
         Ok(format!("{}/{name}", if folder.is_empty() { "/tmp" } else { &folder }))
     }
+}
+
+fn prints_numbers(usage: &Usage<'_>) -> bool {
+    if usage.program == "seq" { usage.flags.is_empty() } else { !["-l", "-a", "-d"].iter().any(|flag| usage.has(flag)) }
 }
 
 fn is_canonical(usage: &Usage<'_>) -> bool {

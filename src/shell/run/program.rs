@@ -106,6 +106,7 @@ impl Machine<'_> {
 
     /// Follows all that the program runs, and notes what it prints. Returns why it is opaque, if it is.
     fn delegate(&mut self, name: &str, usage: &Usage<'_>) -> Result<Option<&'static str>, Limit> {
+        self.helper_commands(usage)?;
         let first_step = self.step;
         let mut opaque = self.written_program(name, usage)?;
         let has_code = usage.uses.iter().any(|used| matches!(used.role, Role::Code | Role::Script | Role::Inline));

@@ -241,7 +241,7 @@ impl Machine<'_> {
     pub fn folder(&mut self) -> Option<Rc<str>> {
         // A passed limit shows again at the next charge.
         match self.pick(FOLDER).ok()? {
-            Value::Inherited => Some(wild::literal(self.start.cwd).into()),
+            Value::Inherited => Some(self.first_folder.clone()),
             Value::Text(folder) if &*folder != UNKNOWN_TEXT => Some(folder),
             _ => None,
         }

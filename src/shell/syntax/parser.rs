@@ -19,6 +19,8 @@ const SHALLOW: usize = 8;
 const DEEP_STACK_BYTES: usize = 16 << 20;
 const MAX_CHAIN_PASSES: usize = 8;
 const MAX_SALVAGE_TRIES: usize = 4;
+/// Forms that `shuck` misreads, and what it gets in their place. Words are read from the true text.
+const STAND_INS: [(&str, &str); 2] = [("&>>", " >>"), ("{}", "__")];
 
 /// What the parse of a text shares with the parses of its substitutions.
 pub(super) struct Session<'b> {
@@ -109,8 +111,12 @@ impl Session<'_> {
     /// length, and the lowering finds the true operator in the source.
     fn shuck(&mut self, text: &str) -> Result<Option<ParseResult>, Limit> {
         let depth = if self.has_deep_stack { usize::MAX } else { SHALLOW };
-        // It lacks `&>>`, which opens the same file as `>>`.
-        let mut text = if text.contains("&>>") { Cow::Owned(text.replace("&>>", " >>")) } else { Cow::Borrowed(text) };
+        let mut text = Cow::Borrowed(text);
+        for (form, stand_in) in STAND_INS {
+            if text.contains(form) {
+                text = Cow::Owned(text.replace(form, stand_in));
+            }
+        }
         for _ in 0..MAX_CHAIN_PASSES {
             let profile = || ShellProfile::native(ShellDialect::Bash);
             let Ok(result) = catch_unwind(|| Parser::with_limits_and_profile(&text, depth, FUEL, profile()).parse())

@@ -29,6 +29,10 @@ fn pieces(word: &Word) -> Vec<Piece<'_>> {
     word.iter().map(|part| if let Part::Bare(text) = part { Piece::Bare(text) } else { Piece::Other(part) }).collect()
 }
 
+fn has_braces(word: &Word) -> bool {
+    word.iter().any(|part| matches!(part, Part::Bare(text) if text.contains('{')))
+}
+
 impl Machine<'_> {
     /// The words of a command.
     pub(super) fn words(&mut self, words: &[Word]) -> Result<Vec<Arg>, Limit> {
@@ -38,7 +42,7 @@ impl Machine<'_> {
                 [Part::Quoted(text)] => fields.whole(Arg::new(text)),
                 [Part::Bare(text)] if !text.contains(['{', '~', '*', '?', '[', '(']) => fields.whole(Arg::new(text)),
                 [Part::Assignment(assignment)] => fields.whole(self.declared(assignment)?),
-                _ if word.iter().any(|part| matches!(part, Part::Bare(text) if text.contains('{'))) => {
+                _ if has_braces(word) => {
                     for choice in braces::expand(word, &mut self.budget)? {
                         let pieces: Vec<_> = choice.iter().map(braces::Token::piece).collect();
                         self.pieces(&pieces, &mut fields)?;
@@ -86,8 +90,12 @@ impl Machine<'_> {
     }
 
     fn single(&mut self, word: &Word, mode: Mode) -> Result<Arg, Limit> {
+        self.joined(&pieces(word), mode)
+    }
+
+    fn joined(&mut self, pieces: &[Piece<'_>], mode: Mode) -> Result<Arg, Limit> {
         let mut fields = Fields::new(mode, 1);
-        self.pieces(&pieces(word), &mut fields)?;
+        self.pieces(pieces, &mut fields)?;
         fields.end_word();
         Ok(fields.into_args().pop().unwrap_or_default())
     }
@@ -96,7 +104,14 @@ impl Machine<'_> {
     fn declared(&mut self, assignment: &Assignment) -> Result<Arg, Limit> {
         let name = [assignment.name.as_str(), if assignment.append { "+=" } else { "=" }].concat();
         if let (Assigned::Scalar(word), None) = (&assignment.value, &assignment.index) {
-            let value = self.single(word, Mode::Assigned)?;
+            // Braces make several assignments, of which the last one holds.
+            let last = if has_braces(word) { braces::expand(word, &mut self.budget)?.pop() } else { None };
+            let value = match last {
+                Some(last) => {
+                    self.joined(&last.iter().map(braces::Token::piece).collect::<Vec<_>>(), Mode::Assigned)?
+                }
+                None => self.single(word, Mode::Assigned)?,
+            };
             return Ok(Arg { text: name.clone() + &value.text, typed: value.typed.map(|typed| name + &typed) });
         }
         let value = self.assigned(assignment)?;

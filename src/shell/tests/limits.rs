@@ -1,0 +1,78 @@
+//! Large and hostile text, on the 2 MB stack that a thread gets by default.
+
+use super::actions_of;
+use crate::shell::Limit;
+
+/// How many actions the text has, and how many of them are opaque.
+fn counted(text: String) -> Result<(usize, usize), Limit> {
+    let count = move || actions_of(&text).map(|all| (all.len(), all.iter().filter(|it| it.opaque.is_some()).count()));
+    std::thread::Builder::new().stack_size(2 << 20).spawn(count).unwrap().join().unwrap()
+}
+
+fn nested(open: &str, close: &str, depth: usize) -> String {
+    format!("{}one{}", open.repeat(depth), close.repeat(depth))
+}
+
+#[test]
+fn long_chains_are_followed() {
+    for operator in ["; ", "\n", " && ", " || ", " | ", " & "] {
+        assert_eq!(counted(vec!["one a"; 5000].join(operator)), Ok((5000, 0)), "{operator}");
+    }
+    let assignments: Vec<_> = (0..5000).map(|n| format!("v{n}=$(echo {n})")).collect();
+    assert_eq!(counted(assignments.join(" && ") + " && rm $v0"), Ok((5001, 0)));
+}
+
+#[test]
+fn a_long_chain_keeps_its_operators() {
+    let piped = actions_of(&format!("echo one{} | sh", " | cat".repeat(2500))).unwrap();
+    assert_eq!(piped.last().unwrap().command.as_ref().unwrap().cmd, "one");
+    let guarded = actions_of(&vec!["cd /a && cd /b"; 1500].join(" && ")).unwrap();
+    assert_eq!(guarded.len(), 3000);
+}
+
+#[test]
+fn a_large_heredoc_is_data() {
+    let body = "some text; rm -r / && more text that fills the line\n".repeat(200_000);
+    for delimiter in ["'EOF'", "EOF"] {
+        assert_eq!(counted(format!("cat > notes <<{delimiter}\n{body}EOF")), Ok((2, 0)));
+    }
+}
+
+#[test]
+fn nesting_ends_at_64_levels() {
+    let ours = [("sudo ", ""), ("eval ", ""), (": ${a:+", "}")];
+    // The parser has a stack budget of its own, which an unoptimised build spends early.
+    let parsers = [("( ", " )"), ("{ ", "; }"), ("echo $(", ")"), ("if a; then ", "; fi")];
+    for ((open, close), depth) in ours.map(|form| (form, 64)).into_iter().chain(parsers.map(|form| (form, 12))) {
+        assert_eq!(counted(nested(open, close, depth)).map(|(_, opaque)| opaque), Ok(0), "{open}");
+        for depth in [65, 3000] {
+            assert_eq!(counted(nested(open, close, depth)), Err(Limit::Nesting), "{open} {depth}");
+        }
+    }
+    assert_eq!(counted("x='eval $x'; eval $x".into()), Err(Limit::Nesting));
+    assert_eq!(counted("echo '. ./s' > s; . ./s".into()), Err(Limit::Nesting));
+    assert_eq!(counted(format!("echo {}", nested("{a,", "}", 100))), Err(Limit::Nesting));
+}
+
+#[test]
+fn doubling_is_refused() {
+    let functions: String = (1..40).map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n - 1)).collect();
+    for (text, limit) in [
+        (format!("a=x; {}", "a=$a$a; ".repeat(60)), Limit::Size),
+        (format!("a=(x); {}", "a=(${a[@]} ${a[@]}); ".repeat(60)), Limit::Words),
+        (format!("echo {}", "{a,b}".repeat(60)), Limit::Words),
+        ("echo {1..999999999}".to_owned(), Limit::Words),
+        (format!("{functions}f39"), Limit::Actions),
+        (format!("echo x > f; {}", "cat f f >> f; ".repeat(60)), Limit::Size),
+        ("for a in {a..z}{a..z}; do rm {a..z}{a..z}; done".to_owned(), Limit::Actions),
+    ] {
+        assert_eq!(counted(text.clone()), Err(limit), "{text}");
+    }
+}
+
+#[test]
+fn folders_do_not_double() {
+    let text: String = (0..200).map(|n| format!("cd d{n}; ")).collect();
+    let (actions, _) = counted(text + "one").unwrap();
+    assert!(actions < 200 * 20, "{actions}");
+}
