@@ -180,7 +180,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             }
             // Nobody knows whether this flag takes the next word, so that is both a value and an operand.
             let next = self.rest.first().map(|word| word.text.as_str()).filter(|text| !text.starts_with('-'));
-            let next = next.filter(|_| !name.ends_with(|c: char| c.is_ascii_digit()));
+            let next = next.filter(|_| name.starts_with("--") || !self.listed || !self.usage.listed);
             return self.record(name.to_owned(), None, attached.or(next));
         };
         let mut value = attached;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Failed, Machine, join};
 use crate::call::wild::{self, UNKNOWN_TEXT};
-use crate::shell::limits::Limit;
+use crate::shell::limits::{Budget, Limit};
 use crate::shell::state::{Join, NUMBER, State, Value};
 use crate::shell::stream::Stream;
 use crate::shell::syntax::{Arm, Command, Link, List, Part, Statement, Word};
@@ -16,6 +16,31 @@ const STATEMENT_COST: usize = 384;
 const MAX_NUMBERS: usize = 32;
 /// A loop that has not settled after this many rounds forgets what keeps changing.
 const EXACT_ROUNDS: usize = 1;
+
+/// The states in which a chain may have succeeded, or may have failed. Joining them in pairs of
+/// equal weight keeps a long chain from taking quadratic time.
+#[derive(Default)]
+struct Outcomes(Vec<(State, usize)>);
+
+impl Outcomes {
+    fn add(&mut self, mut state: State, budget: &mut Budget) -> Result<(), Limit> {
+        let mut weight = 1;
+        while let Some((earlier, _)) = self.0.pop_if(|(_, other)| *other == weight) {
+            join(budget, &mut state, &earlier, Join::All)?;
+            weight *= 2;
+        }
+        self.0.push((state, weight));
+        Ok(())
+    }
+
+    fn take(&mut self, current: &State, budget: &mut Budget) -> Result<State, Limit> {
+        let mut all = self.0.pop().map_or_else(|| current.as_ended(), |(state, _)| state);
+        while let Some((earlier, _)) = self.0.pop() {
+            join(budget, &mut all, &earlier, Join::All)?;
+        }
+        Ok(all)
+    }
+}
 
 impl Machine<'_> {
     pub(super) fn list(&mut self, list: &[Statement]) -> Failed {
@@ -33,24 +58,27 @@ impl Machine<'_> {
     }
 
     fn chain(&mut self, chain: &[Statement]) -> Failed {
-        let mut failed = self.state.as_ended();
+        if let [only] = chain {
+            return self.pipeline(std::slice::from_ref(only));
+        }
+        let (mut failed, mut succeeded) = (Outcomes::default(), Outcomes::default());
         // What follows `cd x &&` is taken to run, since `$(cd x && pwd)` is an idiom.
         let mut is_certain = true;
         for pipeline in chain.chunk_by(|_, next| next.link == Link::Pipe) {
             let Some(first) = pipeline.first() else { continue };
-            if first.link == Link::Or {
-                let succeeded = replace(&mut self.state, failed);
-                failed = self.perhaps(|machine| machine.pipeline(pipeline))?;
-                self.merge(&succeeded)?;
-            } else {
-                let run = |machine: &mut Self| machine.pipeline(pipeline);
-                let mut also_failed = if is_certain { run(self) } else { self.perhaps(run) }?;
-                join(&mut self.budget, &mut also_failed, &failed, Join::All)?;
-                failed = also_failed;
+            match first.link {
+                Link::Or => self.state = failed.take(&self.state, &mut self.budget)?,
+                Link::And => self.state = succeeded.take(&self.state, &mut self.budget)?,
+                Link::Then | Link::Pipe => {}
             }
+            let run = |machine: &mut Self| machine.pipeline(pipeline);
+            let failure = if is_certain && first.link != Link::Or { run(self) } else { self.perhaps(run) }?;
+            failed.add(failure, &mut self.budget)?;
+            succeeded.add(self.state.clone(), &mut self.budget)?;
             is_certain &= is_cd(first);
         }
-        Ok(failed)
+        self.state = succeeded.take(&self.state, &mut self.budget)?;
+        failed.take(&self.state, &mut self.budget)
     }
 
     fn pipeline(&mut self, pipeline: &[Statement]) -> Failed {

@@ -244,14 +244,14 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
 
     /// `((a); (b))` is two subshells to bash, and arithmetic to `shuck`.
     fn arithmetic(&mut self, it: &shuck::ArithmeticCommand) -> Result<Command, Limit> {
-        let text = self.claim(Span::from_positions(it.left_paren_span.start, it.right_paren_span.end));
-        let inside = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
-        let mut open = 0;
-        let first_closes = inside.find(|c| {
-            open += i64::from(c == '(') - i64::from(c == ')');
-            open == 0
-        });
-        if first_closes.is_some_and(|at| at + 1 == inside.len()) {
+        // Where the two differ, `shuck`'s end is wrong too.
+        let start = it.left_paren_span.start.offset();
+        let rest = self.source.get(start..).unwrap_or_default();
+        let Some(inside) = closing_parenthesis(rest).and_then(|end| rest.get(1..end)) else {
+            return Ok(self.not_bash());
+        };
+        self.coverage.claim(start..start + inside.len() + 2);
+        if closing_parenthesis(inside).is_some_and(|end| end + 1 == inside.len()) {
             return Scanner::new(inside, self.session).arithmetic().map(Command::Arithmetic);
         }
         self.session.nested(|session| session.list(inside)).map(Command::Subshell)
@@ -316,4 +316,13 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
             Ok(vec![Part::Quoted(body.text.into_owned())])
         }
     }
+}
+
+/// Where the parenthesis that starts the text is closed.
+fn closing_parenthesis(text: &str) -> Option<usize> {
+    let mut open = 0;
+    text.find(|c| {
+        open += i64::from(c == '(') - i64::from(c == ')');
+        open == 0
+    })
 }

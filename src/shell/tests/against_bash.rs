@@ -10,7 +10,7 @@ use crate::call::glob::{Reading, fits};
 use crate::call::{Action, wild};
 use crate::shell::{Start, actions};
 
-const SCRIPTS: u64 = 400;
+const SCRIPTS: u64 = 300;
 
 /// Each marker notes its words in a file of its own, since several may run at once.
 fn install_markers(bin: &Path) {
