@@ -82,12 +82,30 @@ pub(super) struct State {
 }
 
 fn bucket_of(name: &str) -> usize {
-    name.bytes().fold(0, |hash: usize, byte| hash.wrapping_mul(31).wrapping_add(byte.into())) % BUCKETS
+    xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as usize % BUCKETS
 }
 
 fn find<'a>(bucket: &'a Bucket, name: &str) -> Option<&'a Variable> {
     let variables = bucket.as_ref()?;
     variables.get(variables.binary_search_by(|variable| (*variable.name).cmp(name)).ok()?)
+}
+
+/// Two buckets mostly differ in one place.
+fn without_shared_ends<'a>(ours: &'a Bucket, theirs: &'a Bucket) -> (&'a [Variable], &'a [Variable]) {
+    let all = |bucket: &'a Bucket| bucket.as_ref().map_or(&[][..], |variables| variables.as_slice());
+    let is_shared = |a: &Variable, b: &Variable| Rc::ptr_eq(&a.name, &b.name) && Rc::ptr_eq(&a.values, &b.values);
+    let (mut ours, mut theirs) = (all(ours), all(theirs));
+    while let ([a, our_rest @ ..], [b, their_rest @ ..]) = (ours, theirs)
+        && is_shared(a, b)
+    {
+        (ours, theirs) = (our_rest, their_rest);
+    }
+    while let ([our_rest @ .., a], [their_rest @ .., b]) = (ours, theirs)
+        && is_shared(a, b)
+    {
+        (ours, theirs) = (our_rest, their_rest);
+    }
+    (ours, theirs)
 }
 
 impl State {
@@ -126,14 +144,15 @@ impl State {
             if ours.as_ref().map(Rc::as_ptr) == theirs.as_ref().map(Rc::as_ptr) {
                 continue;
             }
-            for here in ours.iter().flat_map(|bucket| bucket.iter()) {
-                work += 1;
+            let (own, others) = without_shared_ends(ours, theirs);
+            work += ours.as_ref().map_or(0, |bucket| bucket.len()) / 4 + own.len();
+            for here in own {
                 match find(theirs, &here.name) {
                     Some(there) if there == here => {}
                     there => pairs.push((here.clone(), there.cloned().unwrap_or_else(|| here.inherited()))),
                 }
             }
-            let new = theirs.iter().flat_map(|bucket| bucket.iter()).filter(|there| find(ours, &there.name).is_none());
+            let new = others.iter().filter(|there| find(ours, &there.name).is_none());
             pairs.extend(new.map(|there| (there.inherited(), there.clone())));
         }
         (pairs, work)

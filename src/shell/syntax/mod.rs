@@ -8,6 +8,7 @@ mod coverage;
 mod heredoc;
 mod lower;
 mod parser;
+mod prepare;
 mod word;
 
 use std::sync::Arc;

@@ -1,6 +1,5 @@
 //! Runs `shuck` within our limits.
 
-use std::borrow::Cow;
 use std::panic::catch_unwind;
 
 use shuck_ast::WordPart;
@@ -9,7 +8,7 @@ use shuck_parser::{ShellDialect, ShellProfile};
 
 use super::lower::Lowering;
 use super::word::Scanner;
-use super::{List, Parsed, Word};
+use super::{List, Parsed, Word, prepare};
 use crate::shell::limits::{Budget, Limit};
 
 /// Enough for as many commands and words as a call may have.
@@ -19,8 +18,6 @@ const SHALLOW: usize = 8;
 const DEEP_STACK_BYTES: usize = 16 << 20;
 const MAX_CHAIN_PASSES: usize = 8;
 const MAX_SALVAGE_TRIES: usize = 4;
-/// Forms that `shuck` misreads, and what it gets in their place. Words are read from the true text.
-const STAND_INS: [(&str, &str); 2] = [("&>>", " >>"), ("{}", "__")];
 
 /// What the parse of a text shares with the parses of its substitutions.
 pub(super) struct Session<'b> {
@@ -111,12 +108,7 @@ impl Session<'_> {
     /// length, and the lowering finds the true operator in the source.
     fn shuck(&mut self, text: &str) -> Result<Option<ParseResult>, Limit> {
         let depth = if self.has_deep_stack { usize::MAX } else { SHALLOW };
-        let mut text = Cow::Borrowed(text);
-        for (form, stand_in) in STAND_INS {
-            if text.contains(form) {
-                text = Cow::Owned(text.replace(form, stand_in));
-            }
-        }
+        let mut text = prepare::for_shuck(text)?;
         for _ in 0..MAX_CHAIN_PASSES {
             let profile = || ShellProfile::native(ShellDialect::Bash);
             let Ok(result) = catch_unwind(|| Parser::with_limits_and_profile(&text, depth, FUEL, profile()).parse())
@@ -154,7 +146,8 @@ impl Session<'_> {
         loop {
             let window = body.get(..body.floor_char_boundary(size)).unwrap_or(body);
             self.budget.spend_on_parsing(window)?;
-            let word = catch_unwind(|| Parser::parse_word_string(&["$( ", window].concat())).ok();
+            let source = ["$( ", &prepare::for_shuck(window)?].concat();
+            let word = catch_unwind(|| Parser::parse_word_string(&source)).ok();
             let first = word.as_ref().and_then(|word| word.parts.first());
             let end = first
                 .filter(|part| matches!(part.kind, WordPart::CommandSubstitution { .. }))

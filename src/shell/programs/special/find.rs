@@ -97,6 +97,9 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
             Act::Print => {
                 listing.iter_mut().for_each(|listing| listing.extend(paths.iter().flat_map(|path| [path, "\n"])))
             }
+            Act::Delete if usage.has("-empty") && selection == Selection::Some => {
+                paths.iter().for_each(|path| usage.add(Role::Delete, path))
+            }
             Act::Delete => paths.iter().for_each(|path| usage.add_tree(Role::Delete, path)),
             Act::Run(command) => {
                 usage.commands.extend(bounded(paths, command).iter().map(|path| fill_in(command, "{}", path)))
