@@ -37,6 +37,7 @@ fn the_policies_in_the_reference_compile_and_pass_their_tests() {
     let run = sandbox.run(&["test"], "");
     assert!(!run.stdout.contains("warning"), "{}", run.stdout);
     expect(run, 0, "0 failed");
+    expect(sandbox.run(&["lint", "--deny-warnings", "."], ""), 0, "");
     expect(sandbox.run(&["fmt", "--check"], ""), 0, "");
 }
 
@@ -120,7 +121,12 @@ fn coverage_names_what_no_test_exercises() {
     let run = sandbox.run(&["test", "--coverage"], "");
     assert!(run.stdout.contains("a.policy:1:37: no test is excused by the `unless` of pay\n"), "{}", run.stdout);
     assert!(run.stdout.contains("a.policy:6:1: no test matches refund\n"), "{}", run.stdout);
+    let suggested = run.stdout.lines().filter(|line| line.starts_with("  ")).collect::<Vec<_>>().join("\n");
     expect(run, 0, "coverage: 1 of 2 rules, 0 of 1 `unless` clauses");
+
+    let completed = Sandbox::new();
+    completed.write("a.policy", format!("{} test \"suggested\" {{\n{suggested}\n}}", read(&sandbox, "a.policy")));
+    expect(completed.run(&["test", "--coverage"], ""), 0, "coverage: 2 of 2 rules, 1 of 1 `unless` clauses");
 
     sandbox.write("user.policy", "use \"a.policy\" test \"rest\" { refund => approve  pay {\"amount\": 1} => allow }");
     expect(sandbox.run(&["test", "--coverage"], ""), 0, "\n\ncoverage: 2 of 2 rules, 1 of 1 `unless` clauses");

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use foldhash::HashSet;
 
 use super::Tested;
+use crate::analysis::{Part, Suggester};
 use crate::diag::text::printable;
 use crate::diag::{Locator, Span};
 use crate::load::packs;
@@ -20,7 +21,7 @@ pub(super) fn report(all: &[Tested], out: &mut impl Write) -> io::Result<()> {
     let mut counted = HashSet::default();
     writeln!(out)?;
     for tested in all {
-        let locator = Locator::new(&tested.sources);
+        let (locator, mut suggester) = (Locator::new(&tested.sources), None);
         for Found { identity, rule, name, span, .. } in clauses(tested) {
             if !counted.insert(identity) || exercised.contains(&identity) {
                 continue;
@@ -28,7 +29,11 @@ pub(super) fn report(all: &[Tested], out: &mut impl Write) -> io::Result<()> {
             let is_unless = identity.2 == Clause::Unless;
             let gap = if is_unless { "no test is excused by the `unless` of" } else { "no test matches" };
             writeln!(out, "{}", printable(&format!("{}: {gap} {name}", locator.place(span))))?;
-            let _ = rule;
+            let suggester = suggester.get_or_insert_with(|| Suggester::new(&tested.policy));
+            match suggester.suggest_case(rule, if is_unless { Part::Unless } else { Part::Rule }) {
+                Some(case) => case.lines().try_for_each(|step| writeln!(out, "  {}", printable(step)))?,
+                None => writeln!(out, "  # no such call was found; `policyc lint` may say why")?,
+            }
         }
     }
     let share = |clause: Clause| {
