@@ -39,7 +39,7 @@ static HAS_REPLIED: AtomicBool = AtomicBool::new(false);
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let host = args.host;
     Ok(serve(host, args.deadline, args.engine.state.as_deref(), |payload| {
-        host.answer(payload, |event, asker| {
+        host.try_answer(payload, |event, asker| {
             let mut engine = Engine::new(args.engine.options(true));
             if event.is_probe {
                 return setup::probe::decide(&mut engine, &event.call);

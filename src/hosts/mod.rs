@@ -68,8 +68,18 @@ impl Host {
         self.adapter().events.iter().find(|(_, other)| *other == stage).map(|(name, _)| *name)
     }
 
+    /// The reply to any bytes, as the hook would give it.
+    #[cfg(any(test, feature = "fuzzing"))]
+    pub fn answer(self, payload: &[u8], decide: impl FnOnce(&mut Event, Asker) -> Decision) -> Reply {
+        self.try_answer(payload, decide).unwrap_or_else(|cause| self.refuse(payload, &cause))
+    }
+
     /// The reply to a payload, or the cause to [`refuse`](Self::refuse) it with. It does no I/O but what `decide` does.
-    pub fn answer(self, payload: &[u8], decide: impl FnOnce(&mut Event, Asker) -> Decision) -> Result<Reply, String> {
+    pub fn try_answer(
+        self,
+        payload: &[u8],
+        decide: impl FnOnce(&mut Event, Asker) -> Decision,
+    ) -> Result<Reply, String> {
         let answered = catch_unwind(AssertUnwindSafe(|| {
             let mut event = Event::read(self, payload)?;
             let asker = if event.stage == Stage::Prompt { Asker::Host } else { self.adapter().asker };
@@ -114,8 +124,7 @@ mod tests {
         for host in Host::ALL {
             let event = host.event_name(Stage::Before).unwrap();
             let payload = format!(r#"{{"hook_event_name":"{event}","tool_name":"deploy","tool_input":{{}}}}"#);
-            let cause = host.answer(payload.as_bytes(), |_, _| panic!("out of {}", host.name())).unwrap_err();
-            let reply = host.refuse(payload.as_bytes(), &cause);
+            let reply = host.answer(payload.as_bytes(), |_, _| panic!("out of {}", host.name()));
             assert!(reply.stdout.contains(&format!("internal error: out of {host}")), "{reply:?}");
             assert!(reply.stdout.contains(r#":"deny""#) || reply.stdout.contains(r#":"block""#), "{reply:?}");
         }
