@@ -38,7 +38,8 @@ def serve():
         set_approval_callback(person)
         route = in_later_order if call["later"] else handle_function_call
         result = route(call["tool"], call["args"], **call["ids"])
-        print(json.dumps({"result": json.loads(result), "prompts": prompts}), file=outcomes, flush=True)
+        result = json.loads(result) if isinstance(result, str) else result
+        print(json.dumps({"result": result, "prompts": prompts}), file=outcomes, flush=True)
 
 
 serve()

@@ -37,9 +37,15 @@ class Hermes:
         file.write_text(yaml.safe_dump(earlier | sections))
 
     def with_plugin(self, **settings):
-        self.configure(
-            plugins={"enabled": ["policyc"], "entries": {"policyc": {"policy": "effects.policy", **settings}}}
-        )
+        enabled = [*(folder.name for folder in self.home.glob("plugins/*")), "policyc"]
+        self.configure(plugins={"enabled": enabled, "entries": {"policyc": {"policy": "effects.policy", **settings}}})
+        return self
+
+    def with_other_plugin(self):
+        folder = self.home / "plugins/other"
+        folder.mkdir(parents=True)
+        (folder / "plugin.yaml").write_text("name: other")
+        shutil.copy(HERE / "other_plugin.py", folder / "__init__.py")
         return self
 
     def with_shell_hooks(self):

@@ -96,16 +96,7 @@ def test_text_typed_into_a_process_is_a_command(tools):
 
 
 def test_always_covers_one_rule_and_another_plugins_approval_lifts_no_block(tmp_path):
-    hermes = Hermes(tmp_path)
-    other = hermes.home / "plugins/other"
-    other.mkdir(parents=True)
-    (other / "plugin.yaml").write_text("name: other")
-    (other / "__init__.py").write_text(
-        "def register(ctx):\n"
-        "    ask = {'action': 'approve', 'message': 'the other plugin asks'}\n"
-        "    ctx.register_hook('pre_tool_call', lambda args, **_: ask if 'blocked' in str(args) else None)\n"
-    )
-    hermes.configure(plugins={"enabled": ["other", "policyc"], "entries": {"policyc": {"policy": "effects.policy"}}})
+    hermes = Hermes(tmp_path).with_other_plugin().with_plugin()
     with hermes.tools() as tools:
         assert tools.touch("blocked", answer="once") == (False, BLOCKED)
         assert tools.prompts == ["the other plugin asks"]
@@ -113,6 +104,16 @@ def test_always_covers_one_rule_and_another_plugins_approval_lifts_no_block(tmp_
         assert tools.touch("asked-again", answer="deny")[0]
         assert not tools.touch("queried", answer="deny")[0]
     assert "plugin_rule:policyc:risky" in (hermes.home / "config.yaml").read_text()
+
+
+def test_another_plugins_rewrites_and_images_are_seen(tmp_path):
+    hermes = Hermes(tmp_path).with_other_plugin().with_plugin()
+    with hermes.tools() as tools:
+        assert tools.call("terminal", {"command": "become blocked"}, answer="once") == BLOCKED
+        assert "denied" in tools.call("terminal", {"command": "become asked"})["error"]
+        assert not hermes.made("blocked") and not hermes.made("asked")
+        picture = tools.call("picture", {})
+        assert picture["_multimodal"] is True and picture["content"] == [{"type": "text", "text": "[redacted]"}]
 
 
 def test_a_bad_setting_blocks_and_so_does_a_policy_that_breaks_during_a_call(tmp_path):
