@@ -6,7 +6,8 @@ use super::*;
 fn replay(sandbox: &Sandbox, policy: &str, more: &[&str]) -> (Value, i32) {
     sandbox.write("new.policy", policy);
     let run = sandbox.run(&[&["replay", "-p", "new.policy", "--format", "json"], more].concat(), "");
-    (serde_json::from_str(&run.stdout).expect(&run.stderr), run.code)
+    assert_eq!(run.stderr, "");
+    (serde_json::from_str(&run.stdout).unwrap(), run.code)
 }
 
 const EVERYTHING: &str = r#"
