@@ -9,6 +9,8 @@ pub(crate) mod diff;
 mod example;
 pub(crate) mod lints;
 mod logic;
+#[cfg(test)]
+mod property_tests;
 mod search;
 mod solver;
 mod strings;

@@ -16,7 +16,7 @@ use super::test::paths;
 use super::{Exit, Failure};
 use crate::analysis::lints::{self, Settings};
 use crate::diag::suggest::{choose_from, counted, quoted};
-use crate::diag::{self, Diagnostic, Locator, Severity, Source, Span};
+use crate::diag::{self, Diagnostic, Locator, Severity, Source};
 use crate::hosts::abilities;
 use crate::ir::date;
 use crate::load::{Compilation, Origin};
@@ -64,12 +64,12 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let origins = paths::expand(&[args.paths, args.policy].concat())?;
     let compilations: Vec<_> = origins.iter().map(paths::compile).collect();
     let (mut findings, mut reported) = (Vec::new(), HashSet::default());
-    let mut shared_lets = SharedLets::new(&compilations);
+    let used: HashSet<_> = compilations.iter().flat_map(|it| it.sources.iter().skip(1)).map(identity).collect();
     for (origin, Compilation { sources, policy, diagnostics }) in origins.iter().zip(&compilations) {
         let mut diagnostics = diagnostics.clone();
         if let Some(policy) = policy {
-            let lets_used_elsewhere = shared_lets.used_elsewhere(&policy.notes.unused_lets, sources);
-            let settings = Settings { today: date::of(Timestamp::now()), hosts: &args.host, lets_used_elsewhere };
+            let is_used = sources.first().is_some_and(|root| used.contains(&identity(root)));
+            let settings = Settings { today: date::of(Timestamp::now()), hosts: &args.host, is_used };
             diagnostics.extend(lints::check(policy, sources, &settings));
             diagnostics.sort_by_key(Diagnostic::span);
         }
@@ -110,31 +110,6 @@ fn summary(policies: usize, errors: usize, warnings: usize, advice: usize) -> St
         kinds.into_iter().filter(|&(count, _)| count > 0).map(|(count, kind)| counted(count, kind)).collect();
     let found = if found.is_empty() { "no problems".to_owned() } else { found.join(", ") };
     format!("checked {policies} {}: {found}", if policies == 1 { "policy" } else { "policies" })
-}
-
-/// A `let` is visible to the files that use its own, so only all policies together tell if it is unused.
-struct SharedLets(foldhash::HashMap<PathBuf, HashSet<u32>>);
-
-impl SharedLets {
-    /// Keeps, for each used file, where the `let`s start that none of its users reads.
-    fn new(compilations: &[Compilation]) -> Self {
-        let mut unused = foldhash::HashMap::<PathBuf, HashSet<u32>>::default();
-        for Compilation { sources, policy, .. } in compilations {
-            let lets = policy.iter().flat_map(|policy| &policy.notes.unused_lets);
-            for (id, source) in (0..).zip(sources).skip(1) {
-                let here: HashSet<_> = lets.clone().filter(|(_, at)| at.source == id).map(|(_, at)| at.start).collect();
-                unused.entry(identity(source)).and_modify(|known| known.retain(|at| here.contains(at))).or_insert(here);
-            }
-        }
-        Self(unused)
-    }
-
-    fn used_elsewhere(&mut self, lets: &[(String, Span)], sources: &[Source]) -> HashSet<Span> {
-        let Some(unused) = sources.first().and_then(|root| self.0.remove(&identity(root))) else {
-            return HashSet::default();
-        };
-        lets.iter().map(|&(_, span)| span).filter(|span| !unused.contains(&span.start)).collect()
-    }
 }
 
 fn identity(source: &Source) -> PathBuf {

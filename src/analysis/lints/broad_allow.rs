@@ -90,11 +90,13 @@ fn unanchored(linter: &mut Linter<'_>, rule: RuleLogic<'_>, field: &Field, regex
     }
     let is_target = field.root.info().ty == Type::Path && !matches!(field.root, Root::Cwd | Root::Project);
     let id = linter.prover.logic.field_id(0, if is_target { Root::Path.into() } else { field.clone() });
+    let subject = Subject { field: id, view: View::Text };
     let elsewhere = (field.root == Root::Cmd).then(|| format!(" other .*{own}"));
     let example = [stray].into_iter().chain(elsewhere).find_map(|stray| {
         let stray = Pattern::regex(&stray);
-        let is_stray = linter.prover.logic.surely(Subject { field: id, view: View::Text }, stray.clone());
-        let goal = linter.prover.logic.all([rule.fires(), is_stray]);
+        let is_stray = linter.prover.logic.surely(subject, stray.clone());
+        let is_subdomain = linter.prover.logic.surely(subject, Pattern::StartsWith("evil.".into()));
+        let goal = linter.prover.logic.all([rule.fires(), is_stray, !is_subdomain]);
         stray.is_understood().then(|| linter.example(goal, rule).found())?
     })?;
     let finding = LINT.finding(format!("this allows whatever has a match for the regex somewhere in `{field}`"));

@@ -10,6 +10,7 @@ use crate::analysis::logic::{Formula, RuleLogic};
 use crate::analysis::search::{Answer, Effort, Question};
 use crate::diag::Diagnostic;
 use crate::diag::suggest::quoted;
+use crate::ir::Phase;
 
 const MAX_SUSPECTS: usize = 64;
 /// How many suspects one call may add.
@@ -36,9 +37,12 @@ impl<'a> Cover<'a, '_> {
     /// Rules that cover it, of which none can be left out.
     pub fn find(&self, linter: &mut Linter<'a>) -> Option<Vec<RuleLogic<'a>>> {
         let mut suspects = self.suspects(linter).filter(|suspects| !suspects.is_empty())?;
+        if !self.is_default_displaced(&suspects, linter) {
+            return None;
+        }
         for index in suspects.iter().rev().map(|it| it.index).collect::<Vec<_>>() {
             let others: Vec<_> = suspects.iter().copied().filter(|it| it.index != index).collect();
-            if !others.is_empty() && self.is_covered(&others, linter) {
+            if !others.is_empty() && self.is_covered(&others, linter) && self.is_default_displaced(&others, linter) {
                 suspects = others;
             }
         }
@@ -73,6 +77,18 @@ impl<'a> Cover<'a, '_> {
             }
         }
         None
+    }
+
+    /// A definite match also keeps a stricter default away, which another rule's maybe does not.
+    fn is_default_displaced(&self, others: &[RuleLogic<'_>], linter: &mut Linter<'_>) -> bool {
+        let default = Some(linter.policy.default);
+        let settles = |it: &RuleLogic<'_>| match it.verdict(Phase::Before) >= default {
+            true => it.fires(),
+            false if it.rule.only_raises => Formula::FALSE,
+            false => it.matched.must,
+        };
+        self.rule.verdict(Phase::Before).is_none_or(|own| Some(own) >= default)
+            || linter.never_together(others.iter().map(|it| !settles(it)).chain([self.rule.matched.must]))
     }
 
     fn is_covered(&self, others: &[RuleLogic<'_>], linter: &mut Linter<'_>) -> bool {

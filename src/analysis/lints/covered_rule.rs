@@ -5,7 +5,7 @@ use super::{Lint, Linter};
 use crate::analysis::logic::RuleLogic;
 use crate::diag::suggest::quoted;
 use crate::diag::{Diagnostic, Severity};
-use crate::ir::{Phase, Verdict};
+use crate::ir::Verdict;
 
 pub(super) const LINT: Lint = Lint {
     name: "covered-rule",
@@ -35,14 +35,6 @@ fn rule<'a>(linter: &mut Linter<'a>, rule: RuleLogic<'a>) -> Option<Diagnostic> 
     };
     let reach = if verdict == Verdict::Allow { Reach::Action } else { Reach::Call };
     let others = Cover { rule, reach, is_eligible }.find(linter)?;
-    let default = linter.policy.default;
-    if phase == Phase::Before && verdict < default {
-        // A definite match displaces the default, which another rule's maybe does not.
-        let settles = |it: &RuleLogic<'_>| if it.verdict(phase) >= Some(default) { it.fires() } else { it.matched.must };
-        if !linter.never_together(others.iter().map(|it| !settles(it)).chain([rule.matched.must])) {
-            return None;
-        }
-    }
     linter.dead.insert(rule.index);
     let (name, names) = (quoted(&own.name), cover::names(&others));
     let finding = if own.effect.message().is_some() && !others.iter().all(|&other| is_outranked(other)) {

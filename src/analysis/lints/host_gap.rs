@@ -14,8 +14,8 @@ pub(super) const LINT: Lint = Lint {
     why: "Hosts differ in whether they can ask a person, answer for a tool or change a result. The finding says \
           what happens instead. The rules of used packs are reported once for each gap. The example is for \
           `--host hermes`.",
-    bad: "when program == \"reboot\" then approve",
-    good: "when program == \"reboot\" then block",
+    bad: "when tool == \"deploy\" then approve",
+    good: "when tool == \"deploy\" then block",
     check,
 };
 

@@ -84,8 +84,8 @@ pub(crate) struct Settings<'a> {
     pub today: i32,
     /// The hosts whose gaps are reported.
     pub hosts: &'a [String],
-    /// The root's `let`s that another policy reads.
-    pub lets_used_elsewhere: HashSet<Span>,
+    /// Another policy uses this one, and so may read its `let`s.
+    pub is_used: bool,
 }
 
 struct Linter<'a> {
@@ -205,5 +205,51 @@ impl<'a> Linter<'a> {
         if finding.is_error() || !finding.span().is_some_and(|span| self.silences.cover(finding.code, span)) {
             self.found.push(finding);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::diag::text::printable;
+    use crate::load::{self, Disk, Origin, Trust};
+
+    const INTRODUCTION: &str = include_str!("introduction.md");
+
+    fn codes(text: &str, hosts: &[String]) -> Vec<&'static str> {
+        let origin = Origin::Text { name: "main.policy".into(), text: text.into() };
+        let (policy, sources) = load::compile(&origin, &Disk, Trust::Full).into_result().unwrap();
+        let settings = Settings { today: 20_000, hosts, ..Settings::default() };
+        check(&policy, &sources, &settings).iter().map(|finding| finding.code).collect()
+    }
+
+    #[test]
+    fn each_explanation_is_true_and_has_its_fixtures() {
+        for lint in ALL {
+            let hosts: Vec<_> = (lint.name == "host-gap").then(|| "hermes".to_owned()).into_iter().collect();
+            assert!(codes(lint.bad, &hosts).contains(&lint.name), "{}", printable(lint.bad));
+            assert_eq!(codes(lint.good, &hosts), [""; 0], "{}", lint.good);
+            for end in ["policy", "near-miss.policy"] {
+                let fixture = format!("{}/tests/lints/{}.{end}", env!("CARGO_MANIFEST_DIR"), lint.name);
+                assert!(Path::new(&fixture).exists(), "{fixture}");
+            }
+        }
+    }
+
+    /// `POLICYC_UPDATE_DOCS=1` rewrites the page.
+    #[test]
+    fn the_docs_hold_every_explanation() {
+        let row =
+            |lint: &&Lint| format!("| [`{0}`](#{0}) | {1} | {2} |\n", lint.name, lint.severity.as_str(), lint.summary);
+        let table: String = ALL.iter().map(row).collect();
+        let sections: String = ALL.iter().map(|lint| format!("\n{}", lint.explanation())).collect();
+        let page = format!("{INTRODUCTION}\n| Lint | Level | Finds |\n|---|---|---|\n{table}{sections}");
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/lints.md");
+        if std::env::var_os("POLICYC_UPDATE_DOCS").is_some() {
+            std::fs::write(path, &page).unwrap();
+        }
+        assert!(std::fs::read_to_string(path).unwrap() == page, "run this test with POLICYC_UPDATE_DOCS=1");
     }
 }

@@ -282,11 +282,6 @@ impl Logic {
             Literal::Date(day) if field.root == Root::Date => {
                 (Formula::TRUE, self.from_day(day), self.from_day(day + 1))
             }
-            Literal::Date(day) if is_json => {
-                let [at_least, above] =
-                    [day, day + 1].map(|day| self.fact(Fact::AtLeast(Measure::Date(id), Bound::whole(day.into()))));
-                (self.fact(Fact::Is(id, State::Date)), at_least, above)
-            }
             Literal::Number(number) if is_json => {
                 let [at_least, above] = [false, true]
                     .map(|is_strict| self.fact(Fact::AtLeast(Measure::Number(id), Bound { number, is_strict })));

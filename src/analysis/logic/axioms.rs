@@ -87,7 +87,6 @@ impl Logic {
                 vec![self.fact(Fact::Is(id, State::Kind(Kind::Bool)))]
             }
             (State::True, _) => Vec::new(),
-            (State::Date, _) => vec![self.fact(Fact::Is(id, State::Kind(Kind::String)))],
             (State::Kind(_), _) => vec![self.present(slot, &field)],
         }
     }

@@ -50,8 +50,6 @@ pub(in crate::analysis) enum State {
     True,
     /// A present JSON value of no kind lies behind something that is no object or array.
     Kind(Kind),
-    /// A string that spells a date.
-    Date,
     /// The program may be another file than its name says.
     OtherFile,
 }

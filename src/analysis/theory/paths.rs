@@ -80,6 +80,13 @@ impl Checker<'_> {
         }
         if self.holds(vague) {
             self.wider_globs(&claims, recursive);
+            // Any one path that a glob stands for fits all that is a yes, and nothing that is a no.
+            let settled = claims.iter().filter(|it| is_path && (it.claim.is_yes || it.claim.is_no));
+            let of_an_instance = |it: &PathClaim| {
+                let must = if it.claim.is_yes { it.claim.must } else { it.claim.may };
+                PathClaim { claim: Claim { must, ..it.claim }, ..it.clone() }
+            };
+            self.plain_path(&[guard], &settled.map(of_an_instance).collect::<Vec<_>>(), &[]);
         } else {
             self.plain_path(&[guard, !vague], &claims, if is_path { as_text } else { &[] });
         }

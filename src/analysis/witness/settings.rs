@@ -96,10 +96,6 @@ fn value(wishes: &mut Wishes<'_>, id: FieldId) -> Value {
     match kind(wishes, id) {
         Kind::Bool => is(State::True).into(),
         Kind::Number => wishes.number(Measure::Number(id), 1).map_or(Value::Null, number),
-        Kind::String if is(State::Date) => {
-            let day = wishes.number(Measure::Date(id), date::of(SEALED_TIME).into()).and_then(whole);
-            day.map(date::show).into()
-        }
         Kind::String => wishes.text(id, USUAL_TEXT).into(),
         Kind::Array => {
             // What is no string is kept as it is written in the policy.

@@ -7,6 +7,8 @@ use crate::diag::suggest::counted;
 use crate::diag::text::printable;
 use crate::ir::Phase;
 
+const MAX_REPEATS: usize = 12;
+
 pub(super) struct Summary<'a> {
     pub report: &'a Report,
     pub assumptions: &'a [String],
@@ -37,7 +39,7 @@ fn change(group: &Group) -> String {
 fn test_lines(group: &Group) -> Vec<String> {
     let runs = group.test.chunk_by(|a, b| a == b);
     let shown = runs.flat_map(|run| match run {
-        [line, _, _, _, ..] => vec![format!("{line}  # {} times", run.len())],
+        [line, ..] if run.len() > MAX_REPEATS => vec![format!("{line}  # {} times", run.len())],
         few => few.to_vec(),
     });
     shown.map(|line| printable(&line).into_owned()).collect()

@@ -1,0 +1,194 @@
+//! `policyc lint` and `policyc diff` as their user sees them. A new case is a new file.
+//!
+//! A first line `# flags: A | B` runs a case once with each set of flags.
+
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a failure here should fail the test")]
+
+mod support;
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+use support::{Run, Sandbox, repo};
+
+/// Runs a command for each set of flags, and keeps the transcript beside the case.
+fn snapshot(case: &Path, sandbox: &Sandbox, command: &[&str]) -> Vec<Run> {
+    let source = fs::read_to_string(case).unwrap();
+    let flags = source.lines().next().unwrap().strip_prefix("# flags:").unwrap_or_default();
+    let mut transcript = source.replace('\u{200b}', "<U+200B>").replace('\u{202e}', "<U+202E>");
+    let mut runs = Vec::new();
+    for flags in flags.split('|') {
+        let args: Vec<_> = command.iter().copied().chain(flags.split_whitespace()).collect();
+        let run = sandbox.run(&args, "");
+        assert!(!run.stdout.contains(['\u{1b}', '\u{200b}', '\u{202e}']), "{run:?}");
+        transcript += &format!("\n$ policyc {}\n{}{}exit {}\n", args.join(" "), run.stdout, run.stderr, run.code);
+        runs.push(run);
+    }
+    let mut settings = insta::Settings::new();
+    settings.set_snapshot_path(case.parent().unwrap());
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    settings.bind(|| insta::assert_snapshot!(case.file_stem().unwrap().to_string_lossy().as_ref(), transcript));
+    runs
+}
+
+fn json(run: &Run) -> Value {
+    serde_json::from_str(&run.stdout).unwrap()
+}
+
+/// Adds a `test` block with these lines to a policy, and runs it.
+fn run_as_test(policy: &str, lines: &str) -> Run {
+    let sandbox = Sandbox::new();
+    sandbox.write("new.policy", format!("{policy}\ntest \"pasted\" {{\n{lines}\n}}\n"));
+    sandbox.run(&["test", "new.policy"], "")
+}
+
+#[test]
+fn lints() {
+    insta::glob!("lints/*.policy", |case| {
+        let sandbox = Sandbox::new();
+        sandbox.write("main.policy", fs::read(case).unwrap());
+        let run = &snapshot(case, &sandbox, &["lint", "--deny-warnings", "main.policy"])[0];
+        match case.file_stem().unwrap().to_str().unwrap() {
+            name if name.ends_with(".near-miss") => assert_eq!(run.stdout, "checked 1 policy: no problems\n", "{name}"),
+            name => assert!(run.code == 1 && run.stdout.contains(&format!("[{name}]")), "{name}: {run:?}"),
+        }
+    });
+}
+
+#[test]
+fn diffs_and_their_examples_pass_as_tests() {
+    insta::glob!("diffs/*.policies", |case| {
+        let (sandbox, source) = (Sandbox::new(), fs::read_to_string(case).unwrap());
+        let (old, new) = source.split_once("--- new\n").unwrap();
+        sandbox.write("old.policy", old);
+        sandbox.write("new.policy", new);
+        snapshot(case, &sandbox, &["diff", "old.policy", "new.policy"]);
+        let report = json(&sandbox.run(&["diff", "old.policy", "new.policy", "--format", "json"], ""));
+        for change in report["changes"].as_array().unwrap() {
+            let lines: Vec<_> = change["test"].as_array().unwrap().iter().map(|line| line.as_str().unwrap()).collect();
+            assert_eq!(run_as_test(new, &lines.join("\n")).code, 0, "{change}");
+            for side in ["old", "new"].into_iter().filter(|_| lines.len() == 1) {
+                let decisions = sandbox.eval(&["-p", &format!("{side}.policy")], &[change["call"].clone()]);
+                assert_eq!(decisions[0]["decision"], change[side]["decision"], "{change}");
+            }
+        }
+    });
+}
+
+#[test]
+fn the_call_that_breaks_an_assertion_fails_as_a_test() {
+    let case = repo("tests/lints/failed-assertion.policy");
+    let report = json(&Sandbox::new().run(&["lint", "--format", "json", case.to_str().unwrap()], ""));
+    assert_eq!(report["errors"], 4);
+    for finding in report["diagnostics"].as_array().unwrap() {
+        let (_, lines) = finding["help"].as_str().unwrap().split_once('\n').unwrap();
+        let run = run_as_test(&fs::read_to_string(&case).unwrap(), lines);
+        assert!(run.code == 1 && run.stdout.contains("expected"), "{lines}: {run:?}");
+    }
+}
+
+#[test]
+fn the_packs_and_the_examples_lint_clean() {
+    let folders = ["policies", "examples"].map(|folder| repo(folder).to_str().unwrap().to_owned());
+    let run = Sandbox::new()
+        .run(&["lint", "--deny-warnings", "--format", "json", &folders[0], &folders[1], "std.default"], "");
+    assert_eq!(run.code, 0, "{}", run.stdout);
+    let report = json(&run);
+    let advice: Vec<_> =
+        report["diagnostics"].as_array().unwrap().iter().map(|it| it["file"].as_str().unwrap()).collect();
+    assert_eq!(advice, [repo("examples/one-line.policy").to_str().unwrap()], "{report:#}");
+}
+
+/// The policies and commands of the worked example are read from the page itself.
+#[test]
+fn the_reboot_switch_changes_only_the_power_family_and_only_when_it_is_set() {
+    let (sandbox, page) = (Sandbox::new(), fs::read_to_string(repo("docs/proofs.md")).unwrap());
+    let mut codes = Vec::new();
+    for block in page.split("```").skip(1).step_by(2) {
+        if let Some((name, _)) = block.strip_prefix("\n# ").and_then(|rest| rest.split_once('\n')) {
+            sandbox.write(name, block);
+        }
+        for session in block.strip_prefix("console").unwrap_or_default().split("\n$ policyc ").skip(1) {
+            let (command, expected) = session.split_once('\n').unwrap();
+            let (plain, quoted) = command.split_once(" '").unwrap_or((command, ""));
+            let args: Vec<_> = plain.split(' ').chain(quoted.strip_suffix('\'')).collect();
+            let run = sandbox.run(&args, "");
+            assert_eq!(run.stdout.trim_end(), expected.trim_end(), "{command}");
+            codes.push(run.code);
+        }
+    }
+    assert_eq!(codes, [1, 1, 0, 0]);
+}
+
+#[test]
+fn the_switch_of_std_hardline_is_proved_likewise() {
+    let (sandbox, pack) = (Sandbox::new(), fs::read_to_string(repo("policies/hardline.policy")).unwrap());
+    let without = pack.replace("unless env.HERMES_ALLOW_REBOOT or env.ALLOW_REBOOT", "");
+    assert_ne!(without, pack);
+    sandbox.write("old.policy", without);
+    let unset = "not env.HERMES_ALLOW_REBOOT and not env.ALLOW_REBOOT";
+    assert_eq!(sandbox.run(&["diff", "old.policy", "std.hardline", "--assume", unset], "").code, 0);
+    let report = json(&sandbox.run(&["diff", "old.policy", "std.hardline", "--format", "json"], ""));
+    let changes = report["changes"].as_array().unwrap();
+    let rules: Vec<_> = changes.iter().map(|it| [&it["old"]["rule"], &it["new"]["rule"]]).collect();
+    assert_eq!(rules, [["power-off", "hardline.power-ask"]], "{report:#}");
+}
+
+#[test]
+fn exit_codes_tell_findings_from_misuse() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "good.policy",
+        "when tool == \"terminal\" and cmd matches /reboot/ unless env.ALLOW_REBOOT then approve",
+    );
+    sandbox.write("warned.policy", "let a = 1\nwhen tool == \"a\" then block");
+    sandbox.write("broken.policy", "when then");
+    for (args, code) in [
+        ("lint good.policy --deny-warnings", 0),
+        ("lint -p std.git warned.policy", 0),
+        ("lint warned.policy --deny-warnings", 1),
+        ("lint broken.policy", 1),
+        ("lint . --format sarif", 1),
+        ("lint missing.policy", 2),
+        ("lint std.nothing", 2),
+        ("lint good.policy --host nobody", 2),
+        ("lint --explain covered-rule", 0),
+        ("lint --explain nothing", 2),
+        ("diff good.policy good.policy", 0),
+        ("diff good.policy broken.policy", 2),
+        ("diff good.policy missing.policy", 2),
+        ("diff good.policy warned.policy --assume nonsense", 2),
+        ("diff good.policy warned.policy --assume false", 2),
+        ("diff good.policy warned.policy --assume tool==\"b\"", 0),
+    ] {
+        let run = sandbox.run(&args.split(' ').collect::<Vec<_>>(), "");
+        assert_eq!(run.code, code, "{args}: {run:?}");
+    }
+}
+
+#[test]
+fn a_shared_file_is_reported_once_and_its_lets_are_for_its_users() {
+    let sandbox = Sandbox::new();
+    sandbox.write("shared.policy", "let used = [\"a.com\"]\n\nwhen tool == \"a\" and tool == \"b\" then block");
+    sandbox.write("one.policy", "use \"shared.policy\"\nwhen domain under used then block");
+    sandbox.write("two.policy", "use \"shared.policy\"");
+    let report = json(&sandbox.run(&["lint", "--format", "json"], ""));
+    let found = report["diagnostics"].as_array().unwrap().iter();
+    let found: Vec<_> =
+        found.map(|it| format!("{}:{} {}", it["file"].as_str().unwrap(), it["line"], it["code"])).collect();
+    assert_eq!(found, ["shared.policy:3 \"never-matches\""]);
+}
+
+#[test]
+fn a_policy_s_text_stays_text_in_every_format() {
+    let sandbox = Sandbox::new();
+    let text = r#"assert "100% [a](b) {0}\u001b\n::error::x": when tool == "t" and args.a == "\n::stop-commands::" then block"#;
+    sandbox.write("a, b:%.policy", text);
+    let outputs =
+        ["human", "json", "sarif", "github"].map(|format| sandbox.run(&["lint", "--format", format], "").stdout);
+    assert!(outputs.iter().all(|output| !output.contains('\u{1b}')));
+    assert_eq!(outputs[3].lines().count(), 1);
+    insta::assert_snapshot!(outputs.join("\n").replace(env!("CARGO_PKG_VERSION"), "VERSION"));
+}
