@@ -109,7 +109,8 @@ pub fn mcp(bytes: &[u8]) {
 pub fn stored(bytes: &[u8]) {
     store::fuzz(bytes);
     if let Some(policy) = crate::tree::Compiled::from_bytes(bytes.to_vec()) {
-        (0..policy.summary.rule_count.min(64)).for_each(|id| drop(policy.rule(id)));
+        let is_whole = (0..policy.summary.rule_count.min(64)).all(|id| policy.rule(id).is_some());
+        assert_eq!(is_whole, !policy.is_damaged());
     }
 }
 

@@ -15,7 +15,11 @@ fn terminal(command: &str) -> Value {
 
 fn verdicts(sandbox: &Sandbox, policy: &str, calls: &[Value]) -> Vec<Value> {
     sandbox.write("p.policy", policy);
-    sandbox.eval(&["-p", "p.policy"], calls).into_iter().map(|decision| decision["decision"].clone()).collect()
+    sandbox
+        .eval(&["-p", "p.policy"], calls)
+        .into_iter()
+        .filter_map(|decision| decision.get("decision").cloned())
+        .collect()
 }
 
 #[test]

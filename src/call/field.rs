@@ -36,11 +36,12 @@ pub(crate) enum Keys {
 /// A row of the field table.
 #[derive(Debug)]
 pub(crate) struct FieldInfo {
-    pub root: Root,
     pub name: &'static str,
     pub ty: Type,
     pub scope: Scope,
     pub keys: Keys,
+    /// A test keeps the language reference in step with this.
+    #[cfg(test)]
     pub doc: &'static str,
 }
 
@@ -56,11 +57,11 @@ macro_rules! fields {
             pub fn info(self) -> &'static FieldInfo {
                 match self {
                     $(Root::$root => &FieldInfo {
-                        root: Root::$root,
                         name: $name,
                         ty: Type::$ty,
                         scope: Scope::$scope,
                         keys: Keys::$keys,
+                        #[cfg(test)]
                         doc: $doc,
                     }),*
                 }

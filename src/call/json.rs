@@ -5,8 +5,33 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Number, Value};
 
+/// A value takes up to a hundred times the memory of its text.
+const MAX_PARTS: usize = 500_000;
+
+/// Refuses text with so many keys and values that parsing it could exhaust memory.
+pub(crate) fn check_size(text: &str) -> Result<(), serde_json::Error> {
+    if text.len() < MAX_PARTS {
+        return Ok(());
+    }
+    let (mut parts, mut in_string) = (0, false);
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => drop(bytes.next()),
+            b'[' | b'{' | b',' | b':' if !in_string => parts += 1,
+            _ => {}
+        }
+    }
+    if parts < MAX_PARTS {
+        return Ok(());
+    }
+    Err(de::Error::custom(format_args!("it reaches the limit of {MAX_PARTS} JSON keys and values")))
+}
+
 /// Parses one JSON value and refuses duplicate keys.
 pub(crate) fn parse(text: &str) -> Result<Value, serde_json::Error> {
+    check_size(text)?;
     serde_json::from_str(text).map(|Strict(value)| value)
 }
 
@@ -118,6 +143,13 @@ mod tests {
     fn refuses_duplicate_keys_at_any_depth() {
         let error = parse(r#"{"a":[{"b":1,"\u0062":2}]}"#).unwrap_err();
         assert!(error.to_string().contains("duplicate key `b`"));
+    }
+
+    #[test]
+    fn refuses_too_many_values_but_not_long_strings() {
+        let items = "0,".repeat(MAX_PARTS);
+        assert!(parse(&format!("[{items}0]")).unwrap_err().to_string().contains("limit"));
+        assert!(parse(&format!(r#"["\"{items}"]"#)).is_ok());
     }
 
     #[test]

@@ -59,7 +59,7 @@ impl Path {
 }
 
 fn is_normal(absolute: &str) -> bool {
-    absolute.split('/').skip(1).all(|segment| !matches!(segment, "" | "." | ".."))
+    absolute.as_bytes().split(|&byte| byte == b'/').skip(1).all(|segment| !matches!(segment, b"" | b"." | b".."))
 }
 
 /// Removes empty, `.` and `..` segments from an absolute path, without looking at any disk.

@@ -62,7 +62,8 @@ impl Call {
         if !text.trim_start().starts_with('{') {
             return Err(CallError("expected a JSON object with `tool` and `args`".into()));
         }
-        let line: Line = serde_json::from_str(text).map_err(|error| CallError(error.to_string()))?;
+        let line = json::check_size(text).and_then(|()| serde_json::from_str(text));
+        let line: Line = line.map_err(|error| CallError(error.to_string()))?;
         let mut call = line.into_call().map_err(CallError)?;
         if call.host_tool.is_none() {
             portable::make_portable(&mut call).map_err(CallError)?;

@@ -37,7 +37,7 @@ impl Checker<'_> {
                     self.kept(checked, step.span)
                 })
                 .collect();
-            self.policy.tests.push(TestBlock { name: name.value.clone(), steps, span: statement.span });
+            self.policy.tests.push(TestBlock { name: name.value.clone(), steps });
         }
     }
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::common::EngineArgs;
 use super::{Exit, Failure};
 use crate::call::stream::{Calls, read_line};
-use crate::call::{Call, CallError};
+use crate::call::{Call, CallError, json};
 use crate::diag::text;
 use crate::engine::{Asker, Engine};
 use crate::eval::Decision;
@@ -81,9 +81,11 @@ fn is_document(start: &[u8]) -> bool {
 fn id_of(line: &str) -> Option<serde_json::Value> {
     #[derive(Deserialize)]
     struct Identified {
-        id: crate::call::json::Strict,
+        id: json::Strict,
     }
-    line.starts_with('{').then(|| serde_json::from_str(line).ok())?.map(|Identified { id }| id.0)
+    (line.starts_with('{') && json::check_size(line).is_ok())
+        .then(|| serde_json::from_str(line).ok())?
+        .map(|Identified { id }| id.0)
 }
 
 fn answer(output: &mut impl Write, decision: &Decision) -> io::Result<()> {

@@ -34,7 +34,9 @@ struct Cli {
     command: Command,
 }
 
+// Deferred, so that a hook does not pay for building every subcommand's flags.
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Check policies for errors and mistakes, and prove their assertions
     Lint(lint::Args),

@@ -13,6 +13,9 @@ use crate::ir::show::Lookup;
 use crate::ir::{Atom, Cond, CondId, Number, Relation, Test};
 use crate::tree::Compiled;
 
+/// Most calls need no more, and then remembering a truth costs more than finding it again.
+const FEW_EVALUATIONS: u64 = 200;
+
 /// A call as one policy sees it.
 #[derive(Debug, Default)]
 pub(crate) struct Split<'a> {
@@ -29,6 +32,7 @@ pub(crate) struct Evaluator<'a> {
     pub(super) history: &'a dyn History,
     pub(super) action: &'a Action,
     truths: Memo<Truth>,
+    evaluations: u64,
     pub(super) totals: super::history::Totals,
 }
 
@@ -91,7 +95,16 @@ impl<'a> Evaluator<'a> {
         history: &'a dyn History,
     ) -> Option<Self> {
         let action = split.actions.first()?;
-        Some(Self { policy, scene, split, history, action, truths: Memo::new(), totals: HashMap::default() })
+        Some(Self {
+            policy,
+            scene,
+            split,
+            history,
+            action,
+            truths: Memo::new(),
+            evaluations: 0,
+            totals: HashMap::default(),
+        })
     }
 
     pub fn turn_to(&mut self, action: &'a Action) {
@@ -105,12 +118,10 @@ impl<'a> Evaluator<'a> {
 
     pub fn truth(&mut self, id: CondId) -> Truth {
         let Some(cond) = self.policy.cond(id) else { return Truth::Maybe(Doubt::Damaged) };
+        self.evaluations += 1;
+        let is_costly = matches!(cond, Cond::Atom(Atom::Test { test: Test::Matches(_), .. } | Atom::Total { .. }));
         let lasts = match cond {
-            Cond::Atom(atom @ Atom::Test { field, test: Test::Holds | Test::Unknown | Test::OneOf(_), .. })
-                if is_quick(field.root) =>
-            {
-                return self.atom(id, atom);
-            }
+            _ if self.evaluations <= FEW_EVALUATIONS && !is_costly => return self.work_out(id, cond),
             Cond::Atom(Atom::Test { field, .. }) => Lasts::of(field.root),
             Cond::Atom(Atom::Fields { left, right, .. }) => Lasts::of(left.root).min(Lasts::of(right.root)),
             _ => Lasts::Action,
@@ -118,14 +129,18 @@ impl<'a> Evaluator<'a> {
         if let Some(&truth) = self.truths.of(lasts).get(&id) {
             return truth;
         }
-        let truth = match cond {
+        let truth = self.work_out(id, cond);
+        self.truths.of(lasts).insert(id, truth);
+        truth
+    }
+
+    fn work_out(&mut self, id: CondId, cond: &Cond) -> Truth {
+        match cond {
             Cond::Atom(atom) => self.atom(id, atom),
             Cond::Not(inner) => !self.truth(*inner),
             Cond::All(parts) => Truth::all(parts.iter().map(|&part| self.truth(part))),
             Cond::Any(parts) => Truth::any(parts.iter().map(|&part| self.truth(part))),
-        };
-        self.truths.of(lasts).insert(id, truth);
-        truth
+        }
     }
 
     fn atom(&mut self, id: CondId, atom: &Atom) -> Truth {
@@ -192,11 +207,6 @@ impl<'a> Evaluator<'a> {
         let draw = (hash.digest() >> 11) as f64 / (1u64 << 53) as f64;
         (draw < probability.as_f64()).into()
     }
-}
-
-/// Whether comparing the field takes less time than remembering the answer.
-fn is_quick(root: Root) -> bool {
-    matches!(root, Root::Tool | Root::Program | Root::Subcommand | Root::Recursive | Root::Opaque | Root::ForkBomb)
 }
 
 fn is_search(relation: Relation) -> bool {

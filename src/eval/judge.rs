@@ -16,6 +16,7 @@ const MAX_WARNINGS_A_RULE: usize = 10;
 pub(crate) enum Candidates {
     FromTree,
     /// The plain interpreter, which is the tree's oracle.
+    #[cfg(test)]
     All,
 }
 
@@ -74,6 +75,7 @@ impl<'a> Evaluator<'a> {
         let mut walker = Walker::new();
         let mut rules = match candidates {
             Candidates::FromTree => Vec::with_capacity(16),
+            #[cfg(test)]
             Candidates::All => (0..self.policy.summary.rule_count).collect(),
         };
         let mut strictest: Option<(Ruling<'a>, &'a Action)> = None;

@@ -21,5 +21,5 @@ pub(crate) use history::History;
 pub(crate) use judge::{Candidates, Judgement, Meeting};
 pub(crate) use redact::{Redaction, redact};
 pub(crate) use rewrite::rewrite;
-pub(crate) use scene::{Branch, Folder, Machine, Scene};
+pub(crate) use scene::{Branch, Machine, Scene};
 pub(crate) use truth::{Doubt, Truth};

@@ -19,7 +19,6 @@ pub(crate) struct Assertion {
 pub(crate) struct TestBlock {
     pub name: String,
     pub steps: Vec<TestStep>,
-    pub span: Span,
 }
 
 #[derive(Debug, Clone)]

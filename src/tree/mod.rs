@@ -16,7 +16,7 @@ mod table;
 mod tests;
 
 pub(crate) use build::{Node, Tree};
-pub(crate) use compiled::{Compiled, Edges, Expiry, Switch};
+pub(crate) use compiled::{Compiled, Edges, Switch};
 pub(crate) use gate::{Edge, GRAM_BYTES, Probe, ProbeKind, key};
 
 pub(crate) type RuleId = u32;

@@ -141,7 +141,7 @@ fn masked(text: String) -> String {
 fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let in_token = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
-    for &(prefix, least) in TOKENS {
+    for &(prefix, least) in TOKENS.iter().filter(|(prefix, least)| text.len() >= prefix.len() + least) {
         let is_token = |run: &Range<usize>| {
             let rest = text.get(run.start + prefix.len()..run.end).unwrap_or_default();
             let is_plain_words = rest.chars().all(|c| c.is_ascii_lowercase() || "_-.".contains(c))

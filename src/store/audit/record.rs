@@ -1,5 +1,7 @@
 //! One line of the audit log.
 
+use std::hash::{BuildHasher, RandomState};
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -134,7 +136,7 @@ impl Record {
             decision: keyword.to_owned(),
             message: message.cloned(),
         };
-        let random = getrandom::u64().unwrap_or_else(|_| Timestamp::now().as_nanosecond() as u64);
+        let random = RandomState::new().hash_one(time);
         Self {
             version: VERSION,
             id: format!("{:012x}", random & 0xFFFF_FFFF_FFFF),
