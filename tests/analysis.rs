@@ -192,3 +192,25 @@ fn a_policy_s_text_stays_text_in_every_format() {
     assert_eq!(outputs[3].lines().count(), 1);
     insta::assert_snapshot!(outputs.join("\n").replace(env!("CARGO_PKG_VERSION"), "VERSION"));
 }
+
+#[test]
+fn the_project_may_be_any_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old.policy", "when writes under \"/etc\" then block");
+    sandbox.write("new.policy", "when writes under \"/etc\" unless writes under project then block");
+    let report = json(&sandbox.run(&["diff", "old.policy", "new.policy", "--format", "json"], ""));
+    let call = &report["changes"][0]["call"];
+    assert_eq!(call["project"], "/etc", "{report:#}");
+    assert_eq!(sandbox.eval(&["-p", "new.policy"], std::slice::from_ref(call))[0]["decision"], "allow");
+}
+
+#[test]
+fn a_suggested_case_for_an_after_rule_is_a_call_that_runs() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.policy",
+        "default block\nwhen program == \"ls\" then allow\nafter tool == \"terminal\" then redact /o/",
+    );
+    let run = sandbox.run(&["test", "--coverage", "a.policy"], "");
+    assert!(run.stdout.contains("terminal \"ls\" returns \"done\" => result \"d[redacted]ne\""), "{run:?}");
+}

@@ -5,7 +5,7 @@ use super::logic::PolicyLogic;
 use super::search::{Effort, Prover, Question};
 use crate::engine::SEALED_TIME;
 use crate::eval::Meeting;
-use crate::ir::{Policy, date};
+use crate::ir::{Phase, Policy, Verdict, date};
 
 /// What a case is to exercise.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,6 +35,10 @@ impl<'a> Suggester<'a> {
             Part::Rule => logic.fires(),
             Part::Unless => self.prover.logic.all([logic.when.may, logic.unless.must]),
         };
+        // A call that does not run has no result.
+        let is_stopped = (logic.rule.phase == Phase::After)
+            .then(|| self.encoded.at_least(Verdict::Respond, Phase::Before, &mut self.prover.logic));
+        let goal = self.prover.logic.all(is_stopped.map(|it| !it).into_iter().chain([goal]));
         let mut second_best = None;
         let mut exercises = |example: &Example| {
             let actions = bench.trace(example);

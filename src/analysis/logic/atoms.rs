@@ -280,7 +280,7 @@ impl Logic {
         let is_json = field.root.info().ty == Type::Json;
         let (typed, at_least, above) = match *literal {
             Literal::Date(day) if field.root == Root::Date => {
-                (Formula::TRUE, self.from_day(day), self.from_day(day + 1))
+                (Formula::TRUE, self.is_on_or_after(day), self.is_on_or_after(day + 1))
             }
             Literal::Number(number) if is_json => {
                 let [at_least, above] = [false, true]
@@ -306,7 +306,7 @@ impl Logic {
     }
 
     /// Whether the call is made on this day or later.
-    pub(super) fn from_day(&mut self, day: i32) -> Formula {
+    pub(super) fn is_on_or_after(&mut self, day: i32) -> Formula {
         if day <= self.today {
             self.first_day = self.first_day.max(Some(day));
             return Formula::TRUE;

@@ -67,7 +67,7 @@ impl Logic {
             (State::Present, _) => Vec::new(),
             (State::Unknown, root) => {
                 let is_hidden = match root {
-                    Root::Program | Root::Subcommand => Formula::TRUE,
+                    Root::Program => Formula::TRUE,
                     Root::Path => has(self, Root::Writes),
                     _ => Formula::FALSE,
                 };

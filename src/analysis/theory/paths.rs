@@ -116,9 +116,9 @@ impl Checker<'_> {
         }
         let has_one_name = if is_root { Formula::TRUE } else { !self.logic.fact(Fact::Linked) };
         let is_apart = !is_under(folder, other_folder) && !is_under(other_folder, folder);
-        if is_apart || one.fit == Fit::Equal && !fits_the_path && !(is_above && other.looks_into_folders()) {
-            self.never([a.must, b.may, has_one_name]);
-        } else if other.fit == Fit::Equal && !is_under(other_folder, folder) {
+        let is_another_path = one.fit == Fit::Equal && !fits_the_path && !(is_above && other.looks_into_folders());
+        let lies_above = other.fit == Fit::Equal && !is_under(other_folder, folder);
+        if is_apart || is_another_path || lies_above {
             self.never([a.must, b.may, has_one_name]);
         }
     }

@@ -37,18 +37,12 @@ pub(super) fn examples(prover: &mut Prover, model: &Model, question: Question<'_
 /// Single calls, and the shell words that the model asks for.
 pub(super) fn calls(model: &Model, logic: &mut Logic, strings: &mut Strings, phase: Phase) -> (Vec<Call>, Vec<String>) {
     let mut wishes = Wishes::new(model, logic, strings);
-    let (mut calls, mut words) = (Vec::new(), Vec::new());
-    for home in wishes::HOMES {
-        wishes.home = home;
-        if wishes.has_a_place_for_its_paths() {
-            let plan = shell::Plan::new(&mut wishes);
-            let setting = settings::call(&mut wishes, phase);
-            calls = tools::calls(&mut wishes, &plan, &setting);
-            words = plan.words();
-            break;
-        }
+    if !wishes.settle_folders() {
+        return Default::default();
     }
-    (calls, words)
+    let plan = shell::Plan::new(&mut wishes);
+    let setting = settings::call(&mut wishes, phase);
+    (tools::calls(&mut wishes, &plan, &setting), plan.words())
 }
 
 /// A shell call with this word in the place of each of its own, and after them.
@@ -66,7 +60,7 @@ fn with_word(seed: &Example, word: &str) -> Vec<Example> {
 
 /// The commands that shell text runs in a test's folder.
 pub(super) fn commands(text: &str) -> Vec<(Rc<Command>, Rc<Frame>)> {
-    let start = Start { cwd: wishes::PROJECT, home: wishes::HOMES[0], tmpdir: None };
+    let start = Start { cwd: wishes::PROJECT, home: wishes::HOME, tmpdir: None };
     let actions = crate::shell::actions(text, start).unwrap_or_default();
     actions.into_iter().filter_map(|action| Some((action.command?, action.frame))).collect()
 }

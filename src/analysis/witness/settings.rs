@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::wishes::{PROJECT, Wanted, Wishes};
+use super::wishes::{HOME, PROJECT, Wanted, Wishes};
 use crate::analysis::logic::{Fact, FieldId, Kind, Measure, State, View};
 use crate::call::{Call, Key, Outcome, Root};
 use crate::engine::SEALED_TIME;
@@ -24,9 +24,10 @@ pub(super) fn call(wishes: &mut Wishes<'_>, phase: Phase) -> Call {
         let value = wishes.text(id, &["1", "example"]).unwrap_or_default();
         call = call.env(wishes.logic.field(id).key(), value);
     }
-    if wishes.home != "/home/dev" {
-        call = call.env("HOME", wishes.home);
+    if wishes.home != HOME {
+        call = call.env("HOME", &wishes.home);
     }
+    call.project = Some(wishes.project.clone()).filter(|project| project != PROJECT);
     let mut optional = |root: Root, usual: &[&str]| wishes.present(root).pop().and_then(|id| wishes.text(id, usual));
     call.host = optional(Root::Host, &["claude-code", "hermes", "codex", "gemini", "strands", "mcp"]);
     call.agent = optional(Root::Agent, &["reviewer"]);
@@ -38,7 +39,6 @@ pub(super) fn call(wishes: &mut Wishes<'_>, phase: Phase) -> Call {
     };
     call.user = unusual(Root::User, &["dev", "alice"]);
     call.cwd = unusual(Root::Cwd, &[PROJECT, "/srv/app", "/home/dev", "/tmp"]);
-    call.project = unusual(Root::Project, &[PROJECT, "/srv/app"]);
     call.host_tool = unusual(Root::HostTool, &["terminal", "other"]);
     call.time = day(wishes).map(date::noon);
     let succeeded = wishes.id(Root::Succeeded);

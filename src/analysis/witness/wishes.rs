@@ -12,8 +12,9 @@ use crate::call::{Field, Root, Type};
 use crate::ir::{Anchor, Compare, Number, PathSpec, Relation};
 
 pub(super) const PROJECT: &str = "/home/dev/project";
-/// A test cannot move the project, but it can move the home folder: above it, beside it, onto it or into it.
-pub(super) const HOMES: [&str; 4] = ["/home/dev", "/home/other", PROJECT, "/home/dev/project/home"];
+pub(super) const HOME: &str = "/home/dev";
+/// A test cannot move the project, but it can move the home folder: beside it, onto it or into it.
+const HOMES: [&str; 4] = [HOME, "/home/other", PROJECT, "/home/dev/project/home"];
 const USUAL_PATHS: &[&str] = &["/home/dev/project/notes.txt", "/srv/data", "/home/dev/notes.txt", "/tmp/data", "/data"];
 
 #[derive(Debug, Clone, Default)]
@@ -42,7 +43,8 @@ pub(super) struct Wishes<'a> {
     pub model: &'a Model,
     pub logic: &'a mut Logic,
     pub strings: &'a mut Strings,
-    pub home: &'static str,
+    pub home: String,
+    pub project: String,
     wanted: BTreeMap<Subject, Wanted>,
     /// Values that a comparison of two fields has settled.
     pub pinned: BTreeMap<FieldId, Value>,
@@ -63,7 +65,8 @@ impl<'a> Wishes<'a> {
                 (false, false) => {}
             }
         }
-        let mut wishes = Self { model, logic, strings, home: "/home/dev", wanted, pinned: BTreeMap::new() };
+        let (home, project) = (HOME.to_owned(), PROJECT.to_owned());
+        let mut wishes = Self { model, logic, strings, home, project, wanted, pinned: BTreeMap::new() };
         for &(fact, value) in &model.needed {
             if let Fact::Related { left, relation, right, surely: true } = fact {
                 wishes.relate(left, relation, right, value);
@@ -203,8 +206,8 @@ impl<'a> Wishes<'a> {
         let Pattern::Path(fit, spec) = pattern else { return pattern.clone() };
         let base = match spec.anchor {
             Anchor::Root => "",
-            Anchor::Home => self.home,
-            Anchor::Project => PROJECT,
+            Anchor::Home => self.home.trim_end_matches('/'),
+            Anchor::Project => self.project.trim_end_matches('/'),
         };
         let base = (0..spec.up).fold(base, |base, _| base.rsplit_once('/').map_or("", |(parent, _)| parent));
         Pattern::Path(*fit, PathSpec { anchor: Anchor::Root, up: 0, rest: format!("{base}{}", spec.rest) })
@@ -234,7 +237,26 @@ impl<'a> Wishes<'a> {
         paths
     }
 
-    pub fn has_a_place_for_its_paths(&mut self) -> bool {
+    /// Moves the home folder, or at last the project, until the paths can be as wanted. False if they never can.
+    pub fn settle_folders(&mut self) -> bool {
+        let patterns = self.wanted.values().flat_map(Wanted::positive);
+        let absolute = patterns.filter_map(|pattern| match pattern {
+            Pattern::Path(_, spec) if spec.anchor == Anchor::Root => Some(spec.literal_folder().to_owned()),
+            _ => None,
+        });
+        let absolute = absolute.filter(|folder| !folder.is_empty()).max_by_key(String::len);
+        let absolute = absolute.as_deref().unwrap_or("/srv/app");
+        let layouts = HOMES.map(|home| (home, PROJECT)).into_iter().chain([(absolute, PROJECT), (HOME, absolute)]);
+        let project_id = self.id(Root::Project);
+        layouts.into_iter().any(|(home, usual)| {
+            self.home = home.to_owned();
+            let Some(project) = self.text(project_id, &[usual, "/srv/app"]) else { return false };
+            self.project = project;
+            self.has_a_place_for_its_paths()
+        })
+    }
+
+    fn has_a_place_for_its_paths(&mut self) -> bool {
         let fields: Vec<_> =
             self.wanted.keys().filter(|subject| subject.view == View::Path).map(|it| it.field).collect();
         fields

@@ -72,8 +72,8 @@ fn path(wishes: &mut Wishes<'_>, access: Access) -> Target {
     if wishes.is(Root::Path, State::Unknown) {
         return Target { access: Some(access), plain: Vec::new(), words: vec![UNKNOWN.to_owned()] };
     }
-    let (id, home) = (wishes.id(Root::Path), wishes.home);
-    let word = |path: &str| match path.strip_prefix(home) {
+    let (id, home) = (wishes.id(Root::Path), wishes.home.clone());
+    let word = |path: &str| match path.strip_prefix(&home) {
         Some("") => "~".to_owned(),
         Some(below) if let Some(below) = below.strip_prefix('/') => format!("~/{}", quoted(below)),
         _ => quoted(path),
