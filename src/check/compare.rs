@@ -63,6 +63,17 @@ impl<'a> Checker<'a> {
                     self.not(&holds, span)
                 }
             }
+            (Value::Total(total), Operator::In | Operator::NotIn, Value::List(list)) if list.fields.is_empty() => {
+                self.spend(list.literals.len() * size_of::<Cond>(), span)?;
+                let tests = self.each(&list.literals, |checker, item| match item.value {
+                    Value::Number(limit) => {
+                        Some(Spanned { value: Rc::new(checker.total_test(total, Compare::Equal, limit)), span })
+                    }
+                    _ => checker.fail(checker.expected("a number", item).help("write it without quotes or units")),
+                })?;
+                let any = self.any(&tests, span)?;
+                if operator == Operator::In { Some(any) } else { self.not(&any, span) }
+            }
             (Value::Total(total), _, limit) => match (order_of(operator), limit) {
                 (Some(compare), Value::Number(limit)) => Some(self.total_test(total, compare, *limit)),
                 _ => {

@@ -81,6 +81,10 @@ impl Checker<'_> {
                 self.fail(self.expected("a date", item).help("write it without quotes, as in 2027-03-31"))
             }
             (_, Value::Number(number)) => Some(Literal::Number(*number)),
+            (_, Value::Date(_)) => {
+                let help = "JSON holds a date as text, which has no order; use `starts_with` or `matches`";
+                self.fail(self.expected("a number", item).help(help))
+            }
             _ => self.fail(self.expected("a number", item).help("write it without quotes or units")),
         }
     }

@@ -247,6 +247,8 @@ fn unreadable(name: &str, error: &io::Error, used_at: Option<Span>) -> Diagnosti
     let error = Diagnostic::error(code::UNREADABLE_FILE, format!("cannot read `{name}`: {cause}"));
     if is_missing && used_at.is_some() {
         error.help("a path is relative to the file that has the `use`")
+    } else if let Some(pack) = packs::find(&format!("std.{name}")) {
+        error.help(format!("did you mean the pack `{}`?", pack.name))
     } else {
         error
     }

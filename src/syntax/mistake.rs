@@ -9,6 +9,9 @@ use crate::diag::suggest::{choose_from, either, nearest, quoted};
 use crate::diag::text::is_invisible;
 use crate::diag::{Diagnostic, SourceId, Span, code};
 
+const STEP_EXPECTS: &str =
+    "a step expects a verdict or `result JSON`; a snapshot of calls also holds messages and warnings";
+
 /// The place at which a statement stops making sense.
 pub(super) struct Mistake<'a> {
     source: SourceId,
@@ -22,6 +25,8 @@ pub(super) struct Mistake<'a> {
     found_starts_statement: bool,
     /// The innermost bracket that is still open.
     open: Option<Token<'a>>,
+    /// Whether `previous` stands right after a test step's verdict, on its line.
+    follows_verdict: bool,
 }
 
 impl<'a> Mistake<'a> {
@@ -34,7 +39,7 @@ impl<'a> Mistake<'a> {
         };
         let mut tokens = Scanner::new(text, start).code().peekable();
         let head = tokens.peek().map_or("", |token| token.text);
-        let (mut previous, mut open) = (None, Vec::new());
+        let (mut previous, mut open, mut last_three) = (None, Vec::new(), [""; 3]);
         while let Some(token) = tokens.next_if(|token| token.range().end <= start + at) {
             match token.text {
                 "(" | "[" | "{" => open.push(token),
@@ -42,11 +47,23 @@ impl<'a> Mistake<'a> {
                 _ => {}
             }
             previous = Some(token);
+            last_three = [last_three[1], last_three[2], token.text];
         }
+        let follows_verdict = last_three[0] == "=>" && previous.is_some_and(|token| !token.starts_line);
         let found = tokens.next();
         let found_starts_statement = found.is_some_and(|found| super::starts_statement(found, tokens.clone()));
         let next = tokens.next().map_or("", |token| token.text);
-        Self { source, expected, head, previous, found, next, found_starts_statement, open: open.pop() }
+        Self {
+            source,
+            expected,
+            head,
+            previous,
+            found,
+            next,
+            found_starts_statement,
+            open: open.pop(),
+            follows_verdict,
+        }
     }
 
     /// `is_new_statement` says that all before the fault is a whole statement.
@@ -179,8 +196,15 @@ impl<'a> Mistake<'a> {
             ("after", "when") => "`after` takes the place of `when`: `after CONDITION then …`",
             ("when" | "after", "then") => "write `true` for a rule that always matches",
             ("allow", _) if found.starts_with('"') => "`allow` takes no message; put the reason in a `#` comment",
-            ("respond" | "fail", _) | ("=>", "warn") if self.head == "test" => {
-                "a step expects a verdict or `result JSON`; a snapshot of calls also holds messages and warnings"
+            ("respond" | "fail", _) | ("=>", "warn") if self.head == "test" => STEP_EXPECTS,
+            _ if self.follows_verdict && previous.starts_with(|c: char| c == '"' || c.is_ascii_digit()) => STEP_EXPECTS,
+            (_, ",") if self.head == "test" && self.expects(Rule::kw_wait) => "steps need no `,`; remove it",
+            (_, word)
+                if self.expects(Rule::kw_returns)
+                    && self.expects(Rule::comma)
+                    && (word == "and" || self.next == "=") =>
+            {
+                "put a comma between the settings"
             }
             ("fail" | "warn", _) => "this effect needs a message in double quotes",
             (_, "unless") if self.expects(Rule::boundary) => "`unless` comes before `then`: `when … unless … then …`",
