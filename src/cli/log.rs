@@ -22,7 +22,7 @@ const MAX_COMPLAINTS: u64 = 10;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// Log files or state folders [default: the state folder]
+    /// Log files, or folders of them [default: the state folder]
     #[arg(value_name = "LOG", conflicts_with_all = ["state", "follow"])]
     logs: Vec<PathBuf>,
     /// Only these verdicts, separated by commas
@@ -127,6 +127,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         (0, 0) if args.logs.is_empty() => {
             writeln!(io::stderr(), "no decision has been logged in {}", printable(&state.path().to_string_lossy()))?;
         }
+        (0, 0) => writeln!(io::stderr(), "no decision was found; in a folder, only `.jsonl` files are read")?,
         _ if unreadable > MAX_COMPLAINTS => writeln!(io::stderr(), "warning: skipped {unreadable} lines in all")?,
         _ => {}
     }

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::common::compiled;
 use super::log::{Format, subject};
 use super::{Exit, Failure};
+use crate::diag::suggest::counted;
 use crate::diag::text::printable;
 use crate::engine::replay::{Replayed, Replayer, Ruled};
 use crate::load::{Loaded, Origin};
@@ -22,8 +23,8 @@ const RECORDS_A_PROGRESS_STEP: u64 = 500;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// Log files or state folders, in any order [default: $XDG_STATE_HOME/policyc]
-    #[arg(value_name = "LOG")]
+    /// Log files, or folders of them, in any order [default: the state folder]
+    #[arg(value_name = "LOG", conflicts_with = "state")]
     logs: Vec<PathBuf>,
     /// The policy to try
     #[arg(short, long, value_name = "FILE|PACK")]
@@ -36,6 +37,9 @@ pub(super) struct Args {
     examples: usize,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// The folder that holds the audit log [default: $XDG_STATE_HOME/policyc]
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
 }
 
 #[derive(Default, Serialize)]
@@ -62,11 +66,11 @@ struct Report {
     unreadable: Group,
 }
 
-pub(super) fn run(mut args: Args) -> Result<Exit, Failure> {
-    if args.logs.is_empty() {
-        args.logs.push(StateFolder::new(None).path().to_owned());
-    }
-    let chains = audit::chains(&args.logs)?;
+pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    let chains = match args.logs.as_slice() {
+        [] => vec![audit::own_chain(StateFolder::new(args.state.as_deref()).path())?],
+        logs => audit::chains(logs)?,
+    };
     let all_bytes: u64 = chains.iter().flatten().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
     let (policy, sources) = compiled(&args.policy)?;
     let mut replayer = Replayer::new(Loaded::new(&policy, &sources).map_err(Failure::misuse)?, args.layer);
@@ -167,12 +171,7 @@ impl Report {
             0 => String::new(),
             doubted => format!(", {doubted} not judged exactly"),
         };
-        writeln!(
-            out,
-            "{} record{} replayed: {changed}{doubted}",
-            self.records,
-            if self.records == 1 { "" } else { "s" }
-        )
+        writeln!(out, "{} replayed: {changed}{doubted}", counted(self.records as usize, "record"))
     }
 
     fn json(&self) -> serde_json::Value {

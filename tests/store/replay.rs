@@ -162,3 +162,20 @@ fn shows_progress_on_a_terminal() {
     nix::unistd::read(&terminal.master, &mut shown).unwrap();
     assert!(String::from_utf8_lossy(&shown).contains("replaying: "));
 }
+
+#[test]
+fn collected_logs_are_found_below_a_folder() {
+    let sandbox = with_policy("");
+    for state in ["logs/web/1", "other"] {
+        sandbox.eval(&["-p", POLICY, "--enforce", "--state", state], &[call("pay", json!({}))]);
+    }
+    std::fs::copy(sandbox.path().join("other/audit.jsonl"), sandbox.path().join("logs/db-1.jsonl")).unwrap();
+    sandbox.write("logs/notes.txt", "no log");
+    let counts = |more| {
+        let (report, _) = replay(&sandbox, "default block", more);
+        (report["changed"].clone(), report["unreadable"].clone())
+    };
+    assert_eq!(counts(&["logs"]), (json!(2), json!(0)));
+    assert_eq!(counts(&["--state", "other"]), (json!(1), json!(0)));
+    assert_eq!(sandbox.run(&["log", "logs"], "").stdout.lines().count(), 2);
+}

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-pub(crate) use read::{Merged, Reader, chains, find};
+pub(crate) use read::{Merged, Reader, chains, find, own_chain};
 pub(crate) use record::{Approval, Approvals, LayerVerdict, Record, ResultFacts, Run};
 
 use super::folder::open_private;
@@ -142,7 +142,7 @@ mod tests {
     use super::*;
 
     fn lines(folder: &Path) -> Vec<String> {
-        let files = chains(&[folder.to_owned()]).unwrap().concat();
+        let files = own_chain(folder).unwrap();
         let text: String = files.iter().map(|file| fs::read_to_string(file).unwrap()).collect();
         text.lines().map(str::to_owned).collect()
     }

@@ -15,23 +15,49 @@ use crate::store::StateFolder;
 /// Far above the largest record.
 const MAX_LINE_BYTES: u64 = 16 << 20;
 
-/// Sorts files and state folders into chains: the files of one log, the oldest first.
+/// Sorts files, and the `.jsonl` files below folders, into chains: the files of one log, the oldest first.
 pub(crate) fn chains(paths: &[PathBuf]) -> io::Result<Vec<Vec<PathBuf>>> {
     let mut chains = BTreeMap::<PathBuf, BTreeMap<u64, PathBuf>>::new();
     for path in paths {
-        let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
-        let mut files = vec![path.clone()];
-        if path.metadata().map_err(named)?.is_dir() {
-            files = rotated(path).map_err(named)?.into_iter().map(|(_, file)| file).collect();
-            files.extend(Some(current(path)).filter(|file| file.exists()));
-        }
-        for file in files {
+        for file in files_in(path)? {
             let number = rotation_number(&file);
             let log = if number.is_some() { file.with_file_name(CURRENT) } else { file.clone() };
             chains.entry(std::path::absolute(log)?).or_default().insert(number.unwrap_or(u64::MAX), file);
         }
     }
     Ok(chains.into_values().map(|files| files.into_values().collect()).collect())
+}
+
+/// The one chain of a state folder. A folder that is not there yet has an empty log.
+pub(crate) fn own_chain(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let older = match rotated(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        older => older.map_err(named(folder))?,
+    };
+    Ok(older.into_iter().map(|(_, file)| file).chain(Some(current(folder)).filter(|file| file.exists())).collect())
+}
+
+/// Links to folders are not followed, since they may lead in a circle.
+fn files_in(path: &Path) -> io::Result<Vec<PathBuf>> {
+    if !path.metadata().map_err(named(path))?.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let (mut files, mut folders) = (Vec::new(), vec![path.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        for entry in folder.read_dir().map_err(named(&folder))? {
+            let entry = entry.map_err(named(&folder))?;
+            if entry.file_type().map_err(named(&folder))?.is_dir() {
+                folders.push(entry.path());
+            } else if entry.path().extension().is_some_and(|extension| extension == "jsonl") {
+                files.push(entry.path());
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn named(path: &Path) -> impl Fn(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }
 
 /// Several logs as one, by time. Each log keeps its own order, which is that of its decisions.
@@ -121,12 +147,8 @@ impl Reader {
         Self { waiting: files.into(), ..Self::default() }
     }
 
-    /// A state folder that is not there yet has an empty log.
     pub fn of_state(folder: &Path) -> io::Result<Self> {
-        match chains(&[folder.to_owned()]) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            chains => Ok(Self::new(chains?.concat())),
-        }
+        own_chain(folder).map(Self::new)
     }
 
     /// Skips blank lines. With `may_grow`, a last line without its end is held back.
@@ -176,8 +198,7 @@ impl Reader {
 
     fn open_next(&mut self) -> io::Result<()> {
         self.file = self.waiting.pop_front().unwrap_or_default();
-        let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", self.file.display()));
-        (self.input, self.number) = (Some(BufReader::new(File::open(&self.file).map_err(named)?)), 0);
+        (self.input, self.number) = (Some(BufReader::new(File::open(&self.file).map_err(named(&self.file))?)), 0);
         Ok(())
     }
 }
