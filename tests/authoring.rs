@@ -29,10 +29,13 @@ fn the_examples_pass_their_tests() {
 }
 
 #[test]
-fn the_policies_in_the_reference_compile_and_pass_their_tests() {
-    let (sandbox, reference) = (Sandbox::new(), fs::read_to_string(repo("docs/language.md")).unwrap());
-    for (index, block) in reference.split("```policy\n").skip(1).enumerate() {
-        sandbox.write(&format!("{index}.policy"), block.split_once("```").unwrap().0);
+fn the_policies_in_the_docs_compile_and_pass_their_tests() {
+    let sandbox = Sandbox::new();
+    for page in ["language", "mcp", "python", "rollout"] {
+        let text = fs::read_to_string(repo(&format!("docs/{page}.md"))).unwrap();
+        for (index, block) in text.split("```policy\n").skip(1).enumerate() {
+            sandbox.write(&format!("{page}-{index}.policy"), block.split_once("```").unwrap().0);
+        }
     }
     let run = sandbox.run(&["test"], "");
     assert!(!run.stdout.contains("warning"), "{}", run.stdout);
@@ -112,6 +115,62 @@ fn a_snapshot_is_written_on_request_and_then_holds() {
     expect(sandbox.run(&["test"], ""), 1, "a.calls.jsonl:3: the call cannot be read");
     fs::remove_file(sandbox.path().join("a.calls.jsonl")).unwrap();
     expect(sandbox.run(&["test"], ""), 1, "there is no a.calls.jsonl");
+}
+
+#[test]
+fn a_snapshots_diff_keeps_each_verdict_with_its_call() {
+    let sandbox = Sandbox::new();
+    let calls = |tools: &[&str]| tools.iter().map(|tool| format!("{{\"tool\":\"{tool}\"}}\n")).collect::<String>();
+    sandbox.write("a.policy", r#"rule r: when tool == "a" then block "no""#);
+    sandbox.write("a.calls.jsonl", calls(&["a", "b", "c", "d"]));
+    expect(sandbox.run(&["test", "--update"], ""), 0, "4 calls, updated");
+    sandbox.write("a.policy", r#"rule r: when tool == "b" then block "no""#);
+    sandbox.write("a.calls.jsonl", calls(&["a", "b", "c", "e"]));
+    insta::assert_snapshot!(sandbox.run(&["test"], "").stdout, @r"
+    FAIL a.snap: the decisions differ (- stored, + now); `--update` accepts them
+     a {}
+    -  => block by r
+    -  message: no
+    +  => allow
+     b {}
+    -  => allow
+    +  => block by r
+    +  message: no
+    -d {}
+    -  => allow
+    +e {}
+    +  => allow
+
+    0 passed, 1 failed
+    ");
+}
+
+#[test]
+fn test_draws_chances_as_eval_does_with_the_same_seed() {
+    let (sandbox, rule) = (Sandbox::new(), "rule r: when chance(0.5) then fail \"x\"");
+    sandbox.write("a.policy", rule);
+    let calls = vec![serde_json::json!({"tool": "a"}); 20];
+    let decisions = sandbox.eval(&["-p", "a.policy", "--seed", "7"], &calls);
+    let steps: String = decisions.iter().map(|it| format!("a => {}\n", it["decision"].as_str().unwrap())).collect();
+    sandbox.write("a.policy", format!("{rule} test \"seeded\" {{ {steps} }}"));
+    sandbox.write("a.calls.jsonl", serde_json::to_string(&calls).unwrap());
+    expect(sandbox.run(&["test", "--seed", "7", "--update"], ""), 0, "2 passed");
+    expect(sandbox.run(&["test"], ""), 1, "0 passed, 2 failed");
+}
+
+#[test]
+fn test_fails_on_warnings_only_if_asked() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.policy", "test \"a\" {} test \"a\" {}");
+    expect(sandbox.run(&["test"], ""), 0, "declared twice");
+    expect(sandbox.run(&["test", "--deny-warnings"], ""), 1, "FAIL a.policy has warnings");
+    sandbox.write("a.policy", PASSING);
+    expect(sandbox.run(&["test", "--deny-warnings"], ""), 0, "1 passed");
+}
+
+#[test]
+fn a_packs_name_without_its_prefix_gets_a_hint() {
+    expect(Sandbox::new().run(&["explain", "-p", "hardline", "ls"], ""), 1, "the pack `std.hardline`");
 }
 
 #[test]
@@ -208,6 +267,7 @@ fn init_writes_a_clean_policy_and_never_overwrites() {
     expect(sandbox.run(&["fmt", "--check"], ""), 0, "");
     expect(sandbox.run(&["lint", "--deny-warnings", ".policyc"], ""), 0, "");
 
+    expect(sandbox.run(&["init", "my team.policy"], ""), 0, "policyc install HOST -p 'my team.policy'\n");
     sandbox.write("mine.policy", "# mine");
     expect(sandbox.run(&["init", "mine.policy"], ""), 1, "exists already");
     assert_eq!(read(&sandbox, "mine.policy"), "# mine");

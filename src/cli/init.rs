@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::{Exit, Failure};
+use crate::call::portable::quoted;
 use crate::diag::text::printable;
 use crate::load::places;
 
@@ -26,6 +27,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         Some(file) if file.extension().is_some_and(|extension| extension == "policy") => file,
         root => root.unwrap_or_default().join(".policyc/main.policy"),
     };
+    let is_layer = args.user || path.ends_with(".policyc/main.policy");
     let name = path.display().to_string();
     let unwritable = |error: io::Error| Failure::misuse(format!("cannot write {name}: {error}"));
     path.parent().map_or(Ok(()), fs::create_dir_all).map_err(unwritable)?;
@@ -38,10 +40,12 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         let _ = fs::remove_file(&path);
         return Err(unwritable(error));
     }
-    let name = printable(&name);
+    let (name, word) = (printable(&name), quoted(&name));
+    let word = printable(&word);
+    let flag = if is_layer { String::new() } else { format!(" -p {word}") };
     writeln!(
         io::stdout(),
-        "wrote {name}\n\nEdit it, then:\n  policyc lint {name}\n  policyc test {name}\n  policyc install HOST"
+        "wrote {name}\n\nEdit it, then:\n  policyc lint {word}\n  policyc test {word}\n  policyc install HOST{flag}"
     )?;
     Ok(Exit::CLEAN)
 }

@@ -12,25 +12,27 @@ use super::{Exit, Failure};
 use crate::call::stream::Calls;
 use crate::diag::suggest::counted;
 use crate::diag::text::{decode, printable, shortened};
-use crate::diag::{Locator, Source};
+use crate::diag::{Locator, Severity, Source};
 use crate::ir;
 use crate::load::Origin;
 use crate::testing::{self, Coverage, Mismatch, snapshot};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// Policy files, folders of them or built-in packs [default: the working folder]
-    #[arg(value_name = "PATH")]
-    paths: Vec<Origin>,
-    /// A further policy file or pack to test
-    #[arg(short, long, value_name = "FILE|PACK")]
-    policy: Vec<Origin>,
+    #[command(flatten)]
+    policies: paths::Policies,
     /// Rewrite each NAME.snap from the decisions for NAME.calls.jsonl
     #[arg(long)]
     update: bool,
     /// List the rules and `unless` clauses that no test exercises
     #[arg(long)]
     coverage: bool,
+    /// Exit with 1 on the compiler's warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+    /// The seed for `chance`
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
 }
 
 /// A policy whose tests have run.
@@ -48,14 +50,18 @@ struct Runner<'a> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let origins = paths::expand(&[args.paths.as_slice(), &args.policy].concat())?;
+    let origins = args.policies.expand()?;
     let mut runner = Runner { args: &args, out: io::stdout().lock(), passed: 0, failed: 0 };
     let (mut tested, mut broken) = (Vec::new(), 0);
     for origin in &origins {
         let compilation = paths::compile(origin);
         write!(runner.out, "{}", compilation.render(wants_colour(&runner.out)))?;
+        let has_warnings = compilation.diagnostics.iter().any(|it| it.severity == Severity::Warning);
         match compilation.policy {
             Some(policy) => {
+                if has_warnings && args.deny_warnings {
+                    runner.conclude(false, &format!("{origin} has warnings"))?;
+                }
                 let done = runner.test(origin, policy, compilation.sources)?;
                 tested.extend(args.coverage.then_some(done));
             }
@@ -88,7 +94,7 @@ impl Runner<'_> {
         let mut tested = Tested { policy, sources, coverage: Coverage::default() };
         let (locator, before) = (Locator::new(&tested.sources), self.passed + self.failed);
         for block in &tested.policy.tests {
-            let mismatches = testing::run_block(&tested.policy, block, &mut tested.coverage);
+            let mismatches = testing::run_block(&tested.policy, block, self.args.seed, &mut tested.coverage);
             self.conclude(mismatches.is_empty(), &format!("{origin}: {}", block.name))?;
             mismatches.iter().try_for_each(|mismatch| self.show(mismatch, &locator))?;
         }
@@ -125,7 +131,8 @@ impl Runner<'_> {
             }
             None => return Ok(()),
         };
-        let fresh = snapshot::take(&tested.policy, calls, self.args.coverage.then_some(&mut tested.coverage));
+        let coverage = self.args.coverage.then_some(&mut tested.coverage);
+        let fresh = snapshot::take(&tested.policy, calls, self.args.seed, coverage);
         for (line, error) in &fresh.unreadable {
             self.say(&format!("warning: {calls_name}:{line}: {error}"))?;
         }

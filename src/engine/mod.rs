@@ -80,6 +80,10 @@ impl Engine {
         Self::with(layers, Box::new(Sealed), Options::default())
     }
 
+    pub fn seeded(self, seed: u64) -> Self {
+        Self { options: Options { seed, ..self.options }, ..self }
+    }
+
     pub fn with(layers: Layers, machine: Box<dyn Machine + Send>, options: Options) -> Self {
         let history = if options.is_on_disk() {
             history::Store::on_disk(&options.state_folder(), split)

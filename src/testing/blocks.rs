@@ -39,8 +39,8 @@ impl Traced {
 }
 
 /// Runs the steps in one fresh session. A step that fails does not stop the later ones.
-pub(crate) fn run_block(policy: &ir::Policy, block: &TestBlock, coverage: &mut Coverage) -> Vec<Mismatch> {
-    let mut engine = Engine::sealed(policy);
+pub(crate) fn run_block(policy: &ir::Policy, block: &TestBlock, seed: u64, coverage: &mut Coverage) -> Vec<Mismatch> {
+    let mut engine = Engine::sealed(policy).seeded(seed);
     let mut clock = SEALED_TIME;
     let mut mismatches = Vec::new();
     for (index, step) in block.steps.iter().enumerate() {

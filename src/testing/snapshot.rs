@@ -6,6 +6,7 @@ use super::blocks::Traced;
 use super::{Coverage, verdict_by};
 use crate::call::stream::Calls;
 use crate::call::{Call, CallError};
+use crate::diag::diff;
 use crate::diag::text::printable;
 use crate::engine::{Asker, Engine};
 use crate::eval::Decision;
@@ -23,8 +24,8 @@ pub(crate) struct Snapshot {
 }
 
 /// Decides the calls in order, with one history.
-pub(crate) fn take(policy: &ir::Policy, calls: Calls, mut coverage: Option<&mut Coverage>) -> Snapshot {
-    let mut engine = Engine::sealed(policy);
+pub(crate) fn take(policy: &ir::Policy, calls: Calls, seed: u64, mut coverage: Option<&mut Coverage>) -> Snapshot {
+    let mut engine = Engine::sealed(policy).seeded(seed);
     let mut snapshot = Snapshot { text: format!("{HEADER}{VERSION}\n"), calls: 0, unreadable: Vec::new() };
     for (line, call) in calls {
         let (heading, decision) = match (call, coverage.as_deref_mut()) {
@@ -52,11 +53,45 @@ pub(crate) fn other_version(stored: &str) -> Option<&str> {
     stored.lines().next()?.strip_prefix(HEADER).map(str::trim).filter(|&version| version != VERSION)
 }
 
-/// A unified diff, or `None` if the two differ at most in their line ends.
+/// Each call whose entry differs, with `-` and `+` before its lines. `None` if only blanks do.
+///
+/// Calls are paired first, since a diff of lines would pair one call's verdict with another's.
 pub(crate) fn difference(stored: &str, fresh: &str) -> Option<String> {
-    let tidy = |text: &str| -> String { text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect() };
-    let (stored, fresh) = (tidy(stored), tidy(fresh));
-    (stored != fresh).then(|| crate::diag::diff::unified(&stored, &fresh))
+    let (stored, fresh) = (entries(stored), entries(fresh));
+    let [old, new] = [&stored, &fresh].map(|all| all.iter().map(|entry| entry.heading).collect::<Vec<_>>());
+    let mut text = String::new();
+    let mut show = |mark: &str, line: &str| text.extend([mark, &printable(line), "\n"]);
+    for (old, new) in diff::paired(&old, &new) {
+        let (old, new) = (old.and_then(|at| stored.get(at)), new.and_then(|at| fresh.get(at)));
+        match (old, new) {
+            _ if old == new => continue,
+            (Some(entry), Some(_)) => show(" ", entry.heading),
+            (Some(entry), None) => show("-", entry.heading),
+            (None, entry) => entry.iter().for_each(|entry| show("+", entry.heading)),
+        }
+        for (mark, entry) in [("-", old), ("+", new)] {
+            entry.iter().flat_map(|entry| &entry.details).for_each(|line| show(mark, line));
+        }
+    }
+    (!text.is_empty()).then_some(text)
+}
+
+/// A line at the margin, and the indented lines below it.
+#[derive(PartialEq)]
+struct Entry<'a> {
+    heading: &'a str,
+    details: Vec<&'a str>,
+}
+
+fn entries(text: &str) -> Vec<Entry<'_>> {
+    let mut entries: Vec<Entry<'_>> = Vec::new();
+    for line in text.lines().map(str::trim_end).filter(|line| !line.is_empty()) {
+        match entries.last_mut() {
+            Some(entry) if line.starts_with(' ') => entry.details.push(line),
+            _ => entries.push(Entry { heading: line, details: Vec::new() }),
+        }
+    }
+    entries
 }
 
 fn heading(call: &Call) -> String {

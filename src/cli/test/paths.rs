@@ -14,6 +14,23 @@ use crate::load::{self, Compilation, Disk, Origin, Trust, packs};
 /// Folders of other people's files. Hidden ones are skipped too, but for `.policyc`.
 const SKIPPED: &[&str] = &["node_modules", "target"];
 
+/// The policies that a subcommand works on.
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct Policies {
+    /// Policy files, folders of them, or built-in packs [default: the working folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<Origin>,
+    /// One more policy file or built-in pack
+    #[arg(short, long, value_name = "FILE|PACK")]
+    policy: Vec<Origin>,
+}
+
+impl Policies {
+    pub fn expand(&self) -> Result<Vec<Origin>, Failure> {
+        expand(&[self.paths.as_slice(), &self.policy].concat())
+    }
+}
+
 /// Each named file and pack, and every `.policy` file below each named folder, once. With no
 /// paths, the working folder stands in.
 pub(in crate::cli) fn expand(paths: &[Origin]) -> Result<Vec<Origin>, Failure> {
