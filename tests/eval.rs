@@ -103,6 +103,18 @@ fn a_result_that_no_rule_changes_comes_back_byte_for_byte() {
 }
 
 #[test]
+fn rules_reach_into_json_with_a_note_and_withhold_json_that_is_broken() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.policy", "after tool == \"a\" then remove result.s\nafter tool == \"b\" and result.s then block");
+    let (noted, broken) = ("{\"s\": 1, \"t\": 2}\n[Hint]", "{\"s\": 1, \"t\": NaN}");
+    let calls = [("a", noted), ("a", broken), ("b", noted), ("b", broken)]
+        .map(|(tool, it)| json!({"tool": tool, "result": it}));
+    let decisions = sandbox.eval(&["-p", "p.policy"], &calls);
+    assert_eq!(decisions[0]["result"], "{\"t\":2}\n[Hint]");
+    assert!(decisions[1..].iter().all(|it| it["decision"] == "block" && it.get("result").is_none()), "{decisions:?}");
+}
+
+#[test]
 fn approvals_off_lets_approve_through_and_never_block() {
     let switched_on = json!({"tool": "terminal", "args": {"command": "reboot"}, "env": {"ALLOW_REBOOT": "1"}});
     let decisions =

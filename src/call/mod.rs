@@ -1,6 +1,7 @@
 //! Tool calls, the actions that they split into, and the fields that rules read.
 
 mod action;
+mod embedded;
 mod field;
 pub(crate) mod glob;
 pub(crate) mod json;
@@ -18,6 +19,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 pub(crate) use action::{Access, Action, Command, Flag, Frame, Target};
+pub(crate) use embedded::Embedded;
 pub(crate) use field::{Field, Key, Keys, Root, Scope, Type};
 pub(crate) use path::Path;
 pub(crate) use web::Url;
@@ -70,7 +72,7 @@ impl Outcome {
 
     pub fn succeeded(&self) -> bool {
         !self.is_error.unwrap_or_else(|| match &self.result {
-            Value::String(text) => json::embedded(text).is_some_and(|value| reports_error(&value)),
+            Value::String(text) => Embedded::of(text).value().is_some_and(|value| reports_error(&value)),
             value => reports_error(value),
         })
     }

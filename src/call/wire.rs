@@ -97,6 +97,9 @@ impl Call {
 
 impl Line {
     fn into_call(self) -> Result<Call, String> {
+        if self.tool.is_empty() {
+            return Err("`tool` is empty".into());
+        }
         let time = self.time.map(|time| {
             time.parse().map_err(|_| format!("`time` is {time:?}, not an RFC 3339 time such as 2026-01-31T12:00:00Z"))
         });

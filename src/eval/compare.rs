@@ -6,7 +6,7 @@ use super::paths::{Fit, Subject};
 use super::value::Value;
 use super::{Doubt, Scene, Truth};
 use crate::call::glob::{self, Reading};
-use crate::call::{Url, json, wild};
+use crate::call::{Embedded, Url, wild};
 use crate::ir::{Anchor, Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test, date};
 
 const WRONG_TYPE: Truth = Truth::Maybe(Doubt::WrongType);
@@ -202,7 +202,7 @@ fn nested(json: &Json, test: &Test, scene: &Scene<'_>) -> Truth {
 /// A search in a result that is JSON in text, where escapes would hide what is sought.
 pub(super) fn embedded(text: &str, test: &Test, scene: &Scene<'_>) -> Truth {
     let is_search = matches!(test, Test::Matches(_) | Test::Contains(_));
-    is_search.then(|| json::embedded(text)).flatten().map_or(Truth::No, |json| nested(&json, test, scene))
+    is_search.then(|| Embedded::of(text).value()).flatten().map_or(Truth::No, |json| nested(&json, test, scene))
 }
 
 fn elements(list: &Value<'_>, wanted: &[Element], every: bool, scene: &Scene<'_>) -> Truth {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use super::value::is_json_text;
+use crate::call::Embedded;
 use crate::ir::Regex;
 
 /// JSON in text in JSON is followed this many levels down; below that it is plain text.
@@ -42,15 +42,24 @@ pub(crate) fn redact(value: &mut Value, redactions: &[Redaction<'_>]) {
 /// `None` if nothing matches.
 fn masked(text: &str, redactions: &[Redaction<'_>], depth: usize) -> Option<String> {
     let mut found = matches(text, redactions);
-    if depth < MAX_EMBEDDING && (!found.is_empty() || text.contains('\\')) && is_json_text(text) {
-        let inside = masked_scalars(text, redactions, depth);
+    if text.contains('\\') {
+        // In text that quotes JSON or code, the `n` of a `\n` would glue a token to the line before.
+        let spaced = ["\\n", "\\r", "\\t"].iter().fold(text.to_owned(), |text, escape| text.replace(escape, "  "));
+        found.extend(matches(&spaced, redactions));
+    } else if found.is_empty() && !text.contains('"') {
+        return None;
+    }
+    if depth < MAX_EMBEDDING
+        && let Embedded::Json { json, .. } = Embedded::of(text)
+    {
+        let inside = masked_scalars(json, redactions, depth);
         // A pattern such as `"password": ".*"` fits only the text as a whole.
         let touches_inside = |range: &Range<usize>| {
             let next = inside.partition_point(|(scalar, _)| scalar.end <= range.start);
             inside.get(next).is_some_and(|(scalar, _)| scalar.start < range.end)
         };
         let spans_structure = |range: &Range<usize>| text.get(range.clone()).is_some_and(|it| it.contains("\":"));
-        found.retain(|(range, _)| spans_structure(range) && !touches_inside(range));
+        found.retain(|(range, _)| (range.end > json.len() || spans_structure(range)) && !touches_inside(range));
         found.extend(inside);
     }
     (!found.is_empty()).then(|| replaced(text, found))
@@ -121,6 +130,17 @@ mod tests {
         let text = r#"{ "a": "t=\u0041KIA1", "n": 4111, "b": "t=2" }"#;
         let expected = r#"{ "a": "t=\"x\"", "n": "\"x\"", "b": "t=2" }"#;
         assert_eq!(redacted(&[r"AKIA\S+", "4111"], json!(text)), json!(expected));
+    }
+
+    #[test]
+    fn neither_a_note_nor_an_escape_nor_an_anchor_hides_a_match() {
+        for (text, expected) in [
+            (r#"{"a":"b\nKEY1"} [KEY2]"#, r#"{"a":"b\n\"x\""} ["x"]"#),
+            (r#"cut: "b\nKEY1"#, r#"cut: "b\n"x""#),
+            (r#"["only"]"#, r#"["\"x\""]"#),
+        ] {
+            assert_eq!(redacted(&[r"\bKEY\d", "^only$"], json!(text)), json!(expected));
+        }
     }
 
     #[test]

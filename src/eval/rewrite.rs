@@ -2,9 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::value::is_json_text;
 use super::{Redaction, redact};
-use crate::call::{Field, Key, Root, json};
+use crate::call::{Embedded, Field, Key, Root, json};
 use crate::ir::{Effect, Rule};
 
 /// The new result, or `None` if nothing changes. Fails with the rule that cannot be applied.
@@ -35,19 +34,22 @@ pub(crate) fn rewrite<'a>(original: &Value, rules: &[&'a Rule]) -> Result<Option
 /// Sets the value at `keys`, or removes it if there is no new one.
 fn edit(value: &mut Value, keys: &[Key], new: Option<Value>) -> Result<(), &'static str> {
     let Some((key, deeper)) = keys.split_first() else {
-        let was_text = value.as_str().is_some_and(is_json_text);
+        let was_text = value.as_str().is_some_and(|text| Embedded::of(text) != Embedded::Plain);
         let new = new.unwrap_or_default();
         *value = if was_text && (new.is_object() || new.is_array()) { new.to_string().into() } else { new };
         return Ok(());
     };
     let removes_here = new.is_none() && deeper.is_empty();
     match (&mut *value, key) {
-        (Value::String(text), _) if is_json_text(text) => {
-            let before = json::embedded(text).ok_or("the result has a key twice or is nested too deeply")?;
+        (Value::String(text), _) if Embedded::of(text) != Embedded::Plain => {
+            let embedded = Embedded::of(text);
+            let (Some(before), Embedded::Json { note, .. }) = (embedded.value(), embedded) else {
+                return Err("the result is JSON that is broken, has a key twice or passes a limit");
+            };
             let mut after = before.clone();
             edit(&mut after, keys, new)?;
             if after != before {
-                *text = after.to_string();
+                *text = format!("{after}{note}");
             }
         }
         (Value::Object(fields), Key::Name(name)) if removes_here => drop(fields.shift_remove(name)),

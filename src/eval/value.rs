@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 
 use super::{Branch, Scene};
-use crate::call::{Access, Action, Command, Field, Flag, Key, Root, Target, json, wild};
+use crate::call::{Access, Action, Command, Embedded, Field, Flag, Key, Root, Target, wild};
 use crate::diag::text::shortened;
 use crate::ir::date;
 
@@ -152,12 +151,13 @@ impl<'a> Value<'a> {
         let Json::String(text) = json else {
             return step(json, key).flatten().map_or(Self::Missing, |inner| Self::in_result(inner, deeper));
         };
-        match json::embedded(text).as_ref().map(|embedded| Value::in_result(embedded, keys)) {
+        let embedded = Embedded::of(text);
+        match embedded.value().as_ref().map(|embedded| Value::in_result(embedded, keys)) {
             Some(Value::Text(text)) => Self::Text(text.into_owned().into()),
             Some(Value::Json(json)) => Self::Json(Cow::Owned(json.into_owned())),
             Some(Value::Bool(value)) => Self::Bool(value),
             Some(Value::IllTyped) => Self::IllTyped,
-            None if is_json_text(text) => Self::IllTyped,
+            None if embedded != Embedded::Plain => Self::IllTyped,
             _ => Self::Missing,
         }
     }
@@ -189,9 +189,4 @@ fn step<'a>(json: &'a Json, key: &Key) -> Option<Option<&'a Json>> {
         (Json::Array(items), Key::Index(index)) => Some(items.get(*index as usize)),
         _ => None,
     }
-}
-
-/// Whether the text is an object or an array, even one that [`json::embedded`] refuses.
-pub(super) fn is_json_text(text: &str) -> bool {
-    text.trim_start().starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
 }

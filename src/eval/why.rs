@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::judge::{Meeting, Reports};
 use super::value::Value;
 use super::{Evaluator, Truth};
-use crate::call::{Access, Action, Call, Scope, Target, wild};
+use crate::call::{Access, Action, Call, Scope, Target, Type, wild};
 use crate::diag::text::shortened;
 use crate::ir::show::{self, Lookup};
 use crate::ir::{Atom, Cond, CondId, Rule, Verdict};
@@ -181,6 +181,9 @@ impl Evaluator<'_> {
                 Value::Absent | Value::Missing => format!(" (no {field})"),
                 Value::Bool(_) => String::new(),
                 _ if matches!(field.root, Cmd | Env | Result) => String::new(),
+                value @ Value::Text(_) if field.root.info().ty == Type::Json => {
+                    format!(" ({field} is {})", show::quoted(&value.shown()))
+                }
                 value => match value.shown() {
                     shown if shown.is_empty() => format!(" ({field} is empty)"),
                     shown => format!(" ({field} is {shown})"),

@@ -1,0 +1,75 @@
+//! JSON that is delivered as text, as hosts often deliver a result.
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::json;
+
+/// What a text holds.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Embedded<'a> {
+    Plain,
+    /// An object or an array, and the note that some tools append. Together they are the text.
+    Json {
+        json: &'a str,
+        note: &'a str,
+    },
+    /// It opens as an object, but is cut short, has `NaN` or is one of several. A model can read it.
+    Broken,
+}
+
+impl<'a> Embedded<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let body = text.trim_start_matches(is_padding);
+        if !body.starts_with(['{', '[']) {
+            return Self::Plain;
+        }
+        let mut values = serde_json::Deserializer::from_str(body).into_iter::<&RawValue>();
+        let end = values.next().and_then(Result::ok).map(|_| text.len() - body.len() + values.byte_offset());
+        match end.and_then(|end| text.split_at_checked(end)) {
+            Some((json, note)) if !opens_an_object(note) => Self::Json { json, note },
+            _ if opens_an_object(body) => Self::Broken,
+            _ => Self::Plain,
+        }
+    }
+
+    /// `None` also if the JSON has a key twice or passes a limit.
+    pub fn value(&self) -> Option<Value> {
+        match self {
+            Self::Json { json, .. } => json::parse(json.trim_start_matches(is_padding)).ok(),
+            _ => None,
+        }
+    }
+}
+
+fn is_padding(c: char) -> bool {
+    c.is_whitespace() || c == '\u{FEFF}'
+}
+
+fn opens_an_object(text: &str) -> bool {
+    let inside = text.trim_start_matches(|c| is_padding(c) || c == '[').strip_prefix('{');
+    inside.is_some_and(|inside| inside.trim_start().starts_with('"'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_json_from_text_that_only_resembles_it() {
+        for (text, expected) in [
+            (
+                "\u{FEFF} {\"a\":1}\n\n[Hint: more]",
+                Embedded::Json { json: "\u{FEFF} {\"a\":1}", note: "\n\n[Hint: more]" },
+            ),
+            ("[]", Embedded::Json { json: "[]", note: "" }),
+            ("{\"a\":NaN}", Embedded::Broken),
+            ("[{\"a\":", Embedded::Broken),
+            ("{\"a\":1}\n{\"a\":2}", Embedded::Broken),
+            ("[INFO] done", Embedded::Plain),
+            ("{ echo; }", Embedded::Plain),
+        ] {
+            assert_eq!(Embedded::of(text), expected, "{text}");
+        }
+    }
+}
