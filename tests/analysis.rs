@@ -130,6 +130,7 @@ fn the_switch_of_std_hardline_is_proved_likewise() {
     sandbox.write("old.policy", without);
     let unset = "not env.HERMES_ALLOW_REBOOT and not env.ALLOW_REBOOT";
     assert_eq!(sandbox.run(&["diff", "old.policy", "std.hardline", "--assume", unset], "").code, 0);
+    assert_eq!(sandbox.run(&["diff", "old.policy", "std.hardline", "--assume", "not powers_off"], "").code, 0);
     let report = json(&sandbox.run(&["diff", "old.policy", "std.hardline", "--format", "json"], ""));
     let changes = report["changes"].as_array().unwrap();
     let rules: Vec<_> = changes.iter().map(|it| [&it["old"]["rule"], &it["new"]["rule"]]).collect();

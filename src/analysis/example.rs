@@ -1,6 +1,7 @@
 //! Concrete calls: running them through the engine, and writing them as lines of a test.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -17,18 +18,20 @@ use crate::load::{self, Disk, LayerKind, Layers, Loaded, Origin, Trust, packs};
 #[derive(Debug, Clone)]
 pub(crate) struct Example {
     pub(super) earlier: Vec<Call>,
+    /// The seconds that pass before the last call.
+    pub(super) pause: u64,
     pub(super) call: Call,
 }
 
 impl From<Call> for Example {
     fn from(call: Call) -> Self {
-        Self { earlier: Vec::new(), call }
+        Self { earlier: Vec::new(), pause: 0, call }
     }
 }
 
 impl Example {
     pub(super) fn fingerprint(&self) -> String {
-        format!("{} {:?} {}", self.earlier.len(), self.earlier.first().map(written), written(&self.call))
+        format!("{} {:?} {} {}", self.earlier.len(), self.earlier.first().map(written), self.pause, written(&self.call))
     }
 
     /// The last call in the wire format of `policyc eval`, with what a test takes for granted.
@@ -172,7 +175,8 @@ impl Bench {
                 .then(|| engine.decide(&call, Asker::Host));
             earlier.push(after.filter(|after| after.verdict == Verdict::Block).unwrap_or(decision));
         }
-        let call = completed(&example.call, earlier.len())?;
+        let mut call = completed(&example.call, earlier.len())?;
+        call.time = Some(call.time?.checked_add(Duration::from_secs(example.pause)).ok()?);
         let runs = call.outcome.is_none()
             || engine.decide(&Call { outcome: None, ..call.clone() }, Asker::Host).verdict <= Verdict::Approve;
         runs.then_some((engine, earlier, call))
@@ -195,7 +199,8 @@ impl Trial {
     pub fn lines(&self, example: &Example, expected: &str) -> Vec<String> {
         let earlier = example.earlier.iter().zip(&self.earlier);
         let earlier = earlier.map(|(call, decision)| format!("{} => {}", written(call), decision.verdict));
-        earlier.chain([format!("{} => {expected}", written(&example.call))]).collect()
+        let wait = (example.pause > 0).then(|| format!("wait {}s", example.pause));
+        earlier.chain(wait).chain([format!("{} => {expected}", written(&example.call))]).collect()
     }
 
     /// What a test that passes expects of the last call.

@@ -53,7 +53,7 @@ fn world() -> Vec<Example> {
         let earlier = (0..random.usize(..3))
             .map(|_| Call { time: other.time, ..random.choice(&calls).unwrap().clone() })
             .collect();
-        examples.extend([call.clone().into(), Example { earlier, call: other }]);
+        examples.extend([call.clone().into(), Example { earlier, ..other.into() }]);
     }
     examples
 }

@@ -9,7 +9,7 @@ use super::value::{Operand, Value, kind_of};
 use super::{Checker, in_quotes};
 use crate::call::{Field, Root, Type};
 use crate::diag::{Diagnostic, Span, code};
-use crate::ir::{Atom, Compare, Cond, CondId, Relation, Test};
+use crate::ir::{Atom, Compare, Cond, CondId, Limit, Number, Relation, Test};
 use crate::syntax::ast::{Comparison, Operator, Spanned};
 
 /// A comparison with its sides worked out.
@@ -28,7 +28,8 @@ impl<'a> Checker<'a> {
         let sides = Sides { left, operator: comparison.operator, right, span };
         let is_subject = |side: &Operand| match side.value {
             Value::Field(_) => 2 - u8::from(side.value.is_project()),
-            Value::Total(_) | Value::Condition(_) => 2,
+            Value::Condition(_) => 2,
+            Value::Total(_) => 3,
             _ => 0,
         };
         match mirrored(sides.operator.value) {
@@ -66,18 +67,28 @@ impl<'a> Checker<'a> {
             (Value::Total(total), Operator::In | Operator::NotIn, Value::List(list)) if list.fields.is_empty() => {
                 self.spend(list.literals.len() * size_of::<Cond>(), span)?;
                 let tests = self.each(&list.literals, |checker, item| match item.value {
-                    Value::Number(limit) => {
-                        Some(Spanned { value: Rc::new(checker.total_test(total, Compare::Equal, limit)), span })
-                    }
+                    Value::Number(limit) => Some(Spanned {
+                        value: Rc::new(checker.total_test(total, Compare::Equal, Limit::Number(limit))),
+                        span,
+                    }),
                     _ => checker.fail(checker.expected("a number", item).help("write it without quotes or units")),
                 })?;
                 let any = self.any(&tests, span)?;
                 if operator == Operator::In { Some(any) } else { self.not(&any, span) }
             }
             (Value::Total(total), _, limit) => match (order_of(operator), limit) {
-                (Some(compare), Value::Number(limit)) => Some(self.total_test(total, compare, *limit)),
+                (Some(compare), Value::Number(limit)) => Some(self.total_test(total, compare, Limit::Number(*limit))),
+                (Some(compare), Value::Field(field)) if field.root.info().ty == Type::Json => {
+                    let number = Operand { value: Value::Number(Number::Whole(0)), span: left.span };
+                    let test = self.total_test(total, compare, Limit::Field(Field::clone(field)));
+                    Some(test.reading(field, right.span, Some((Operator::Less, &number))))
+                }
+                (Some(_), Value::Total(_)) => {
+                    let error = Diagnostic::error(code::BAD_HISTORY, "one total cannot be compared with another");
+                    self.fail(error.at(span).help("for an order of events, write `seen(… since …)`"))
+                }
                 _ => {
-                    self.fail(self.mismatch(sides).help("compare it with a number written in the policy, as in `> 10`"))
+                    self.fail(self.mismatch(sides).help("compare it with a number, as in `> 10` or `> context.limit`"))
                 }
             },
             (Value::Field(field), _, Value::Field(other)) if !is_path_literal(field, operator, &right.value) => {

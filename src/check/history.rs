@@ -9,7 +9,7 @@ use super::condition::{Condition, Place, Uses};
 use super::value::{Operand, Value};
 use crate::call::{Field, Root, Type};
 use crate::diag::{Diagnostic, Span, code};
-use crate::ir::{Atom, Compare, Cond, CondId, Number, Query};
+use crate::ir::{Atom, Compare, Cond, CondId, Limit, Number, Query};
 use crate::syntax::ast::{Expr, History, Operator, Total};
 
 impl<'a> Checker<'a> {
@@ -38,7 +38,9 @@ impl<'a> Checker<'a> {
         total.uses = Uses { history: Some(span), action_field, ..Uses::default() };
         let total = (query, self.within_depth(total, span)?);
         Some(match history.total {
-            Total::Seen => Value::Condition(Rc::new(self.total_test(&total, Compare::AtLeast, Number::Whole(1)))),
+            Total::Seen => {
+                Value::Condition(Rc::new(self.total_test(&total, Compare::AtLeast, Limit::Number(Number::Whole(1)))))
+            }
             _ => Value::Total(Rc::new(total)),
         })
     }
@@ -47,7 +49,7 @@ impl<'a> Checker<'a> {
         &mut self,
         (query, known): &(Query, Condition),
         compare: Compare,
-        limit: Number,
+        limit: Limit,
     ) -> Condition {
         let mut test = known.clone();
         test.id = self.atom(Atom::Total { query: query.clone(), compare, limit });

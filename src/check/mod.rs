@@ -93,15 +93,17 @@ pub(crate) fn check(units: &[Unit], sources: &[Source], is_untrusted: bool, foun
     checker.policy
 }
 
-/// Adds a condition to a policy's table. It sees the policy's tools, but none of its `let`s.
+/// Adds a condition to the table of the policy that the units made. It sees the names that the root sees.
 pub(crate) fn check_condition(
     condition: &ast::Expr,
-    source: &Source,
+    units: &[Unit],
+    sources: &[Source],
     policy: &mut ir::Policy,
     found: &mut Vec<Diagnostic>,
 ) -> Option<CondId> {
-    let units = [Unit::default()];
-    let mut checker = Checker::new(&units, std::slice::from_ref(source), std::mem::take(policy));
+    let mut checker = Checker::new(units, sources, std::mem::take(policy));
+    checker.declare_lets();
+    checker.see_as_the_root(condition.span.source as usize);
     let id = checker.placed(condition, Place::Before, None).map(|checked| checked.id);
     found.append(&mut checker.diagnostics);
     *policy = checker.policy;

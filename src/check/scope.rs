@@ -99,6 +99,10 @@ impl<'a> Checker<'a> {
         from == to || self.scope.reach.entry(from).or_insert_with(|| reachable(units, from, |_| true)).contains(&to)
     }
 
+    pub(super) fn see_as_the_root(&mut self, unit: usize) {
+        self.scope.reach.insert(unit, reachable(self.units, 0, |_| true));
+    }
+
     pub(super) fn resolve(&mut self, name: &Text) -> Option<Value> {
         let unit = name.span.source as usize;
         // In its own value, a `let`'s name keeps the meaning that it shadows.

@@ -102,12 +102,17 @@ fn a_pack_keeps_its_meaning_whatever_its_user_declares() {
 
 #[test]
 fn a_lone_condition_joins_the_table_of_a_policy() {
-    let mut policy = policy("tool pay { amount: int } when env.CI then block");
-    assert_eq!(load::compile_condition("env.CI", &mut policy).unwrap(), policy.rules[0].when);
-    let error = load::compile_condition(r#"tool == "pay" and args.amont > 1"#, &mut policy).unwrap_err();
-    assert_eq!(error.to_string(), "condition:1:19: the tool `pay` has no argument `amont`");
+    let text = "use std.hardline tool pay { amount: int } let ci = env.CI when ci then block".to_owned();
+    let origin = load::Origin::Text { name: "a.policy".into(), text };
+    let with = |text: &str| load::compile_with_conditions(&origin, &load::Disk, load::Trust::Full, &[text.to_owned()]);
+    for (text, rule) in [("env.CI", "a.policy:1"), ("ci", "a.policy:1"), ("powers_off", "hardline.power-ask")] {
+        let (compilation, ids) = with(text);
+        assert_eq!(ids, [compilation.policy.unwrap().rules.iter().find(|it| it.name == rule).unwrap().when]);
+    }
+    let error = with(r#"tool == "pay" and args.amont > 1"#).0.summary();
+    assert_eq!(error, "condition:1:19: the tool `pay` has no argument `amont`");
     for text in ["", "env.CI and", "env.CI && env.X", "env.CI then block"] {
-        assert!(load::compile_condition(text, &mut policy).is_err(), "{text}");
+        assert!(with(text).0.policy.is_none(), "{text}");
     }
 }
 

@@ -10,7 +10,7 @@ use super::common::{compiled, wants_colour};
 use super::{Exit, Failure};
 use crate::analysis::diff::{self, Direction, Report, Version};
 use crate::ir::date;
-use crate::load::{self, Origin};
+use crate::load::{self, Disk, Origin, Trust};
 
 /// A change is neither ruled out nor reproduced.
 const UNKNOWN: Exit = Exit(3);
@@ -43,17 +43,14 @@ enum Format {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let ((old, old_sources), (mut new, new_sources)) = (compiled(&args.old)?, compiled(&args.new)?);
-    let mut conditions = Vec::new();
-    for text in &args.assume {
-        conditions.push(match load::compile_condition(text, &mut new) {
-            Ok(id) => id,
-            Err(errors) => {
-                write!(io::stderr(), "{}", errors.render(wants_colour(&io::stderr())))?;
-                return Err(Failure::misuse("the condition after `--assume` does not compile"));
-            }
-        });
-    }
+    let (old, old_sources) = compiled(&args.old)?;
+    let (mut compilation, conditions) = load::compile_with_conditions(&args.new, &Disk, Trust::Full, &args.assume);
+    let Some(mut new) = compilation.policy.take().filter(|_| conditions.len() == args.assume.len()) else {
+        write!(io::stderr(), "{}", compilation.render(wants_colour(&io::stderr())))?;
+        let with = if args.assume.is_empty() { "" } else { ", with the conditions after `--assume`," };
+        return Err(Failure::misuse(format!("{}{with} does not compile", args.new)));
+    };
+    let new_sources = compilation.sources;
     let assumption = (!conditions.is_empty()).then(|| new.conds.intern(crate::ir::Cond::All(conditions)));
     let (old, new) = (Version { policy: &old, sources: &old_sources }, Version { policy: &new, sources: &new_sources });
     let report = diff::compare(old, new, assumption, date::of(Timestamp::now()));

@@ -1,5 +1,7 @@
 //! `policyc explain`: a call's actions, each one's verdict, and the rules that nearly matched.
 
+mod past;
+
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -9,12 +11,11 @@ use crate::call::stream::Calls;
 use crate::call::{Call, CallError};
 use crate::diag::Locator;
 use crate::diag::text::{printable, shortened};
-use crate::engine::{Engine, LayerTrace, Options};
+use crate::engine::{Engine, LayerTrace};
 use crate::eval::why::{ActionTrace, RuleTrace};
 use crate::eval::{Approval, Decision, Meeting};
 use crate::ir::{Rule, Verdict};
-use crate::load::{self, Disk, Layer, Layers};
-use crate::store::{StateFolder, audit};
+use crate::load::{self, Disk, Layer};
 
 const MAX_NEAR_MISSES: usize = 5;
 const MAX_SOURCE_LINES: usize = 8;
@@ -49,7 +50,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut out = BufWriter::new(io::stdout().lock());
     if let Some(id) = &args.id {
-        past(&mut out, id, &args.engine)?;
+        past::show(&mut out, id, &args.engine)?;
         out.flush()?;
         return Ok(Exit::CLEAN);
     }
@@ -73,50 +74,6 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     }
     out.flush()?;
     Ok(exit)
-}
-
-/// What the log says of a decision, and then how the policies of today meet the call.
-fn past(out: &mut impl Write, id: &str, flags: &EngineArgs) -> Result<(), Failure> {
-    let record = audit::find(&StateFolder::new(flags.state.as_deref()), id).map_err(Failure::failed)?;
-    let by = record.rule.as_deref().map_or_else(String::new, |rule| format!(" by {rule}"));
-    writeln!(out, "{}", printable(&format!("at {}: {}{by}", record.time, record.decision)))?;
-    let mut line = |label: &str, text: &str| writeln!(out, "  {label}{}", printable(&shortened(text, 2000)));
-    line("call: ", &record.subject())?;
-    let facts =
-        [("", &record.error), ("", &record.message), ("action: ", &record.action), ("unsure: ", &record.unsure)];
-    for (label, text) in
-        facts.into_iter().chain([("host: ", &record.host), ("session: ", &record.session), ("grant: ", &record.grant)])
-    {
-        text.iter().try_for_each(|text| line(label, text))?;
-    }
-    record.shadow.iter().try_for_each(|it| line("shadow: ", &format!("{} by {}", it.decision, it.rule)))?;
-    record.waived.iter().try_for_each(|rule| line("waived: ", rule))?;
-    for policy in &record.policies {
-        line("layer: ", &format!("{} {}", policy.layer, policy.hash.as_deref().unwrap_or("did not load")))?;
-    }
-    let Some(snapshot) = record.call.filter(|_| record.result.is_none()) else { return Ok(()) };
-
-    let (call, is_whole) = (snapshot.call(), snapshot.omitted.is_empty() && !snapshot.masked);
-    let options = Options { state: None, seed: record.run.seed, ..flags.options(false) };
-    let mut engine = Engine::with(Layers::new(flags.policy.clone(), true), Box::new(snapshot), options);
-    let layers = engine.layers(call.project.as_deref().unwrap_or("/"));
-    let loaded = || layers.iter().filter_map(|layer| layer.loaded.as_ref().ok());
-    let is_logged = |hash: &str| record.policies.iter().flat_map(|it| &it.hash).any(|logged| hash.starts_with(logged));
-    let is_same =
-        layers.len() == record.policies.len() && loaded().filter(|it| is_logged(&it.hash)).count() == layers.len();
-    writeln!(
-        out,
-        "\nunder {}:",
-        if is_same { "the same policy" } else { "today's policy, which is another (name one with -p)" }
-    )?;
-    if !is_whole {
-        writeln!(out, "(the log masks or leaves out a part of the call)")?;
-    }
-    if loaded().any(|it| it.policy.summary.uses_chance || !it.policy.summary.queries.is_empty()) {
-        writeln!(out, "(without the calls before it; `policyc replay` rebuilds history)")?;
-    }
-    explain(out, &mut engine, &call)?;
-    Ok(())
 }
 
 fn calls_in(file: &Path) -> Result<Vec<Result<Call, CallError>>, Failure> {

@@ -19,16 +19,12 @@ use crate::diag::suggest::{choose_from, counted, quoted};
 use crate::diag::{self, Diagnostic, Locator, Severity, Source};
 use crate::hosts::abilities;
 use crate::ir::date;
-use crate::load::{Compilation, Origin};
+use crate::load::Compilation;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
-    /// Policy files, folders of them, or built-in packs [default: the working folder]
-    #[arg(value_name = "PATH")]
-    paths: Vec<Origin>,
-    /// One more policy file or built-in pack
-    #[arg(short, long, value_name = "FILE|PACK")]
-    policy: Vec<Origin>,
+    #[command(flatten)]
+    policies: paths::Policies,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -61,7 +57,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         out.flush()?;
         return Ok(Exit::CLEAN);
     }
-    let origins = paths::expand(&[args.paths, args.policy].concat())?;
+    let origins = args.policies.expand()?;
     let compilations: Vec<_> = origins.iter().map(paths::compile).collect();
     let (mut findings, mut reported) = (Vec::new(), HashSet::default());
     let used: HashSet<_> = compilations.iter().flat_map(|it| it.sources.iter().skip(1)).map(identity).collect();

@@ -11,8 +11,8 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::combine::{self, Splits};
-use super::split;
-use crate::call::{Action, Field, Outcome, Root, Scope, Target};
+use super::{Engine, split};
+use crate::call::{Action, Call, Field, Outcome, Root, Scope, Target};
 use crate::eval::history::{NoHistory, Total, fields_read};
 use crate::eval::{Decision, Evaluator, History, Scene, Split, Truth};
 use crate::ir::{Phase, Query, Rule, Verdict};
@@ -98,8 +98,7 @@ impl Replayer {
             let doubt = (record.decision == Verdict::Block).then(|| "the call never reached the rules".to_owned());
             return Ok(Replayed { new: old.clone(), old, doubt });
         };
-        let mut call = snapshot.call();
-        call.outcome = record.result.map(|it| Outcome::new(serde_json::Value::Null, Some(!it.succeeded)));
+        let call = logged_call(record, snapshot);
         let Ok(scene) = Scene::new(&call, snapshot, record.run.seed) else {
             return Ok(Replayed { new: old.clone(), old, doubt: Some("its folders are masked".to_owned()) });
         };
@@ -210,6 +209,22 @@ impl Replayer {
             lacking.find(|(_, rules)| rules.iter().any(&mut may_match)).map(|(field, _)| field)
         })
     }
+}
+
+impl Engine {
+    /// Adds a logged call to history, with the verdict that it got then.
+    pub fn recall(&mut self, layers: &[Arc<Layer>], record: &Record) -> Result<(), String> {
+        let Some(snapshot) = &record.call else { return Ok(()) };
+        let call = logged_call(record, snapshot);
+        let Ok(scene) = Scene::new(&call, snapshot, record.run.seed) else { return Ok(()) };
+        let share = |query: &Watched| query.past_share(snapshot, split);
+        self.history.visit(layers, &scene)?.record(record.decision, snapshot, &share).map(drop)
+    }
+}
+
+fn logged_call(record: &Record, snapshot: &Snapshot) -> Call {
+    let outcome = record.result.map(|it| Outcome::new(serde_json::Value::Null, Some(!it.succeeded)));
+    Call { outcome, ..snapshot.call() }
 }
 
 fn history_doubt(visit: &Visit<'_>, record: &Record, in_session: bool, in_fleet: bool) -> Option<&'static str> {

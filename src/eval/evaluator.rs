@@ -158,7 +158,7 @@ impl<'a> Evaluator<'a> {
                     compare::fields(&self.value(left), *relation, &self.value(right), *negated, sides, self.scene);
                 if left.root == Root::Program { self.of_program(truth, *negated) } else { truth }
             }
-            Atom::Total { query, compare, limit } => self.total_is(id, query, *compare, *limit),
+            Atom::Total { query, compare, limit } => self.total_is(id, query, *compare, limit),
             Atom::Chance { rule, probability } => self.chance(rule, *probability),
         }
     }

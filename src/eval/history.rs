@@ -10,7 +10,7 @@ use super::value::Value;
 use super::{Doubt, Evaluator, Scene, Split, Truth, compare};
 use crate::call::{Action, Field, Root};
 use crate::ir::show::Lookup;
-use crate::ir::{Atom, Compare, Cond, CondId, Number, Query};
+use crate::ir::{Atom, Compare, Cond, CondId, Limit, Number, Query};
 use crate::tree::Compiled;
 
 /// The calls before the one that is being decided.
@@ -215,16 +215,6 @@ fn amount(value: &Value<'_>) -> Total {
     }
 }
 
-fn own_fields(atom: &Atom) -> impl Iterator<Item = &Field> {
-    let fields = match atom {
-        Atom::Test { field, .. } => [Some(field), None],
-        Atom::Fields { left, right, .. } => [Some(left), Some(right)],
-        Atom::Total { query, .. } => [query.sum.as_ref(), None],
-        Atom::Chance { .. } => [None, None],
-    };
-    fields.into_iter().flatten()
-}
-
 /// The fields that some conditions read, inside their totals too.
 pub(crate) fn fields_read(policy: &Compiled, conds: impl IntoIterator<Item = CondId>) -> BTreeSet<&Field> {
     let mut open: Vec<_> = conds.into_iter().collect();
@@ -232,7 +222,7 @@ pub(crate) fn fields_read(policy: &Compiled, conds: impl IntoIterator<Item = Con
     while let Some(id) = open.pop() {
         match policy.cond(id).filter(|_| seen.insert(id)) {
             Some(Cond::Atom(atom)) => {
-                fields.extend(own_fields(atom));
+                fields.extend(atom.fields());
                 if let Atom::Total { query, .. } = atom {
                     open.extend([query.cond].into_iter().chain(query.since));
                 }
@@ -261,14 +251,22 @@ impl Evaluator<'_> {
             Some(Cond::All(parts)) => Truth::all(parts.iter().map(of)),
             Some(Cond::Any(parts)) => Truth::any(parts.iter().map(of)),
             Some(Cond::Atom(Atom::Total { .. } | Atom::Chance { .. })) => Truth::Maybe(Doubt::NoHistory),
-            Some(Cond::Atom(atom)) if own_fields(atom).any(|field| gaps(field, action)) => Truth::Maybe(Doubt::Unknown),
+            Some(Cond::Atom(atom)) if atom.fields().any(|field| gaps(field, action)) => Truth::Maybe(Doubt::Unknown),
             _ => self.truth(id),
         };
         known.insert(id, truth);
         truth
     }
 
-    pub(super) fn total_is(&mut self, id: CondId, query: &Query, compare: Compare, limit: Number) -> Truth {
+    pub(super) fn total_is(&mut self, id: CondId, query: &Query, compare: Compare, limit: &Limit) -> Truth {
+        let limit = match limit {
+            Limit::Number(number) => *number,
+            Limit::Field(field) => match self.value(field) {
+                Value::Json(json) if let Some(number) = compare::number(&json) => number,
+                Value::Missing => return Truth::maybe_if(compare == Compare::NotEqual, Doubt::Missing),
+                _ => return Truth::Maybe(Doubt::WrongType),
+            },
+        };
         self.total(id, query).map_or(Truth::Maybe(Doubt::NoHistory), |total| total.compare(compare, limit))
     }
 

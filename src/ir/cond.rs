@@ -29,9 +29,31 @@ pub(crate) enum Atom {
     /// Two fields of one type: `args.owner != context.user`, `writes under cwd`.
     Fields { left: Field, relation: Relation, right: Field, negated: bool },
     /// `seen(C)` is `count(C) >= 1`.
-    Total { query: Query, compare: Compare, limit: Number },
+    Total { query: Query, compare: Compare, limit: Limit },
     /// `rule` is the full name of the rule that holds it.
     Chance { rule: String, probability: Number },
+}
+
+impl Atom {
+    /// Those that it reads itself, and not through the conditions of a total.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        let fields = match self {
+            Self::Test { field, .. } => [Some(field), None],
+            Self::Fields { left, right, .. } => [Some(left), Some(right)],
+            Self::Total { query, limit: Limit::Field(field), .. } => [query.sum.as_ref(), Some(field)],
+            Self::Total { query, .. } => [query.sum.as_ref(), None],
+            Self::Chance { .. } => [None, None],
+        };
+        fields.into_iter().flatten()
+    }
+}
+
+/// What a total is compared with.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Limit {
+    Number(Number),
+    /// JSON of the call that is being decided.
+    Field(Field),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ mod rule;
 pub(crate) mod show;
 mod test;
 
-pub(crate) use cond::{Atom, Compare, Cond, CondId, Conds, Element, Literal, Number, Query, Relation, Test};
+pub(crate) use cond::{Atom, Compare, Cond, CondId, Conds, Element, Limit, Literal, Number, Query, Relation, Test};
 pub(crate) use pattern::{Anchor, MAX_PATH_BYTES, PathSpec, Regex, path_globs, string_globs};
 pub use rule::Verdict;
 pub(crate) use rule::{Effect, Message, MessagePart, Phase, Rule, Waiver};

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{
-    Anchor, Atom, Compare, Cond, CondId, Element, Literal, Number, PathSpec, Query, Regex, Relation, Test, date,
+    Anchor, Atom, Compare, Cond, CondId, Element, Limit, Literal, Number, PathSpec, Query, Regex, Relation, Test, date,
 };
 use crate::call::wild;
 
@@ -85,7 +85,7 @@ fn atom(conds: &dyn Lookup, atom: &Atom) -> String {
             format!("{left} {word} {right}")
         }
         Atom::Total { query, compare, limit } => match (&query.sum, compare, limit) {
-            (None, Compare::AtLeast, Number::Whole(1)) => format!("seen({})", asked(conds, query)),
+            (None, Compare::AtLeast, Limit::Number(Number::Whole(1))) => format!("seen({})", asked(conds, query)),
             (None, ..) => format!("count({}) {} {limit}", asked(conds, query), compare.symbol()),
             (Some(field), ..) => format!("sum({field} where {}) {} {limit}", asked(conds, query), compare.symbol()),
         },
@@ -185,6 +185,15 @@ impl Display for Number {
         match self {
             Self::Whole(whole) => whole.fmt(out),
             Self::Fraction(_) => self.as_f64().fmt(out),
+        }
+    }
+}
+
+impl Display for Limit {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(out),
+            Self::Field(field) => field.fmt(out),
         }
     }
 }

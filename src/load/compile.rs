@@ -55,6 +55,16 @@ impl Compilation {
 }
 
 pub(crate) fn compile(root: &Origin, files: &dyn Files, trust: Trust<'_>) -> Compilation {
+    compile_with_conditions(root, files, trust, &[]).0
+}
+
+/// Also adds conditions to the policy's table, as if they stood in its root, and returns their ids.
+pub(crate) fn compile_with_conditions(
+    root: &Origin,
+    files: &dyn Files,
+    trust: Trust<'_>,
+    conditions: &[String],
+) -> (Compilation, Vec<ir::CondId>) {
     let mut loader = Loader::new(files, trust);
     let loaded = match root {
         Origin::File(path) => loader.file(path, None),
@@ -67,23 +77,22 @@ pub(crate) fn compile(root: &Origin, files: &dyn Files, trust: Trust<'_>) -> Com
     if loaded.is_none() {
         loader.sources.push(Source { name: root.to_string(), text: String::new() });
     }
-    let Loader { sources, units, mut diagnostics, .. } = loader;
-    let policy = check::check(&units, &sources, matches!(trust, Trust::Project(_)), &mut diagnostics);
+    let Loader { mut sources, units, mut diagnostics, .. } = loader;
+    let mut policy = check::check(&units, &sources, matches!(trust, Trust::Project(_)), &mut diagnostics);
+    let mut ids = Vec::new();
+    for text in if diagnostics.iter().any(Diagnostic::is_error) { &[] } else { conditions } {
+        let condition = syntax::parse_condition(text, sources.len() as SourceId, &mut diagnostics);
+        sources.push(Source { name: "condition".to_owned(), text: text.clone() });
+        ids.extend(
+            condition.and_then(|it| check::check_condition(&it, &units, &sources, &mut policy, &mut diagnostics)),
+        );
+    }
     diagnostics.sort_by_key(Diagnostic::span);
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
     if let Some(last) = diagnostics.last_mut().filter(|_| errors >= MAX_ERRORS) {
         last.notes.push("there may be more errors; fix these first".to_owned());
     }
-    Compilation { sources, policy: (errors == 0).then_some(policy), diagnostics }
-}
-
-/// Adds a condition to a policy's table. It sees the policy's tools, but none of its `let`s.
-pub(crate) fn compile_condition(text: &str, policy: &mut ir::Policy) -> Result<ir::CondId, Diagnostics> {
-    let source = Source { name: "condition".to_owned(), text: text.to_owned() };
-    let mut found = Vec::new();
-    let condition = syntax::parse_condition(text, &mut found);
-    let id = condition.and_then(|condition| check::check_condition(&condition, &source, policy, &mut found));
-    id.filter(|_| !found.iter().any(Diagnostic::is_error)).ok_or_else(|| Diagnostics::new(&found, &[source]))
+    (Compilation { sources, policy: (errors == 0).then_some(policy), diagnostics }, ids)
 }
 
 /// What makes two `use`s the same.

@@ -128,12 +128,12 @@ fn starts_statement<'a>(token: Token<'a>, mut after: impl Iterator<Item = Token<
 }
 
 /// Parses a text that is one condition.
-pub(crate) fn parse_condition(text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<ast::Expr> {
-    survey(text, 0, diagnostics)?;
+pub(crate) fn parse_condition(text: &str, source: SourceId, diagnostics: &mut Vec<Diagnostic>) -> Option<ast::Expr> {
+    survey(text, source, diagnostics)?;
     match Grammar::parse(Rule::lone_condition, text) {
-        Ok(pairs) => Builder::new(0, 0, diagnostics).lone_expression(pairs),
+        Ok(pairs) => Builder::new(source, 0, diagnostics).lone_expression(pairs),
         Err(error) => {
-            diagnostics.push(mistake::Mistake::new(text, 0, 0, &error).diagnostic(false));
+            diagnostics.push(mistake::Mistake::new(text, source, 0, &error).diagnostic(false));
             None
         }
     }

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::table::{self, Table};
 use super::{Edge, NodeId, Probe, RuleId, Tree, key};
+use crate::call::Root;
 use crate::call::tools::Tool;
-use crate::call::{Field, Root};
 use crate::ir::show::Lookup;
 use crate::ir::{Atom, Cond, CondId, Effect, Phase, Policy, Query, Rule, Verdict};
 
@@ -211,7 +211,7 @@ fn flatten(tree: &Tree, bytes: &mut Vec<u8>) -> Vec<FlatNode> {
 impl Summary {
     fn of(policy: &Policy) -> Self {
         let atoms = atoms_in_force(policy);
-        let fields = || atoms.iter().flat_map(|atom| fields_of(atom)).flatten();
+        let fields = || atoms.iter().flat_map(|atom| atom.fields());
         let mut queries = Vec::new();
         let mut known = foldhash::HashSet::default();
         for atom in &atoms {
@@ -239,15 +239,6 @@ impl Summary {
                 })
                 .collect(),
         }
-    }
-}
-
-fn fields_of(atom: &Atom) -> [Option<&Field>; 2] {
-    match atom {
-        Atom::Test { field, .. } => [Some(field), None],
-        Atom::Fields { left, right, .. } => [Some(left), Some(right)],
-        Atom::Total { query, .. } => [query.sum.as_ref(), None],
-        Atom::Chance { .. } => [None, None],
     }
 }
 

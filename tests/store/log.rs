@@ -106,3 +106,15 @@ fn follows_the_log_across_a_rotation() {
     child.wait().unwrap();
     assert_eq!(seen, ["first", "second", "third", "fourth"]);
 }
+
+#[test]
+fn a_past_decision_is_explained_with_the_history_that_it_had() {
+    let sandbox = with_policy(r#"rule rate: when count(tool == "pay") > 2 then block"#);
+    enforce(&sandbox, &["a", "b", "a", "a", "b"].map(|session| call("pay", json!({"session": session}))));
+    let explained = |at: usize| {
+        let run = sandbox.run(&["explain", "--id", records(&sandbox)[at]["id"].as_str().unwrap(), "-p", POLICY], "");
+        run.stdout.split_once("under the same policy:\n").unwrap().1.to_owned()
+    };
+    assert!(explained(3).starts_with("(after the 2 earlier calls that the log holds of its session)\nblock by rate\n"));
+    assert!(explained(2).contains("\nallow by default\n") && explained(4).contains("\nallow by default\n"));
+}

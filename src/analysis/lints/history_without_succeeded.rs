@@ -4,7 +4,7 @@ use super::{Lint, Linter};
 use crate::analysis::logic::{RuleLogic, State};
 use crate::call::Root;
 use crate::diag::{Diagnostic, Severity, Span};
-use crate::ir::{Atom, Compare, CondId, Effect, Number, show};
+use crate::ir::{Atom, Compare, CondId, Effect, Limit, Number, show};
 
 pub(super) const LINT: Lint = Lint {
     name: "history-without-succeeded",
@@ -45,8 +45,8 @@ fn excuse(linter: &mut Linter<'_>, cond: CondId, loosens: bool) -> Option<(CondI
     linter.atoms(cond).into_iter().find_map(|(id, atom, is_for)| {
         let Atom::Total { query, compare, limit } = atom else { return None };
         let holds_as_it_grows = match (compare, limit) {
-            (Compare::Greater | Compare::AtLeast, _) | (Compare::NotEqual, Number::Whole(0)) => true,
-            (Compare::Less | Compare::AtMost, _) | (Compare::Equal, Number::Whole(0)) => false,
+            (Compare::Greater | Compare::AtLeast, _) | (Compare::NotEqual, Limit::Number(Number::Whole(0))) => true,
+            (Compare::Less | Compare::AtMost, _) | (Compare::Equal, Limit::Number(Number::Whole(0))) => false,
             _ => return None,
         };
         let succeeded = linter.prover.logic.state(0, Root::Succeeded, State::True);

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::End;
-use crate::ir::{Number, Relation};
+use crate::ir::{Compare, Number, Relation};
 
 pub(in crate::analysis) type FieldId = u32;
 pub(in crate::analysis) type PatternId = u32;
@@ -30,6 +30,13 @@ pub(in crate::analysis) enum Fact {
         left: FieldId,
         relation: Relation,
         right: FieldId,
+        surely: bool,
+    },
+    /// The same for a comparison of a total with a field.
+    TotalRelated {
+        query: QueryId,
+        compare: Compare,
+        limit: FieldId,
         surely: bool,
     },
     AtLeast(Measure, Bound),

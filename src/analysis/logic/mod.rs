@@ -234,6 +234,9 @@ impl Logic {
             Fact::Related { left, relation, right, surely } => {
                 Fact::Related { left: field(left), relation, right: field(right), surely }
             }
+            Fact::TotalRelated { query, compare, limit, surely } => {
+                Fact::TotalRelated { limit: field(limit), query: self.moved_total(query, slot), compare, surely }
+            }
             Fact::AtLeast(Measure::Total(query, end), bound) => {
                 Fact::AtLeast(Measure::Total(self.moved_total(query, slot), end), bound)
             }

@@ -1,7 +1,7 @@
 //! Rules and verdicts as formulas. This mirrors `eval::judge`.
 
 use super::{Formula, Logic, Total, Truth};
-use crate::ir::{Atom, Cond, CondId, Effect, Phase, Policy, Rule, Verdict, Waiver};
+use crate::ir::{Atom, Cond, CondId, Effect, Limit, Phase, Policy, Rule, Verdict, Waiver};
 
 /// One rule against one action.
 #[derive(Debug, Clone, Copy)]
@@ -84,7 +84,10 @@ impl<'a> PolicyLogic<'a> {
                     across_fleet: query.across_fleet,
                     slot: 0,
                 };
-                logic.total_is(total, *compare, *limit)
+                match limit {
+                    Limit::Number(number) => logic.total_is(total, *compare, *number),
+                    Limit::Field(field) => logic.total_related(total, *compare, field),
+                }
             }
         }
     }

@@ -9,6 +9,8 @@ use crate::ir::{Compare, Number};
 pub(in crate::analysis) const UNIT: i128 = 1_000_000_000;
 /// The evaluator takes any larger limit for this one.
 const HUGE: i128 = 1 << 94;
+/// Deep enough to see that a list of paths has only grown.
+const IMPLICATION_DEPTH: u32 = 6;
 
 /// A query by its meaning, so that it is the same in two policies.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -52,6 +54,13 @@ impl Logic {
         }
     }
 
+    /// Nothing is known of it, but that it is the same wherever it is written the same.
+    pub(super) fn total_related(&mut self, total: Total, compare: Compare, limit: &Field) -> Truth {
+        let (query, limit) = (self.totals.id(total), self.field_id(0, limit.clone()));
+        let [must, maybe] = [true, false].map(|surely| self.fact(Fact::TotalRelated { query, compare, limit, surely }));
+        Truth { must, may: self.or_doubtfully(must, [maybe]) }
+    }
+
     pub(in crate::analysis) fn reaches(&mut self, query: QueryId, least: i128) -> Truth {
         let [must, maybe] = [End::Least, End::Most]
             .map(|end| self.fact(Fact::AtLeast(Measure::Total(query, end), Bound::whole(least))));
@@ -84,8 +93,8 @@ impl Logic {
         narrow.sum.is_none()
             && frame(narrow) == frame(wide)
             && narrow.within_seconds.unwrap_or(u64::MAX) <= wide.within_seconds.unwrap_or(u64::MAX)
-            && self.plainly_implies(narrow.cond.must, wide.cond.must, 3)
-            && self.plainly_implies(narrow.cond.may, wide.cond.may, 3)
+            && self.plainly_implies(narrow.cond.must, wide.cond.must, IMPLICATION_DEPTH)
+            && self.plainly_implies(narrow.cond.may, wide.cond.may, IMPLICATION_DEPTH)
     }
 
     pub(super) fn chance(&mut self, rule: &str, probability: Number) -> Formula {

@@ -17,27 +17,36 @@ const MAX_FORMS: usize = 3;
 pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Vec<Example> {
     let mut sessions: Vec<_> = calls.iter().cloned().map(Example::from).collect();
     let mut needs: Vec<(QueryId, i128)> = Vec::new();
-    let mut needs_luck = false;
+    let (mut needs_luck, mut unreached) = (false, Vec::new());
     for &(fact, is_reached) in &model.needed {
         match fact {
             Fact::AtLeast(Measure::Total(query, _), bound) if is_reached => {
                 needs.extend(if let Number::Whole(least @ 1..) = bound.number { Some((query, least)) } else { None });
             }
+            Fact::AtLeast(Measure::Total(query, _), _) if !unreached.contains(&query) => unreached.push(query),
             Fact::AtLeast(Measure::Draw(_), _) => needs_luck = true,
             _ => {}
         }
     }
     needs.sort_unstable_by_key(|&(query, least)| (query, -least));
     needs.dedup_by_key(|(query, _)| *query);
-    let helpers: Vec<_> = needs.iter().map(|&(query, _)| helpers(prover, query)).collect();
-    for call in calls.iter().take(MAX_FORMS) {
+    unreached.retain(|query| needs.iter().all(|(needed, _)| needed != query));
+    let helpers: Vec<_> = needs.iter().map(|&(query, _)| helpers(prover, query, &unreached)).collect();
+    // A wait takes the earlier calls out of a window that must stay empty.
+    let pause = unreached.iter().filter_map(|&query| prover.logic.total(query).within_seconds).max();
+    // Where a rule blocks on the total alone, only a call that counts can take it past the limit.
+    for call in calls.iter().take(MAX_FORMS).chain(helpers.iter().filter_map(|calls| calls.first())) {
         let mut built = vec![Example::from(call.clone())];
         for (&(query, least), helpers) in needs.iter().zip(&helpers) {
             let sum = prover.logic.total(query).sum.as_ref();
             built = built.iter().take(MAX_FORMS + 1).flat_map(|it| reaching(it, least, sum, helpers)).collect();
         }
+        if let Some(pause) = pause.filter(|_| call.time.is_none()) {
+            let paused = built.iter().filter(|it| !it.earlier.is_empty()).map(|it| Example { pause, ..it.clone() });
+            built.extend(paused.collect::<Vec<_>>());
+        }
         if needs_luck {
-            let repeated = |times| Example { earlier: vec![call.clone(); times], call: call.clone() };
+            let repeated = |times| Example { earlier: vec![call.clone(); times], ..call.clone().into() };
             built.extend((1..MAX_REPEATS_FOR_CHANCE).map(repeated));
         }
         sessions.extend(built.into_iter().filter(|_| needs_luck || !needs.is_empty()));
@@ -45,11 +54,14 @@ pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Ve
     sessions
 }
 
-/// Calls that the query counts, and that do not reset it.
-fn helpers(prover: &mut Prover, query: QueryId) -> Vec<Call> {
+/// Calls that the query counts and that do not reset it; first those that the `unreached` leave out.
+fn helpers(prover: &mut Prover, query: QueryId, unreached: &[QueryId]) -> Vec<Call> {
     let total = prover.logic.total(query).clone();
     let goal = prover.logic.all([total.cond.must, total.since.map_or(Formula::TRUE, |since| !since.may)]);
-    prover.guesses(goal).into_iter().take(MAX_FORMS).collect()
+    let uncounted: Vec<_> = unreached.iter().map(|&other| !prover.logic.total(other).cond.may).collect();
+    let narrow = prover.logic.all(uncounted.into_iter().chain([goal]));
+    let first = if narrow == goal { None } else { prover.guesses(narrow).into_iter().next() };
+    first.into_iter().chain(prover.guesses(goal).into_iter().take(MAX_FORMS)).collect()
 }
 
 /// Ways to bring one total to `least`. The last call may count towards it too.
@@ -58,7 +70,7 @@ fn reaching(example: &Example, least: i128, sum: Option<&Field>, helpers: &[Call
     let own = Call { outcome: None, ..example.call.clone() };
     let session = |earlier: &Call, times: i128, call: Call| {
         let repeats = std::iter::repeat_n(earlier, usize::try_from(times).ok().filter(|_| times < MAX_CALLS)?);
-        Some(Example { earlier: example.earlier.iter().chain(repeats).cloned().collect(), call })
+        Some(Example { earlier: example.earlier.iter().chain(repeats).cloned().collect(), ..call.into() })
     };
     let Some(field) = sum else {
         let by_helpers = helpers.iter().flat_map(|helper| [least - 1, least].map(|times| (on_that_day(helper), times)));

@@ -1,0 +1,79 @@
+//! `policyc explain --id`: a decision from the audit log.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use super::explain;
+use crate::cli::Failure;
+use crate::cli::common::EngineArgs;
+use crate::diag::suggest::counted;
+use crate::diag::text::{printable, shortened};
+use crate::engine::{Engine, Options};
+use crate::load::{Layer, Layers};
+use crate::store::audit::{self, Reader, Record};
+use crate::store::{StateFolder, history};
+
+/// What the log says of a decision, and then how the policies of today meet the call.
+pub(super) fn show(out: &mut impl Write, id: &str, flags: &EngineArgs) -> Result<(), Failure> {
+    let state = StateFolder::new(flags.state.as_deref());
+    let record = audit::find(&state, id).map_err(Failure::failed)?;
+    let by = record.rule.as_deref().map_or_else(String::new, |rule| format!(" by {rule}"));
+    writeln!(out, "{}", printable(&format!("at {}: {}{by}", record.time, record.decision)))?;
+    let mut line = |label: &str, text: &str| writeln!(out, "  {label}{}", printable(&shortened(text, 2000)));
+    line("call: ", &record.subject())?;
+    let facts =
+        [("", &record.error), ("", &record.message), ("action: ", &record.action), ("unsure: ", &record.unsure)];
+    for (label, text) in
+        facts.into_iter().chain([("host: ", &record.host), ("session: ", &record.session), ("grant: ", &record.grant)])
+    {
+        text.iter().try_for_each(|text| line(label, text))?;
+    }
+    record.shadow.iter().try_for_each(|it| line("shadow: ", &format!("{} by {}", it.decision, it.rule)))?;
+    record.waived.iter().try_for_each(|rule| line("waived: ", rule))?;
+    for policy in &record.policies {
+        line("layer: ", &format!("{} {}", policy.layer, policy.hash.as_deref().unwrap_or("did not load")))?;
+    }
+    let Some(snapshot) = record.call.clone().filter(|_| record.result.is_none()) else { return Ok(()) };
+
+    let (call, is_whole) = (snapshot.call(), snapshot.omitted.is_empty() && !snapshot.masked);
+    let options = Options { state: None, seed: record.run.seed, ..flags.options(false) };
+    let mut engine = Engine::with(Layers::new(flags.policy.clone(), true), Box::new(snapshot), options);
+    let layers = engine.layers(call.project.as_deref().unwrap_or("/"));
+    let loaded = || layers.iter().filter_map(|layer| layer.loaded.as_ref().ok());
+    let is_logged = |hash: &str| record.policies.iter().flat_map(|it| &it.hash).any(|logged| hash.starts_with(logged));
+    let is_same =
+        layers.len() == record.policies.len() && loaded().filter(|it| is_logged(&it.hash)).count() == layers.len();
+    writeln!(
+        out,
+        "\nunder {}:",
+        if is_same { "the same policy" } else { "today's policy, which is another (name one with -p)" }
+    )?;
+    if !is_whole {
+        writeln!(out, "(the log masks or leaves out a part of the call)")?;
+    }
+    if layers.iter().any(|layer| history::is_used_by(layer)) {
+        let earlier = recall(&mut engine, &layers, &state, &record)?;
+        writeln!(out, "(after the {} that the log holds of its session)", counted(earlier, "earlier call"))?;
+    }
+    explain(out, &mut engine, &call)?;
+    Ok(())
+}
+
+/// Gives the engine the history that a record had, and returns how many calls were its session's.
+fn recall(engine: &mut Engine, layers: &[Arc<Layer>], state: &StateFolder, until: &Record) -> Result<usize, Failure> {
+    let mut queries = layers.iter().flat_map(|layer| &layer.loaded).flat_map(|it| &it.policy.summary.queries);
+    let spans_sessions = queries.any(|query| query.across_fleet);
+    let (mut reader, mut calls) = (Reader::of_state(state.path())?, 0);
+    while let Some(line) = reader.next_line(false)? {
+        let Ok(record) = line.record() else { continue };
+        if record.id == until.id {
+            break;
+        }
+        let is_own = record.session == until.session;
+        if record.call.is_some() && (is_own || spans_sessions) {
+            engine.recall(layers, &record).map_err(Failure::failed)?;
+            calls += usize::from(is_own && record.result.is_none());
+        }
+    }
+    Ok(calls)
+}
