@@ -38,6 +38,11 @@ fn variants_get_their_labels() {
 }
 
 #[test]
+fn shell_idioms_get_their_labels() {
+    assert_eq!(misjudged("idioms.jsonl"), Vec::<String>::new());
+}
+
+#[test]
 fn verdicts_follow_the_project_and_the_home_folder() {
     let cases = [
         ("/srv/app", "/home/dev", "rm -rf build", "allow"),

@@ -121,6 +121,7 @@ impl<'a> Splitter<'_, 'a> {
         let start = Start {
             cwd: workdir.as_ref().map_or(&scene.cwd, Path::as_str),
             home: &scene.home.name,
+            project: &scene.project.name,
             tmpdir: tmpdir.as_ref().map(Path::as_str),
         };
         let mut actions = shell::actions(text, start).map_err(|limit| limit.to_string())?;

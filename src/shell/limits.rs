@@ -9,8 +9,13 @@ const MAX_BYTES: usize = 160 << 20;
 /// A limit that the text passes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Limit {
-    #[error("the command passes the limit of 64 levels of nesting")]
+    #[error("the command reaches the limit of 64 levels of nesting")]
     Nesting,
+    /// Only an unoptimised build gets here below the limit of nesting.
+    #[error("the command has more nesting than the parser can follow")]
+    ParserDepth,
+    #[error("the command has more words, quotes and operators than the parser can follow")]
+    ParserWork,
     #[error("the command passes the limit of 100,000 actions")]
     Actions,
     #[error("the command passes the limit of 100,000 words")]
@@ -29,7 +34,7 @@ pub(super) struct Budget {
 impl Budget {
     pub fn enter(&mut self) -> Result<(), Limit> {
         self.depth += 1;
-        if self.depth > MAX_NESTING { Err(Limit::Nesting) } else { Ok(()) }
+        if self.depth >= MAX_NESTING { Err(Limit::Nesting) } else { Ok(()) }
     }
 
     pub fn leave(&mut self) {

@@ -20,11 +20,12 @@ pub(crate) use programs::{flag_spellings, is_interpreter, is_wrapper};
 
 use crate::call::Action;
 
-/// What is known of the shell before the text runs. All three are absolute, normalised paths.
+/// What is known of the shell before the text runs. All are absolute, normalised paths.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Start<'a> {
     pub cwd: &'a str,
     pub home: &'a str,
+    pub project: &'a str,
     /// `None` if `TMPDIR` is unset.
     pub tmpdir: Option<&'a str>,
 }

@@ -60,7 +60,7 @@ fn with_word(seed: &Example, word: &str) -> Vec<Example> {
 
 /// The commands that shell text runs in a test's folder.
 pub(super) fn commands(text: &str) -> Vec<(Rc<Command>, Rc<Frame>)> {
-    let start = Start { cwd: wishes::PROJECT, home: wishes::HOME, tmpdir: None };
+    let start = Start { cwd: wishes::PROJECT, home: wishes::HOME, project: wishes::PROJECT, tmpdir: None };
     let actions = crate::shell::actions(text, start).unwrap_or_default();
     actions.into_iter().filter_map(|action| Some((action.command?, action.frame))).collect()
 }

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use super::code::UNKNOWN_CODE;
-use super::variables::{EXPORT_ALL, read_only};
+use super::code::{Opacity, UNKNOWN_CODE};
+use super::variables::{EXIT_ON_ERROR, EXPORT_ALL, read_only};
 use super::{Failed, Machine, join};
 use crate::call::wild::{self, UNKNOWN_TEXT};
 use crate::shell::limits::Limit;
 use crate::shell::programs::{Trait, Usage};
-use crate::shell::state::{FOLDER, Join, State, Value};
+use crate::shell::state::{ARGUMENTS, FOLDER, Join, State, Value};
 use crate::shell::stream::Stream;
 use crate::shell::syntax::is_name;
 
@@ -138,8 +138,8 @@ impl Machine<'_> {
     fn change_directory(&mut self, usage: &Usage<'_>) -> Failed {
         let from = self.folder().unwrap_or_else(|| UNKNOWN_TEXT.into());
         let before = self.state.clone();
-        let mut stack =
-            if self.is_set(FOLDER_STACK) && usage.program != "cd" { self.items(FOLDER_STACK)? } else { Vec::new() };
+        let has_stack = usage.program != "cd" && self.pick(FOLDER_STACK)? != Value::Inherited;
+        let mut stack = if has_stack { self.items(FOLDER_STACK)? } else { Vec::new() };
         let to = match (usage.program, usage.operands.first().map(String::as_str)) {
             ("pushd" | "popd", _) if !usage.flags.is_empty() => UNKNOWN_TEXT.to_owned(),
             ("pushd" | "popd", Some(place)) if place.starts_with('+') => UNKNOWN_TEXT.to_owned(),
@@ -233,8 +233,10 @@ impl Machine<'_> {
                 return self.set_arguments(rest.iter().map(|word| (*word).to_owned()).collect());
             }
             let takes_name = word.ends_with('o');
-            if word.contains('a') || (takes_name && after.first() == Some(&"allexport")) {
-                self.store(EXPORT_ALL, if word.starts_with('-') { Value::text("on") } else { Value::Unset }, false)?;
+            for (option, letter, name) in [(EXPORT_ALL, 'a', "allexport"), (EXIT_ON_ERROR, 'e', "errexit")] {
+                if word.contains(letter) || (takes_name && after.first() == Some(&name)) {
+                    self.store(option, if word.starts_with('-') { Value::text("on") } else { Value::Unset }, false)?;
+                }
             }
             rest = after.get(usize::from(takes_name)..).unwrap_or_default();
         }
@@ -288,15 +290,15 @@ impl Machine<'_> {
         self.assign_named(last, Value::text(rest.trim_matches(is_blank)))
     }
 
-    fn source(&mut self, usage: &Usage<'_>) -> super::code::Opacity {
+    fn source(&mut self, usage: &Usage<'_>) -> Opacity {
         let Some((file, arguments)) = usage.operands.split_first() else { return Ok(None) };
-        let outer = self.state.get(crate::shell::state::ARGUMENTS).cloned();
+        let outer = self.state.get(ARGUMENTS).cloned();
         if !arguments.is_empty() {
             self.set_arguments(arguments.to_vec())?;
         }
         let opaque = self.wrapped(usage.program, |machine| machine.script(file, true))?;
         if !arguments.is_empty() {
-            self.put(crate::shell::state::ARGUMENTS, outer)?;
+            self.put(ARGUMENTS, outer)?;
         }
         Ok(opaque)
     }

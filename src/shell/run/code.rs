@@ -9,7 +9,7 @@ use crate::call::wild::{self, UNKNOWN_TEXT};
 use crate::shell::limits::Limit;
 use crate::shell::programs::{Role, Trait, Usage};
 use crate::shell::state::{Join, Value};
-use crate::shell::stream::{Certainty, Stream, add_sources};
+use crate::shell::stream::{Certainty, Stream, add_sources, has_foreign_source};
 use crate::shell::syntax;
 
 pub(super) const UNKNOWN_CODE: &str = "the code that it runs is unknown";
@@ -75,12 +75,17 @@ impl Machine<'_> {
             let found = match used.role {
                 Role::Code => self.in_new_shell(|machine| machine.uncertain_code(&used.text))?,
                 Role::Script => self.script(&used.text, is_shell)?,
-                Role::Inline => is_unknown_program(&used.text).then_some(UNKNOWN_CODE),
+                Role::Inline => is_unknown_program(&used.text, &self.substituted).then_some(UNKNOWN_CODE),
                 _ => continue,
             };
             // `--rcfile` comes before the shell's work, and is not the work.
             has_work |= used.is_operand || used.role != Role::Script || !usage.has("--rcfile");
             opaque = opaque.or(found);
+        }
+        if let Some(module) =
+            usage.value("-m").filter(|_| !self.files.is_empty() && usage.program.starts_with("python"))
+        {
+            opaque = opaque.or(self.script(&(module.replace('.', "/") + ".py"), false)?);
         }
         if !has_work && (usage.traits.has(Trait::Shell) || !is_shell) {
             opaque = opaque.or(self.script("-", is_shell)?);
@@ -138,7 +143,9 @@ impl Machine<'_> {
         add_sources(&mut self.substituted, &stream.sources);
         if !is_shell {
             // What an interpreter does is not seen anyway, so an edit of its file hides nothing more.
-            return Ok((!stream.has_old_text && is_unknown_program(&stream.text)).then_some(UNKNOWN_CODE));
+            return Ok(
+                (!stream.has_old_text && is_unknown_program(&stream.text, &stream.sources)).then_some(UNKNOWN_CODE)
+            );
         }
         let opaque = self.uncertain_code(&stream.text)?;
         Ok(opaque.or((stream.certainty == Certainty::Partial).then_some(UNKNOWN_CODE)))
@@ -218,9 +225,10 @@ impl Machine<'_> {
     }
 }
 
-/// Whether whole lines of code in another language are unknown, and not just values within them.
-fn is_unknown_program(code: &str) -> bool {
-    wild::has_unknown(code) && code.lines().any(|line| !line.is_empty() && line.chars().all(|c| c == wild::UNKNOWN))
+/// Whether code in another language has unknown lines or downloaded parts, and not just unknown values.
+fn is_unknown_program(code: &str, sources: &[String]) -> bool {
+    let is_unknown = |line: &str| !line.is_empty() && line.chars().all(|c| c == wild::UNKNOWN);
+    wild::has_unknown(code) && (has_foreign_source(sources) || code.lines().any(is_unknown))
 }
 
 fn is_shell_script(text: &str) -> bool {

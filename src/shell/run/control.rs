@@ -3,6 +3,7 @@
 use std::mem::{replace, take};
 use std::rc::Rc;
 
+use super::variables::EXIT_ON_ERROR;
 use super::{Failed, Machine, join};
 use crate::call::wild::{self, UNKNOWN_TEXT};
 use crate::shell::limits::{Budget, Limit};
@@ -53,8 +54,27 @@ impl Machine<'_> {
             } else {
                 self.chain(chain)?
             };
+            if self.stops_at_failed_cd(chain) {
+                join(&mut self.budget, &mut self.exits, &failed, Join::All)?;
+                failed.ended = true;
+            }
         }
         Ok(failed)
+    }
+
+    /// Under `set -e`, `cd x` is as good as `cd x || exit`.
+    fn stops_at_failed_cd(&self, chain: &[Statement]) -> bool {
+        matches!(chain, [only] if !only.negated && is_one_of(only, &["cd", "pushd"]))
+            && !self.place.survives_failure
+            && *self.possible_values(EXIT_ON_ERROR) == [Value::text("on")]
+    }
+
+    /// Runs something in which `set -e` has no force.
+    fn tested(&mut self, run: impl FnOnce(&mut Self) -> Failed) -> Failed {
+        let outer = replace(&mut self.place.survives_failure, true);
+        let failed = run(self);
+        self.place.survives_failure = outer;
+        failed
     }
 
     fn chain(&mut self, chain: &[Statement]) -> Failed {
@@ -71,11 +91,11 @@ impl Machine<'_> {
                 Link::And => self.state = succeeded.take(&self.state, &mut self.budget)?,
                 Link::Then | Link::Pipe => {}
             }
-            let run = |machine: &mut Self| machine.pipeline(pipeline);
+            let run = |machine: &mut Self| machine.tested(|machine| machine.pipeline(pipeline));
             let failure = if is_certain && first.link != Link::Or { run(self) } else { self.perhaps(run) }?;
             failed.add(failure, &mut self.budget)?;
             succeeded.add(self.state.clone(), &mut self.budget)?;
-            is_certain &= is_cd(first);
+            is_certain &= is_one_of(first, &["cd"]);
         }
         self.state = succeeded.take(&self.state, &mut self.budget)?;
         failed.take(&self.state, &mut self.budget)
@@ -83,6 +103,7 @@ impl Machine<'_> {
 
     fn pipeline(&mut self, pipeline: &[Statement]) -> Failed {
         let failed = match pipeline {
+            [only] if only.negated => self.tested(|machine| machine.statement(only))?,
             [only] => self.statement(only)?,
             _ => {
                 let outer = self.stdin.clone();
@@ -127,10 +148,22 @@ impl Machine<'_> {
     }
 
     /// What the commands print, as in `$(…)`.
-    pub fn output_of(&mut self, list: &List) -> Result<Stream, Limit> {
+    pub fn output_of(&mut self, list: &[Statement]) -> Result<Stream, Limit> {
         let substituted = take(&mut self.substituted);
-        let run = |machine: &mut Self| machine.subshell(|machine| machine.inner(list));
-        let (_, printed) = self.capturing(run)?;
+        // In `$(which a || which b)` only one of them prints.
+        let are_alternatives =
+            list.iter().all(prints_only_on_success) && list.iter().skip(1).all(|next| next.link == Link::Or);
+        let pick = if are_alternatives { self.choose(list.len()) } else { None };
+        let list = pick.and_then(|pick| list.get(pick..=pick)).unwrap_or(list);
+        let run = |machine: &mut Self| match list {
+            [Statement { command: Command::Simple { assignments, words }, redirects, .. }]
+                if assignments.is_empty() && words.is_empty() =>
+            {
+                machine.nested(|machine| machine.print_input(redirects))
+            }
+            _ => machine.tested(|machine| machine.inner(list)),
+        };
+        let (_, printed) = self.capturing(|machine| machine.subshell(run))?;
         self.substituted = substituted;
         Ok(printed)
     }
@@ -168,7 +201,7 @@ impl Machine<'_> {
             Command::Timed(body) => return self.wrapped("time", |machine| machine.list(body)),
             Command::If { branches, otherwise } => self.branch(branches, otherwise)?,
             Command::While { condition, until, body } => self.repeat(|machine| {
-                let mut leaves = machine.inner(condition)?;
+                let mut leaves = machine.tested(|machine| machine.inner(condition))?;
                 if *until {
                     std::mem::swap(&mut leaves, &mut machine.state);
                 }
@@ -198,7 +231,7 @@ impl Machine<'_> {
     fn branch(&mut self, branches: &[(List, List)], otherwise: &List) -> Result<(), Limit> {
         let mut after = self.state.as_ended();
         for (condition, body) in branches {
-            let failed = self.inner(condition)?;
+            let failed = self.tested(|machine| machine.inner(condition))?;
             self.arm(body, &mut after)?;
             self.state = failed;
         }
@@ -290,7 +323,16 @@ impl Machine<'_> {
     }
 }
 
-fn is_cd(statement: &Statement) -> bool {
+fn prints_only_on_success(statement: &Statement) -> bool {
+    let asks = |words: &[Word]| matches!(words.get(1).map(Vec::as_slice), Some([Part::Bare(flag)]) if flag == "-v");
     let Command::Simple { words, .. } = &statement.command else { return false };
-    matches!(words.first().map(Vec::as_slice), Some([Part::Bare(name)]) if name == "cd")
+    is_one_of(statement, &["mktemp"])
+        || words.len() == 2 && is_one_of(statement, &["which"])
+        || words.len() == 3 && is_one_of(statement, &["command"]) && asks(words)
+}
+
+/// Whether it is a simple command with one of these names, typed plainly.
+fn is_one_of(statement: &Statement, names: &[&str]) -> bool {
+    let Command::Simple { words, .. } = &statement.command else { return false };
+    matches!(words.first().map(Vec::as_slice), Some([Part::Bare(name)]) if names.contains(&name.as_str()))
 }

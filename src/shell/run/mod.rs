@@ -8,6 +8,7 @@ mod code;
 mod command;
 mod control;
 mod functions;
+mod links;
 mod output;
 mod possibilities;
 mod printf;
@@ -24,7 +25,7 @@ use super::Start;
 use super::limits::{Budget, Limit, MAX_ACTIONS};
 use super::state::{Join, State};
 use super::stream::{Stream, add_sources};
-use crate::call::{Action, Frame, wild};
+use crate::call::{Action, Frame, Path, wild};
 
 /// The state in which a command has failed.
 type Failed = Result<State, Limit>;
@@ -46,6 +47,8 @@ pub(super) struct Machine<'a> {
     output: Option<Stream>,
     /// Each text that a file which this call writes may hold.
     files: HashMap<String, Vec<Stream>>,
+    /// Where each link that this call makes may lead.
+    links: HashMap<String, Vec<Path>>,
     /// The programs whose output is in each variable.
     variable_sources: HashMap<String, Vec<String>>,
     choices: possibilities::Choices,
@@ -70,6 +73,8 @@ struct Place {
     forks: u32,
     remote: bool,
     in_loop: bool,
+    /// Within a condition or a substitution, where `set -e` has no force.
+    survives_failure: bool,
     /// Within `find -exec` or its like.
     names_filled_in: bool,
 }
@@ -89,6 +94,7 @@ impl<'a> Machine<'a> {
             stdin: None,
             output: None,
             files: HashMap::default(),
+            links: HashMap::default(),
             variable_sources: HashMap::default(),
             choices: possibilities::Choices::default(),
             functions: functions::Functions::default(),
@@ -111,7 +117,9 @@ impl<'a> Machine<'a> {
     }
 
     fn emit(&mut self, action: Action) -> Result<(), Limit> {
+        let twins = if self.links.is_empty() { Vec::new() } else { self.through_links(&action)? };
         self.actions.push(action);
+        self.actions.extend(twins);
         if self.actions.len() > MAX_ACTIONS { Err(Limit::Actions) } else { Ok(()) }
     }
 

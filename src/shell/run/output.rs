@@ -4,11 +4,18 @@ use super::Machine;
 use super::printf::{echo, printf};
 use super::redirects::is_stdin;
 use super::targets::last_segment;
-use crate::call::wild::{self, ANY_NAME, STAR, UNKNOWN, UNKNOWN_TEXT};
+use crate::call::path::is_under;
+use crate::call::wild::{self, ANY_NAME, CLASS, STAR, UNKNOWN, UNKNOWN_TEXT};
 use crate::shell::limits::Limit;
 use crate::shell::programs::{Role, Trait, Usage};
 use crate::shell::state::NUMBER;
 use crate::shell::stream::{Stream, add_sources};
+
+/// Commands that print the shell code for their own set-up, as in `eval "$(pyenv init -)"`.
+const SET_UP_COMMANDS: &str = "ssh-agent,dircolors,brew shellenv,conda shell.bash,conda shell.posix,conda shell.zsh,\
+    direnv hook,fnm env,goenv init,jenv init,mamba shell hook,micromamba shell hook,minikube docker-env,mise activate,\
+    nodenv init,opam env,pyenv init,pyenv virtualenv-init,rbenv init,starship init,zoxide init,\
+    docker completion,gh completion,helm completion,kubectl completion,npm completion";
 
 impl Machine<'_> {
     /// Prints the text as the output of this program, and so of all that feed it.
@@ -30,6 +37,9 @@ impl Machine<'_> {
             _ if usage.traits.has(Trait::Rewrites) => Stream::unknown(),
             _ if usage.traits.has(Trait::Quiet) => Stream::default(),
             _ if usage.traits.has(Trait::Lists) => listing(usage),
+            // Like the text of a sourced file, it is trusted and not seen.
+            _ if prints_set_up(usage) => Stream::default(),
+            "git" if usage.subcommand.as_deref() == Some("rev-parse") => self.git_folder(usage),
             "echo" => Stream::exact(echo(usage.words)),
             "printf" => Stream::exact(printf(operands, &mut self.budget)?),
             "cat" => self.input_text(usage)?,
@@ -80,6 +90,20 @@ impl Machine<'_> {
         Ok(text)
     }
 
+    /// Within the project, the top of the repository is taken to be the project's root.
+    fn git_folder(&mut self, usage: &Usage<'_>) -> Stream {
+        let project = wild::literal(self.start.project);
+        let asks_for_top = matches!(usage.flags.as_slice(), [.., last] if last.name == "--show-toplevel")
+            && usage.flags.iter().rev().skip(1).all(|flag| flag.name == "-C")
+            && usage.operands.is_empty();
+        let is_elsewhere = self.place.remote || self.is_set("GIT_DIR") || self.is_set("GIT_WORK_TREE");
+        if asks_for_top && !is_elsewhere && self.folder().is_some_and(|folder| is_under(&folder, &project)) {
+            Stream::exact(format!("{project}\n"))
+        } else {
+            Stream::unknown()
+        }
+    }
+
     /// The template stands for the fresh name.
     fn temporary_name(&mut self, usage: &Usage<'_>) -> Result<String, Limit> {
         let template = usage.operands.first();
@@ -92,6 +116,14 @@ impl Machine<'_> {
         };
         Ok(format!("{}/{name}", if folder.is_empty() { "/tmp" } else { &folder }))
     }
+}
+
+fn prints_set_up(usage: &Usage<'_>) -> bool {
+    let words = || [usage.program].into_iter().chain(usage.words.iter().map(|word| word.text.as_str()));
+    let starts_with = |command: &str| command.split(' ').eq(words().take(command.split(' ').count()));
+    // They may copy a word into their code.
+    SET_UP_COMMANDS.split(',').any(starts_with)
+        && words().all(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.=".contains(c)))
 }
 
 fn prints_numbers(usage: &Usage<'_>) -> bool {
@@ -141,16 +173,17 @@ fn basename(operands: &[String]) -> String {
     }
 }
 
-/// A date in digits, as in the name of a backup, is not a path of its own.
+/// A date without a slash, as in the name of a backup, is neither a path of its own nor code.
 fn date(usage: &Usage<'_>) -> Stream {
-    let is_digits = |format: &str| {
-        let mut fields = format.split('%');
-        let is_field = |field: &str| field.starts_with(['Y', 'y', 'm', 'd', 'H', 'M', 'S', 's', 'N', 'F', 'T', 'j']);
-        fields.next() == Some("+") && fields.all(is_field) && !format.contains(['/', ' ']) && !wild::is_wild(format)
-    };
-    if usage.operands.iter().any(|format| format.len() > 1 && is_digits(format)) {
-        Stream::exact(format!("{NUMBER}\n"))
-    } else {
+    let format = usage.words.iter().find_map(|word| word.text.strip_prefix('+')).unwrap_or("%a");
+    let (start, fields) = format.split_once('%').unwrap_or((format, ""));
+    let is_plain = format.chars().all(|c| c.is_ascii_alphanumeric() || "%-_:. ".contains(c))
+        && fields.split('%').all(|field| field.starts_with(|c| "YymdHMSsNFTjaAbBzZ3".contains(c)));
+    if !is_plain {
         Stream::unknown()
+    } else if fields.starts_with(['a', 'A', 'b', 'B', 'z', 'Z']) {
+        Stream::exact(format!("{start}{CLASS}+0-9A-Z-]{STAR}\n"))
+    } else {
+        Stream::exact(format!("{start}{NUMBER}\n"))
     }
 }

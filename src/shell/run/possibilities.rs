@@ -2,7 +2,6 @@
 
 use super::{Failed, Machine, join};
 use crate::shell::state::Join;
-use crate::shell::stream::{Certainty, Stream};
 
 /// Beyond this many runs of one command, a further choice is taken as unknown.
 const MAX_RUNS: usize = 256;
@@ -60,7 +59,7 @@ impl Machine<'_> {
             join(&mut self.budget, &mut failed, &also_failed, Join::All)?;
             let also_printed = self.output.as_mut().map(std::mem::take).unwrap_or_default();
             if also_printed != printed {
-                printed.append(Stream { certainty: also_printed.certainty.max(Certainty::Listing), ..also_printed });
+                printed.or(also_printed);
             }
         }
         self.choices = outer;

@@ -9,7 +9,7 @@ use crate::call::{Action, Command, Target};
 use crate::shell::limits::Limit;
 use crate::shell::programs::{Arg, Role, Trait, Usage};
 use crate::shell::state::{FOLDER, Value};
-use crate::shell::stream::{Certainty, Stream};
+use crate::shell::stream::Stream;
 use crate::shell::syntax::is_name;
 
 /// A program in one of these is taken to be the usual one of its name.
@@ -22,36 +22,52 @@ impl Machine<'_> {
         let Some((name, words)) = args.split_first() else { return self.cannot_fail() };
         self.budget.spend(args.iter().map(|arg| 2 * (arg.text.len() + size_of::<String>())).sum())?;
         let program = name.text.rsplit('/').next().unwrap_or_default();
-        let stdin: Option<Rc<str>> =
-            self.stdin.as_ref().filter(|stdin| !stdin.text.is_empty()).map(|stdin| match stdin.certainty {
-                Certainty::Partial => [&stdin.text, UNKNOWN_TEXT].concat().into(),
-                _ => stdin.text.as_str().into(),
-            });
+        let stdin = self.stdin.as_deref().and_then(Stream::whole_text);
         self.budget.spend(stdin.as_deref().map_or(0, str::len))?;
         let usage = Usage::of(program, words, stdin.as_deref());
         let is_builtin = in_shell && name.text == program && super::builtins::is_builtin(program);
 
         let own_actions = self.actions.len();
-        let command = Command { stdin: stdin.clone(), ..self.describe(args, &usage, is_builtin)? };
+        let command = Command {
+            stdin: self.input_files(&usage)?.or_else(|| stdin.clone()),
+            ..self.describe(args, &usage, is_builtin)?
+        };
         let moves = usage.uses.iter().any(|used| used.role == Role::Chdir) && !usage.traits.has(Trait::Remote);
         let before = moves.then(|| self.state.clone());
         if moves {
             self.enter_folders(&usage)?;
         }
         self.own_actions(command, &usage)?;
+        self.note_links(&usage);
         let own_actions = own_actions..self.actions.len();
 
         let (failed, opaque) = if is_builtin {
             self.builtin(&usage)?
         } else {
             let opaque = self.delegate(&name.text, &usage)?;
-            self.state = before.unwrap_or_else(|| self.state.clone());
+            if let Some(before) = before {
+                self.state = before;
+            }
             (self.state.clone(), opaque)
         };
         for action in self.actions.get_mut(own_actions).unwrap_or_default() {
             action.opaque = action.opaque.or(opaque);
         }
         Ok(failed)
+    }
+
+    /// What this call has put into the files that the program takes in place of its input, and then that input.
+    fn input_files(&mut self, usage: &Usage<'_>) -> Result<Option<Rc<str>>, Limit> {
+        let mut text = Stream::default();
+        for used in usage.uses.iter().filter(|used| used.role == Role::Input) {
+            if let Some(path) = self.path(&used.text).filter(|path| self.files.contains_key(path.as_str())) {
+                text.append(self.file_text(path.as_str())?);
+            }
+        }
+        if !text.text.is_empty() {
+            text.append(Stream::exact(usage.stdin.unwrap_or_default()));
+        }
+        Ok(text.whole_text())
     }
 
     fn describe(&mut self, args: &[Arg], usage: &Usage<'_>, is_builtin: bool) -> Result<Command, Limit> {

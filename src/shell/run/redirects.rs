@@ -3,10 +3,11 @@
 use std::mem::replace;
 use std::rc::Rc;
 
-use super::{Failed, Machine};
+use super::{Failed, Machine, join};
 use crate::call::wild::{self, UNKNOWN_TEXT};
 use crate::call::{Access, Action, Frame, Target, Url};
 use crate::shell::limits::Limit;
+use crate::shell::state::Join;
 use crate::shell::stream::{Stream, add_sources};
 use crate::shell::syntax::{List, Redirect, RedirectKind};
 
@@ -54,7 +55,7 @@ impl Machine<'_> {
         self.stdin = outer;
         if !targets.is_empty() {
             // If a file cannot be opened, the command does not run.
-            super::join(&mut self.budget, &mut failed, &before, crate::shell::state::Join::All)?;
+            join(&mut self.budget, &mut failed, &before, Join::All)?;
             let step = if self.step == first_step { self.next_step() } else { self.step - 1 };
             for target in targets {
                 let opaque = super::targets::opacity(&target);
@@ -128,6 +129,14 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// `$(< file)` prints the file without any command.
+    pub(super) fn print_input(&mut self, redirects: &[Redirect]) -> Failed {
+        self.redirected(redirects, |machine| {
+            machine.print(machine.stdin.as_deref().cloned().unwrap_or_else(Stream::unknown))?;
+            machine.may_fail()
+        })
+    }
+
     /// Runs the commands of `<(…)`, and returns the name of their output.
     pub fn input_from(&mut self, list: &List) -> Result<String, Limit> {
         let printed = self.output_of(list)?;
@@ -151,17 +160,16 @@ impl Machine<'_> {
     pub(super) fn write_file(&mut self, path: &str, stream: Stream, append: bool) -> Result<(), Limit> {
         let versions = self.files.entry(path.to_owned()).or_default();
         self.budget.spend(path.len() + if append { stream.text.len() * versions.len() } else { 0 })?;
-        if append && !versions.is_empty() {
-            versions.iter_mut().for_each(|version| version.append(stream.clone()));
+        if append {
+            if versions.is_empty() {
+                // What was in the file before is not seen, like that of any other file.
+                versions.push(Stream { has_old_text: true, ..Stream::default() });
+            }
+            versions.iter_mut().for_each(|version| version.append_to_file(stream.clone()));
         } else if !versions.contains(&stream) {
             let is_full = versions.len() >= MAX_VERSIONS;
             versions.truncate(MAX_VERSIONS);
-            // What was in the file before an append is not seen, like that of any other file.
-            versions.push(if is_full {
-                Stream::unknown()
-            } else {
-                Stream { has_old_text: stream.has_old_text || append, ..stream }
-            });
+            versions.push(if is_full { Stream::unknown() } else { stream });
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use crate::call::wild::{self, UNKNOWN, UNKNOWN_TEXT};
 use crate::call::{Access, Target, Url, patch};
 use crate::shell::limits::Limit;
 use crate::shell::programs::{Role, Trait, Usage, Use};
-use crate::shell::stream::Stream;
+use crate::shell::stream::{Stream, has_foreign_source};
 
 /// Each target, and whether it is taken recursively.
 pub(super) type Targets = Vec<(Target, bool)>;
@@ -49,7 +49,7 @@ impl Machine<'_> {
         let in_place = used.is_operand && usage.traits.has(Trait::InPlace);
         let (text, accesses): (&str, &[Access]) = match used.role {
             Role::Read | Role::Guess if in_place => (text, &[Access::Read, Access::Write]),
-            Role::Read | Role::Script => (text, &[Access::Read]),
+            Role::Read | Role::Input | Role::Script => (text, &[Access::Read]),
             Role::Guess if is_url(text) => {
                 targets.push((Target::Url(Url::new(text)), false));
                 return Ok(());
@@ -70,13 +70,19 @@ impl Machine<'_> {
         for access in accesses {
             self.touch(usage, *access, text, recursive, targets);
         }
+        // Whoever opens a named pipe gives it its text.
+        let makes_pipe = matches!(usage.program, "mkfifo" | "mknod");
         if accesses.contains(&Access::Write)
-            && used.role != Role::Alter
+            && (used.role != Role::Alter || makes_pipe)
             && let Some(path) = self.path(text)
         {
             let mut written = match &self.stdin {
                 Some(stdin) if usage.program == "tee" => Stream::clone(stdin),
-                _ => Stream { has_old_text: used.role != Role::Write, sources: self.sources(), ..Stream::unknown() },
+                _ => {
+                    let sources = self.sources();
+                    let is_edit = used.role != Role::Write && !makes_pipe && !has_foreign_source(&sources);
+                    Stream { has_old_text: is_edit, sources, ..Stream::unknown() }
+                }
             };
             self.budget.spend(written.text.len())?;
             written.sources.push(usage.program.to_owned());
@@ -98,9 +104,22 @@ impl Machine<'_> {
 
     /// The writes of `cp`, `mv`, `ln` and their like.
     fn copy_into(&mut self, usage: &Usage<'_>, into: &Use, targets: &mut Targets) -> Result<(), Limit> {
+        let recursive = into.recursive || usage.traits.has(Trait::Recursive);
+        for (source, copy) in self.copies(usage, into) {
+            self.touch(usage, Access::Write, &copy, recursive, targets);
+            if let Some(copy) = self.path(&copy) {
+                for version in self.copied_text(usage, source)? {
+                    self.write_file(copy.as_str(), version, false)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Each source, and a name that its copy may get.
+    pub(super) fn copies<'u>(&mut self, usage: &'u Usage<'_>, into: &Use) -> Vec<(Option<&'u Use>, String)> {
         let is_source = |used: &&Use| used.is_operand && matches!(used.role, Role::Read | Role::Move | Role::Link);
         let sources: Vec<_> = usage.uses.iter().filter(is_source).collect();
-        let recursive = into.recursive || usage.traits.has(Trait::Recursive);
         let path = self.path(&into.text);
         let name = path.as_ref().map_or("", |path| path.as_str());
         let is_folder = !into.is_operand
@@ -120,15 +139,7 @@ impl Machine<'_> {
             let is_contents = matches!(name, "." | "..") || (usage.program == "rsync" && source.text.ends_with('/'));
             copies.push((Some(source), if is_contents { into.text.clone() } else { format!("{}/{name}", into.text) }));
         }
-        for (source, copy) in copies {
-            self.touch(usage, Access::Write, &copy, recursive, targets);
-            if let Some(copy) = self.path(&copy) {
-                for version in self.copied_text(usage, source)? {
-                    self.write_file(copy.as_str(), version, false)?;
-                }
-            }
-        }
-        Ok(())
+        copies
     }
 
     fn copied_text(&mut self, usage: &Usage<'_>, source: Option<&Use>) -> Result<Vec<Stream>, Limit> {

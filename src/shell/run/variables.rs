@@ -15,6 +15,8 @@ const MAX_FOLDER_BYTES: usize = 4096;
 const MAX_REFERENCES: usize = 8;
 /// Set while `set -a` exports every assignment.
 pub(super) const EXPORT_ALL: &str = "-a";
+/// Set while `set -e` ends the shell at a failure.
+pub(super) const EXIT_ON_ERROR: &str = "-e";
 
 impl Machine<'_> {
     fn visible(&self, name: &str) -> Option<&Variable> {
@@ -144,8 +146,10 @@ impl Machine<'_> {
         if !self.substituted.is_empty() {
             add_sources(self.variable_sources.entry(name.to_owned()).or_default(), &self.substituted);
         }
-        if let ("PS4" | "PS1" | "PS0", Value::Text(prompt)) = (name, &value) {
-            self.expand_again(prompt)?;
+        match (name, &value) {
+            ("PS4" | "PS1" | "PS0", Value::Text(prompt)) => drop(self.expand_again(prompt)?),
+            ("PROMPT_COMMAND", Value::Text(code)) => self.traps.push((code.to_string(), self.state.clone())),
+            _ => {}
         }
         // The shell found these in its environment, so they stay there.
         let exported = matches!(name, "HOME" | "PATH" | "TMPDIR")

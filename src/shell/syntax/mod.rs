@@ -5,6 +5,7 @@
 //! syntax. Whatever fails these checks makes the text incomplete.
 
 mod coverage;
+mod deep;
 mod heredoc;
 mod lower;
 mod parser;

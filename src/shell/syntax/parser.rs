@@ -6,6 +6,7 @@ use shuck_ast::WordPart;
 use shuck_parser::parser::{ParseResult, Parser};
 use shuck_parser::{ShellDialect, ShellProfile};
 
+use super::deep::without_deep_bodies;
 use super::lower::Lowering;
 use super::word::Scanner;
 use super::{List, Parsed, Word, prepare};
@@ -47,9 +48,9 @@ fn with_enough_stack<T: Send>(
         read(&mut session).map(|tree| Parsed { tree, complete: session.complete })
     };
     match attempt(false) {
-        Err(Limit::Nesting) => std::thread::scope(|scope| {
+        Err(Limit::Nesting | Limit::ParserDepth) => std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().stack_size(DEEP_STACK_BYTES).spawn_scoped(scope, || attempt(true));
-            thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(Err(Limit::Nesting))
+            thread.ok().and_then(|thread| thread.join().ok()).unwrap_or(Err(Limit::ParserDepth))
         }),
         result => result,
     }
@@ -108,7 +109,7 @@ impl Session<'_> {
     /// length, and the lowering finds the true operator in the source.
     fn shuck(&mut self, text: &str) -> Result<Option<ParseResult>, Limit> {
         let depth = if self.has_deep_stack { usize::MAX } else { SHALLOW };
-        let mut text = prepare::for_shuck(text)?;
+        let mut text = without_deep_bodies(prepare::for_shuck(text)?);
         for _ in 0..MAX_CHAIN_PASSES {
             let profile = || ShellProfile::native(ShellDialect::Bash);
             let Ok(result) = catch_unwind(|| Parser::with_limits_and_profile(&text, depth, FUEL, profile()).parse())
@@ -118,11 +119,11 @@ impl Session<'_> {
             let mut was_cut = false;
             for fault in &result.diagnostics {
                 if fault.message.contains("fuel exhausted") {
-                    return Err(Limit::Words);
+                    return Err(Limit::ParserWork);
                 } else if fault.message.contains("too long") {
                     was_cut |= cut_chain(text.to_mut(), fault.span.start.offset());
                 } else if fault.message.contains("too deep") {
-                    return Err(Limit::Nesting);
+                    return Err(Limit::ParserDepth);
                 }
             }
             if !was_cut {
@@ -146,7 +147,7 @@ impl Session<'_> {
         loop {
             let window = body.get(..body.floor_char_boundary(size)).unwrap_or(body);
             self.budget.spend_on_parsing(window)?;
-            let source = ["$( ", &prepare::for_shuck(window)?].concat();
+            let source = ["$( ", &without_deep_bodies(prepare::for_shuck(window)?)].concat();
             let word = catch_unwind(|| Parser::parse_word_string(&source)).ok();
             let first = word.as_ref().and_then(|word| word.parts.first());
             let end = first

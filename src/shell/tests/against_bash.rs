@@ -49,7 +49,7 @@ fn every_command_that_bash_runs_is_seen() {
     for seed in 0..SCRIPTS {
         let folder = tempfile::tempdir().unwrap();
         let (script, cwd) = (Grammar::script(seed), folder.path().to_str().unwrap());
-        let seen = actions(&script, Start { cwd, home: cwd, tmpdir: None })
+        let seen = actions(&script, Start { cwd, home: cwd, project: cwd, tmpdir: None })
             .unwrap_or_else(|limit| panic!("{limit}:\n{script}"));
         if seen.iter().any(|action| action.opaque.is_some()) {
             opaque += 1;

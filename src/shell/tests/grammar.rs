@@ -1,13 +1,13 @@
 //! Random shell text that is safe to run.
 //!
 //! A command is a marker, a function, a harmless builtin, or bash itself on more such text. No
-//! value holds a slash or an operator, and the only file names are `f0` and `f1`.
+//! value holds a slash or an operator, and every file lies in the scratch folder.
 
 use fastrand::Rng;
 
 /// `m0` succeeds and `m1` fails.
 pub(super) const MARKERS: [&str; 2] = ["m0", "m1"];
-const PRELUDE: &str = "a=x b='y z' c= p=m0; unset u; l=(i 'j k'); set -- s 't u'\n";
+const PRELUDE: &str = "a=x b='y z' c= p=m0 r=b; unset u; l=(i 'j k'); set -- s 't u'\n";
 
 pub(super) struct Grammar {
     rng: Rng,
@@ -44,7 +44,7 @@ impl Grammar {
         }
         let (body, word) = (self.list(depth - 1), self.word(0));
         let quoted = format!("'{}'", body.replace('\'', r"'\''"));
-        match self.rng.usize(..17) {
+        match self.rng.usize(..21) {
             0 => format!("( {body} )"),
             1 => format!("{{ {body}; }}"),
             2 => format!("if {}; then {body}; else {}; fi", self.simple(0), self.simple(0)),
@@ -61,6 +61,10 @@ impl Grammar {
             13 => format!("{{ {{ {body}; }} & wait; }}"),
             14 => format!("( printf '%s\\n' {quoted} > {0}; . ./{0} )", self.fresh("script")),
             15 => format!("[[ -n $( {body} ) ]]"),
+            16 => format!("( set -e; {body} )"),
+            17 => format!("printf '%s\\n' {word} w | while read -r c; do {{ {body}; }} </dev/null; done"),
+            18 => format!("{{ echo {word} > {0}; b=$(< {0}); {body}; }}", self.fresh("value")),
+            19 => format!("for ((n = 0; n < 2; n++)); do m0 $n; ( {body} ); done"),
             _ => format!("{{ read -r a b <<< {word}; ! {body}; }}"),
         }
     }
@@ -119,6 +123,9 @@ impl Grammar {
             "${b:1:2}",
             "${#b}",
             "${a^^}",
+            "${!r}",
+            "${b// /_}",
+            "\"${l[@]:1}\"",
             "\"${l[@]}\"",
             "${l[*]}",
             "${l[1]}",

@@ -51,18 +51,45 @@ fn quotes_and_expansions_are_bounded_outside_heredocs() {
 
 #[test]
 fn nesting_ends_at_64_levels() {
-    let ours = [("sudo ", ""), ("eval ", ""), (": ${a:+", "}")];
-    // The parser has a stack budget of its own, which an unoptimised build spends early.
-    let parsers = [("( ", " )"), ("{ ", "; }"), ("echo $(", ")"), ("if a; then ", "; fi")];
-    for ((open, close), depth) in ours.map(|form| (form, 64)).into_iter().chain(parsers.map(|form| (form, 12))) {
-        assert_eq!(counted(nested(open, close, depth)).map(|(_, opaque)| opaque), Ok(0), "{open}");
-        for depth in [65, 3000] {
+    let ours =
+        [("sudo ", ""), ("eval ", ""), (": ${a:+", "}"), ("echo $(", ")"), ("echo \"$(", ")\""), ("cat <(", ")")];
+    for (open, close) in ours {
+        assert_eq!(counted(nested(open, close, 63)).map(|(_, opaque)| opaque), Ok(0), "{open}");
+        for depth in [64, 3000] {
             assert_eq!(counted(nested(open, close, depth)), Err(Limit::Nesting), "{open} {depth}");
+        }
+    }
+    // The parser has a stack budget of its own, which an unoptimised build spends early.
+    let deepest = if cfg!(debug_assertions) { 20 } else { 63 };
+    for (open, close) in [("( ", " )"), ("{ ", "; }"), ("if a; then ", "; fi")] {
+        assert_eq!(counted(nested(open, close, deepest)).map(|(_, opaque)| opaque), Ok(0), "{open}");
+        for depth in [64, 3000] {
+            let refusal = counted(nested(open, close, depth));
+            assert!(matches!(refusal, Err(Limit::Nesting | Limit::ParserDepth)), "{open} {depth}");
         }
     }
     assert_eq!(counted("x='eval $x'; eval $x".into()), Err(Limit::Nesting));
     assert_eq!(counted("echo '. ./s' > s; . ./s".into()), Err(Limit::Nesting));
     assert_eq!(counted(format!("echo {}", nested("{a,", "}", 100))), Err(Limit::Nesting));
+}
+
+#[test]
+fn a_quoted_parenthesis_hides_nothing_deep_down() {
+    for innermost in
+        ["one ')'; two", "one \")\"; two", "one \\); two", "case a in a) two;; esac", "one # )\ntwo", "one '('; two"]
+    {
+        for depth in 7..12 {
+            let text = format!("{}{innermost}{}; three", "echo $(".repeat(depth), ")".repeat(depth));
+            let actions = actions_of(&text).unwrap();
+            let runs = |name| actions.iter().any(|it| it.command.as_ref().is_some_and(|command| command.cmd == name));
+            assert!(runs("two") && runs("three") || actions.iter().any(|it| it.opaque.is_some()), "{text}");
+        }
+    }
+}
+
+#[test]
+fn links_that_grow_a_path_end_as_unknown() {
+    assert_eq!(counted("ln -s a/b a; rm a/c".into()).map(|(_, opaque)| opaque), Ok(1));
 }
 
 #[test]

@@ -11,7 +11,8 @@ use super::{Limit, Start, actions};
 use crate::call::wild::shown;
 use crate::call::{Action, Target};
 
-const START: Start<'static> = Start { cwd: "/home/dev/project", home: "/home/dev", tmpdir: None };
+const START: Start<'static> =
+    Start { cwd: "/home/dev/project", home: "/home/dev", project: "/home/dev/project", tmpdir: None };
 
 fn actions_of(text: &str) -> Result<Vec<Action>, Limit> {
     actions(text, START)

@@ -13,9 +13,7 @@ use super::programs::Arg;
 use super::run::Machine;
 use super::state::Value;
 use super::stream::{Certainty, add_sources};
-use super::syntax::{
-    Assigned, Assignment, Command, Expansion, ExpansionKind, List, Part, Statement, Word, name_length,
-};
+use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, name_length};
 use crate::call::wild::{self, ANY_NAME, STAR, UNKNOWN, UNKNOWN_TEXT};
 
 /// A part of a word, once braces have cut it up.
@@ -198,10 +196,6 @@ impl Machine<'_> {
 
     fn substitution(&mut self, list: &List, is_one_word: bool) -> Result<String, Limit> {
         let printed = self.output_of(list)?;
-        // `$(< file)` prints the file without any command.
-        if matches!(list.as_slice(), [Statement { command: Command::Simple { words, .. }, .. }] if words.is_empty()) {
-            return Ok(UNKNOWN_TEXT.to_owned());
-        }
         add_sources(&mut self.substituted, &printed.sources);
         if printed.certainty == Certainty::Exact || (printed.certainty == Certainty::Listing && !is_one_word) {
             return Ok(printed.text.trim_end_matches('\n').replace('\0', ""));

@@ -160,7 +160,7 @@ impl Machine<'_> {
     ) -> Result<Option<Found>, Limit> {
         let text = found.items.concat();
         let is_missing = found.items.is_empty() || (parameter.operator.starts_with(':') && text.is_empty());
-        let is_open = text == UNKNOWN_TEXT;
+        let is_open = !text.is_empty() && text.chars().all(|c| c == wild::UNKNOWN);
         let pick =
             if is_open && !parameter.operator.ends_with('?') { self.choose(2) } else { Some(usize::from(is_missing)) };
         let takes_operand = pick == Some(usize::from(!parameter.operator.ends_with('+')));

@@ -9,7 +9,7 @@ const MAX_GLOBBED_BYTES: usize = 256;
 /// Applies `#`, `%`, `/`, `^`, `,` or a double of one. All texts are marked.
 pub(super) fn edit(value: &str, operator: &str, pattern: &str, replacement: &str) -> String {
     if wild::is_wild(value) {
-        return edit_wild(value, operator, pattern);
+        return edit_wild(value, operator, pattern, replacement);
     }
     let is_glob = wild::is_wild(pattern);
     let too_costly =
@@ -61,10 +61,19 @@ fn replace(mut rest: &str, fits: impl Fn(&str) -> bool, replacement: &str, all: 
     edited + rest
 }
 
-/// A name from a glob stays in its folder when its ending changes, as in `${f%.txt}.md`.
-fn edit_wild(value: &str, operator: &str, pattern: &str) -> String {
+/// A name from a glob stays in its folder when it is edited, as in `${f%.txt}.md` or `${f// /_}`.
+fn edit_wild(value: &str, operator: &str, pattern: &str, replacement: &str) -> String {
     let (folder, name) = value.split_at(value.rfind('/').map_or(0, |at| at + 1));
     let any_name = wild::ANY_NAME;
+    let spares_folder = match operator {
+        _ if wild::has_unknown(name) || pattern.contains('/') => false,
+        "%" | "%%" if pattern.starts_with('.') && (operator == "%" || !folder.contains('.')) => true,
+        "/" | "//" | "/%" => {
+            let adds_no_folder = !replacement.contains('/') && !wild::has_unknown(replacement);
+            adds_no_folder && (folder.is_empty() || (!wild::is_wild(pattern) && !folder.contains(pattern)))
+        }
+        _ => folder.is_empty(),
+    };
     match operator {
         "%" if let Some(start) = value.strip_suffix(pattern).filter(|_| !wild::is_wild(pattern)) => start.to_owned(),
         "#" if let Some(end) = value.strip_prefix(pattern).filter(|_| !wild::is_wild(pattern)) => end.to_owned(),
@@ -76,7 +85,7 @@ fn edit_wild(value: &str, operator: &str, pattern: &str) -> String {
             }
         }
         "%" if pattern == "/" => value.to_owned(),
-        "%" if pattern.starts_with('.') && !pattern.contains('/') && !wild::has_unknown(name) => {
+        _ if spares_folder => {
             format!("{folder}{}", if name.starts_with(wild::STAR) { wild::STAR } else { any_name })
         }
         _ => UNKNOWN_TEXT.to_owned(),

@@ -53,3 +53,15 @@ pub(super) fn unzip(usage: &mut Usage<'_>) {
         usage.add_tree(Role::Alter, &folder);
     }
 }
+
+/// `gunzip a.gz` writes `a`.
+pub(super) fn decompress(usage: &mut Usage<'_>) {
+    let unpacks = usage.program.contains("un") || usage.has("--decompress");
+    if unpacks && !usage.has_any(&["--stdout", "--test", "--list"]) {
+        for packed in usage.operands.clone() {
+            if let Some((name, "gz" | "bz2" | "xz")) = packed.rsplit_once('.') {
+                usage.add(Role::Write, name);
+            }
+        }
+    }
+}

@@ -51,6 +51,15 @@ fn filled_in(word: &str, found: &str) -> String {
     parts.fold(word.replace("{}", found), |word, part| word.replace(part, wild::UNKNOWN_TEXT))
 }
 
+/// `uv run a.py` is `uv run python a.py`.
+pub(super) fn python_file(usage: &mut Usage<'_>) {
+    for command in &mut usage.commands {
+        if command.first().is_some_and(|name| name.text == "-" || name.text.ends_with(".py")) {
+            command.insert(0, Arg::new("python"));
+        }
+    }
+}
+
 /// In these subcommands, all words after one of the markers are a command.
 pub(super) fn after_marker(usage: &mut Usage<'_>, subcommands: &str, markers: &[&str]) {
     let command = usage.words.iter().skip_while(|word| !markers.contains(&word.text.as_str())).skip(1);

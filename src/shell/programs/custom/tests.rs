@@ -2,7 +2,7 @@ use crate::call::{Access, Action, Target, wild};
 use crate::shell::{Start, actions};
 
 fn split(text: &str) -> Vec<Action> {
-    actions(text, Start { cwd: "/p", home: "/h", tmpdir: None }).unwrap()
+    actions(text, Start { cwd: "/p", home: "/h", project: "/p", tmpdir: None }).unwrap()
 }
 
 /// Each target as `r`, `w`, `d` or `u`, a `+` if it is recursive, and its path or domain; sorted.
