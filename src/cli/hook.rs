@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, Read, Write};
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{OnceLock, mpsc};
@@ -40,7 +41,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let host = args.host;
     Ok(serve(host, args.deadline, args.engine.state.as_deref(), |payload| {
         host.try_answer(payload, |event, asker| {
-            let mut engine = Engine::new(args.engine.options(true));
+            // The process ends with its reply, so freeing the policy would only delay that.
+            let mut engine = ManuallyDrop::new(Engine::new(args.engine.options(true)));
             if event.is_probe {
                 return setup::probe::decide(&mut engine, &event.call);
             }

@@ -101,6 +101,16 @@ mod tests {
     }
 
     #[test]
+    fn the_first_use_agrees_with_later_ones() {
+        for pattern in [r"\bé\w*$", "^$", "(a|ab)(c|bcd)", r"(?-u:\B)", "[^*]{2}", "É", "(?m)^b"] {
+            for text in ["", "é", "a é1", "abcd", "aéb", "a\nb"] {
+                let regex = Regex::new(pattern, true).unwrap();
+                assert_eq!(regex.is_match(text), Some(regex.compiled().unwrap().is_match(text)), "{pattern} {text}");
+            }
+        }
+    }
+
+    #[test]
     fn refuses_a_regex_that_compiles_too_large() {
         assert!(Regex::new(r"(\w{100}){100}", false).unwrap_err().message.contains("limit"));
     }

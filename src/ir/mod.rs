@@ -7,12 +7,14 @@ mod cond;
 pub(crate) mod date;
 pub(crate) mod literals;
 mod pattern;
+mod regex;
 mod rule;
 pub(crate) mod show;
 mod test;
 
 pub(crate) use cond::{Atom, Compare, Cond, CondId, Conds, Element, Limit, Literal, Number, Query, Relation, Test};
-pub(crate) use pattern::{Anchor, MAX_PATH_BYTES, PathSpec, Regex, path_globs, string_globs};
+pub(crate) use pattern::{Anchor, MAX_PATH_BYTES, PathSpec, path_globs, string_globs};
+pub(crate) use regex::Regex;
 pub use rule::Verdict;
 pub(crate) use rule::{Effect, Message, MessagePart, Phase, Rule, Waiver};
 pub(crate) use test::{Assertion, Expect, TestBlock, TestStep};

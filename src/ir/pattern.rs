@@ -1,16 +1,9 @@
-//! The patterns that a policy writes: paths, globs and regexes.
-
-use std::hash::{Hash, Hasher};
-use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+//! The patterns that a policy writes: paths and globs.
 
 use serde::{Deserialize, Serialize};
 
-use super::literals;
 use crate::call::wild;
 
-/// The most memory that one compiled regex may take.
-const MAX_REGEX_BYTES: usize = 10 << 20;
 /// The longest path that a policy may write, which is also the longest that Linux takes.
 pub(crate) const MAX_PATH_BYTES: usize = 4096;
 /// The most globs that the braces in one may stand for.
@@ -144,83 +137,4 @@ fn class(chars: &mut std::iter::Peekable<std::str::Chars<'_>>) -> Result<String,
         }
     }
     Err("a `[` is never closed; write `[[]` for the character".into())
-}
-
-/// A checked regex. It is compiled on first use, and only for text that holds its literals.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Regex {
-    /// In the syntax of the `regex` crate, without the slashes.
-    pub pattern: String,
-    pub ignore_case: bool,
-    /// Every match holds one of these once it is [folded](literals::fold). Empty if none is known.
-    pub required: Vec<String>,
-    #[serde(skip)]
-    compiled: Arc<OnceLock<Option<regex::Regex>>>,
-}
-
-/// Why a regex is refused, and which of its bytes are at fault.
-#[derive(Debug)]
-pub(crate) struct RegexError {
-    pub message: String,
-    pub range: Range<usize>,
-}
-
-impl Regex {
-    pub fn new(pattern: &str, ignore_case: bool) -> Result<Self, RegexError> {
-        let whole = |message: String| RegexError { message, range: 0..pattern.len() };
-        let at = |kind: &dyn ToString, span: &regex_syntax::ast::Span| RegexError {
-            message: kind.to_string(),
-            range: span.start.offset..span.end.offset,
-        };
-        let mut parser = regex_syntax::ParserBuilder::new().case_insensitive(ignore_case).build();
-        let syntax = parser.parse(pattern).map_err(|error| match &error {
-            regex_syntax::Error::Parse(error) => at(error.kind(), error.span()),
-            regex_syntax::Error::Translate(error) => at(error.kind(), error.span()),
-            other => whole(other.to_string()),
-        })?;
-        let required = literals::required(&syntax);
-        let regex = Self { pattern: pattern.to_owned(), ignore_case, required, compiled: Arc::default() };
-        if literals::may_be_large(&syntax) && regex.build().is_none() {
-            return Err(whole(format!("the regex compiles to more than the limit of {} MiB", MAX_REGEX_BYTES >> 20)));
-        }
-        Ok(regex)
-    }
-
-    /// `None` only if the regex is too large, which [`Regex::new`] has ruled out.
-    pub fn compiled(&self) -> Option<&regex::Regex> {
-        self.compiled.get_or_init(|| self.build()).as_ref()
-    }
-
-    fn build(&self) -> Option<regex::Regex> {
-        let mut builder = regex::RegexBuilder::new(&self.pattern);
-        builder.case_insensitive(self.ignore_case).size_limit(MAX_REGEX_BYTES).build().ok()
-    }
-
-    /// Whether the text is worth running the regex on.
-    pub fn may_match(&self, text: &str) -> bool {
-        if self.required.is_empty() || self.compiled.get().is_some() {
-            return true;
-        }
-        let folded = literals::fold(text);
-        self.required.iter().any(|literal| folded.contains(literal.as_str()))
-    }
-
-    /// `None` if the regex cannot be compiled.
-    pub fn is_match(&self, text: &str) -> Option<bool> {
-        if self.may_match(text) { self.compiled().map(|regex| regex.is_match(text)) } else { Some(false) }
-    }
-}
-
-impl PartialEq for Regex {
-    fn eq(&self, other: &Self) -> bool {
-        (&self.pattern, self.ignore_case) == (&other.pattern, other.ignore_case)
-    }
-}
-
-impl Eq for Regex {}
-
-impl Hash for Regex {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.pattern, self.ignore_case).hash(state);
-    }
 }

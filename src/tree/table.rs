@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-const CHUNK_ITEMS: usize = 8;
+const CHUNK_ITEMS: usize = 4;
 const OFFSET_BYTES: usize = 4;
 
 /// Stored as its chunks, and then the offset at which each starts and the last ends.
