@@ -192,6 +192,16 @@ fn coverage_names_what_no_test_exercises() {
 }
 
 #[test]
+fn coverage_suggests_a_case_that_the_rule_itself_decides() {
+    let sandbox = Sandbox::new();
+    let policy =
+        r#"rule off: when tool == "halt" unless env.SWITCH then block  rule ask: when tool == "halt" then approve"#;
+    sandbox.write("a.policy", policy);
+    let suggestion = "no test matches ask\n  halt {} with env.SWITCH = \"1\" => approve by ask\n";
+    expect(sandbox.run(&["test", "--coverage"], ""), 0, suggestion);
+}
+
+#[test]
 fn policies_work_as_people_save_them() {
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
     let with_mark = format!("\u{FEFF}# é\n{PASSING}");

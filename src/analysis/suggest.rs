@@ -57,7 +57,16 @@ impl<'a> Suggester<'a> {
             second_best.get_or_insert(lines);
             None
         };
-        let best = self.prover.search(Question::new(goal, logic.rule.phase, Effort::THOROUGH), &mut exercises).found();
+        let phase = logic.rule.phase;
+        let own = logic.verdict(phase).filter(|_| part == Part::Rule);
+        let stricter = own.and_then(|own| Verdict::ALL.into_iter().filter(|&other| other > own).min());
+        let unbeaten = stricter.map(|stricter| {
+            let is_beaten = self.encoded.at_least(stricter, phase, &mut self.prover.logic);
+            self.prover.logic.all([goal, !is_beaten])
+        });
+        let mut goals = unbeaten.filter(|&unbeaten| unbeaten != goal).into_iter().chain([goal]);
+        let best = goals
+            .find_map(|goal| self.prover.search(Question::new(goal, phase, Effort::THOROUGH), &mut exercises).found());
         best.or(second_best)
     }
 }

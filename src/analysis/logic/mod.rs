@@ -9,6 +9,7 @@ mod fact;
 mod rules;
 mod totals;
 
+use std::cell::Cell;
 use std::hash::Hash;
 use std::ops::Not;
 
@@ -25,6 +26,9 @@ use crate::call::{Field, Root, Scope};
 
 /// An `and` of more parts stays whole inside another, so that a large `let` is stored once.
 const MAX_FLATTENED: usize = 32;
+/// Deep enough to see that a list of paths has only grown.
+const IMPLICATION_DEPTH: u32 = 6;
+const IMPLICATION_STEPS: u32 = 200_000;
 
 /// A node of the graph, and in the lowest bit whether it is negated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -246,12 +250,19 @@ impl Logic {
     }
 
     /// Whether the shape of the formulas alone shows that the first implies the second.
-    pub fn plainly_implies(&self, premise: Formula, conclusion: Formula, depth: u32) -> bool {
+    pub fn plainly_implies(&self, premise: Formula, conclusion: Formula) -> bool {
+        self.implies_within(premise, conclusion, IMPLICATION_DEPTH, &Cell::new(IMPLICATION_STEPS))
+    }
+
+    fn implies_within(&self, premise: Formula, conclusion: Formula, depth: u32, steps: &Cell<u32>) -> bool {
+        steps.update(|left| left.saturating_sub(1));
         let parts = |formula: Formula| match self.node(formula) {
-            Node::All(parts) if depth > 0 && parts.len() <= MAX_FLATTENED => Some(parts.iter().copied()),
+            Node::All(parts) if depth > 0 && steps.get() > 0 && parts.len() <= MAX_FLATTENED => {
+                Some(parts.iter().copied())
+            }
             _ => None,
         };
-        let follows = |premise, conclusion| self.plainly_implies(premise, conclusion, depth - 1);
+        let follows = |premise, conclusion| self.implies_within(premise, conclusion, depth - 1, steps);
         premise == conclusion
             || parts(conclusion).is_some_and(|mut parts| match conclusion.is_negated() {
                 true => parts.any(|part| follows(premise, !part)),

@@ -9,8 +9,6 @@ use crate::ir::{Compare, Number};
 pub(in crate::analysis) const UNIT: i128 = 1_000_000_000;
 /// The evaluator takes any larger limit for this one.
 const HUGE: i128 = 1 << 94;
-/// Deep enough to see that a list of paths has only grown.
-const IMPLICATION_DEPTH: u32 = 6;
 
 /// A query by its meaning, so that it is the same in two policies.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -93,8 +91,8 @@ impl Logic {
         narrow.sum.is_none()
             && frame(narrow) == frame(wide)
             && narrow.within_seconds.unwrap_or(u64::MAX) <= wide.within_seconds.unwrap_or(u64::MAX)
-            && self.plainly_implies(narrow.cond.must, wide.cond.must, IMPLICATION_DEPTH)
-            && self.plainly_implies(narrow.cond.may, wide.cond.may, IMPLICATION_DEPTH)
+            && self.plainly_implies(narrow.cond.must, wide.cond.must)
+            && self.plainly_implies(narrow.cond.may, wide.cond.may)
     }
 
     pub(super) fn chance(&mut self, rule: &str, probability: Number) -> Formula {
