@@ -33,6 +33,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         ("100,000 actions", "a;".repeat(100_000)),
         ("100,000 words", "echo {1..1000}{1..1000}".to_owned()),
         ("31 MiB of commands", "a;".repeat(31 << 19)),
+        ("glob of 1M segments", format!("rm -r /{}", "*a/".repeat(1 << 20))),
         ("doubling variables", doubling("v0=x; ", &|i| format!("v{i}=$v{0}$v{0}; ", i - 1)) + "rm $v59"),
         ("doubling braces", format!("echo {}", "{a,b}".repeat(60))),
         ("doubling functions", doubling("f0() { ls; }; ", &|i| format!("f{i}() {{ f{0}; f{0}; }}; ", i - 1)) + "f59"),

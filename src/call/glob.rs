@@ -4,6 +4,8 @@ use super::wild::{self, ANY_CHAR, ANY_NAME, CLASS, STAR, UNKNOWN};
 
 /// Beyond this many pairs of tokens, two globs are taken to overlap.
 const MAX_PAIRS: usize = 1 << 20;
+/// A longer subject is not looked into: it may fit any glob that starts alike, and must fit none.
+const MAX_SUBJECT_BYTES: usize = 16 << 10;
 /// Beyond this many optional segments, a glob is taken not to be covered.
 const MAX_OPTIONAL: usize = 4;
 
@@ -145,6 +147,9 @@ pub(crate) fn fits(glob: &str, reading: Reading, text: &str) -> bool {
 
 /// Whether all that `subject` can stand for certainly fits a policy's glob.
 pub(crate) fn covers(glob: &str, reading: Reading, subject: &str) -> bool {
+    if subject.len() > MAX_SUBJECT_BYTES {
+        return false;
+    }
     let glob = tokens(glob, reading);
     let subject = tokens(subject, subject_reading(reading));
     let optional = subject.iter().filter(|&&token| token == Token::Optional).count();
@@ -209,6 +214,9 @@ pub(crate) fn overlaps(glob: &str, reading: Reading, subject: &str) -> bool {
     let (start, other) = (wild::literal_start(glob), wild::literal_start(subject));
     if !start.starts_with(other.trim_end_matches('/')) && !other.starts_with(start.trim_end_matches('/')) {
         return false;
+    }
+    if subject.len() > MAX_SUBJECT_BYTES {
+        return true;
     }
     let (left, right) = (tokens(glob, reading), tokens(subject, subject_reading(reading)));
     let pairs = (left.len() + 1).saturating_mul(right.len() + 1);
@@ -296,6 +304,8 @@ mod tests {
             ("/a/%", "/a/$", true, false),
             ("/$/%.pyc", "/a/$/%.pyc", true, true),
             ("/$/%.pem", "/a/*.py", false, false),
+            ("/a/$", &"/a/*".repeat(MAX_SUBJECT_BYTES), true, false),
+            ("/b/$", &"/a/*".repeat(MAX_SUBJECT_BYTES), false, false),
         ] {
             let (glob, subject) = (marked(glob), marked(subject));
             let found = (overlaps(&glob, Reading::Pattern, &subject), covers(&glob, Reading::Pattern, &subject));

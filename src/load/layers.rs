@@ -191,3 +191,33 @@ fn load(kind: LayerKind, origin: &Origin, trust: Trust<'_>) -> (Result<Arc<Loade
     }
     (loaded.map(Arc::new), inputs)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_flag_skips_the_machines_layer_in_a_hook() {
+        let machine = |chosen, enforce| Layers::new(chosen, enforce).machine;
+        let expected = Some(PathBuf::from("/etc/policyc/main.policy"));
+        assert_eq!(machine(Some(Origin::standard()), true), expected);
+        assert_eq!(machine(None, false), expected);
+        assert_eq!(machine(Some(Origin::standard()), false), None);
+    }
+
+    #[test]
+    fn a_chosen_policy_replaces_all_layers_but_the_machines() {
+        let folder = tempfile::tempdir().unwrap();
+        let (machine, project) = (folder.path().join("machine"), folder.path().join(".policyc"));
+        for layer in [&machine, &project] {
+            std::fs::create_dir(layer).unwrap();
+            // A policy that does not compile is never cached, so this writes nowhere else.
+            std::fs::write(layer.join(MAIN), "\nwhen").unwrap();
+        }
+        let in_force = |chosen| Layers::at(Some(&machine), None, chosen).in_force(folder.path().to_str().unwrap());
+        let kinds = |chosen| in_force(chosen).iter().map(|layer| layer.kind).collect::<Vec<_>>();
+        assert_eq!(kinds(None), [LayerKind::Machine, LayerKind::Project]);
+        assert_eq!(kinds(Some(Origin::File(project.join(MAIN)))), [LayerKind::Machine, LayerKind::Chosen]);
+        assert!(in_force(None)[0].loaded.as_ref().unwrap_err().contains("machine/main.policy:2"));
+    }
+}
