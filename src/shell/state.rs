@@ -62,13 +62,15 @@ pub(super) struct Variable {
     /// Each value that it may have.
     pub values: Rc<[Value]>,
     pub exported: bool,
+    /// Some of the branches that lead here did not export it.
+    pub maybe_private: bool,
     /// How many shells deep it was set. A deeper one sees it only if it is exported.
     pub shell: u32,
 }
 
 impl Variable {
     fn inherited(&self) -> Self {
-        Self { values: Rc::new([Value::Inherited]), exported: false, ..self.clone() }
+        Self { values: Rc::new([Value::Inherited]), exported: false, maybe_private: false, ..self.clone() }
     }
 }
 
@@ -182,11 +184,13 @@ impl State {
                     values.push(value);
                 }
             }
-            if values.len() > here.values.len() || (there.exported && !here.exported) {
+            let maybe_private = here.maybe_private || there.maybe_private || here.exported != there.exported;
+            let is_wider = maybe_private != here.maybe_private || (there.exported && !here.exported);
+            if values.len() > here.values.len() || is_wider {
                 joined.grew = true;
                 joined.work += values.len();
                 let (exported, shell) = (here.exported || there.exported, here.shell.max(there.shell));
-                self.put(&there.name, Some(Variable { values: values.into(), exported, shell, ..here }));
+                self.put(&there.name, Some(Variable { values: values.into(), exported, maybe_private, shell, ..here }));
             }
         }
         joined

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::code::{Opacity, UNKNOWN_CODE};
-use super::variables::{EXIT_ON_ERROR, EXPORT_ALL, read_only};
+use super::functions::function_key;
+use super::variables::{EXIT_ON_ERROR, EXPORT_ALL, read_only_key};
 use super::{Failed, Machine, join};
 use crate::call::wild::{self, UNKNOWN_TEXT};
 use crate::shell::limits::Limit;
@@ -167,7 +168,7 @@ impl Machine<'_> {
         let is_scoped = matches!(usage.program, "local" | "declare" | "typeset") && !usage.has("-g");
         for operand in &usage.operands {
             if usage.has("-f") {
-                self.export(&super::functions::key(operand))?;
+                self.export(&function_key(operand))?;
                 continue;
             }
             let (target, text) =
@@ -199,7 +200,7 @@ impl Machine<'_> {
                 self.store(name, Value::unknown(), false)?;
             }
             if ["-r", "-l", "-u"].iter().any(|flag| usage.has(flag)) || usage.program == "readonly" {
-                self.store(&read_only(name), Value::text("on"), false)?;
+                self.store(&read_only_key(name), Value::text("on"), false)?;
             }
             if exports && is_name(name) {
                 self.export(name)?;
@@ -219,7 +220,7 @@ impl Machine<'_> {
 
     fn unset(&mut self, name: &str, is_function: bool) -> Result<(), Limit> {
         if is_function || !self.is_set(name) {
-            self.put(&super::functions::key(name), None)?;
+            self.put(&function_key(name), None)?;
         }
         if is_function { Ok(()) } else { self.assign_named(name, Value::Unset) }
     }

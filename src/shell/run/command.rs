@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use super::functions::function_key;
 use super::{Failed, Machine};
 use crate::shell::programs::Arg;
 use crate::shell::state::Value;
@@ -58,7 +59,7 @@ impl Machine<'_> {
             if matches!(words.first().map(Vec::as_slice), Some([Part::Bare(_)])) {
                 self.alias(&name.text, rest)?;
             }
-            if let Value::Function(function) = self.pick(&super::functions::key(&name.text))? {
+            if let Value::Function(function) = self.pick(&function_key(&name.text))? {
                 return self.call(&function, rest);
             }
         }

@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use super::{Failed, Machine, join};
 use crate::call::Action;
 use crate::call::wild::UNKNOWN_TEXT;
+use crate::shell::escapes::single_quoted;
 use crate::shell::limits::Limit;
 use crate::shell::programs::Arg;
 use crate::shell::state::{ARGUMENTS, Join, State, Value};
@@ -15,6 +16,8 @@ use crate::shell::syntax::Function;
 
 /// A function that calls itself is followed with its true words once, and then with any.
 const MAX_ACTIVE: usize = 3;
+/// How many later definitions a function that is never called gets to see.
+const MAX_LATER: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Functions {
@@ -42,7 +45,7 @@ struct Call {
 }
 
 /// The name under which a function is kept among the variables.
-pub(super) fn key(name: &str) -> String {
+pub(super) fn function_key(name: &str) -> String {
     [name, "()"].concat()
 }
 
@@ -52,7 +55,7 @@ fn alias_key(name: &str) -> String {
 
 impl Machine<'_> {
     pub(super) fn define(&mut self, function: &Arc<Function>) -> Result<(), Limit> {
-        self.store(&key(&function.name), Value::Function(function.clone()), false)?;
+        self.store(&function_key(&function.name), Value::Function(function.clone()), false)?;
         self.budget.spend(1024)?;
         self.functions.defined.push((function.clone(), self.state.clone()));
         Ok(())
@@ -120,8 +123,9 @@ impl Machine<'_> {
             if !self.functions.called.contains(&Arc::as_ptr(&function)) {
                 self.state = state;
                 // It may call those that were defined after it.
-                for (later, _) in self.functions.defined.iter().skip(index).take(64).cloned().collect::<Vec<_>>() {
-                    self.store(&key(&later.name), Value::Function(later.clone()), false)?;
+                for (later, _) in self.functions.defined.iter().skip(index).take(MAX_LATER).cloned().collect::<Vec<_>>()
+                {
+                    self.store(&function_key(&later.name), Value::Function(later.clone()), false)?;
                 }
                 self.subshell(|machine| machine.call(&function, &[Arg::new(UNKNOWN_TEXT)]))?;
             }
@@ -140,8 +144,7 @@ impl Machine<'_> {
             return Ok(());
         }
         let Value::Text(text) = self.pick(&alias_key(name))? else { return Ok(()) };
-        let code =
-            args.iter().fold(text.to_string(), |code, arg| format!("{code} '{}'", arg.text.replace('\'', "'\\''")));
+        let code = args.iter().fold(text.to_string(), |code, arg| code + " " + &single_quoted(&arg.text));
         self.functions.active_aliases.push(name.to_owned());
         let before = self.state.clone();
         let failed = self.nested(|machine| machine.perhaps(|machine| machine.code(&code)))?;

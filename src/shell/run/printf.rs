@@ -1,7 +1,7 @@
 //! The text that `echo` and `printf` make of their words.
 
 use crate::call::wild::{self, UNKNOWN, UNKNOWN_TEXT};
-use crate::shell::escapes::{Dialect, decode};
+use crate::shell::escapes::{Dialect, decode, single_quoted};
 use crate::shell::limits::{Budget, Limit};
 use crate::shell::programs::Arg;
 use crate::shell::state::NUMBER;
@@ -70,7 +70,7 @@ pub(super) fn printf(operands: &[String], budget: &mut Budget) -> Result<String,
 
 fn quoted(value: &str) -> String {
     if value.is_empty() || value.contains('\n') {
-        return format!("'{}'", value.replace('\'', "'\\''"));
+        return single_quoted(value);
     }
     let escape = |c: char| (c.is_ascii() && !c.is_ascii_alphanumeric() && !"_-./:=@%+".contains(c)).then_some('\\');
     value.chars().flat_map(|c| escape(c).into_iter().chain([c])).collect()

@@ -40,14 +40,17 @@ impl Machine<'_> {
     /// Picks one of its values for this run of the command, as stored.
     pub(super) fn pick(&mut self, name: &str) -> Result<Value, Limit> {
         let Some(variable) = self.visible(name) else { return Ok(Value::Inherited) };
-        if let [only] = &*variable.values {
+        let may_be_hidden = variable.maybe_private && variable.shell < self.place.shell;
+        if let ([only], false) = (&*variable.values, may_be_hidden) {
             return Ok(only.clone());
         }
         let variable = variable.clone();
-        let Some(value) = self.choose(variable.values.len()).and_then(|pick| variable.values.get(pick)).cloned() else {
+        let Some(pick) = self.choose(variable.values.len() + usize::from(may_be_hidden)) else {
             return Ok(Value::unknown());
         };
-        self.put(name, Some(Variable { values: Rc::new([value.clone()]), ..variable }))?;
+        let value = variable.values.get(pick).cloned().unwrap_or(Value::Inherited);
+        let maybe_private = variable.maybe_private && !may_be_hidden;
+        self.put(name, Some(Variable { values: Rc::new([value.clone()]), maybe_private, ..variable }))?;
         Ok(value)
     }
 
@@ -130,7 +133,10 @@ impl Machine<'_> {
 
     pub(super) fn store_any(&mut self, name: &str, values: Rc<[Value]>, exported: bool) -> Result<(), Limit> {
         self.has_exports |= exported;
-        self.put(name, Some(Variable { name: name.into(), values, exported, shell: self.place.shell }))
+        self.put(
+            name,
+            Some(Variable { name: name.into(), values, exported, maybe_private: false, shell: self.place.shell }),
+        )
     }
 
     pub(super) fn export(&mut self, name: &str) -> Result<(), Limit> {
@@ -156,7 +162,7 @@ impl Machine<'_> {
             || self.is_set(EXPORT_ALL)
             || self.visible(name).is_some_and(|variable| variable.exported);
         // An assignment to a read-only variable fails.
-        if self.state.get(&read_only(name)).is_some() {
+        if self.state.get(&read_only_key(name)).is_some() {
             let values =
                 self.possible_values(name).iter().filter(|old| **old != value).take(1).cloned().collect::<Vec<_>>();
             return self.store_any(name, values.into_iter().chain([value]).collect(), exported);
@@ -267,6 +273,6 @@ impl Machine<'_> {
 }
 
 /// The name under which it is noted that a variable is read-only.
-pub(super) fn read_only(name: &str) -> String {
+pub(super) fn read_only_key(name: &str) -> String {
     ["readonly ", name].concat()
 }

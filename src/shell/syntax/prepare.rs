@@ -17,9 +17,10 @@ pub(super) fn for_shuck(text: &str) -> Result<Cow<'_, str>, Limit> {
     if text.len() > LARGE_BYTES {
         text = Cow::Owned(with_plain_heredocs(&text));
         let items = |after: &str| after.split(')').next().unwrap_or_default().split_ascii_whitespace().count();
-        if text.matches(COSTLY).nth(MAX_COSTLY).is_some()
-            || text.split("=(").skip(1).any(|after| items(after) > MAX_WORDS)
-        {
+        if text.matches(COSTLY).nth(MAX_COSTLY).is_some() {
+            return Err(Limit::ParserWork);
+        }
+        if text.split("=(").skip(1).any(|after| items(after) > MAX_WORDS) {
             return Err(Limit::Words);
         }
     }

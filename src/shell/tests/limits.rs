@@ -41,8 +41,8 @@ fn a_large_heredoc_is_data() {
 #[test]
 fn quotes_and_expansions_are_bounded_outside_heredocs() {
     let (quotes, expansions) = ("a''".repeat(210_000), "$a".repeat(410_000));
-    assert_eq!(counted(format!("one {quotes}")), Err(Limit::Words));
-    assert_eq!(counted(format!("one {expansions}")), Err(Limit::Words));
+    assert_eq!(counted(format!("one {quotes}")), Err(Limit::ParserWork));
+    assert_eq!(counted(format!("one {expansions}")), Err(Limit::ParserWork));
     assert_eq!(counted(format!("a=({})", "a ".repeat(110_000))), Err(Limit::Words));
     assert_eq!(counted(format!("one <<'EOF'\n{quotes}{expansions}\nEOF")), Ok((1, 0)));
     let not_a_heredoc = counted(format!("# <<EOF {}\n(one); two 'a; b'", "x".repeat(210_000)));

@@ -89,7 +89,10 @@ impl Machine<'_> {
                 let items = self.items(name)?;
                 // Keys and gaps leave an unknown item at the end.
                 let is_ordered = items.last().is_none_or(|last| last != UNKNOWN_TEXT);
-                (items, position.filter(|_| is_ordered))
+                // An earlier item that is not fully known may stand for several, or for none.
+                let is_fixed = |at: &i64| !items.iter().take(*at as usize).any(|item| wild::is_wild(item));
+                let position = position.filter(|at| is_ordered && is_fixed(at));
+                (items, position)
             }
             _ => match name.parse::<i64>() {
                 Ok(number) if number > 0 => (self.items(ARGUMENTS)?, Some(number - 1)),

@@ -9,7 +9,7 @@ const TESTS_WITH_A_VALUE: &str = "-amin -anewer -atime -cmin -cnewer -ctime -fst
     -iregex -iwholename -links -lname -mmin -mtime -path -perm -regex -samefile -size -uid -used -user -wholename -context";
 const MAX_NAMES: usize = 32;
 const MAX_ROOTS: usize = 256;
-const MAX_ACTIONS: usize = 64;
+const MAX_ACTS: usize = 64;
 
 /// What the tests so far let through.
 #[derive(Clone, PartialEq)]
@@ -87,11 +87,11 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
     let (roots, expression) = rest.split_at(rest.iter().take_while(is_root).count());
     usage.operands = roots.iter().map(|root| root.text.clone()).collect();
     let acts = read_expression(expression, usage);
-    if acts.len() > MAX_ACTIONS || roots.len() > MAX_ROOTS {
+    if acts.len() > MAX_ACTS || roots.len() > MAX_ROOTS {
         usage.opaque = Some("the expression is too long to follow");
     }
     let mut listing = Some(String::new());
-    for (act, selection) in acts.into_iter().take(MAX_ACTIONS) {
+    for (act, selection) in acts.into_iter().take(MAX_ACTS) {
         let paths = paths(usage, &selection, matches!(act, Act::Delete));
         match act {
             Act::Print => {

@@ -56,10 +56,10 @@ fn kill(usage: &mut Usage<'_>) {
 /// `env -S` splits its value into words, which `env` then reads as its own.
 fn env(usage: &mut Usage<'_>) {
     let Some(text) = usage.value("-S") else { return };
+    let split = xargs::split_words(text);
     if text.contains(['$', '\\', '#']) {
         usage.opaque = Some("the words that it splits are unknown");
     }
-    let split = usage.value("-S").map(xargs::split_words).unwrap_or_default();
     let rest = usage.commands.pop().unwrap_or_default();
     usage.commands.push([Arg::new("env")].into_iter().chain(split.into_iter().map(Arg::new)).chain(rest).collect());
 }

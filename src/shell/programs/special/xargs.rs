@@ -2,6 +2,7 @@
 
 use super::{Arg, Role, Usage};
 use crate::call::wild::UNKNOWN_TEXT;
+use crate::shell::escapes::single_quoted;
 
 /// What filling in names may make. Past it, the remaining items count as one unknown item.
 const MAX_FILLED_BYTES: usize = 1 << 20;
@@ -45,7 +46,7 @@ pub(super) fn parallel(usage: &mut Usage<'_>) {
         .iter()
         .fold(template, |text, other| text.replace(other, UNKNOWN_TEXT));
     for item in bounded(items, command) {
-        let quoted = format!("'{}'", item.replace('\'', "'\\''"));
+        let quoted = single_quoted(&item);
         let code = match template.as_str() {
             "" => item,
             _ if template.contains(&placeholder) => template.replace(&placeholder, &quoted),
