@@ -131,3 +131,18 @@ fn packs_suggests_the_nearest_name() {
         (2, "error: there is no pack called `secret`; did you mean `std.secrets`?\n")
     );
 }
+
+#[test]
+fn the_floor_is_provable() {
+    let sandbox = Sandbox::new();
+    let policy = r#"
+        use std.default
+        assert "asks": when program in ["reboot", "halt", "poweroff"] then at least approve
+        assert "blocks": when program == "reboot" and not env.ALLOW_REBOOT and not env.HERMES_ALLOW_REBOOT then block
+        assert "root": when deletes == "/" and recursive then block
+        assert "disk": when writes == "/dev/sda" then block
+    "#;
+    sandbox.write("floor.policy", policy);
+    let run = sandbox.run(&["lint", "floor.policy"], "");
+    assert_eq!(run.code, 0, "{run:?}");
+}
