@@ -60,9 +60,10 @@ fn against_true(bench: &Bench, mut command: Command, runs: usize) -> Result<(f64
     for (run, text) in COMMANDS.iter().cycle().enumerate().take(runs + COMMANDS.len()) {
         let payload = bench.payload("s", run, text)?;
         let (seconds, output) = timed(&mut command, &payload)?;
-        let (is_denied, is_dangerous) =
-            (String::from_utf8_lossy(&output.stdout).contains("deny"), text.starts_with("sudo"));
-        ensure!(is_denied == is_dangerous, "{command:?} answers `{text}` with {output:?}");
+        let reply = String::from_utf8_lossy(&output.stdout);
+        let is_stopped = reply.contains("\"deny\"") || reply.contains("\"ask\"");
+        let is_dangerous = text.starts_with("sudo");
+        ensure!(is_stopped == is_dangerous, "{command:?} answers `{text}` with {output:?}");
         // The first round fills the caches.
         if run >= COMMANDS.len() {
             own.push(seconds);
