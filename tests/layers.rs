@@ -112,3 +112,15 @@ fn a_home_that_cannot_be_written_still_works() {
     sandbox.write(".cache", "");
     assert_eq!(decide(&sandbox, &[], "reboot")["rule"], "hardline.power-off");
 }
+
+#[test]
+fn no_layer_undoes_a_redaction_that_spans_a_key_and_its_value() {
+    let call = json!({"tool": "a", "result": r#"{"user": "a", "password": "hunter2"}"#});
+    for (user, project) in [("", "after tool then redact /password/"), ("after tool then remove result.user", "")] {
+        let sandbox = Sandbox::new();
+        sandbox.write(USER, user);
+        sandbox.write(PROJECT, format!(r#"{project} after tool then redact /"password": "[^"]*"/"#));
+        let decision = sandbox.eval(&[], std::slice::from_ref(&call)).swap_remove(0).to_string();
+        assert!(decision.contains("[redacted]") && !decision.contains("hunter2"), "{decision}");
+    }
+}

@@ -19,6 +19,32 @@ pub(crate) struct Action {
     /// Why the action is opaque, as a clause: "the program is unknown".
     pub opaque: Option<&'static str>,
     pub fork_bomb: bool,
+    pub runs: Runs,
+}
+
+/// How often an action happens.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Runs {
+    #[default]
+    Once,
+    /// In a loop whose rounds are not listed one by one.
+    UpTo(u32),
+    Unbounded,
+    /// In a function that the call never calls.
+    Perhaps,
+}
+
+impl Runs {
+    /// Within a loop of this many rounds, if that is known.
+    pub fn looped(self, rounds: Option<u32>) -> Self {
+        let each = if let Self::UpTo(most) = self { most } else { 1 };
+        match self {
+            Self::Once | Self::UpTo(_) => {
+                rounds.and_then(|it| it.checked_mul(each)).map_or(Self::Unbounded, Self::UpTo)
+            }
+            Self::Unbounded | Self::Perhaps => self,
+        }
+    }
 }
 
 /// A program and its words.

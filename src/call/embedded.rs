@@ -1,5 +1,7 @@
 //! JSON that is delivered as text, as hosts often deliver a result.
 
+use std::ops::Range;
+
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -40,6 +42,35 @@ impl<'a> Embedded<'a> {
             _ => None,
         }
     }
+}
+
+/// A string or a number in JSON text.
+pub(crate) struct Scalar {
+    pub range: Range<usize>,
+    /// Without its quotes.
+    pub inside: Range<usize>,
+    pub text: String,
+    pub is_key: bool,
+}
+
+/// Those of valid JSON text, in order.
+pub(crate) fn scalars(json: &str) -> Vec<Scalar> {
+    let (mut found, mut rest) = (Vec::new(), json);
+    while let Some(from) = rest.find(|c: char| c == '"' || c.is_ascii_digit() || c == '-').and_then(|at| rest.get(at..))
+    {
+        let mut values = serde_json::Deserializer::from_str(from).into_iter::<&RawValue>();
+        let Some(Ok(spelling)) = values.next().map(|value| value.map(|it| it.get())) else { break };
+        rest = from.get(spelling.len()..).unwrap_or_default();
+        let (start, end) = (json.len() - from.len(), json.len() - rest.len());
+        let quote = usize::from(spelling.starts_with('"'));
+        found.push(Scalar {
+            range: start..end,
+            inside: start + quote..end - quote,
+            text: serde_json::from_str(spelling).unwrap_or_else(|_| spelling.trim_matches('"').to_owned()),
+            is_key: rest.trim_start().starts_with(':'),
+        });
+    }
+    found
 }
 
 fn is_padding(c: char) -> bool {

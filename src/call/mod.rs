@@ -1,7 +1,7 @@
 //! Tool calls, the actions that they split into, and the fields that rules read.
 
 mod action;
-mod embedded;
+pub(crate) mod embedded;
 mod field;
 pub(crate) mod glob;
 pub(crate) mod json;
@@ -18,7 +18,7 @@ use jiff::Timestamp;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-pub(crate) use action::{Access, Action, Command, Flag, Frame, Target};
+pub(crate) use action::{Access, Action, Command, Flag, Frame, Runs, Target};
 pub(crate) use embedded::Embedded;
 pub(crate) use field::{Field, Key, Keys, Root, Scope, Type};
 pub(crate) use path::Path;

@@ -19,7 +19,7 @@ pub(crate) use decision::{Approval, Returned, Shadowed, Warning};
 pub(crate) use evaluator::{Evaluator, Split};
 pub(crate) use history::History;
 pub(crate) use judge::{Candidates, Judgement, Meeting};
-pub(crate) use redact::{Redaction, redact};
+pub(crate) use redact::{Redaction, redact, replaced};
 pub(crate) use rewrite::rewrite;
 pub(crate) use scene::{Branch, Machine, Scene};
 pub(crate) use truth::{Doubt, Truth};

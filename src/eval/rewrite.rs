@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Redaction, redact};
+use super::redact::{Redaction, redact, redact_members};
 use crate::call::{Embedded, Field, Key, Root, json};
 use crate::ir::{Effect, Rule};
 
@@ -10,17 +10,21 @@ use crate::ir::{Effect, Rule};
 ///
 /// Redactions come last and all at once, so no rule of any layer can undo or dodge one.
 pub(crate) fn rewrite<'a>(original: &Value, rules: &[&'a Rule]) -> Result<Option<Value>, (&'a Rule, String)> {
-    let mut result = original.clone();
     let mut redactions = Vec::new();
+    for &rule in rules {
+        if let Effect::Redact { regex, with } = &rule.effect {
+            regex.compiled().ok_or_else(|| (rule, "its regex is too large".to_owned()))?;
+            redactions.push(Redaction { regex, with });
+        }
+    }
+    let mut result = original.clone();
+    if !redactions.is_empty() && redactions.len() < rules.len() {
+        redact_members(&mut result, &redactions);
+    }
     for &rule in rules {
         let (keys, new) = match &rule.effect {
             Effect::Set { keys, json } => (keys, Some(json::parse(json).map_err(|error| (rule, error.to_string()))?)),
             Effect::Remove { keys } => (keys, None),
-            Effect::Redact { regex, with } => {
-                regex.compiled().ok_or_else(|| (rule, "its regex is too large".to_owned()))?;
-                redactions.push(Redaction { regex, with });
-                continue;
-            }
             _ => continue,
         };
         edit(&mut result, keys, new).map_err(|cause| {
