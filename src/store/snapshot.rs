@@ -241,7 +241,7 @@ impl Cuts {
         let writes_files = matches!(call.tool.as_str(), "write_file" | "patch");
         let (mut cut, mut kept, mut bytes) = (Self::default(), Map::new(), 0);
         for (name, value) in args {
-            let is_content = writes_files && name != "path" || CONTENT_NAMES.contains(&name.as_str());
+            let is_content = writes_files && name != "path" || holds_content(name, value, 0);
             let limit = if is_content { MAX_CONTENT_BYTES } else { MAX_VALUE_BYTES };
             let mut short = cut.value(&format!("args.{name}"), value, limit);
             if call.tool == "patch" && name == "patch" && short != *value {
@@ -259,6 +259,17 @@ impl Cuts {
         }
         self.0.append(&mut cut.0);
         Value::Object(kept)
+    }
+}
+
+/// Also one file among several, as in `{"files": [{"path": …, "content": …}]}`.
+fn holds_content(name: &str, value: &Value, depth: usize) -> bool {
+    match value {
+        _ if CONTENT_NAMES.contains(&name) => true,
+        _ if depth > 2 => false,
+        Value::Array(items) => items.iter().any(|item| holds_content(name, item, depth + 1)),
+        Value::Object(fields) => fields.iter().any(|(name, field)| holds_content(name, field, depth + 1)),
+        _ => false,
     }
 }
 

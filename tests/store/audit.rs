@@ -90,3 +90,27 @@ fn lines_stay_whole_under_writers_at_once() {
     let ids: std::collections::BTreeSet<_> = records(&sandbox).iter().map(|it| it["id"].to_string()).collect();
     assert_eq!(ids.len(), 80);
 }
+
+#[test]
+fn a_secret_variable_that_only_a_message_shows_is_masked() {
+    let sandbox = with_policy(r#"when tool == "pay" then block "v={env.MY_TOKEN}""#);
+    enforce(&sandbox, &[pay(json!({"env": {"MY_TOKEN": "hunter22"}}))]);
+    assert_eq!(records(&sandbox)[0]["message"], "v=[redacted]");
+}
+
+#[test]
+fn contents_among_several_files_are_left_out() {
+    let sandbox = with_policy("");
+    enforce(&sandbox, &[pay(json!({"args": {"files": [{"path": "a", "content": "x".repeat(30_000)}]}}))]);
+    assert_eq!(records(&sandbox)[0]["call"]["omitted"], json!(["args.files"]));
+}
+
+#[test]
+fn a_log_that_everyone_can_read_is_closed() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = with_policy("");
+    let log = sandbox.write(&format!("{STATE}/audit.jsonl"), "");
+    std::fs::set_permissions(&log, std::fs::Permissions::from_mode(0o644)).unwrap();
+    enforce(&sandbox, &[pay(json!({}))]);
+    assert_eq!(log.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}

@@ -3,10 +3,11 @@
 mod mask;
 mod read;
 mod record;
+mod secrets;
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -84,6 +85,10 @@ fn write_line(folder: &Path, line: &[u8], rotate_at: u64) -> io::Result<()> {
         let mut file = open_private(&path, true)?;
         lock(&file)?;
         let facts = file.metadata()?;
+        if facts.is_file() && facts.mode() & 0o007 != 0 {
+            // A group may be a log shipper's. Another account's file stays as it is.
+            drop(file.set_permissions(fs::Permissions::from_mode(0o600)));
+        }
         if facts.len() < rotate_at {
             // A killed writer must not take the next record with it.
             let start: &[u8] = if ends_a_line(&file, facts.len())? { b"" } else { b"\n" };

@@ -1,0 +1,176 @@
+//! Finds secrets of known shapes in text, by plain search: compiling a regex would double a hook's time.
+
+use std::ops::Range;
+
+/// How tokens start, and how many characters follow at least.
+#[rustfmt::skip]
+pub(super) const TOKENS: &[(&str, usize)] = &[
+    ("AKIA", 16), ("ASIA", 16), ("ABIA", 16), ("ACCA", 16), ("AIza", 30), ("ya29.", 20), ("GOCSPX-", 20),
+    ("ghp_", 20), ("gho_", 20), ("ghu_", 20), ("ghs_", 20), ("ghr_", 20), ("github_pat_", 20), ("glpat-", 16),
+    ("xoxa-", 10), ("xoxb-", 10), ("xoxp-", 10), ("xoxr-", 10), ("xoxs-", 10), ("xapp-", 10),
+    ("sk_live_", 10), ("sk_test_", 10), ("rk_live_", 10), ("whsec_", 20), ("sk-", 20), ("hf_", 30),
+    ("npm_", 36), ("pypi-AgE", 20), ("dop_v1_", 30), ("dckr_pat_", 20), ("hvs.", 20), ("SG.", 40), ("eyJ", 30),
+    ("AGE-SECRET-KEY-", 20),
+];
+/// What comes before a credential, in lower case, and how long that is at least.
+const LABELS: &[(&str, usize)] = &[("bearer ", 12), ("hooks.slack.com/services/", 20), ("secret_access_key = ", 8)];
+/// How the name of a secret ends, in lower case and without `_` and `-`.
+const NAME_ENDS: &[&str] = &["token", "secret", "authorization", "apikey", "accesskey", "secretkey", "privatekey"];
+const VARIABLE_WORDS: &[&str] = &["TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "_KEY"];
+/// The word before a header's credential, such as `Negotiate`, with its space.
+const MAX_SCHEME_BYTES: usize = 10;
+
+pub(super) fn find(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    let in_token = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    for &(prefix, least) in TOKENS.iter().filter(|(prefix, least)| text.len() >= prefix.len() + least) {
+        let is_token = |run: &Range<usize>| {
+            let rest = text.get(run.start + prefix.len()..run.end).unwrap_or_default();
+            let is_plain_words = rest.chars().all(|c| c.is_ascii_lowercase() || "_-.".contains(c))
+                && rest.split(['_', '-', '.']).all(|word| word.len() < 16);
+            rest.len() >= least && !is_plain_words
+        };
+        // `task-list` holds `sk-`; longer prefixes are telling wherever they stand.
+        let may_start = |start| prefix.len() > 3 || starts_a_word(text, start);
+        found.extend(runs(text, prefix, &may_start, &in_token).filter(is_token));
+    }
+    found.extend(labelled_values(text));
+    let lower = text.to_ascii_lowercase();
+    for &(label, least) in LABELS {
+        let values = runs(&lower, label, &|_| true, &in_bare_value).map(|run| run.start + label.len()..run.end);
+        found.extend(values.filter(|value| value.len() >= least));
+    }
+    found.extend(logins(text));
+    found.extend(private_keys(text));
+    found
+}
+
+/// Whether a variable of this name, in upper case, is taken for a secret.
+pub(super) fn is_variable(name: &str) -> bool {
+    VARIABLE_WORDS.iter().any(|word| name.contains(word))
+}
+
+/// How long a secret under this name is at least. `None` if the name labels no secret.
+pub(super) fn least_length(name: &str) -> Option<usize> {
+    let ends_with = |end: &&str| {
+        let letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
+        letters.take(end.len()).eq(end.bytes().rev())
+    };
+    if ["password", "passwd", "passphrase"].iter().any(ends_with) {
+        return Some(1);
+    }
+    (NAME_ENDS.iter().any(ends_with) || is_variable(name)).then_some(6)
+}
+
+fn in_bare_value(c: char) -> bool {
+    !c.is_whitespace() && !"\"'`&;|<>()$\\".contains(c)
+}
+
+/// The values in `NAME=value`, `Name: value` and `"name": "value"` whose name labels a secret.
+fn labelled_values(text: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
+    for at in memchr::memchr2_iter(b'=', b':', text.as_bytes()) {
+        if found.last().is_none_or(|last| last.end <= at) {
+            found.extend(labelled_value(text, at));
+        }
+    }
+    found
+}
+
+fn labelled_value(text: &str, separator: usize) -> Option<Range<usize>> {
+    let (before, after) = (text.get(..separator)?, text.get(separator + 1..)?);
+    let label = before.trim_end_matches(['"', '\'', '\\']);
+    let in_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+    let name = label.get(label.trim_end_matches(in_name).len()..)?;
+    let least = least_length(name)?;
+    let is_assignment = text.as_bytes().get(separator) == Some(&b'=');
+    let mut rest = if is_assignment { after } else { after.trim_start_matches(' ') };
+    // In code and prose, `password: x` is too common to be taken for a secret.
+    let is_header = !is_assignment && name.contains('-') || name.eq_ignore_ascii_case("authorization");
+    let quote = ["\\\"", "\"", "'"].into_iter().find(|quote| rest.starts_with(quote));
+    if rest.starts_with('=') || !is_assignment && !is_header && quote.is_none() {
+        return None;
+    }
+    rest = rest.get(quote.map_or(0, str::len)..)?;
+    if is_header
+        && let Some(value) = rest.trim_start_matches(|c: char| c.is_ascii_alphabetic()).strip_prefix(' ')
+        && rest.len() - value.len() <= MAX_SCHEME_BYTES
+    {
+        rest = value;
+    }
+    // A quote that a space follows has more likely closed the label. What a substitution runs stays readable.
+    let length = match quote.filter(|_| rest.starts_with(|c| c == '$' || in_bare_value(c))) {
+        Some("'") => rest.find(['\'', '\n']),
+        Some(_) => rest.find(['"', '\n', '$', '`', '\\']),
+        None => rest.find(|c| !in_bare_value(c)),
+    };
+    let start = text.len() - rest.len();
+    Some(start..start + length.unwrap_or(rest.len())).filter(|value| value.len() >= least)
+}
+
+/// The password in `://user:password@` or curl's `-u user:password`, or a token in a URL's user name.
+fn logins(text: &str) -> Vec<Range<usize>> {
+    let in_authority = |c: char| !c.is_whitespace() && !"/\"'".contains(c);
+    let in_urls = runs(text, "://", &|_| true, &in_authority).filter_map(|run| {
+        let (login, _) = text.get(run.start + 3..run.end)?.rsplit_once('@')?;
+        let token = (login.len() >= 20).then_some(0);
+        Some(run.start + 3 + login.find(':').map(|colon| colon + 1).or(token)?..run.start + 3 + login.len())
+    });
+    let mut found: Vec<_> = in_urls.collect();
+    for option in [" -u ", " --user "].into_iter().filter(|_| text.contains("curl")) {
+        found.extend(runs(text, option, &|_| true, &|c| !c.is_whitespace()).filter_map(|run| {
+            let (_, password) = text.get(run.clone())?.split_once(':').filter(|(_, it)| !it.starts_with('$'))?;
+            Some(run.end - password.len()..run.end - password.len() + password.trim_end_matches(['"', '\'']).len())
+        }));
+    }
+    found.retain(|range| !range.is_empty());
+    found
+}
+
+/// Each `start` with the run of characters that follows it. Runs do not overlap.
+fn runs<'a>(
+    text: &'a str,
+    start: &'a str,
+    may_start: &'a dyn Fn(usize) -> bool,
+    belongs: &'a dyn Fn(char) -> bool,
+) -> impl Iterator<Item = Range<usize>> {
+    let mut done = 0;
+    let searched = if text.contains(start) { text } else { "" };
+    searched.match_indices(start).filter_map(move |(at, _)| {
+        let rest = text.get(at + start.len()..).filter(|_| at >= done && may_start(at))?;
+        done = at + start.len() + rest.find(|c| !belongs(c)).unwrap_or(rest.len());
+        Some(at..done)
+    })
+}
+
+/// An escape such as `\n` ends a word too.
+fn starts_a_word(text: &str, start: usize) -> bool {
+    match text.as_bytes().get(..start) {
+        Some([.., b'\\', _]) => true,
+        Some([.., last]) => !last.is_ascii_alphanumeric(),
+        _ => true,
+    }
+}
+
+/// Each from its first line to its last, or to the end of the text.
+fn private_keys(text: &str) -> Vec<Range<usize>> {
+    let mut keys = Vec::new();
+    let mut open = None;
+    for (at, _) in text.match_indices("PRIVATE KEY") {
+        let longest_label = text.as_bytes().get(..at).unwrap_or_default().iter().rev().take(32);
+        let label_bytes = longest_label.take_while(|&&byte| byte.is_ascii_uppercase() || byte == b' ').count();
+        let before = text.get(..at - label_bytes).unwrap_or_default();
+        let label = text.get(before.len()..at).unwrap_or_default();
+        match open {
+            None if before.ends_with("-----") && label.starts_with("BEGIN") => open = Some(before.len() - 5),
+            Some(start) if label.starts_with("END") => {
+                let after = text.get(at + "PRIVATE KEY".len()..).unwrap_or_default();
+                keys.push(start..text.len() - after.trim_start_matches(" BLOCK").trim_start_matches('-').len());
+                open = None;
+            }
+            _ => {}
+        }
+    }
+    keys.extend(open.map(|start| start..text.len()));
+    keys
+}
