@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::value::Value;
 use super::{Doubt, Evaluator, Scene, Split, Truth, compare};
-use crate::call::{Action, Field, Root};
+use crate::call::{Action, Field, Root, Runs};
 use crate::ir::show::Lookup;
 use crate::ir::{Atom, Compare, Cond, CondId, Limit, Number, Query};
 use crate::tree::Compiled;
@@ -47,9 +47,17 @@ const UNIT: i128 = 1_000_000_000;
 const HUGE: i128 = 1 << 94;
 
 impl Total {
-    const ONE: Self = Self { least: UNIT, most: UNIT };
     const ANY_COUNT: Self = Self { least: 0, most: HUGE };
     const ANY: Self = Self { least: -HUGE, most: HUGE };
+
+    fn count(runs: Runs) -> Self {
+        let most = match runs {
+            Runs::Once | Runs::Perhaps => UNIT,
+            Runs::UpTo(most) => UNIT * i128::from(most),
+            Runs::Unbounded => HUGE,
+        };
+        Self { least: UNIT, most }
+    }
 
     /// The range that holds both.
     pub fn or(self, other: Self) -> Self {
@@ -161,21 +169,24 @@ impl Contribution {
         let mut actions: Vec<_> = split.actions.iter().collect();
         actions.sort_by_key(|action| action.step);
         for step in actions.chunk_by(|a, b| a.step == b.step) {
+            let runs = step.first().map_or(Runs::Once, |action| action.runs);
+            let happens = if runs == Runs::Perhaps { Truth::Maybe(Doubt::Unknown) } else { Truth::Yes };
             let mut meets = |cond: CondId| {
-                Truth::any(step.iter().map(|action| {
+                let each = step.iter().map(|action| {
                     evaluator.turn_to(action);
                     match gaps {
                         Some(gaps) => evaluator.truth_despite(gaps, cond, &mut HashMap::default()),
                         None => evaluator.truth(cond),
                     }
-                }))
+                });
+                Truth::all([Truth::any(each), happens])
             };
             let (counts, resets) = (meets(query.cond), query.since.map_or(Truth::No, &mut meets));
             let lacks = |field: &Field| gaps.is_some_and(|gaps| gaps(field, evaluator.action));
             let amount = match &query.sum {
                 None if lacks(&Root::Cmd.into()) => Total::ANY_COUNT.only_if(counts),
                 Some(field) if lacks(field) => Total::ANY.only_if(counts),
-                None => Total::ONE.only_if(counts),
+                None => Total::count(runs).only_if(counts),
                 // The amount belongs to the call, however many of its commands meet the condition.
                 Some(field) => amount(&evaluator.value(field)).only_if(Truth::all([counts, !counted])),
             };

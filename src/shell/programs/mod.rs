@@ -75,6 +75,9 @@ impl<'a> Usage<'a> {
         if usage.listed {
             special::refine(&mut usage);
             custom::refine(&mut usage);
+            for script in usage.uses.iter_mut().filter(|used| used.role == Role::Script && is_url(&used.text)) {
+                (script.role, usage.opaque) = (Role::Url, Some("it runs code from the network"));
+            }
         } else {
             let may_be_subcommand = |word: &&String| !word.is_empty() && !word.contains(['/', '.', ' ', '=']);
             usage.subcommand = usage.operands.first().filter(may_be_subcommand).cloned();
@@ -115,6 +118,11 @@ impl<'a> Usage<'a> {
             self.fill(slot, ".", true);
         }
     }
+}
+
+pub(super) fn is_url(text: &str) -> bool {
+    let is_web = |scheme: &str| matches!(scheme, "http" | "https" | "ftp" | "ftps" | "sftp" | "ssh" | "ws" | "wss");
+    text.split_once("://").is_some_and(|(scheme, _)| is_web(scheme)) && !text.contains(char::is_whitespace)
 }
 
 /// Every spelling of this flag of the program or of one of its subcommands, joined by `|`.

@@ -1,10 +1,40 @@
 //! Sorts a command's words into subcommand, flags and operands, as its entry directs.
 
 use super::entry::{Entry, FlagEntry, Role, Slot, Takes, Trait};
-use super::{Arg, Usage};
+use super::{Arg, Usage, table};
 use crate::call::{Flag, wild};
 
-pub(super) fn read<'a>(usage: &mut Usage<'a>, program: &Entry) {
+/// No program has this many short flags.
+const MAX_CLUSTER: usize = 256;
+
+pub(super) fn read(usage: &mut Usage<'_>, program: &Entry) {
+    let first = read_once(usage, program, false);
+    let runs_listed = |usage: &Usage<'_>| usage.commands.iter().filter_map(|words| words.first()).any(is_listed);
+    if !first.has_doubtful_flag || !usage.listed || runs_listed(usage) {
+        return;
+    }
+    // In `kubectl --new-flag x delete`, the `x` was a value after all.
+    let mut other = Usage { program: usage.program, words: usage.words, stdin: usage.stdin, ..Usage::default() };
+    other.listed = true;
+    if read_once(&mut other, program, true).has_listed_subcommand && !first.has_listed_subcommand {
+        *usage = other;
+    } else if runs_listed(&other) {
+        usage.commands.append(&mut other.commands);
+    }
+}
+
+fn is_listed(name: &Arg) -> bool {
+    name.text.rsplit('/').next().and_then(table::lookup).is_some()
+}
+
+#[derive(Clone, Copy, Default)]
+struct Reading {
+    /// An unlisted flag stands before the first operand, which may be its value.
+    has_doubtful_flag: bool,
+    has_listed_subcommand: bool,
+}
+
+fn read_once(usage: &mut Usage<'_>, program: &Entry, unlisted_take_values: bool) -> Reading {
     let mut reader = Reader {
         rest: usage.words,
         entry: program,
@@ -16,13 +46,17 @@ pub(super) fn read<'a>(usage: &mut Usage<'a>, program: &Entry) {
         flags_ended: false,
         code_given: false,
         operands: Vec::new(),
+        unlisted_take_values,
+        reading: Reading::default(),
         usage,
     };
     reader.usage.traits = program.traits;
     while let Some(word) = reader.next() {
         reader.word(word);
     }
+    let reading = reader.reading;
     reader.assign_roles();
+    reading
 }
 
 struct Reader<'a, 'e, 'u> {
@@ -40,6 +74,8 @@ struct Reader<'a, 'e, 'u> {
     /// A flag gave the pattern or script, so no operand does.
     code_given: bool,
     operands: Vec<&'a Arg>,
+    unlisted_take_values: bool,
+    reading: Reading,
 }
 
 impl<'a, 'e> Reader<'a, 'e, '_> {
@@ -101,7 +137,9 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         }
         self.words_wanted = self.words_wanted.saturating_sub(1);
         let is_verb = |verb: &str| verb.strip_suffix('*').map_or(verb == word, |start| word.starts_with(start));
-        if self.verbs.split_terminator(',').any(is_verb) {
+        // In `gcloud deploy targets delete`, the first word is a group.
+        let is_first = self.usage.subcommand.as_deref() == Some(name);
+        if self.verbs.split_terminator(',').any(is_verb) && !(is_first && word == "deploy") {
             self.verbs = "";
         }
         let entry = found.map_or(&*super::UNLISTED, |(_, entry)| entry);
@@ -109,11 +147,14 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             self.outer.push(self.entry);
         }
         self.usage.traits.add_all(entry.traits);
-        self.words_wanted = self.words_wanted.max(entry.depth);
+        // A listed subcommand with operands is whole: `gh api PATH`.
+        let is_whole = found.is_some() && !entry.operands.is_empty();
+        self.words_wanted = if is_whole { entry.depth } else { self.words_wanted.max(entry.depth) };
         if !entry.verbs.is_empty() {
             self.verbs = entry.verbs;
         }
         (self.entry, self.slots, self.listed) = (entry, &entry.operands, found.is_some());
+        self.reading.has_listed_subcommand |= found.is_some();
         self.flags_ended = false;
         true
     }
@@ -152,7 +193,12 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
     fn cluster(&mut self, text: &'a str) {
         let mut letters = text.chars();
         let sign = letters.next().unwrap_or('-');
+        let first_flag = self.usage.flags.len();
         while let Some(letter) = letters.next() {
+            if self.usage.flags.len() - first_flag >= MAX_CLUSTER {
+                self.usage.opaque = Some("it has too many flags in one word");
+                return;
+            }
             let mut name = String::from_iter(['-', letter]);
             let mut flag = self.find(&name);
             if sign == '+' {
@@ -160,6 +206,11 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
                 flag = flag.filter(|flag| flag.takes != Takes::Nothing || letter == 'c');
             }
             let rest = letters.as_str();
+            // A shell takes the value of `-o` from the next word, and goes on with the cluster.
+            if self.has(Trait::Shell) && self.has(Trait::Plus) && matches!(letter, 'o' | 'O') {
+                self.flag(&name, flag, None);
+                continue;
+            }
             let ends_cluster = match flag {
                 Some(flag) => flag.takes != Takes::Nothing,
                 None => !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || wild::is_mark(c)),
@@ -178,6 +229,13 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             if let Some(value) = attached.filter(|_| self.slots.iter().any(|slot| slot.role == Role::Guess)) {
                 self.usage.add(Role::Guess, value);
             }
+            if attached.is_none() && self.may_be_value() {
+                self.reading.has_doubtful_flag = true;
+                if self.unlisted_take_values {
+                    let value = self.next().map(|word| word.text.as_str());
+                    return self.record(name.to_owned(), None, value);
+                }
+            }
             // Nobody knows whether this flag takes the next word, so that is both a value and an operand.
             let next = self.rest.first().map(|word| word.text.as_str()).filter(|text| !text.starts_with('-'));
             let next = next.filter(|_| name.starts_with("--") || !self.listed || !self.usage.listed);
@@ -193,6 +251,18 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             self.usage.fill(entry.value, text, false);
         }
         self.record(name.to_owned(), flag, value);
+    }
+
+    /// Whether the next word stands where a subcommand or a command is due, and is none that the table knows.
+    fn may_be_value(&self) -> bool {
+        let Some(next) = self.rest.first().filter(|next| self.operands.is_empty() && !next.text.starts_with('-'))
+        else {
+            return false;
+        };
+        match self.entry.subcommands.as_slice() {
+            [] => self.slots.iter().any(|slot| slot.role == Role::Command) && !is_listed(next),
+            choices => !wild::is_wild(&next.text) && choices.iter().all(|entry| entry.name_for(&next.text).is_none()),
+        }
     }
 
     fn record(&mut self, name: String, entry: Option<&'e FlagEntry>, value: Option<&str>) {

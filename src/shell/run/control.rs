@@ -200,7 +200,7 @@ impl Machine<'_> {
             })?,
             Command::Timed(body) => return self.wrapped("time", |machine| machine.list(body)),
             Command::If { branches, otherwise } => self.branch(branches, otherwise)?,
-            Command::While { condition, until, body } => self.repeat(|machine| {
+            Command::While { condition, until, body } => self.repeat(None, |machine| {
                 let mut leaves = machine.tested(|machine| machine.inner(condition))?;
                 if *until {
                     std::mem::swap(&mut leaves, &mut machine.state);
@@ -272,7 +272,9 @@ impl Machine<'_> {
             Some(words) => self.words(words)?.into_iter().map(|word| word.text).collect(),
             None => self.arguments()?,
         };
+        let mut rounds = None;
         if items.len() > MAX_NUMBERS && items.iter().all(|item| item.parse::<u64>().is_ok()) {
+            rounds = u32::try_from(items.len()).ok();
             items = vec![NUMBER.to_owned()];
         }
         if items.is_empty() {
@@ -286,7 +288,7 @@ impl Machine<'_> {
                 machine.loop_body(body)
             };
             if wild::is_wild(item) {
-                self.repeat(round)?;
+                self.repeat(rounds, round)?;
             } else {
                 let failed = if self.jumps.ended { round(self) } else { self.perhaps(round) }?;
                 self.merge(&failed)?;
@@ -299,7 +301,7 @@ impl Machine<'_> {
 
     /// Runs a loop's body until its state covers any number of rounds. The last round's actions
     /// then cover those of all the others.
-    fn repeat(&mut self, mut round: impl FnMut(&mut Self) -> Failed) -> Result<(), Limit> {
+    fn repeat(&mut self, rounds: Option<u32>, mut round: impl FnMut(&mut Self) -> Failed) -> Result<(), Limit> {
         let (first_action, first_step, was_ended) = (self.actions.len(), self.step, self.state.ended);
         let outer = replace(&mut self.jumps, self.state.as_ended());
         self.state.ended = false;
@@ -317,9 +319,15 @@ impl Machine<'_> {
             self.actions.truncate(first_action);
             self.step = first_step;
         }
+        self.looped(first_action, rounds);
         self.state.ended = was_ended;
         self.jumps = outer;
         Ok(())
+    }
+
+    /// Notes that the actions from this one on stand for this many rounds.
+    pub(super) fn looped(&mut self, first_action: usize, rounds: Option<u32>) {
+        self.actions.iter_mut().skip(first_action).for_each(|action| action.runs = action.runs.looped(rounds));
     }
 }
 

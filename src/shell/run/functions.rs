@@ -6,8 +6,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::{Failed, Machine, join};
-use crate::call::Action;
 use crate::call::wild::UNKNOWN_TEXT;
+use crate::call::{Action, Runs};
 use crate::shell::escapes::single_quoted;
 use crate::shell::limits::Limit;
 use crate::shell::programs::Arg;
@@ -42,6 +42,7 @@ struct Call {
     locals: Vec<String>,
     /// The states at each `return`.
     returns: State,
+    is_recursive: bool,
 }
 
 /// The name under which a function is kept among the variables.
@@ -70,6 +71,8 @@ impl Machine<'_> {
             self.emit(action)?;
             return self.may_fail();
         }
+        let outermost = self.functions.calls.iter_mut().find(|call| Arc::ptr_eq(&call.function, function));
+        outermost.into_iter().for_each(|call| call.is_recursive = true);
         let caller = self.state.clone();
         self.set_arguments(args.iter().map(|arg| arg.text.clone()).collect())?;
         if let Some((_, mut earlier)) = previous {
@@ -89,8 +92,13 @@ impl Machine<'_> {
             entry,
             locals: Vec::new(),
             returns,
+            is_recursive: false,
         });
+        let first_action = self.actions.len();
         let mut failed = self.list(&function.body)?;
+        if self.functions.calls.last().is_some_and(|call| call.is_recursive) {
+            self.looped(first_action, None);
+        }
         let Some(call) = self.functions.calls.pop() else { return Ok(failed) };
         self.merge(&call.returns)?;
         join(&mut self.budget, &mut failed, &call.returns, Join::All)?;
@@ -117,7 +125,7 @@ impl Machine<'_> {
 
     /// A shell that outlives this call may run them later, with any words.
     pub(super) fn uncalled_functions(&mut self) -> Result<(), Limit> {
-        let mut index = 0;
+        let (mut index, first_action) = (0, self.actions.len());
         while let Some((function, state)) = self.functions.defined.get(index).cloned() {
             index += 1;
             if !self.functions.called.contains(&Arc::as_ptr(&function)) {
@@ -130,6 +138,7 @@ impl Machine<'_> {
                 self.subshell(|machine| machine.call(&function, &[Arg::new(UNKNOWN_TEXT)]))?;
             }
         }
+        self.actions.iter_mut().skip(first_action).for_each(|action| action.runs = Runs::Perhaps);
         Ok(())
     }
 

@@ -110,7 +110,7 @@ impl Machine<'_> {
                 target,
                 recursive,
                 opaque,
-                fork_bomb: false,
+                ..Action::default()
             })?;
         }
         Ok(())
@@ -177,10 +177,19 @@ impl Machine<'_> {
     }
 
     fn children(&mut self, usage: &Usage<'_>) -> Result<Option<&'static str>, Limit> {
+        let all = self.actions.len();
         for command in &usage.commands {
+            let first = self.actions.len();
             let run = |machine: &mut Self| machine.subshell(|machine| machine.program(command, false));
             if usage.fills_in_names { self.perhaps(run) } else { run(self) }?;
+            if usage.fills_in_names && command.iter().any(|word| wild::is_wild(&word.text)) {
+                self.looped(first, None);
+            }
         }
-        self.given_code(usage)
+        let opaque = self.given_code(usage);
+        if usage.program == "watch" {
+            self.looped(all, None);
+        }
+        opaque
     }
 }

@@ -4,7 +4,7 @@ use super::Machine;
 use crate::call::wild::{self, UNKNOWN, UNKNOWN_TEXT};
 use crate::call::{Access, Target, Url, patch};
 use crate::shell::limits::Limit;
-use crate::shell::programs::{Role, Trait, Usage, Use};
+use crate::shell::programs::{Role, Trait, Usage, Use, is_url};
 use crate::shell::stream::{Stream, has_foreign_source};
 
 /// Each target, and whether it is taken recursively.
@@ -128,7 +128,13 @@ impl Machine<'_> {
             || matches!(last_segment(&into.text), "." | "..")
             || [self.start.home, self.start.cwd, "/tmp"].contains(&name);
         let may_take_folder = path.is_some() && !usage.traits.has(Trait::OntoFile) && !sources.is_empty();
-        let into_folder = may_take_folder && (is_folder || looks_like_folder(name));
+        let has_extension = |path: &str| {
+            let ends = last_segment(path).rsplit_once('.');
+            ends.is_some_and(|(stem, end)| !stem.is_empty() && end.starts_with(char::is_alphabetic))
+        };
+        let loses_extension =
+            sources.iter().all(|it| it.role != Role::Link && has_extension(&it.text)) && !has_extension(name);
+        let into_folder = may_take_folder && (is_folder || looks_like_folder(name) || loses_extension);
         let mut copies = Vec::new();
         if !(may_take_folder && is_folder) {
             copies.push((sources.first().copied(), into.text.clone()));
@@ -160,11 +166,6 @@ pub(super) fn last_segment(path: &str) -> &str {
 fn looks_like_folder(path: &str) -> bool {
     let name = last_segment(path);
     path.rfind('/') == Some(0) || name.rfind('.') == Some(0) || name.ends_with(".d") || matches!(name, "bin" | "sbin")
-}
-
-fn is_url(text: &str) -> bool {
-    let is_web = |scheme: &str| matches!(scheme, "http" | "https" | "ftp" | "ftps" | "sftp" | "ssh" | "ws" | "wss");
-    text.split_once("://").is_some_and(|(scheme, _)| is_web(scheme)) && !text.contains(char::is_whitespace)
 }
 
 /// The URL that `[user@]host:path` stands for.

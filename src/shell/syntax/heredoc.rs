@@ -17,7 +17,7 @@ pub(super) fn body<'a>(source: &'a str, delimiter: &str, expands: bool, strips_t
         let (line, after) = logical_line(rest, expands);
         let stripped = if strips_tabs { line.trim_start_matches('\t') } else { &line };
         if stripped == delimiter {
-            length -= after.len() + usize::from(rest.strip_suffix(after).is_some_and(|read| read.ends_with('\n')));
+            length -= after.len() + usize::from(before(rest, after).ends_with('\n'));
             break;
         }
         if let Some(text) = &mut edited {
@@ -25,7 +25,12 @@ pub(super) fn body<'a>(source: &'a str, delimiter: &str, expands: bool, strips_t
         }
         rest = after;
     }
-    Body { text: edited.map_or_else(|| Cow::Borrowed(source.strip_suffix(rest).unwrap_or(source)), Cow::Owned), length }
+    Body { text: edited.map_or_else(|| Cow::Borrowed(before(source, rest)), Cow::Owned), length }
+}
+
+/// As `strip_suffix`, without comparing all the text that is still to come.
+pub(super) fn before<'a>(text: &'a str, rest: &str) -> &'a str {
+    text.get(..text.len().saturating_sub(rest.len())).unwrap_or(text)
 }
 
 /// The next line and the text after it. Where the heredoc expands, a backslash joins two lines.

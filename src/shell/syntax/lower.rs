@@ -180,7 +180,14 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
                 Command::Coproc(self.inner(std::slice::from_ref(&it.body))?)
             }
             CompoundCommand::Time(it) => {
-                Command::Timed(self.inner(it.command.as_deref().map_or(&[], std::slice::from_ref))?)
+                let mut body = self.inner(it.command.as_deref().map_or(&[], std::slice::from_ref))?;
+                // Bash skips a `--`, and other shells run the program `time`, which has options.
+                if let Some(Statement { command: Command::Simple { words, .. }, .. }) = body.first_mut()
+                    && matches!(words.first().and_then(|word| word.first()), Some(Part::Bare(text)) if text.starts_with('-'))
+                {
+                    words.insert(0, vec![Part::Bare("time".into())]);
+                }
+                Command::Timed(body)
             }
             CompoundCommand::If(it) => {
                 let mut branches = vec![(self.inner(&it.condition.stmts)?, self.inner(&it.then_branch.stmts)?)];

@@ -224,7 +224,7 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
                 name => ExpansionKind::Parameter(Parameter { name: name.to_owned(), ..Parameter::default() }),
             },
         };
-        let typed = start.strip_suffix(self.rest).unwrap_or_default();
+        let typed = super::heredoc::before(start, self.rest);
         self.session.budget.spend(size_of::<Expansion>() + typed.len())?;
         word.push(Part::Expansion(Box::new(Expansion { kind, quoted, typed: typed.to_owned() })));
         Ok(())

@@ -114,3 +114,8 @@ fn folders_do_not_double() {
     let (actions, _) = counted(text + "one").unwrap();
     assert!(actions < 200 * 20, "{actions}");
 }
+
+#[test]
+fn an_endless_cluster_of_flags_is_opaque() {
+    assert_eq!(counted(format!("x=r; {} ls -$x", "x=$x$x; ".repeat(20))), Ok((1, 1)));
+}

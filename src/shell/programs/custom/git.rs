@@ -24,7 +24,13 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
     match usage.subcommand.as_deref().unwrap_or_default() {
         "checkout" => checkout(usage),
         "restore" if usage.has("--staged") && !usage.has("--worktree") => usage.traits.add(Trait::DryRun),
-        "clone" | "fetch" | "pull" | "push" | "ls-remote" => scp_style_remote(usage),
+        "clone" => {
+            clone_folder(usage);
+            scp_style_remote(usage);
+        }
+        "init" if usage.operands.is_empty() => usage.add(Role::Alter, ".git"),
+        "reset" if usage.has("--hard") && !usage.has("--help") => usage.add_tree(Role::Alter, "."),
+        "fetch" | "pull" | "push" | "ls-remote" => scp_style_remote(usage),
         "config" if usage.has_any(&["--get", "--get-all", "--list"]) => usage.traits.add(Trait::DryRun),
         "config get" | "config list" => usage.traits.add(Trait::DryRun),
         _ => {}
@@ -75,6 +81,15 @@ fn looks_like_a_path(word: &str) -> bool {
     let is_glob = wild::is_wild(word) && !wild::has_unknown(word) || word.contains('*');
     let is_no_valid_branch = word.starts_with(['.', '/']) || word.starts_with(":/") || word.ends_with('/');
     has_extension || is_glob || is_no_valid_branch || matches!(name, "Makefile" | "Dockerfile" | "Gemfile" | "LICENSE")
+}
+
+/// Without a folder, the clone is named after the repository.
+fn clone_folder(usage: &mut Usage<'_>) {
+    let [remote] = usage.operands.as_slice() else { return };
+    let name = remote.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/').rsplit(['/', ':']).next();
+    if let Some(name) = name.filter(|name| !wild::is_wild(name) && !name.starts_with('.')).map(str::to_owned) {
+        usage.add(Role::Alter, &name);
+    }
 }
 
 /// `git@example.com:team/repo`.

@@ -12,6 +12,7 @@ use crate::call::wild;
 
 /// Corrects what the table made of the words.
 pub(super) fn refine(usage: &mut Usage<'_>) {
+    runners::package_names(usage);
     match usage.program {
         "git" => git::refine(usage),
         "tar" | "gtar" | "bsdtar" => archives::tar(usage),
@@ -35,6 +36,13 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
         "bun" if usage.subcommand.is_none() && !usage.operands.is_empty() => usage.traits.add(Trait::Interpreter),
         "mise" | "rtx" => runners::after_marker(usage, "exec", &["--"]),
         "nix" => runners::after_marker(usage, "develop|shell", &["-c", "--command"]),
+        "pnpm" | "yarn" => runners::installed_program(usage),
+        "k3s" | "k0s" | "microk8s" | "minikube" => runners::built_in_kubectl(usage),
+        "setarch" if usage.words.first().is_some_and(|word| word.text.starts_with('-')) => {
+            usage.read_as("linux64", usage.words);
+        }
+        "gcloud" if usage.is("compute ssh") => runners::remote_command(usage),
+        "split" => split(usage),
         "aws" => aws(usage),
         "cargo" => cargo(usage),
         "openssl" if usage.has("-pubout") => usage.uses.retain(|it| it.role != Role::Read),
@@ -100,6 +108,13 @@ fn aws(usage: &mut Usage<'_>) {
 fn cargo(usage: &mut Usage<'_>) {
     if let Some((_, rest)) = usage.words.split_first().filter(|(first, _)| first.text.starts_with('+')) {
         usage.read_as("cargo", rest);
+    }
+}
+
+/// The pieces are named after the second operand.
+fn split(usage: &mut Usage<'_>) {
+    if let Some(prefix) = usage.operands.get(1).cloned().filter(|_| !usage.has("--filter")) {
+        usage.add(Role::Alter, &format!("{prefix}aa"));
     }
 }
 

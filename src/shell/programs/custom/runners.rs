@@ -68,3 +68,43 @@ pub(super) fn after_marker(usage: &mut Usage<'_>, subcommands: &str, markers: &[
         usage.commands.push(command);
     }
 }
+
+/// These runners name a package, and run the program that it brings: `npx prisma@latest`.
+pub(super) fn package_names(usage: &mut Usage<'_>) {
+    if !matches!(usage.program, "npx" | "bunx" | "pnpx" | "npm" | "pnpm" | "yarn" | "bun" | "uvx" | "uv" | "pipx") {
+        return;
+    }
+    for name in usage.commands.iter_mut().filter_map(|command| command.first_mut()) {
+        let package = name.text.rsplit('/').next().and_then(|last| last.split(['@', '=']).next()).unwrap_or_default();
+        if package == "aws-cdk" {
+            *name = Arg::new("cdk");
+        } else if !package.is_empty() && !name.text.ends_with(package) {
+            *name = Arg::new(package);
+        }
+    }
+}
+
+/// `yarn prisma …` runs a script of that name or, far more likely for these, the installed program.
+pub(super) fn installed_program(usage: &mut Usage<'_>) {
+    if ["prisma", "rimraf", "cdk", "cdktf", "node", "tsx", "ts-node"].iter().any(|name| usage.is(name)) {
+        usage.commands.push(usage.words.iter().skip_while(|word| !usage.is(&word.text)).cloned().collect());
+    }
+}
+
+pub(super) fn built_in_kubectl(usage: &mut Usage<'_>) {
+    let mut command: Vec<_> = usage.words.iter().skip_while(|word| word.text != "kubectl").cloned().collect();
+    if command.get(1).is_some_and(|word| word.text == "--") {
+        command.remove(1);
+    }
+    usage.commands.extend(usage.is("kubectl").then_some(command));
+}
+
+/// What follows `--` goes to ssh.
+pub(super) fn remote_command(usage: &mut Usage<'_>) {
+    if let Some((_, words)) =
+        usage.words.iter().position(|word| word.text == "--").and_then(|at| usage.words.get(at..)?.split_first())
+    {
+        let host = usage.operands.first().map_or(wild::UNKNOWN_TEXT, String::as_str);
+        usage.commands.push(["ssh", host].map(Arg::new).into_iter().chain(words.iter().cloned()).collect());
+    }
+}

@@ -130,6 +130,9 @@ fn read_expression<'a>(mut rest: &'a [Arg], usage: &mut Usage<'a>) -> Vec<(Act<'
             "-o" | "-or" | "," => (level.earlier, level.current) = (Some(level.whole()), Selection::All),
             "-name" | "-iname" if value == "*" => values = 1,
             "-name" | "-iname" => (test, values) = (Selection::Names(vec![name_glob(value, name == "-iname")]), 1),
+            "-type" | "-xtype" if !value.contains(['f', 'd']) && !wild::is_wild(value) => {
+                (test, values) = (Selection::Some, 1)
+            }
             "-type" | "-xtype" => (test, values) = (Selection::OfType, 1),
             "-maxdepth" | "-mindepth" | "-regextype" | "-files0-from" => values = 1,
             "-empty" | "-nouser" | "-nogroup" | "-executable" => test = Selection::Some,
