@@ -61,12 +61,26 @@ impl Machine for Sealed {
 /// The machine that this process runs on.
 #[derive(Default)]
 pub(crate) struct Live {
+    /// Variables of the runtime's own, by which `std.guard` knows the places that flags have moved.
+    own_places: Vec<(&'static str, String)>,
     user: OnceCell<Option<String>>,
     /// The last few homes and projects.
     real_folders: RefCell<Vec<(String, Option<Arc<str>>)>>,
 }
 
+impl Live {
+    pub fn guarding(state: Option<&Path>, policy: Option<&Path>) -> Self {
+        let place = |(name, path): (_, Option<&Path>)| Some((name, std::path::absolute(path?).ok()?.to_str()?.into()));
+        let own_places = [("POLICYC_HOOK_STATE", state), ("POLICYC_HOOK_POLICY", policy)].into_iter().filter_map(place);
+        Self { own_places: own_places.collect(), ..Self::default() }
+    }
+}
+
 impl Machine for Live {
+    fn own_variable(&self, name: &str) -> Option<String> {
+        self.own_places.iter().find(|(own, _)| *own == name).map(|(_, place)| place.clone())
+    }
+
     fn variable(&self, name: &str) -> Option<String> {
         std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
     }

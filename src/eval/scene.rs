@@ -12,6 +12,10 @@ use crate::ir::Anchor;
 /// What only the machine can tell. Each is asked only if it is needed.
 pub(crate) trait Machine {
     fn variable(&self, name: &str) -> Option<String>;
+    /// A variable that the runtime sets itself, whatever environment a call brings.
+    fn own_variable(&self, _name: &str) -> Option<String> {
+        None
+    }
     fn user(&self) -> Option<String>;
     fn branch(&self, folder: &str) -> Branch;
     fn now(&self) -> Timestamp;
@@ -121,6 +125,9 @@ impl<'a> Scene<'a> {
 }
 
 fn variable<'a>(call: &'a Call, machine: &dyn Machine, name: &str) -> Option<Cow<'a, str>> {
+    if let Some(own) = machine.own_variable(name) {
+        return Some(own.into());
+    }
     match &call.env {
         Some(env) => env.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.into()),
         None => machine.variable(name).map(Cow::Owned),

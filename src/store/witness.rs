@@ -60,6 +60,10 @@ impl Machine for Witness<'_> {
         self.machine.variable(name)
     }
 
+    fn own_variable(&self, name: &str) -> Option<String> {
+        self.machine.own_variable(name)
+    }
+
     fn user(&self) -> Option<String> {
         self.machine.user()
     }
