@@ -35,6 +35,33 @@ pub(crate) fn parse(text: &str) -> Result<Value, serde_json::Error> {
     serde_json::from_str(text).map(|Strict(value)| value)
 }
 
+/// As [`parse`], for text that a JavaScript program may have written.
+pub(crate) fn parse_mended(text: &str) -> Result<Value, serde_json::Error> {
+    parse(text).or_else(|error| without_lone_surrogates(text).map_or(Err(error), |mended| parse(&mended)))
+}
+
+/// JavaScript cuts long output in the middle of a character, and writes the half as an escape.
+/// It becomes U+FFFD, as it does when JavaScript writes it out. `None` if there is no such half.
+fn without_lone_surrogates(json: &str) -> Option<String> {
+    let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut mended: Option<String> = None;
+    let mut next = 0;
+    for (at, _) in json.match_indices('\\') {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match (unit_at(at), unit_at(at + 6)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => next = at + 12,
+            (Some(0xD800..=0xDFFF), _) => {
+                mended.get_or_insert_with(|| json.to_owned()).replace_range(at..at + 6, "\\ufffd");
+            }
+            _ => {}
+        }
+    }
+    mended
+}
+
 /// The object or array that a text holds, as hosts often deliver a result.
 pub(crate) fn embedded(text: &str) -> Option<Value> {
     text.trim_start().starts_with(['{', '[']).then(|| parse(text).ok())?
@@ -156,5 +183,12 @@ mod tests {
     fn keeps_numbers_exact_and_imitations_as_objects() {
         let text = r#"[1.10,123456789012345678901234567890,{"$serde_json::private::Number":"5"}]"#;
         assert_eq!(parse(text).unwrap().to_string(), text);
+    }
+
+    #[test]
+    fn mends_only_half_characters() {
+        let mended = without_lone_surrogates(r#""\ud83d\ude00 \\ud83d \ud83d \ude00""#);
+        assert_eq!(mended.unwrap(), r#""\ud83d\ude00 \\ud83d \ufffd \ufffd""#);
+        assert_eq!(without_lone_surrogates(r#""\ud83d\ude00 \u00e9\"#), None);
     }
 }

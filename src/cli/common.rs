@@ -16,7 +16,7 @@ pub(super) enum Approvals {
     Off,
 }
 
-/// The flags of every subcommand that decides calls.
+// The flags of every subcommand that decides calls. A doc comment would replace their help text.
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(super) struct EngineArgs {
     /// A policy file or a built-in pack, in place of the user's and the project's layers

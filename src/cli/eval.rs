@@ -11,6 +11,7 @@ use crate::call::{Call, CallError, json};
 use crate::diag::text;
 use crate::engine::{Asker, Engine};
 use crate::eval::Decision;
+use crate::store::complain;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -25,6 +26,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut engine = Engine::new(args.engine.options(args.enforce));
+    if args.engine.policy.is_some() && !args.enforce {
+        engine.layers(".").iter().filter_map(|layer| layer.loaded.as_ref().err()).for_each(|cause| complain(cause));
+    }
     let mut input = BufReader::with_capacity(BUFFER_BYTES, io::stdin().lock());
     let mut output = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
     let mut decide = |call: Result<Call, CallError>| match call {
@@ -65,7 +69,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
 /// an array of objects that its first buffer shows to be valid JSON beyond the first line.
 fn is_document(start: &[u8]) -> bool {
     if text::is_utf16(start) {
-        return true;
+        // Else it is a stream whose first line is garbage.
+        let opening = start.get(..4).and_then(|it| text::decode(it).ok());
+        return opening.is_some_and(|it| it.starts_with(['{', '[', ' ', '\t', '\r', '\n']));
     }
     let start = start.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(start).trim_ascii_start();
     let first_line = start.split(|&byte| byte == b'\n').next().unwrap_or_default();

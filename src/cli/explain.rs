@@ -14,6 +14,7 @@ use crate::diag::text::{printable, shortened};
 use crate::engine::{Engine, LayerTrace};
 use crate::eval::why::{ActionTrace, RuleTrace};
 use crate::eval::{Approval, Decision, Meeting};
+use crate::hosts::setup;
 use crate::ir::{Rule, Verdict};
 use crate::load::{self, Disk, Layer};
 
@@ -94,6 +95,9 @@ fn with_flags(mut call: Call, args: &Args) -> Call {
         call.env.get_or_insert_with(|| own().collect());
     }
     call.cwd = args.cwd.clone().or(call.cwd);
+    // As for a session that starts there.
+    let folder = Path::new(call.cwd.as_deref().unwrap_or("."));
+    call.project = call.project.or_else(|| setup::project_root(folder).to_str().map(str::to_owned));
     args.env.iter().fold(call, |call, (name, value)| call.env(name, value))
 }
 
@@ -103,7 +107,8 @@ fn explain(out: &mut impl Write, engine: &mut Engine, call: &Call) -> io::Result
     match traces {
         Ok(traces) => traces.iter().try_for_each(|trace| layer(out, trace, &decision, traces.len() > 1))?,
         Err(_) => {
-            for layer in engine.layers(call.cwd.as_deref().unwrap_or(".")).iter().filter(|layer| layer.loaded.is_err())
+            for layer in
+                engine.layers(call.project.as_deref().unwrap_or(".")).iter().filter(|layer| layer.loaded.is_err())
             {
                 write!(out, "\n{}", compiled(layer).render(common::wants_colour(&io::stdout())))?;
             }

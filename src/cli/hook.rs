@@ -13,7 +13,7 @@ use clap::ValueEnum;
 
 use super::common::EngineArgs;
 use super::{Exit, Failure};
-use crate::call::MAX_CALL_BYTES;
+use crate::call::{Call, MAX_CALL_BYTES};
 use crate::engine::Engine;
 use crate::hosts::{self, DEADLINE_SECONDS, Host, Reply, setup};
 use crate::store::audit;
@@ -46,7 +46,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
             if event.is_probe {
                 return setup::probe::decide(&mut engine, &event.call);
             }
-            if let Some(folder) = session_folder(&args, event.call.project.take()) {
+            if let Some(folder) = session_folder(&args, &event.call) {
                 event.call.project = Some(setup::project_root(&folder).to_string_lossy().into_owned());
             }
             engine.decide(&event.call, asker)
@@ -69,14 +69,14 @@ pub(super) fn refuse(command_line: &[OsString], cause: &str) -> Result<Exit, Fai
 }
 
 /// A call's own folder is the agent's choice, so it must not pick the project and its layer.
-fn session_folder(args: &Args, from_payload: Option<String>) -> Option<PathBuf> {
+fn session_folder(args: &Args, call: &Call) -> Option<PathBuf> {
     let from_host = || match args.host {
         Host::ClaudeCode => std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).filter(|root| root.is_absolute()),
         Host::Codex => Some(setup::project_root(Path::new("."))).filter(|root| root.join(".policyc").is_dir()),
         // Their payloads name the session's folder.
-        Host::Gemini | Host::Hermes => None,
+        Host::Gemini | Host::Hermes => call.cwd.clone().map(PathBuf::from),
     };
-    args.project.clone().or(from_payload.map(PathBuf::from)).or_else(from_host)
+    args.project.clone().or(call.project.clone().map(PathBuf::from)).or_else(from_host)
 }
 
 fn serve(host: Host, deadline: u32, state: Option<&Path>, answer: impl FnOnce(&[u8]) -> Result<Reply, String>) -> Exit {

@@ -18,7 +18,7 @@ pub(super) struct Args {
     engine: EngineArgs,
 }
 
-/// The settings file to edit.
+// The settings file to edit. A doc comment would replace the subcommand's help text.
 #[derive(Debug, clap::Args)]
 pub(super) struct Target {
     /// The host whose settings to edit
@@ -39,6 +39,14 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let host = target.host;
     let command = hook_command(host, &engine)?;
     let mut settings = target.read()?;
+    if host == Host::Hermes && setup::has_hermes_plugin(&settings) && !command.flags.is_empty() {
+        return Err(Failure::misuse(format!(
+            "the policyc plugin is enabled and takes the place of a hook, so `{}` would be ignored; set it under \
+             `plugins.entries.policyc` in {}",
+            command.flags.join(" "),
+            settings.path.display()
+        )));
+    }
     let mut notes = setup::install(host, &mut settings, &command).map_err(Target::refusal)?;
     let is_changed = settings.text != settings.original || settings.foreign_encoding.is_some();
     target.finish(&settings, is_changed, "is up to date")?;

@@ -14,8 +14,8 @@ use crate::diag::suggest::counted;
 use crate::diag::text::printable;
 use crate::engine::replay::{Replayed, Replayer, Ruled};
 use crate::load::{Loaded, Origin};
-use crate::store::StateFolder;
 use crate::store::audit::{self, Merged, Record};
+use crate::store::{StateFolder, complain};
 
 /// No record surely changes, but some that cannot be judged exactly seem to.
 const UNKNOWN: Exit = Exit(3);
@@ -73,7 +73,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     };
     let all_bytes: u64 = chains.iter().flatten().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
     let (policy, sources) = compiled(&args.policy)?;
-    let mut replayer = Replayer::new(Loaded::new(&policy, &sources).map_err(Failure::misuse)?, args.layer);
+    let loaded = Loaded::new(&policy, &sources).map_err(Failure::misuse)?;
+    let mut replayer = Replayer::new(loaded, args.layer, chains.len() > 1);
     let mut log = Merged::new(chains);
     let mut report = Report::default();
     let shows_progress = io::stderr().is_terminal();
@@ -97,6 +98,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     if report.records == 0 {
         let why = report.unreadable.examples.first().map_or(String::new(), |it| format!("; {}", it.call));
         return Err(Failure::misuse(format!("the log holds no decision to replay{why}")));
+    }
+    if replayer.has_guessed_the_layer {
+        complain("the policy stands in for the user's layer; if it is the machine's, add `--layer machine`");
     }
     let mut out = BufWriter::new(io::stdout().lock());
     match args.format {

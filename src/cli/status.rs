@@ -12,6 +12,7 @@ use crate::hosts::Host;
 use crate::hosts::setup;
 use crate::hosts::setup::status::{self, State};
 use crate::load::{Layer, Origin};
+use crate::store::fleet;
 
 const DAY: i64 = 24 * 60 * 60;
 /// How long before its last day a waiver is listed.
@@ -41,6 +42,22 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
                 writeln!(out, "  {kind:9}{}  blocks every call", printable(&origin))?;
                 write_indented(&mut out, cause)?;
             }
+        }
+    }
+
+    if Path::new(".policyc").is_dir() && std::path::absolute(".").is_ok_and(|here| here != project) {
+        writeln!(
+            out,
+            "  The policy in ./.policyc is NOT in force, since the checkout has its own; `use` it from there"
+        )?;
+        is_sound = false;
+    }
+    match fleet::describe() {
+        None => {}
+        Some(Ok(server)) => writeln!(out, "\nFleet limits are shared on {}", printable(&server))?,
+        Some(Err(cause)) => {
+            is_sound = false;
+            writeln!(out, "\nFleet totals are unknown: {}", printable(&cause))?;
         }
     }
 

@@ -71,7 +71,9 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(options: Options) -> Self {
-        Self::with(Layers::new(options.policy.clone(), options.enforce), Box::new(Live::default()), options)
+        let file = if let Some(Origin::File(file)) = &options.policy { Some(file.as_path()) } else { None };
+        let machine = if options.enforce { Live::guarding(options.state.as_deref(), file) } else { Live::default() };
+        Self::with(Layers::new(options.policy.clone(), options.enforce), Box::new(machine), options)
     }
 
     /// An engine for `test` blocks: on the [`Sealed`] machine, with history in memory.
@@ -145,9 +147,17 @@ impl Engine {
         layers.into_iter().map(trace).collect()
     }
 
-    /// The layers in force for calls in a folder. Each has its hash and its waivers' ends
+    /// Why history cannot be kept for these layers, if they need it and it cannot.
+    pub fn history_obstacle(&self, layers: &[Arc<Layer>]) -> Option<String> {
+        let state = layers.iter().any(|layer| history::is_used_by(layer)).then(|| self.options.state_folder())?;
+        let nearest = state.path().ancestors().find(|folder| folder.exists())?;
+        let error = tempfile::tempfile_in(nearest).err()?;
+        Some(format!("history cannot be kept in {}: {error}", state.path().display()))
+    }
+
+    /// The layers in force for calls in a project. Each has its hash and its waivers' ends
     /// (`policy.summary.expiries`), or the reason why it does not load.
-    pub fn layers(&mut self, cwd: &str) -> Vec<Arc<Layer>> {
-        self.layers.in_force(&self.machine.git_root(cwd).unwrap_or_else(|| cwd.to_owned()))
+    pub fn layers(&mut self, project: &str) -> Vec<Arc<Layer>> {
+        self.layers.in_force(project)
     }
 }

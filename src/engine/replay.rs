@@ -51,6 +51,10 @@ pub(crate) struct Replayer {
     history: history::Store,
     doubted_sessions: Vec<bool>,
     is_fleet_doubted: bool,
+    /// The logs come from several state folders, whose fleet totals were apart unless a server joined them.
+    pools_stores: bool,
+    /// Some record had a machine's and a user's layer, and nothing told which one the policy is.
+    pub has_guessed_the_layer: bool,
 }
 
 /// `chance` draws by the logged number, even if the log starts in the middle of a session.
@@ -67,7 +71,7 @@ impl History for Numbered<'_> {
 }
 
 impl Replayer {
-    pub fn new(loaded: Loaded, replaces: Option<String>) -> Self {
+    pub fn new(loaded: Loaded, replaces: Option<String>, pools_stores: bool) -> Self {
         let loaded = Arc::new(loaded);
         let mut readers = BTreeMap::<Field, Vec<RuleId>>::new();
         for (id, rule) in (0..loaded.policy.summary.rule_count).filter_map(|id| Some((id, loaded.policy.rule(id)?))) {
@@ -87,6 +91,8 @@ impl Replayer {
             history: history::Store::in_memory(split).within(HISTORY_MEMORY_BYTES),
             doubted_sessions: vec![false; SESSION_MARKS],
             is_fleet_doubted: false,
+            pools_stores,
+            has_guessed_the_layer: false,
         }
     }
 
@@ -104,6 +110,9 @@ impl Replayer {
         };
         let splits = Splits::new(&self.layers, &scene);
         let replaced = self.replaced(record);
+        let is_same = replaced.and_then(|at| record.policies.get(at)?.hash.as_ref()) == Some(&self.loaded.hash);
+        let has_machine = record.policies.first().is_some_and(|it| it.layer == LayerKind::Machine.name());
+        self.has_guessed_the_layer |= self.replaces.is_none() && !is_same && has_machine && replaced != Some(0);
         let mut doubt = self.doubt(record, snapshot, &scene, splits.of(0).as_ref().ok());
 
         let uses_history = self.layers.iter().any(|layer| history::is_used_by(layer));
@@ -120,6 +129,9 @@ impl Replayer {
         if let Some(visit) = &visit {
             let in_session = is_partial || self.doubted_sessions.get(session) == Some(&true);
             doubt = doubt.or(history_doubt(visit, record, in_session, self.is_fleet_doubted).map(str::to_owned));
+            if self.pools_stores && visit.has_read_fleet() && record.run.call_number.is_some() {
+                doubt = doubt.or(Some("each log had a fleet total of its own, and these are pooled".to_owned()));
+            }
         }
 
         let own = Ruled { verdict: decision.verdict, rule: decision.rule };
@@ -151,7 +163,6 @@ impl Replayer {
             }
         }
         // Where the record falls short, the log itself tells best what the same policy said.
-        let is_same = replaced.and_then(|at| record.policies.get(at)?.hash.as_ref()) == Some(&self.loaded.hash);
         Ok(Replayed { new: if is_same && doubt.is_some() { old.clone() } else { new }, old, doubt })
     }
 

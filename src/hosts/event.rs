@@ -96,11 +96,7 @@ impl Payload {
         if text.trim().is_empty() {
             return Err("it is empty".into());
         }
-        let value = json::parse(&text).or_else(|error| match without_lone_surrogates(&text) {
-            Some(mended) => json::parse(&mended),
-            None => Err(error),
-        });
-        match value.map_err(|error| error.to_string())? {
+        match json::parse_mended(&text).map_err(|error| error.to_string())? {
             Value::Object(fields) => Ok(Self(fields)),
             _ => Err("it is not a JSON object".into()),
         }
@@ -130,39 +126,5 @@ impl Payload {
 
     pub fn result(&mut self, key: &str) -> Result<Value, String> {
         self.take(key).ok_or_else(|| format!("it has no `{key}`"))
-    }
-}
-
-/// JavaScript cuts long output in the middle of a character, and writes the half as an escape.
-/// It becomes U+FFFD, as it does when JavaScript writes it out. `None` if there is no such half.
-fn without_lone_surrogates(json: &str) -> Option<String> {
-    let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let mut mended: Option<String> = None;
-    let mut next = 0;
-    for (at, _) in json.match_indices('\\') {
-        if at < next {
-            continue;
-        }
-        next = at + 2;
-        match (unit_at(at), unit_at(at + 6)) {
-            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => next = at + 12,
-            (Some(0xD800..=0xDFFF), _) => {
-                mended.get_or_insert_with(|| json.to_owned()).replace_range(at..at + 6, "\\ufffd");
-            }
-            _ => {}
-        }
-    }
-    mended
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn mends_only_half_characters() {
-        let mended = without_lone_surrogates(r#""\ud83d\ude00 \\ud83d \ud83d \ude00""#);
-        assert_eq!(mended.unwrap(), r#""\ud83d\ude00 \\ud83d \ufffd \ufffd""#);
-        assert_eq!(without_lone_surrogates(r#""\ud83d\ude00 \u00e9\"#), None);
     }
 }

@@ -1,7 +1,7 @@
 //! What outlives a process: history, the audit log and grants.
 
 pub(crate) mod audit;
-mod fleet;
+pub(crate) mod fleet;
 mod folder;
 pub(crate) mod grants;
 pub(crate) mod history;

@@ -94,11 +94,7 @@ fn empty_and_inline_hooks_are_filled_in() {
         ("codex", r#"{"hooks": null}"#, "{}"),
         ("hermes", "a: 1\nhooks: {} # none\nz: 2", "a: 1\n# none\nz: 2\n"),
         ("hermes", "hooks:\n  pre_tool_call: []\n", ""),
-        (
-            "hermes",
-            "hooks: {pre_tool_call: [{command: lint}]}\n",
-            "hooks:\n  pre_tool_call:\n    - command: \"lint\"\n",
-        ),
+        ("hermes", "hooks: {pre_tool_call: [{command: lint}]}\n", "hooks:\n  pre_tool_call:\n    - {command: lint}\n"),
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(settings_file(host), original);
@@ -242,4 +238,24 @@ fn hermes_gets_no_shell_hook_beside_the_plugin() {
     sandbox.write(".hermes/config.yaml", text_of(&sandbox, "hermes") + plugin);
     assert_has(&succeed(&sandbox, &["install", "hermes"]), "plugin is enabled");
     assert_eq!(text_of(&sandbox, "hermes"), plugin);
+}
+
+#[test]
+fn inline_yaml_keeps_the_spelling_of_the_users_values() {
+    let sandbox = Sandbox::new();
+    let own = r#"{command: 'it''s, a', note: "x\", y", timeout: 2.5, fail_closed: yes, n: 010}"#;
+    sandbox.write(settings_file("hermes"), format!("hooks: {{pre_tool_call: [{own}, {{command: b}}]}}\n"));
+    for command in ["install", "uninstall"] {
+        succeed(&sandbox, &[command, "hermes"]);
+        assert_has(&text_of(&sandbox, "hermes"), &format!("- {own}\n    - {{command: b}}\n"));
+    }
+}
+
+#[test]
+fn flags_that_the_hermes_plugin_would_ignore_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write(settings_file("hermes"), "plugins:\n  enabled: [policyc]\n");
+    let run = sandbox.run(&["install", "hermes", "-p", "std.git"], "");
+    assert_eq!(run.code, 2);
+    assert_has(&run.stderr, "plugins.entries.policyc");
 }

@@ -7,6 +7,7 @@ mod failures;
 mod grants;
 mod install;
 mod payloads;
+mod places;
 mod status;
 #[path = "../support/mod.rs"]
 mod support;

@@ -153,3 +153,19 @@ fn hermes_needs_consent_or_a_plugin_that_loads() {
     sandbox.write(".hermes/config.yaml", "plugins:\n  enabled: [policyc]\n");
     assert_not_in_force(&sandbox, "hermes", "`hermes` is not on PATH");
 }
+
+#[test]
+fn a_hook_that_cannot_keep_its_history_is_not_in_force() {
+    let sandbox = guarded_by("when count(tool == \"a\") > 1 then block");
+    succeed(&sandbox, &["install", "claude-code", "--state", "/dev/null/x"]);
+    assert_not_in_force(&sandbox, "claude-code", "history cannot be kept");
+}
+
+#[test]
+fn names_the_fleets_server_and_never_its_password() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".config/policyc/config.toml", "[fleet]\nurl = 'redis://:hunter2@127.0.0.1:1/2'");
+    assert_has(&status(&sandbox).stdout, "shared on redis://127.0.0.1:1/2\n");
+    sandbox.write(".config/policyc/config.toml", "[fleat]");
+    assert_eq!(status(&sandbox).code, 1);
+}

@@ -179,3 +179,15 @@ fn collected_logs_are_found_below_a_folder() {
     assert_eq!(counts(&["--state", "other"]), (json!(1), json!(0)));
     assert_eq!(sandbox.run(&["log", "logs"], "").stdout.lines().count(), 2);
 }
+
+#[test]
+fn separate_stores_change_nothing_when_their_logs_are_pooled() {
+    let policy = r#"when tool == "pay" and count(tool == "pay" within 1h across fleet) > 2 then block"#;
+    let sandbox = with_policy(policy);
+    for state in ["logs/a", "logs/b"] {
+        let calls = [pay(json!({"session": state})), pay(json!({"session": state}))];
+        assert_eq!(verdicts(&sandbox.eval(&["-p", POLICY, "--enforce", "--state", state], &calls)), "allow allow");
+    }
+    let (report, code) = replay(&sandbox, policy, &["logs"]);
+    assert_eq!((&report["changed"], code), (&json!(0), 0), "{report}");
+}

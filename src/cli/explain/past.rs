@@ -53,6 +53,9 @@ pub(super) fn show(out: &mut impl Write, id: &str, flags: &EngineArgs) -> Result
     }
     if layers.iter().any(|layer| history::is_used_by(layer)) {
         let earlier = recall(&mut engine, &layers, &state, &record)?;
+        if record.run.fleet_server {
+            writeln!(out, "(a fleet's totals came from a server, and now rest on this log alone)")?;
+        }
         writeln!(out, "(after the {} that the log holds of its session)", counted(earlier, "earlier call"))?;
     }
     explain(out, &mut engine, &call)?;

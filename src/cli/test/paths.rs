@@ -14,7 +14,7 @@ use crate::load::{self, Compilation, Disk, Origin, Trust, packs};
 /// Folders of other people's files. Hidden ones are skipped too, but for `.policyc`.
 const SKIPPED: &[&str] = &["node_modules", "target"];
 
-/// The policies that a subcommand works on.
+// The policies that a subcommand works on. A doc comment would replace its help text.
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Policies {
     /// Policy files, folders of them, or built-in packs [default: the working folder]

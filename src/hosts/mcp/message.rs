@@ -102,7 +102,9 @@ impl Message {
             return None;
         }
         let text = std::str::from_utf8(line).map_err(|_| "it is not valid UTF-8".to_owned());
-        let value = text.and_then(|text| json::parse(text).map_err(|error| error.to_string()));
+        // A response has had its effect already, so it is mended rather than lost.
+        let mended = |text| json::parse_mended(text).ok().filter(|value| value.get("method").is_none());
+        let value = text.and_then(|text| json::parse(text).or_else(|error| mended(text).ok_or(error.to_string())));
         let message = value
             .map_err(|cause| (PARSE_ERROR, cause))
             .and_then(|value| Self::of(value).map_err(|cause| (INVALID_REQUEST, cause.to_owned())));
@@ -186,7 +188,9 @@ struct Envelope<'a> {
 
 impl Remains {
     fn of(line: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(line);
+        // Python writes these words, and careless programs raw tabs; neither should hide the id.
+        let text =
+            String::from_utf8_lossy(line).replace("NaN", "0").replace("Infinity", "0").replace(char::is_control, " ");
         if !text.starts_with('[') {
             return Self::of_one(&text);
         }

@@ -15,6 +15,7 @@ use crate::call::json;
 const TEXT_PLACES: [&str; 7] = ["/text", "/resource/text", "/resource/uri", "/uri", "/name", "/title", "/description"];
 
 const STRUCTURED: &str = "structuredContent";
+const KNOWN_MEMBERS: [&str; 5] = ["content", STRUCTURED, "isError", "resultType", "_meta"];
 
 /// How the value that rules see was drawn from a result. Places are JSON pointers into the result.
 #[derive(Debug)]
@@ -40,6 +41,10 @@ impl View {
                 None => view.parts.push(place),
             }
         }
+        // A client may show the model all of a result, such as the early protocol's `toolResult`.
+        let members = result.as_object().into_iter().flatten();
+        let others = members.filter(|(name, value)| !KNOWN_MEMBERS.contains(&name.as_str()) && holds_text(value));
+        view.parts.extend(others.map(|(name, _)| format!("/{}", escaped(name))));
         if structured.is_some_and(|value| !value.is_object()) {
             view.parts.insert(0, format!("/{STRUCTURED}"));
         }
@@ -94,6 +99,7 @@ impl View {
 fn replace(result: &mut Value, whole: &Value) {
     let text = as_text(whole);
     let Some(members) = result.as_object_mut() else { return };
+    members.retain(|name, _| KNOWN_MEMBERS.contains(&name.as_str()));
     members.insert("content".into(), json!([{ "type": "text", "text": text }]));
     // As the only member, it most likely still fits the tool's schema.
     if let Some(Value::Object(old)) = members.shift_remove(STRUCTURED)
@@ -123,13 +129,21 @@ fn originals(structured: &Value) -> HashMap<String, String> {
     let mut places = HashMap::from([(canonical(structured), format!("/{STRUCTURED}"))]);
     let only_member = structured.as_object().filter(|members| members.len() == 1).and_then(|it| it.iter().next());
     if let Some((name, value)) = only_member.filter(|(name, _)| name.len() <= 128) {
-        let place = format!("/{STRUCTURED}/{}", name.replace('~', "~0").replace('/', "~1"));
+        let place = format!("/{STRUCTURED}/{}", escaped(name));
         for (index, item) in value.as_array().into_iter().flatten().enumerate() {
             places.entry(canonical(item)).or_insert_with(|| format!("{place}/{index}"));
         }
         places.insert(canonical(value), place);
     }
     places
+}
+
+fn escaped(name: &str) -> String {
+    name.replace('~', "~0").replace('/', "~1")
+}
+
+fn holds_text(value: &Value) -> bool {
+    value.is_string() || value.is_array() || value.is_object()
 }
 
 fn canonical(value: &Value) -> String {

@@ -32,13 +32,13 @@ pub(crate) enum Scope {
     Managed,
 }
 
-/// The folder itself if it has a policy or is in no git checkout, and otherwise the checkout's root.
+/// The project of a session that starts in this folder: the root of its git checkout, or else the folder.
+/// A policy in the folder makes it a project of its own, unless that would switch off the checkout's.
 pub(crate) fn project_root(folder: &Path) -> PathBuf {
     let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
-    if folder.join(".policyc").is_dir() {
-        return folder;
-    }
-    folder.to_str().and_then(|folder| crate::engine::Live::default().git_root(folder)).map_or(folder, PathBuf::from)
+    let has_policy = |folder: &Path| folder.join(".policyc").is_dir();
+    let root = folder.to_str().and_then(|folder| crate::engine::Live::default().git_root(folder)).map(PathBuf::from);
+    root.filter(|root| *root == folder || has_policy(root) || !has_policy(&folder)).unwrap_or(folder)
 }
 
 /// Where a host keeps the user's settings.

@@ -22,8 +22,8 @@ const ALL_IS_WELL: &str = "it is a probe, and every policy loads";
 /// The hook's answer to a probe.
 pub(crate) fn decide(engine: &mut Engine, call: &Call) -> Decision {
     let layers = engine.layers(call.cwd.as_deref().unwrap_or("."));
-    let broken = layers.iter().find_map(|layer| layer.loaded.as_ref().err());
-    Decision::failure(broken.map_or(ALL_IS_WELL, String::as_str))
+    let broken = layers.iter().find_map(|layer| layer.loaded.clone().err());
+    Decision::failure(broken.or_else(|| engine.history_obstacle(&layers)).as_deref().unwrap_or(ALL_IS_WELL))
 }
 
 /// Runs a line that [`command::HookCommand::parse`] has accepted, and checks its denial.

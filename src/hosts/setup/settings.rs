@@ -43,6 +43,7 @@ pub(crate) struct Settings {
     /// How the file is saved, if the host cannot read that.
     pub foreign_encoding: Option<&'static str>,
     format: Format,
+    /// On most of its lines.
     has_crlf: bool,
     /// What it is saved as: its own encoding, if the host reads that.
     encoding: Encoding,
@@ -77,7 +78,7 @@ impl Settings {
         Ok(Self {
             path: path.to_owned(),
             value: parse(&text, format).map_err(unreadable)?,
-            has_crlf: text.len() < decoded.len(),
+            has_crlf: 2 * (decoded.len() - text.len()) > text.matches('\n').count(),
             encoding,
             original: text.clone(),
             text,
@@ -100,7 +101,7 @@ impl Settings {
             })?;
         list.push(entry.clone());
         let edited = match self.format {
-            Format::Yaml => yaml_edit::push(&mut self.text, &self.value, event, entry),
+            Format::Yaml => yaml_edit::push(&mut self.text, event, entry),
             _ => {
                 if json_edit::without_comments(&self.text).trim().is_empty() {
                     self.text = format!("{}\n{{}}\n", self.text.trim_end()).trim_start().to_owned();
@@ -114,7 +115,7 @@ impl Settings {
     pub fn remove(&mut self, path: &[Key]) -> Result<(), String> {
         let mut expected = self.value.clone();
         let edited = remove_from(&mut expected, path).and_then(|()| match self.format {
-            Format::Yaml => yaml_edit::remove(&mut self.text, &self.value, path),
+            Format::Yaml => yaml_edit::remove(&mut self.text, path),
             _ => json_edit::remove(&mut self.text, path),
         });
         self.confirm(edited, expected)

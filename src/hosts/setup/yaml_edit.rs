@@ -79,7 +79,7 @@ impl Lines {
     }
 
     /// Finds a key or adds it, and puts a value that shares its line (`{}`, `null`, `[a]`) into block style.
-    fn open(&mut self, within: Range<usize>, default_indent: usize, name: &str, value: Option<&Value>) -> Option<Node> {
+    fn open(&mut self, within: Range<usize>, default_indent: usize, name: &str) -> Option<Node> {
         let Some(node) = self.find(within.clone(), &Key::Name(name.into())) else {
             let indent = self.content(within.clone()).next().map_or(default_indent, |(_, indent, _)| indent);
             self.0.insert(within.end, format!("{:indent$}{name}:", ""));
@@ -93,41 +93,59 @@ impl Lines {
         if self.0.get(node.body.clone())?.iter().any(|line| line.contains('#')) {
             return None;
         }
+        let continued = self.0.get(node.body.clone())?.iter().map(|line| line.trim());
+        let flow = [inline.trim()].into_iter().chain(continued).collect::<Vec<_>>().join(" ");
         let mut lines = vec![format!("{label}:{comment}")];
-        lines.extend(value.into_iter().flat_map(|value| block(value, node.indent + 2)));
+        lines.extend(unfolded(flow.trim_end())?.into_iter().map(|line| " ".repeat(node.indent + 2) + &line));
         let body = node.head + 1..node.head + lines.len();
         self.0.splice(node.head..node.body.end, lines);
         Some(Node { body, ..node })
     }
 
-    fn open_event(&mut self, event: &str, settings: &Value) -> Option<Node> {
-        let hooks = settings.get("hooks");
-        let node = self.open(self.whole(), 0, "hooks", hooks)?;
-        self.open(node.body, node.indent + 2, event, hooks.and_then(|hooks| hooks.get(event)))
+    fn open_event(&mut self, event: &str) -> Option<Node> {
+        let node = self.open(self.whole(), 0, "hooks")?;
+        self.open(node.body, node.indent + 2, event)
     }
+}
+
+/// A line for each item of `[…]` or `{…}`. Each keeps its spelling, since parsers disagree on `yes` and `010`.
+fn unfolded(flow: &str) -> Option<Vec<String>> {
+    let Some(inside) = flow.strip_prefix(['[', '{']).and_then(|rest| rest.strip_suffix([']', '}'])) else {
+        return Some(Vec::new());
+    };
+    let (mut depth, mut quote, mut previous) = (0, None, ',');
+    let items = inside.split(|c| {
+        match (quote, c) {
+            (Some('"'), '"' | '\\') if previous == '\\' => {
+                previous = ' ';
+                return false;
+            }
+            (Some(open), _) if open == c => quote = None,
+            (None, '"' | '\'') if "[{,:'".contains(previous) => quote = Some(c),
+            (None, '[' | '{') => depth += 1,
+            (None, ']' | '}') => depth -= 1,
+            _ => {}
+        }
+        previous = if c == ' ' && quote.is_none() { previous } else { c };
+        c == ',' && depth == 0 && quote.is_none()
+    });
+    let line = |item: &str| match flow.starts_with('[') {
+        true => Some(format!("- {item}")),
+        false => item.split_once(':').map(|(key, value)| format!("{key}: {}", value.trim_start())),
+    };
+    items.map(str::trim).filter(|item| !item.is_empty()).map(line).collect()
 }
 
 fn key_of(line: &str) -> Option<&str> {
     line.split_once(':').map(|(key, _)| key.trim_end().trim_matches(['"', '\'']))
 }
 
-/// The lines of a mapping or a list. What lies deeper is written as JSON, which is YAML too.
-fn block(value: &Value, indent: usize) -> Vec<String> {
-    let pad = " ".repeat(indent);
-    match value {
-        Value::Object(fields) => fields.iter().map(|(name, value)| format!("{pad}{name}: {}", inline(value))).collect(),
-        Value::Array(items) => items.iter().flat_map(|item| list_item(item, indent)).collect(),
-        _ => Vec::new(),
-    }
-}
-
+/// The lines of a mapping as a list's item. Its values are written as JSON, which is YAML too.
 fn list_item(item: &Value, indent: usize) -> Vec<String> {
-    let mut lines = if item.is_object() { block(item, indent + 2) } else { Vec::new() };
-    match lines.first_mut() {
-        Some(first) => first.replace_range(indent..=indent, "-"),
-        None => lines.push(format!("{:indent$}- {}", "", inline(item))),
-    }
-    lines
+    let fields = item.as_object().into_iter().flatten().enumerate();
+    let line =
+        |(at, (name, value))| format!("{:indent$}{} {name}: {}", "", if at == 0 { '-' } else { ' ' }, inline(value));
+    fields.map(line).collect()
 }
 
 fn inline(value: &Value) -> String {
@@ -137,10 +155,10 @@ fn inline(value: &Value) -> String {
     value.to_string().chars().map(escaped).collect()
 }
 
-/// Appends to the list at `hooks.EVENT`. `settings` is what the text holds now.
-pub(super) fn push(text: &mut String, settings: &Value, event: &str, entry: &Value) -> Option<()> {
+/// Appends to the list at `hooks.EVENT`.
+pub(super) fn push(text: &mut String, event: &str, entry: &Value) -> Option<()> {
     let mut lines = Lines::new(text);
-    let list = lines.open_event(event, settings)?;
+    let list = lines.open_event(event)?;
     let indent = lines.content(list.body.clone()).next().map_or(list.indent + 2, |(_, indent, _)| indent);
     lines.0.splice(list.body.end..list.body.end, list_item(entry, indent));
     lines.write_to(text);
@@ -148,10 +166,10 @@ pub(super) fn push(text: &mut String, settings: &Value, event: &str, entry: &Val
 }
 
 /// Removes `hooks`, an event or one of its entries. Comment lines among them stay.
-pub(super) fn remove(text: &mut String, settings: &Value, path: &[Key]) -> Option<()> {
+pub(super) fn remove(text: &mut String, path: &[Key]) -> Option<()> {
     let mut lines = Lines::new(text);
     if let Some(Key::Name(event)) = path.get(1) {
-        lines.open_event(event, settings)?;
+        lines.open_event(event)?;
     }
     let (first, rest) = path.split_first()?;
     let node = rest.iter().try_fold(lines.find(lines.whole(), first)?, |node, key| lines.find(node.body, key))?;

@@ -22,6 +22,16 @@ use crate::eval::history::{Stretch, Total};
 /// Starts every key, with the version of the format.
 const PREFIX: &str = "policyc:1";
 
+/// The configured server's address without its login, or why the configuration cannot be used.
+pub(crate) fn describe() -> Option<Result<String, String>> {
+    let address = |settings: Settings| {
+        let url = redis::parse_redis_url(&settings.url)?;
+        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+        Some(format!("{}://{}{port}{}", url.scheme(), url.host_str().unwrap_or_default(), url.path()))
+    };
+    Some(Settings::find()?.map(|settings| address(settings).unwrap_or_default()))
+}
+
 /// A member of a query's set.
 #[derive(Debug, Serialize, Deserialize)]
 struct Entry {

@@ -120,3 +120,23 @@ fn the_schema_is_looked_up_page_by_page_in_the_calls_era() {
     let reply = wire.server(answer(second["id"].clone(), json!({"tools": [tool]}))).only_to_client();
     assert_eq!((&reply["id"], &reply["result"]["structuredContent"]), (&json!(1), &json!({"result": 5})));
 }
+
+#[test]
+fn redaction_reaches_members_that_the_protocol_does_not_name() {
+    assert_eq!(after("redact /secret/", json!({"toolResult": "a secret"})), json!({"toolResult": "a [redacted]"}));
+    let result = |word: &str| json!({"content": [text(word)], "extra": {"note": word}});
+    assert_eq!(after("redact /secret/", result("secret")), result("[redacted]"));
+}
+
+#[test]
+fn a_careless_servers_result_is_mended_or_answered() {
+    let reply = |result: &str| {
+        let mut wire = Wire::new("");
+        wire.client(call(1, "")).only_to_server();
+        wire.server(format!(r#"{{"result":{result},"id":1}}"#)).only_to_client()
+    };
+    assert_eq!(reply(r#"{"content":[{"type":"text","text":"a\ud83d"}]}"#)["result"]["content"][0], text("a\u{FFFD}"));
+    for result in [r#"{"n":NaN}"#, r#"{"n":-Infinity}"#, "{\"n\":\"a\tb\"}"] {
+        assert_eq!(reply(result)["error"]["code"], -32603, "{result}");
+    }
+}
