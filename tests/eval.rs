@@ -44,7 +44,10 @@ fn each_line_is_answered_at_once_and_an_edit_holds_for_the_next() {
 #[test]
 fn a_line_that_cannot_be_read_is_blocked_and_the_stream_goes_on() {
     let oversized = terminal(&"x".repeat(32 << 20)).to_string();
-    let cases: [(&[u8], &str); 13] = [
+    let cases: [(&[u8], &str); 16] = [
+        (b"\xff\xfe", "UTF-8"),
+        ("{“tool”:\"a\"}".as_bytes(), "straight double quotes"),
+        ("{\"tool\":\u{A0}\"a\"}".as_bytes(), "no-break space"),
         (b"{", "EOF"),
         (b"[]", "expected a JSON object"),
         (b"\xff\xff", "UTF-8"),
@@ -67,8 +70,8 @@ fn a_line_that_cannot_be_read_is_blocked_and_the_stream_goes_on() {
         assert_eq!(decision["decision"], "block");
         assert!(decision["error"].as_str().unwrap().contains(cause), "{decision} lacks {cause}");
     }
-    assert_eq!((&decisions[13]["id"], &decisions[13]["decision"]), (&json!(7), &json!("block")));
-    assert_eq!(decisions[14..], [json!({"id": "x", "decision": "allow"})]);
+    assert_eq!((&decisions[16]["id"], &decisions[16]["decision"]), (&json!(7), &json!("block")));
+    assert_eq!(decisions[17..], [json!({"id": "x", "decision": "allow"})]);
 }
 
 #[test]
@@ -184,4 +187,34 @@ fn file_and_web_tools_give_each_target() {
         verdicts(&Sandbox::new(), policy, &calls),
         ["block", "block", "block", "block", "block", "block", "block", "allow"]
     );
+}
+
+#[test]
+fn a_shadowed_files_tool_declaration_serves_shadow_rules_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("trial.policy", "tool run { code: shell }\nrule x: when program == \"x\" then block");
+    sandbox.write("p.policy", "shadow use \"trial.policy\"\nwhen program == \"x\" then block");
+    let calls = [json!({"tool": "run", "args": {"code": "x"}}), json!({"tool": "run"})];
+    let expected = [
+        json!({"decision": "allow", "shadow": [{"rule": "trial.x", "decision": "block"}]}),
+        json!({"decision": "allow"}),
+    ];
+    let mut decisions = sandbox.eval(&["-p", "p.policy"], &calls);
+    decisions.first_mut().and_then(|it| it.pointer_mut("/shadow/0")?.as_object_mut()?.remove("message"));
+    assert_eq!(decisions, expected);
+}
+
+#[test]
+fn a_policy_that_does_not_load_is_reported_before_any_call() {
+    assert!(Sandbox::new().run(&["eval", "-p", "none.policy"], "").stderr.contains("none.policy"));
+}
+
+#[test]
+fn each_commands_help_opens_with_its_own_summary() {
+    let sandbox = Sandbox::new();
+    let overview = sandbox.run(&["--help"], "").stdout;
+    let commands = overview.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    for (name, summary) in commands.filter_map(|line| line.trim().split_once(' ')).filter(|(name, _)| *name != "help") {
+        assert_eq!(sandbox.run(&[name, "--help"], "").stdout.lines().next(), Some(summary.trim()), "{name}");
+    }
 }

@@ -10,10 +10,10 @@ const STANDARD: &str = "use std.default\n";
 
 type Command = fn(usize) -> String;
 
-const GROWING: [(&str, usize, Command); 8] = [
+const GROWING: [(&str, usize, Command); 9] = [
     ("heredoc, bytes", 10_000_000, |n| format!("cat > a <<'EOF'\n{}EOF", "some text $x here.\n\n".repeat(n / 20))),
     ("expanding heredoc, bytes", 10_000_000, |n| {
-        format!("cat > a <<EOF\n{}EOF", "some plain text her\n".repeat(n / 20))
+        format!("cat > a <<EOF\n{}EOF", "some text $x here.\n\n".repeat(n / 20))
     }),
     ("commands joined by ;", 5_000, |n| vec!["cp a b"; n].join("; ")),
     ("commands joined by &&", 5_000, |n| vec!["cp a b"; n].join(" && ")),
@@ -21,6 +21,7 @@ const GROWING: [(&str, usize, Command); 8] = [
     ("operands", 50_000, |n| format!("rm {}", (0..n).map(|i| format!("f{i} ")).collect::<String>())),
     ("assignments", 5_000, |n| (0..n).map(|i| format!("v{i}=x; ls $v{i}\n")).collect()),
     ("cd", 5_000, |n| (0..n).map(|i| format!("cd /d{i} && ls\n")).collect()),
+    ("cd, ever deeper", 5_000, |n| (0..n / 2).map(|i| format!("cd d{i} && ls a && ")).collect::<String>() + "ls"),
 ];
 
 pub fn run(bench: &Bench) -> Result<()> {
@@ -35,6 +36,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         ("31 MiB of commands", "a;".repeat(31 << 19)),
         ("glob of 1M segments", format!("rm -r /{}", "*a/".repeat(1 << 20))),
         ("doubling variables", doubling("v0=x; ", &|i| format!("v{i}=$v{0}$v{0}; ", i - 1)) + "rm $v59"),
+        ("doubling flags", format!("x=r; {}ls -$x", "x=$x$x; ".repeat(23))),
         ("doubling braces", format!("echo {}", "{a,b}".repeat(60))),
         ("doubling functions", doubling("f0() { ls; }; ", &|i| format!("f{i}() {{ f{0}; f{0}; }}; ", i - 1)) + "f59"),
         ("doubling cd", doubling("", &|i| format!("cd d{i}; ")) + "rm -r x"),

@@ -33,6 +33,8 @@ pub(crate) struct Arg {
 pub(crate) struct Tool {
     pub name: String,
     pub args: Vec<Arg>,
+    /// Declared in a file that only `shadow use` reaches.
+    pub is_shadow: bool,
 }
 
 /// The built-in tools and their portable arguments. A host's further arguments pass through.
@@ -40,6 +42,7 @@ pub(crate) fn built_in() -> Vec<Tool> {
     use ArgType::{Read, Shell, String as Text, Url, Write};
     let tool = |name: &str, args: &[(&'static str, ArgType)]| Tool {
         name: name.to_owned(),
+        is_shadow: false,
         args: args
             .iter()
             .map(|(name, ty)| Arg {

@@ -63,7 +63,7 @@ impl Call {
             return Err(CallError("expected a JSON object with `tool` and `args`".into()));
         }
         let line = json::check_size(text).and_then(|()| serde_json::from_str(text));
-        let line: Line = line.map_err(|error| CallError(error.to_string()))?;
+        let line: Line = line.map_err(|error| CallError(with_hint(&error, text)))?;
         let mut call = line.into_call().map_err(CallError)?;
         if call.host_tool.is_none() {
             portable::make_portable(&mut call).map_err(CallError)?;
@@ -93,6 +93,19 @@ impl Call {
         .filter_map(|(name, value)| Some((name.to_owned(), value?)))
         .collect()
     }
+}
+
+/// Names a character that an editor or a chat has put where JSON needs a plain one.
+fn with_hint(error: &serde_json::Error, text: &str) -> String {
+    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let found = line.get(line.floor_char_boundary(error.column().saturating_sub(1))..).unwrap_or_default();
+    let hint = match found.chars().next().filter(|_| error.is_syntax()) {
+        Some('“' | '”' | '‘' | '’' | '\'') => "; JSON takes only straight double quotes, so write `\"`",
+        Some('\u{A0}' | '\u{202F}') => "; that is a no-break space, so write an ordinary one",
+        _ if !error.is_data() && text.contains(['“', '”']) => "; if a curly quote ends a string, write `\"`",
+        _ => "",
+    };
+    format!("{error}{hint}")
 }
 
 impl Line {

@@ -7,7 +7,7 @@ use super::arguments::Pinned;
 use super::condition::Condition;
 use super::value::{Operand, Value, kind_of};
 use super::{Checker, in_quotes};
-use crate::call::{Field, Root, Type};
+use crate::call::{Field, Root, Type, web};
 use crate::diag::{Diagnostic, Span, code};
 use crate::ir::{Atom, Compare, Cond, CondId, Limit, Number, Relation, Test};
 use crate::syntax::ast::{Comparison, Operator, Spanned};
@@ -279,6 +279,9 @@ impl<'a> Checker<'a> {
                 self.of_one_kind(items)?;
                 Test::OneOf(self.each(items, |checker, item| checker.exact(field, item))?)
             }
+            Operator::Under | Operator::Outside if is_free_text(field) && are_domains(field, items) => {
+                Test::Under(self.each(items, |checker, item| checker.ancestor(&Root::Domain.into(), item))?)
+            }
             Operator::Under | Operator::Outside => {
                 Test::Under(self.each(items, |checker, item| checker.ancestor(field, item))?)
             }
@@ -318,6 +321,19 @@ fn has_elements(field: &Field) -> bool {
 /// Whether the field holds text of the caller's choosing, which may well be a path or a domain.
 fn is_free_text(field: &Field) -> bool {
     field.root.info().ty == Type::Json || matches!(field.root, Root::Env | Root::Flag | Root::Vars)
+}
+
+/// Whether free text is compared with names such as `example.com`, and its own name does not speak of a path.
+fn are_domains(field: &Field, items: &[Operand]) -> bool {
+    let is_domain = |item: &Operand| {
+        let Value::String(text) = &item.value else { return false };
+        let has_top_level = text.rsplit_once('.').is_some_and(|(name, top)| !name.is_empty() && top.len() > 1);
+        has_top_level && web::normal_domain(text).is_some_and(|domain| domain.eq_ignore_ascii_case(text))
+    };
+    let name = field.to_string().to_lowercase();
+    !items.is_empty()
+        && items.iter().all(is_domain)
+        && !["path", "file", "dir", "folder"].iter().any(|it| name.replace("redirect", "").contains(it))
 }
 
 fn can_be_under(field: &Field) -> bool {

@@ -13,6 +13,8 @@ use crate::syntax::ast::{self, Expr, ExprKind, Spanned};
 use crate::syntax::{MAX_DEPTH, too_deep};
 
 const MAX_REGEX_BYTES: usize = 256 << 10;
+const MAX_LARGE_REGEXES_BYTES: usize = 128 << 20;
+const REPEAT_LESS: &str = "repeat less, or use ASCII classes such as `[a-z0-9_]` in place of `\\w`";
 const MAX_REGEX_CLASSES: usize = 2000;
 
 impl<'a> Checker<'a> {
@@ -130,8 +132,17 @@ impl<'a> Checker<'a> {
                 Diagnostic::error(code::LIMIT, message).at(span).help("split it: `matches` takes a list of regexes"),
             );
         }
-        match Regex::new(pattern, ignore_case) {
-            Ok(regex) => {
+        if self.regex_bytes >= MAX_LARGE_REGEXES_BYTES {
+            return None;
+        }
+        match Regex::weighed(pattern, ignore_case) {
+            Ok((regex, bytes)) => {
+                self.regex_bytes += bytes;
+                if self.regex_bytes >= MAX_LARGE_REGEXES_BYTES {
+                    let message =
+                        format!("the large regexes together reach the limit of {} MiB", MAX_LARGE_REGEXES_BYTES >> 20);
+                    return self.fail(Diagnostic::error(code::LIMIT, message).at(span).help(REPEAT_LESS));
+                }
                 Some(Value::Regex(self.regexes.entry((pattern, ignore_case)).or_insert(Rc::new(regex)).clone()))
             }
             Err(error) => {
@@ -140,9 +151,7 @@ impl<'a> Checker<'a> {
                     message if message.contains("look-around") => {
                         "regexes run in linear time; write `A and not B` with two of them"
                     }
-                    message if message.contains("limit") => {
-                        "repeat less, or use ASCII classes such as `[a-z0-9_]` in place of `\\w`"
-                    }
+                    message if message.contains("limit") => REPEAT_LESS,
                     message if message.contains("repetition operator") => {
                         "write `.*` for any text, `\\*` for the character, or use `like` with a glob"
                     }

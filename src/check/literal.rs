@@ -7,6 +7,10 @@ use crate::diag::suggest::{choose_from, quoted};
 use crate::diag::{Diagnostic, Span, code};
 use crate::ir::{Element, Literal, PathSpec, Regex, Test, string_globs};
 
+/// Programs with subcommands, whose names are seldom another program's subcommand.
+const PROGRAMS: [&str; 10] =
+    ["git", "gh", "docker", "kubectl", "helm", "terraform", "aws", "npm", "cargo", "systemctl"];
+
 fn impossible(message: impl Into<String>, span: Span, help: impl Into<String>) -> Diagnostic {
     Diagnostic::error(code::IMPOSSIBLE_VALUE, message).at(span).help(help)
 }
@@ -177,6 +181,9 @@ impl Checker<'_> {
         } else {
             let globs = self.each(items, |checker, item| {
                 let text = text_of(checker, item)?;
+                if field.root == Root::Tool {
+                    checker.check_server_name(text.split('[').next().unwrap_or_default(), item.span)?;
+                }
                 checker.pattern(string_globs(&text), item.span)
             });
             Test::Like(globs?.concat())
@@ -191,9 +198,22 @@ impl Checker<'_> {
                 let help = format!("write `{field} under {}`", in_quotes(text));
                 self.fail(impossible(format!("`{field}` is absolute, so it always starts with `/`"), item.span, help))
             }
+            Type::Path if text.starts_with("~/") => {
+                let help = format!("write `{field} under {}`", in_quotes(text));
+                self.fail(impossible(format!("`{field}` is absolute, so it holds no `~`"), item.span, help))
+            }
             Type::Domain => Some(text.to_lowercase()),
+            _ if field.root == Root::Tool => self.check_server_name(text, item.span).map(|()| text.to_owned()),
             _ => Some(text.to_owned()),
         }
+    }
+
+    fn check_server_name(&mut self, text: &str, span: Span) -> Option<()> {
+        if !text.starts_with("mcp__") || !text.contains(['-', '.']) {
+            return Some(());
+        }
+        let error = Diagnostic::error(code::HOST_SPELLING, "an MCP tool's name has `_` for each `-` and `.`").at(span);
+        self.fail(error.help(format!("write {}", self.text(span).replace(['-', '.'], "_"))))
     }
 
     /// The right side of `has` or `only`.
@@ -244,6 +264,15 @@ impl Checker<'_> {
                 span,
                 format!("write `program like {}`", in_quotes(text)),
             ),
+            Root::Subcommand
+                if let Some((program, rest)) = text.split_once(' ').filter(|it| PROGRAMS.contains(&it.0)) =>
+            {
+                let warning =
+                    Diagnostic::warning(code::UNLIKELY_VALUE, "`subcommand` does not hold the program's name");
+                let help = format!("write `program == {} and subcommand == {}`", in_quotes(program), in_quotes(rest));
+                self.report(warning.at(span).help(help));
+                return Some(());
+            }
             Root::Flags => {
                 self.check_flag(text, span);
                 return Some(());
@@ -265,6 +294,9 @@ impl Checker<'_> {
                 ("clusters of flags are split", format!("write `{}`", each.join(" and ")))
             }
             None if text.starts_with(['-', '+']) => return,
+            None if let Some(name) = text.strip_prefix(['–', '—']) => {
+                ("the flag starts with a typographic dash", format!("write {}", in_quotes(&format!("--{name}"))))
+            }
             None => {
                 let dashes = if text.chars().count() == 1 { "-" } else { "--" };
                 ("a flag's name starts with its dashes", format!("write {}", in_quotes(&format!("{dashes}{text}"))))

@@ -59,6 +59,7 @@ struct Checker<'a> {
     /// How deep the checker itself has recursed.
     depth: usize,
     expanded_bytes: usize,
+    regex_bytes: usize,
     regexes: HashMap<(&'a str, bool), std::rc::Rc<ir::Regex>>,
     /// Comparisons with a `let`'s list, by that list's address, so that each is built once.
     list_tests: HashMap<(usize, Field, Operator), Option<CondId>>,
@@ -132,6 +133,7 @@ impl<'a> Checker<'a> {
             written: Vec::new(),
             depth: 0,
             expanded_bytes: 0,
+            regex_bytes: 0,
             regexes: HashMap::default(),
             list_tests: HashMap::default(),
             diagnostics: Vec::new(),

@@ -93,7 +93,7 @@ impl Checker<'_> {
         for item in items {
             let Statement::Tool(syntax) = item.statement else { continue };
             let (name, span) = (syntax.name.value.as_str(), syntax.name.span);
-            let tool = Tool { name: name.to_owned(), args: self.arguments_of(syntax) };
+            let tool = Tool { name: name.to_owned(), args: self.arguments_of(syntax), is_shadow: item.is_shadow };
             match self.tools.get(name).map(|first| first.declared) {
                 Some(Some(first)) => {
                     self.report(duplicate(&format!("the tool {}", quoted(name)), span, first).help("keep one"))
@@ -103,7 +103,7 @@ impl Checker<'_> {
                         Diagnostic::error(code::DUPLICATE, format!("{} is a built-in tool", quoted(name))).at(span);
                     self.report(error.help("remove the declaration; its arguments are known"));
                 }
-                None if name.starts_with("mcp__") && self.check_tool_name(name, span).is_none() => {}
+                None if portable::portable_name(name).is_some() && self.check_tool_name(name, span).is_none() => {}
                 None => {
                     self.policy.tools.push(tool.clone());
                     self.tools.add(Schema::new(tool, false, Some(span)));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::split::split;
+use crate::call::tools::Tool;
 use crate::eval::{self, Candidates, Decision, Evaluator, History, Judgement, Returned, Scene, Shadowed, Split};
 use crate::ir::{Rule, Verdict};
 use crate::load::{Layer, LayerKind};
@@ -49,15 +50,21 @@ pub(super) fn decide(
 pub(super) struct Splits<'a> {
     shared: Result<Split<'a>, String>,
     own: Vec<(usize, Result<Split<'a>, String>)>,
+    /// For shadow rules alone, where a shadowed file declares the tool.
+    shadow: Vec<(usize, Result<Split<'a>, String>)>,
 }
 
 impl<'a> Splits<'a> {
     pub fn new(layers: &[Arc<Layer>], scene: &Scene<'a>) -> Self {
-        let own = layers.iter().enumerate().filter_map(|(index, layer)| {
-            let tools = &layer.loaded.as_ref().ok()?.policy.summary.tools;
-            tools.iter().any(|tool| tool.name == scene.call.tool).then(|| (index, split(scene, tools)))
-        });
-        Self { shared: split(scene, &[]), own: own.collect() }
+        let declaring = |is_shadow: bool| {
+            let each = layers.iter().enumerate().filter_map(|(index, layer)| {
+                let tools = &layer.loaded.as_ref().ok()?.policy.summary.tools;
+                let tool = tools.iter().find(|tool| tool.name == scene.call.tool && tool.is_shadow == is_shadow)?;
+                Some((index, split(scene, &[Tool { is_shadow: false, ..tool.clone() }])))
+            });
+            each.collect()
+        };
+        Self { shared: split(scene, &[]), own: declaring(false), shadow: declaring(true) }
     }
 
     /// For the layer at this place.
@@ -76,8 +83,11 @@ impl<'a> Splits<'a> {
         if scene.call.outcome.is_some() && !policy.summary.has_after_rules {
             return Ok(Judgement { decision: Decision::default(), edits: Vec::new() });
         }
-        let split = self.of(index).as_ref()?;
-        let judgement = Evaluator::new(policy, scene, split, history).map(|mut it| it.judge(Candidates::FromTree));
+        let judge = |split| Evaluator::new(policy, scene, split, history).map(|mut it| it.judge(Candidates::FromTree));
+        let mut judgement = judge(self.of(index).as_ref()?);
+        if let (Some(judgement), Some((_, Ok(split)))) = (&mut judgement, self.shadow.iter().find(|it| it.0 == index)) {
+            judgement.decision.shadow = judge(split).map(|it| it.decision.shadow).unwrap_or_default();
+        }
         judgement.filter(|_| !policy.is_damaged()).ok_or_else(|| {
             format!(
                 "the compiled form of {} is damaged; delete {}",

@@ -27,8 +27,10 @@ pub(crate) fn split<'a>(scene: &Scene<'a>, declared: &[Tool]) -> Result<Split<'a
         "search_files" => splitter.search()?,
         name => {
             let built_in = BUILT_IN.iter().find(|tool| tool.name == name);
-            for arg in
-                built_in.or_else(|| declared.iter().find(|tool| tool.name == name)).iter().flat_map(|it| &it.args)
+            for arg in built_in
+                .or_else(|| declared.iter().find(|tool| tool.name == name && !tool.is_shadow))
+                .iter()
+                .flat_map(|it| &it.args)
             {
                 splitter.argument(arg, built_in.is_some())?;
             }
@@ -106,7 +108,8 @@ impl<'a> Splitter<'_, 'a> {
                 ArgType::Read if name == "paths" && self.scene.call.tool == "read_file" => self.read_glob(text),
                 ArgType::Read => self.path(Access::Read, text, false),
                 ArgType::Write => self.path(Access::Write, text, false),
-                _ => self.path(Access::Delete, text, false),
+                // Nothing says that the tool spares a folder's contents.
+                _ => self.path(Access::Delete, text, true),
             },
             (_, ArgType::List(_)) => Err(self.unreadable(name, "must be a list of strings")),
             _ => Err(self.unreadable(name, "must be a string")),

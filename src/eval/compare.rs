@@ -68,9 +68,12 @@ pub(super) fn is_on(text: &str) -> bool {
 pub(super) fn may_mean_false(value: &Value<'_>) -> bool {
     match value {
         Value::Text(text) => {
-            ["0", "false", "no", "off", "f", "n"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
+            ["", "0", "false", "no", "off", "f", "n"].iter().any(|word| text.trim().eq_ignore_ascii_case(word))
         }
-        Value::Json(json) => json.as_f64() == Some(0.0),
+        Value::Json(json) => {
+            let is_empty = json.as_array().map(Vec::is_empty).or(json.as_object().map(|it| it.is_empty()));
+            is_empty.unwrap_or(json.as_f64() == Some(0.0))
+        }
         _ => false,
     }
 }

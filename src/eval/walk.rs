@@ -93,11 +93,8 @@ fn probe(value: &Value<'_>, root: Root, kind: ProbeKind, edges: Edges<'_>, scene
         (ProbeKind::Segments, Value::Path { text, recursive: false }) if is_plain(text) => {
             for anchor in [Anchor::Root, Anchor::Home, Anchor::Project] {
                 for below in scene.bases(anchor).filter_map(|base| text.strip_prefix(base)) {
-                    let ends = below.match_indices('/').map(|(end, _)| end).chain([below.len()]);
-                    // No policy's path is as long, and the bound keeps a very deep one linear.
-                    let folders =
-                        ends.filter_map(|end| below.get(..end)).take_while(|it| it.len() <= crate::ir::MAX_PATH_BYTES);
-                    folders.for_each(|folder| find(key::folder(anchor, folder)));
+                    // No policy's path is as deep.
+                    key::folders(anchor, below).take(crate::ir::MAX_PATH_BYTES).for_each(&mut find);
                 }
             }
         }

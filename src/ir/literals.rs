@@ -59,13 +59,8 @@ fn exact(part: &Hir) -> Option<String> {
     }
 }
 
-/// False if the regex certainly compiles to a small fraction of the size limit.
-pub(super) fn may_be_large(regex: &Hir) -> bool {
-    states(regex) > 30_000
-}
-
 /// An upper bound on the automaton's states.
-fn states(regex: &Hir) -> usize {
+pub(super) fn states(regex: &Hir) -> usize {
     match regex.kind() {
         HirKind::Literal(literal) => literal.0.len(),
         // A range of characters takes a few sequences of up to four bytes.

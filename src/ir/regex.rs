@@ -14,6 +14,8 @@ use super::literals;
 
 /// The most memory that one compiled regex may take.
 const MAX_REGEX_BYTES: usize = 10 << 20;
+/// With no more states, a regex certainly compiles to a small fraction of that.
+const SMALL_STATES: usize = 30_000;
 const SHORT_TEXT_BYTES: usize = 256;
 
 /// A checked regex. It is compiled on first use, and only for text that holds its literals.
@@ -43,6 +45,11 @@ pub(crate) struct RegexError {
 
 impl Regex {
     pub fn new(pattern: &str, ignore_case: bool) -> Result<Self, RegexError> {
+        Self::weighed(pattern, ignore_case).map(|(regex, _)| regex)
+    }
+
+    /// Also about how many bytes it compiles to, if that is much.
+    pub fn weighed(pattern: &str, ignore_case: bool) -> Result<(Self, usize), RegexError> {
         let whole = |message: String| RegexError { message, range: 0..pattern.len() };
         let at = |kind: &dyn ToString, span: &regex_syntax::ast::Span| RegexError {
             message: kind.to_string(),
@@ -56,10 +63,11 @@ impl Regex {
         })?;
         let required = literals::required(&syntax);
         let regex = Self { pattern: pattern.to_owned(), ignore_case, required, automaton: Arc::default() };
-        if literals::may_be_large(&syntax) && regex.build().is_none() {
+        let states = literals::states(&syntax);
+        if states > SMALL_STATES && regex.build().is_none() {
             return Err(whole(format!("the regex compiles to more than the limit of {} MiB", MAX_REGEX_BYTES >> 20)));
         }
-        Ok(regex)
+        Ok((regex, if states > 4 * SMALL_STATES { (16 * states).min(MAX_REGEX_BYTES) } else { 0 }))
     }
 
     /// `None` only if the regex is too large, which [`Regex::new`] has ruled out.

@@ -268,6 +268,10 @@ impl<'a> Mistake<'a> {
         let lacks_quotes = !self.found_starts_statement
             && self.found.is_some_and(|found| found.kind != Kind::String && !words::is_reserved(found.text));
         Some(match self.head {
+            _ if self.found_text() == "else" => "there is no `else`; write a second rule, or a `default`",
+            _ if self.found_text().starts_with(|c: char| c.is_ascii_digit()) && self.found_text().contains('_') => {
+                "write a number without `_`"
+            }
             _ if self.expects_value() && lacks_quotes && !matches!(self.found_text(), ")" | "]" | ",") => {
                 "text goes in double quotes"
             }

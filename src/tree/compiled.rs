@@ -15,7 +15,7 @@ use super::{Edge, NodeId, Probe, RuleId, Tree, key};
 use crate::call::Root;
 use crate::call::tools::Tool;
 use crate::ir::show::Lookup;
-use crate::ir::{Atom, Cond, CondId, Effect, Phase, Policy, Query, Rule, Verdict};
+use crate::ir::{Atom, Cond, CondId, Effect, MessagePart, Phase, Policy, Query, Rule, Verdict};
 
 /// A key and a node's id, little-endian.
 const EDGE_BYTES: usize = 12;
@@ -38,7 +38,7 @@ pub(crate) struct Summary {
     pub tools: Vec<Tool>,
     /// The fields that conditions read.
     pub roots: BTreeSet<Root>,
-    /// The names that conditions read from `env`.
+    /// The names that conditions and messages read from `env`.
     pub variables: BTreeSet<String>,
     /// What conditions ask of history.
     pub queries: Vec<Query>,
@@ -212,6 +212,9 @@ impl Summary {
     fn of(policy: &Policy) -> Self {
         let atoms = atoms_in_force(policy);
         let fields = || atoms.iter().flat_map(|atom| atom.fields());
+        let parts = policy.rules.iter().filter_map(|rule| rule.effect.message()).flat_map(|message| &message.0);
+        let shown = parts.filter_map(|part| if let MessagePart::Field(field) = part { Some(field) } else { None });
+        let variables = fields().chain(shown).filter(|field| field.root == Root::Env);
         let mut queries = Vec::new();
         let mut known = foldhash::HashSet::default();
         for atom in &atoms {
@@ -228,7 +231,7 @@ impl Summary {
             rule_count: policy.rules.len() as RuleId,
             tools: policy.tools.clone(),
             roots: fields().map(|field| field.root).collect(),
-            variables: fields().filter(|field| field.root == Root::Env).map(|field| field.key().to_owned()).collect(),
+            variables: variables.map(|field| field.key().to_owned()).collect(),
             queries,
             uses_chance: atoms.iter().any(|atom| matches!(atom, Atom::Chance { .. })),
             has_after_rules: policy.rules.iter().any(|rule| rule.phase == Phase::After),

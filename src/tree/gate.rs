@@ -67,7 +67,15 @@ pub(crate) mod key {
     }
 
     pub fn folder(anchor: Anchor, below: &str) -> u64 {
-        xxh3_64_with_seed(below.as_bytes(), anchor as u64)
+        folders(anchor, below).last().unwrap_or_default()
+    }
+
+    /// The key of each folder on the way down, each made from the one above so that a deep path stays linear.
+    pub fn folders(anchor: Anchor, below: &str) -> impl Iterator<Item = u64> {
+        below.split('/').scan(anchor as u64, |key, segment| {
+            *key = xxh3_64_with_seed(segment.as_bytes(), *key);
+            Some(*key)
+        })
     }
 
     pub fn grams(folded: &str) -> impl Iterator<Item = u64> {

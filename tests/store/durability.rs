@@ -109,3 +109,15 @@ fn a_newer_version_is_refused_and_left_alone() {
     assert!(!is_let_through(&run) && run.stdout.contains("version 2") && run.stdout.contains("upgrade"), "{run:?}");
     assert_eq!(fs::read_to_string(&log).unwrap(), newer);
 }
+
+#[test]
+fn a_torn_call_that_no_head_vouches_for_blocks() {
+    let (sandbox, log) = after_three_calls();
+    for file in ["calls", "head", "index"].map(|name| log.with_file_name(name)) {
+        let length = file.metadata().unwrap().len().saturating_sub(5);
+        fs::OpenOptions::new().write(true).open(&file).unwrap().set_len(length).unwrap();
+    }
+    for decision in enforce(&sandbox, &[pay(json!({"session": "s"})), pay(json!({"session": "s"}))]) {
+        assert!(decision["error"].as_str().unwrap().contains("delete that folder"), "{decision}");
+    }
+}

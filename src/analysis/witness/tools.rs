@@ -36,8 +36,11 @@ fn candidates(wishes: &mut Wishes<'_>, plan: &Plan, setting: &Call) -> Vec<Tool>
     let wanted = wishes.wanted_of(Root::Tool, View::Text);
     let other = wishes.string(&wanted, &[OTHER_TOOL]);
     let known = &wishes.logic.tools;
-    let other =
-        other.filter(|name| known.iter().all(|tool| tool.name != *name)).map(|name| Tool { name, args: Vec::new() });
+    let other = other.filter(|name| known.iter().all(|tool| tool.name != *name)).map(|name| Tool {
+        name,
+        args: Vec::new(),
+        is_shadow: false,
+    });
     let can_act = |tool: &&Tool| {
         let has_shell = tool.args.iter().any(|arg| *item_type(&arg.ty) == ArgType::Shell);
         has_shell || !plan.needs_a_shell && (plan.target.is_none() || !action_arguments(tool, plan).is_empty())

@@ -16,6 +16,7 @@ const VERSION: &str = "1";
 const HEADER_BYTES: u64 = (MAGIC.len() + VERSION.len() + 36) as u64;
 /// A checksum in hex, a space and the end of the line.
 const FRAME_BYTES: usize = 18;
+const MAX_SNAPSHOT_BYTES: u64 = 4 << 20;
 /// Far above the largest snapshot.
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
@@ -117,6 +118,16 @@ impl<'a> Log<'a> {
                 None => size *= 4,
             }
         }
+    }
+
+    /// The offset of the last line, if it is the start of a call that counts and no more.
+    pub fn torn_call(&self) -> io::Result<Option<u64>> {
+        let start = self.medium.len().saturating_sub(MAX_SNAPSHOT_BYTES);
+        let tail = self.medium.read(start, MAX_SNAPSHOT_BYTES)?;
+        let line = tail.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        let json = line.get(FRAME_BYTES - 1..).unwrap_or_default();
+        let counts = [r#"{"kind":"passed""#, r#"{"kind":"canned""#].iter().any(|it| json.starts_with(it.as_bytes()));
+        Ok(counts.then(|| self.medium.len() - line.len() as u64))
     }
 
     pub fn append(&mut self, event: &Event) -> io::Result<Place> {

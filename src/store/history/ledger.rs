@@ -52,6 +52,10 @@ impl<'a> Ledger<'a> {
             Some(head) if log.end() < head.last => return Err(Fault::Damage(log.offset(log.end()))),
             // That call may have run, so it stays in the totals.
             Some(head) if log.end() < head.end => log.patch(head.last, head.end, now)?,
+            // No single crash breaks both, and only the head could tell whether that call was let through.
+            None if let Some(offset) = log.torn_call()?.filter(|&it| head_medium.len() > 0 || it > log.offset(0)) => {
+                return Err(Fault::Damage(offset));
+            }
             _ => {}
         }
         let head = head.filter(|head| head.index_bytes <= index.len());
