@@ -138,8 +138,8 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         self.words_wanted = self.words_wanted.saturating_sub(1);
         let is_verb = |verb: &str| verb.strip_suffix('*').map_or(verb == word, |start| word.starts_with(start));
         // In `gcloud deploy targets delete`, the first word is a group.
-        let is_first = self.usage.subcommand.as_deref() == Some(name);
-        if self.verbs.split_terminator(',').any(is_verb) && !(is_first && word == "deploy") {
+        let is_first = matches!(self.usage.subcommand.as_deref(), Some("deploy" | "alpha deploy" | "beta deploy"));
+        if self.verbs.split_terminator(',').any(is_verb) && !is_first {
             self.verbs = "";
         }
         let entry = found.map_or(&*super::UNLISTED, |(_, entry)| entry);
@@ -247,7 +247,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         }
         let used = if entry.takes == Takes::Two { self.next().map(|word| word.text.as_str()) } else { value };
         if let Some(text) = used {
-            self.code_given |= matches!(entry.value.role, Role::Pattern | Role::Inline | Role::Script);
+            self.code_given |= matches!(entry.value.role, Role::Pattern | Role::Inline | Role::Script | Role::Code);
             self.usage.fill(entry.value, text, false);
         }
         self.record(name.to_owned(), flag, value);

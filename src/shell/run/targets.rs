@@ -32,6 +32,10 @@ impl Machine<'_> {
             for (access, name) in texts.flat_map(patch::files) {
                 self.touch(usage, access, name, false, &mut targets);
             }
+            // A patch that is not known may change any file below the folder.
+            if !targets.iter().any(|(target, _)| matches!(target, Target::Path(Access::Write | Access::Delete, _))) {
+                self.touch(usage, Access::Write, ".", true, &mut targets);
+            }
         }
         Ok(targets)
     }

@@ -12,6 +12,7 @@ use crate::shell::syntax::{Assigned, Assignment, is_name};
 
 /// No longer path can be opened.
 const MAX_FOLDER_BYTES: usize = 4096;
+const MAX_WILD_FOLDER_BYTES: usize = 256;
 const MAX_REFERENCES: usize = 8;
 /// Set while `set -a` exports every assignment.
 pub(super) const EXPORT_ALL: &str = "-a";
@@ -265,6 +266,13 @@ impl Machine<'_> {
 
     pub(super) fn change_folder(&mut self, text: &str) -> Result<(), Limit> {
         let path = self.path(text).filter(|path| path.as_str().len() <= MAX_FOLDER_BYTES);
+        // Each action below a glob is compared with many paths, at a cost that grows with its length.
+        let path = match path {
+            Some(path) if path.as_str().len() > MAX_WILD_FOLDER_BYTES && wild::is_wild(path.as_str()) => {
+                Path::resolve(&[wild::literal_start(path.as_str()), UNKNOWN_TEXT].concat(), None)
+            }
+            path => path,
+        };
         if self.state.get("PWD").is_some() {
             self.put("PWD", None)?;
         }

@@ -19,6 +19,9 @@ const COMMAND_SETTINGS: [&str; 12] = [
     ".program",
 ];
 
+const BRANCH_PREFIXES: [&str; 8] =
+    ["feature/", "feat/", "fix/", "bugfix/", "hotfix/", "dependabot/", "renovate/", "origin/"];
+
 pub(super) fn refine(usage: &mut Usage<'_>) {
     settings(usage);
     match usage.subcommand.as_deref().unwrap_or_default() {
@@ -80,7 +83,11 @@ fn looks_like_a_path(word: &str) -> bool {
     });
     let is_glob = wild::is_wild(word) && !wild::has_unknown(word) || word.contains('*');
     let is_no_valid_branch = word.starts_with(['.', '/']) || word.starts_with(":/") || word.ends_with('/');
-    has_extension || is_glob || is_no_valid_branch || matches!(name, "Makefile" | "Dockerfile" | "Gemfile" | "LICENSE")
+    let is_usual_branch = BRANCH_PREFIXES.iter().any(|prefix| word.starts_with(prefix));
+    has_extension && !is_usual_branch
+        || is_glob
+        || is_no_valid_branch
+        || matches!(name, "Makefile" | "Dockerfile" | "Gemfile" | "LICENSE")
 }
 
 /// Without a folder, the clone is named after the repository.

@@ -42,6 +42,7 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
             usage.read_as("linux64", usage.words);
         }
         "gcloud" if usage.is("compute ssh") => runners::remote_command(usage),
+        "su" | "runuser" => runners::shell_arguments(usage),
         "split" => split(usage),
         "aws" => aws(usage),
         "cargo" => cargo(usage),

@@ -108,3 +108,11 @@ pub(super) fn remote_command(usage: &mut Usage<'_>) {
         usage.commands.push(["ssh", host].map(Arg::new).into_iter().chain(words.iter().cloned()).collect());
     }
 }
+
+/// What follows `--` and the account goes to its shell: `su postgres -- -c 'code'`.
+pub(super) fn shell_arguments(usage: &mut Usage<'_>) {
+    let code = usage.operands.iter().skip_while(|word| *word != "-c").nth(1).cloned();
+    if let Some(code) = code.filter(|_| usage.commands.is_empty()) {
+        usage.add(Role::Code, &code);
+    }
+}

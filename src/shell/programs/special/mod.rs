@@ -13,7 +13,7 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
         "sed" | "gsed" => sed::refine(usage),
         "xargs" | "gxargs" => xargs::xargs(usage),
         "parallel" => xargs::parallel(usage),
-        "dd" => dd(usage),
+        "dd" | "dcfldd" | "dc3dd" => dd(usage),
         "kill" => kill(usage),
         "env" | "genv" => env(usage),
         "ssh" | "autossh" => ssh(usage),
