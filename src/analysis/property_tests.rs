@@ -19,9 +19,11 @@ use crate::load::{self, Disk, Origin, Trust};
 const ATOMS: &str = include_str!("property_atoms.txt");
 /// Shell texts, one a line.
 const COMMANDS: &str = include_str!("property_commands.txt");
+const TOOLS: &str = "tool mover { from?: read, to?: write, old?: [delete], site?: url } tool runner { code: shell }";
 
 fn compiled(text: &str) -> Option<(Policy, Vec<Source>)> {
-    load::compile(&Origin::Text { name: "p.policy".into(), text: text.into() }, &Disk, Trust::Full).into_result().ok()
+    let origin = Origin::Text { name: "p.policy".into(), text: format!("{text}\n{TOOLS}") };
+    load::compile(&origin, &Disk, Trust::Full).into_result().ok()
 }
 
 fn today() -> i32 {
@@ -37,6 +39,24 @@ fn world() -> Vec<Example> {
         ["https://a.com/", "https://b.a.com/x", "https://ba.com", "https://a.com\\@b.com"]
             .map(|url| Call::new("web_fetch", json!({ "url": url }))),
     );
+    // Each way in which a tool other than the shell makes an action.
+    let others = json!([
+        ["patch", {"path": "/a/b"}],
+        ["patch", {"patch": "*** Update File: /a/b\n*** Move to: /b\n*** Delete File: /a/c"}],
+        ["patch", {"patch": "rename from /a/b\nrename to /dev/null"}],
+        ["web_fetch", {"url": "file:///a/b", "urls": ["https://a.com/"]}],
+        ["web_fetch", {"url": "file:///dev/null"}],
+        ["read_file", {"path": "/dev/null", "paths": ["/a/*.c", "**"]}],
+        ["write_file", {"path": "/dev/null"}],
+        ["search_files", {"path": "/a", "glob": "b.*"}],
+        ["search_files", {"names_only": true}],
+        ["web_search", {"query": "a"}],
+        ["execute_code", {"code": "a"}],
+        ["mover", {"from": "/a/b", "to": "/b", "old": ["/a"], "site": "a.com"}],
+        ["mover", {"site": "file:///a/b"}],
+        ["runner", {"code": "rm -r /a; curl a.com"}],
+    ]);
+    calls.extend(others.as_array().unwrap().iter().map(|it| Call::new(it[0].as_str().unwrap(), it[1].clone())));
     let values = json!([null, 0, 1, 5, 5.5, 10, -1, "5", "a", "ab", "", "no", "/a/b", "a.com", "2030-01-01", true, false,
         [], ["a"], ["a", "b"], ["a", 1], [null], [["ab"]], {}, {"k": "ab"}, {"k": 5}]);
     let values = values.as_array().unwrap();
@@ -63,8 +83,7 @@ fn world() -> Vec<Example> {
 fn no_real_action_is_proved_impossible() {
     let text: String =
         ATOMS.lines().filter(|atom| !atom.is_empty()).map(|atom| format!("when {atom} then warn \"w\"\n")).collect();
-    let compilation = load::compile(&Origin::Text { name: "p.policy".into(), text }, &Disk, Trust::Full);
-    let (policy, _) = compilation.into_result().unwrap();
+    let (policy, _) = compiled(&text).unwrap();
     let (mut prover, bench) = (Prover::new(today()), Bench::new(&policy));
     let encoded = PolicyLogic::new(&policy, &mut prover.logic);
     let mut actions = 0;

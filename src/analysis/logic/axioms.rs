@@ -54,7 +54,8 @@ impl Logic {
             (State::Present, Root::Cmd) | (State::True, Root::Opaque | Root::ForkBomb) => vec![self.runs_shell_text()],
             (State::Present, Root::Subcommand | Root::Flag | Root::Vars | Root::Stdin) => vec![has(self, Root::Cmd)],
             (State::Present, Root::Reads) => {
-                let tool = self.tool_with(&[ArgType::Shell, ArgType::Read, ArgType::Url], &[]);
+                // A `file:` URL is read, and so is the file that a patch moves.
+                let tool = self.tool_with(&[ArgType::Shell, ArgType::Read, ArgType::Url], &["patch"]);
                 vec![tool, !has(self, Root::Writes), !has(self, Root::Url)]
             }
             (State::Present, Root::Writes) => {

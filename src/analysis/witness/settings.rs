@@ -10,7 +10,7 @@ use crate::ir::{Number, Phase, date};
 
 /// An example holds no longer array than this.
 const MAX_INDEX: u32 = 1000;
-const USUAL_TEXT: &[&str] = &["example", "other"];
+pub(super) const USUAL_TEXT: &[&str] = &["example", "other"];
 
 /// A call that still lacks its tool and the arguments that make its action.
 pub(super) fn call(wishes: &mut Wishes<'_>, phase: Phase) -> Call {
