@@ -215,3 +215,69 @@ fn a_suggested_case_for_an_after_rule_is_a_call_that_runs() {
     let run = sandbox.run(&["test", "--coverage", "a.policy"], "");
     assert!(run.stdout.contains("terminal \"ls\" returns \"done\" => result \"d[redacted]ne\""), "{run:?}");
 }
+
+#[test]
+fn a_count_across_the_fleet_is_stricter_and_shown_by_another_session() {
+    let sandbox = Sandbox::new();
+    sandbox.write("own.policy", "when count(tool == \"a\" within 1m) > 1 then block");
+    sandbox.write("fleet.policy", "when count(tool == \"a\" within 1m across fleet) > 1 then block");
+    assert_eq!(sandbox.run(&["diff", "own.policy", "fleet.policy", "--only-stricter"], "").code, 0);
+    let run = sandbox.run(&["diff", "fleet.policy", "own.policy", "--only-stricter"], "");
+    assert!(run.code == 1 && run.stdout.contains("a {} with session = \"other\""), "{run:?}");
+}
+
+/// Each policy with the end of the help for its failed assertion, or `None` if that is proved.
+#[test]
+fn simple_assertions_are_proved_or_broken() {
+    let srv = "assert \"a\": when writes under \"/srv\" then block";
+    for (policy, expected) in [
+        (
+            r#"when writes then block assert "a": when tool == "write_file" then block"#,
+            Some("write_file {\"path\":\"/dev/null\"} => block"),
+        ),
+        (
+            r#"when tool == "mail" unless args.to only /@corp\.com$/ then approve
+               assert "a": when tool == "mail" and args.to has "x@gmail.com" then at least approve"#,
+            None,
+        ),
+        (
+            r#"when writes contains "/etc/a/" or writes ends_with "/etc/a" then block
+               assert "a": when writes under "/etc/a" then block"#,
+            None,
+        ),
+        (
+            r#"when reads under "~/.ssh" unless reads like "./**/tests/**" then block
+               assert "a": when reads == "~/.ssh/id_rsa" then block"#,
+            Some("with env.HOME = \"/home/dev/project/data/tests/data\" => block"),
+        ),
+        (
+            &format!("when writes unless session == \"a\" or env.X then block {srv}"),
+            Some("ready to paste into a test:\n  terminal \"touch /srv/data\" with env.X = \"1\" => block"),
+        ),
+        (
+            &format!("when writes unless writes under project then block {srv}"),
+            Some("but `policyc eval` can:\n  terminal \"touch /srv/data\" with project = \"/srv\" => block"),
+        ),
+        (&format!("when writes unless writes contains \"/**\" then block {srv}"), Some("/\\\"$x\\\"\" => block")),
+        (
+            r#"assert "a": when count(tool == "a") > 300 then block"#,
+            Some("as it says:\n  a {} => allow  # 301 times\n  terminal \"pwd\" => block"),
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("a.policy", policy);
+        let report = json(&sandbox.run(&["lint", "--format", "json"], ""));
+        match expected {
+            Some(end) => assert!(report["diagnostics"][0]["help"].as_str().unwrap().ends_with(end), "{report:#}"),
+            None => assert_eq!(report["errors"], 0, "{report:#}"),
+        }
+    }
+}
+
+#[test]
+fn an_assumption_gets_no_help_for_a_statement() {
+    for assumption in ["tool == \"q\" then allow", "tool == \"q\" and", "when tool == \"q\""] {
+        let run = Sandbox::new().run(&["diff", "std.git", "std.git", "--assume", assumption], "");
+        assert!(run.code == 2 && run.stderr.contains("takes a condition alone"), "{run:?}");
+    }
+}

@@ -14,6 +14,8 @@ use crate::eval::{Decision, Machine};
 use crate::ir::{CondId, Effect, Phase, Policy, Rule, TestStep, Verdict, date};
 use crate::load::{self, Disk, LayerKind, Layers, Loaded, Origin, Trust, packs};
 
+const MAX_REPEATS: usize = 12;
+
 /// Calls in one fresh session. One with a result is made, and then gives that result.
 #[derive(Debug, Clone)]
 pub(crate) struct Example {
@@ -31,7 +33,8 @@ impl From<Call> for Example {
 
 impl Example {
     pub(super) fn fingerprint(&self) -> String {
-        format!("{} {:?} {} {}", self.earlier.len(), self.earlier.first().map(written), self.pause, written(&self.call))
+        let ends = [self.earlier.first(), self.earlier.last()].map(|call| call.map(written));
+        format!("{} {ends:?} {} {}", self.earlier.len(), self.pause, written(&self.call))
     }
 
     /// The last call in the wire format of `policyc eval`, with what a test takes for granted.
@@ -45,10 +48,29 @@ impl Example {
         wire.into()
     }
 
+    /// A field that it sets and a test cannot, if there is one.
+    pub fn beyond_tests(&self) -> Option<&'static str> {
+        let mut fields = self.earlier.iter().chain([&self.call]).flat_map(unsettable);
+        fields.find(|(_, value)| value.is_some()).map(|(name, _)| name)
+    }
+
     /// The last call as a test writes it, without what is expected.
     pub fn call_text(&self) -> String {
         written(&self.call)
     }
+}
+
+fn unsettable(call: &Call) -> [(&'static str, &Option<String>); 3] {
+    [("project", &call.project), ("session", &call.session), ("host_tool", &call.host_tool)]
+}
+
+/// Lines of a test, with a long run of equal ones shown once.
+pub(crate) fn folded(lines: &[String]) -> Vec<String> {
+    let shown = lines.chunk_by(|a, b| a == b).flat_map(|run| match run {
+        [line, ..] if run.len() > MAX_REPEATS => vec![format!("{line}  # {} times", run.len())],
+        few => few.to_vec(),
+    });
+    shown.collect()
 }
 
 fn with_home(call: Call) -> Call {
@@ -96,7 +118,7 @@ fn written(call: &Call) -> String {
     settings.extend(given(&[("agent", &call.agent), ("host", &call.host)]));
     settings.extend(call.time.map(|time| ("date".to_owned(), date::show(date::of(time)))));
     // A test cannot set these, so such a line shows the call and does not compile.
-    settings.extend(given(&[("project", &call.project), ("session", &call.session), ("host_tool", &call.host_tool)]));
+    settings.extend(given(&unsettable(call)));
     if !settings.is_empty() {
         let settings: Vec<_> = settings.iter().map(|(name, value)| format!("{name} = {value}")).collect();
         line += &format!(" with {}", settings.join(", "));

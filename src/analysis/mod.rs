@@ -18,4 +18,5 @@ mod suggest;
 mod theory;
 mod witness;
 
+pub(crate) use example::folded;
 pub(crate) use suggest::{Part, Suggester};

@@ -22,11 +22,13 @@ pub(super) struct Effort {
     rounds: usize,
     /// How many models are turned into calls, with and without doubts each.
     models: usize,
+    /// An example that no test can hold is given only if no other turns up.
+    wants_a_test: bool,
 }
 
 impl Effort {
-    pub const QUICK: Self = Self { rounds: 200, models: 2 };
-    pub const THOROUGH: Self = Self { rounds: 5000, models: 12 };
+    pub const QUICK: Self = Self { rounds: 200, models: 2, wants_a_test: false };
+    pub const THOROUGH: Self = Self { rounds: 5000, models: 12, wants_a_test: true };
 }
 
 #[derive(Clone, Copy)]
@@ -118,7 +120,7 @@ impl Prover {
     ) -> Answer<T> {
         let Some(mut attempt) = self.attempt(question) else { return Answer::Impossible };
         let doubts = self.logic.fact(Fact::Doubts);
-        let mut tried = HashSet::default();
+        let (mut tried, mut second_best) = (HashSet::default(), None);
         for world in [!doubts, doubts] {
             // What examples can hardly show, and then what the failed models had.
             let mut avoided = self.awkward_facts();
@@ -130,15 +132,25 @@ impl Prover {
                 let fixed = [&[world], &*failures].concat();
                 let Some(model) = self.model_avoiding(&mut attempt, &fixed, &mut avoided) else { break };
                 for example in witness::examples(self, &model, question) {
+                    let is_second_best = question.effort.wants_a_test && example.beyond_tests().is_some();
+                    if is_second_best && second_best.is_some() {
+                        continue;
+                    }
                     self.steps += STEPS_A_TRIAL * (1 + example.earlier.len());
-                    if let Some(found) = tried.insert(example.fingerprint()).then(|| reproduces(&example)).flatten() {
-                        return Answer::Found(found);
+                    match tried.insert(example.fingerprint()).then(|| reproduces(&example)).flatten() {
+                        Some(found) if is_second_best => second_best = Some(found),
+                        Some(found) => return Answer::Found(found),
+                        None => {}
                     }
                 }
                 let asked = model.needed.iter().filter(|&&(fact, value)| value && fact != Fact::Doubts);
                 let asked: Vec<_> = asked.map(|&(fact, _)| self.logic.fact(fact)).collect();
                 failures.push(!self.logic.all(asked.iter().copied()));
                 avoided.extend(asked.into_iter().map(|fact| !fact));
+            }
+            // An example that rests on a maybe would be no better.
+            if let Some(found) = second_best {
+                return Answer::Found(found);
             }
         }
         question.seeds.iter().find_map(reproduces).map_or(Answer::Unknown, Answer::Found)

@@ -48,7 +48,11 @@ impl<'a> Suggester<'a> {
                 other => part == Part::Unless && other == Meeting::Excused,
             };
             let trial = meetings.any(|it| is_wanted(it.meeting)).then(|| bench.run(example))??;
-            let lines = trial.lines(example, &trial.outcome()).join("\n");
+            let mut lines = trial.lines(example, &trial.outcome()).join("\n");
+            if let Some(field) = example.beyond_tests() {
+                let lines_as_comments = lines.replace('\n', "\n# ");
+                lines = format!("# a test cannot set `{field}`, but `policyc eval` can:\n# {lines_as_comments}");
+            }
             // A case shows most if its verdict rests on this rule.
             let is_decider = trial.decision.rule.as_ref() == Some(&logic.rule.name);
             if logic.verdict(logic.rule.phase).is_none() || is_decider == (part == Part::Rule) {

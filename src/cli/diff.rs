@@ -9,8 +9,9 @@ use jiff::Timestamp;
 use super::common::{compiled, wants_colour};
 use super::{Exit, Failure};
 use crate::analysis::diff::{self, Direction, Report, Version};
+use crate::diag::code;
 use crate::ir::date;
-use crate::load::{self, Disk, Origin, Trust};
+use crate::load::{self, Compilation, Disk, Origin, Trust};
 
 /// A change is neither ruled out nor reproduced.
 const UNKNOWN: Exit = Exit(3);
@@ -46,6 +47,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let (old, old_sources) = compiled(&args.old)?;
     let (mut compilation, conditions) = load::compile_with_conditions(&args.new, &Disk, Trust::Full, &args.assume);
     let Some(mut new) = compilation.policy.take().filter(|_| conditions.len() == args.assume.len()) else {
+        mend_help(&mut compilation);
         write!(io::stderr(), "{}", compilation.render(wants_colour(&io::stderr())))?;
         let with = if args.assume.is_empty() { "" } else { ", with the conditions after `--assume`," };
         return Err(Failure::misuse(format!("{}{with} does not compile", args.new)));
@@ -64,6 +66,20 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     };
     io::stdout().write_all(text.as_bytes())?;
     Ok(exit)
+}
+
+/// The parser's last resort is to show the statement that starts with the same word, and a condition is none.
+fn mend_help(compilation: &mut Compilation) {
+    for diagnostic in compilation.diagnostics.iter_mut().filter(|it| it.code == code::SYNTAX) {
+        let source = diagnostic.span().and_then(|span| compilation.sources.get(span.source as usize));
+        let shows_a_statement = |help: &String| {
+            let starts = ["use", "let", "tool", "waive", "assert", "test", "rule"];
+            starts.iter().any(|start| help.starts_with(&format!("write `{start} ")))
+        };
+        if source.is_some_and(|it| it.name == "condition") && diagnostic.help.as_ref().is_none_or(shows_a_statement) {
+            diagnostic.help = Some("`--assume` takes a condition alone, as it stands between `when` and `then`".into());
+        }
+    }
 }
 
 fn exit(report: &Report, only_stricter: bool) -> Exit {

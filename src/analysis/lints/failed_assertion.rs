@@ -57,10 +57,16 @@ fn broken(assertion: &Assertion, probe: usize, bench: &Bench, example: &Example)
     bench.trace(example).iter().find(|action| is_wrong(action.verdict) && action.rules.iter().any(is_probe))?;
     let decision = &trial.decision;
     let by = decision.rule.as_deref().map_or("by default".to_owned(), |rule| format!("by {}", quoted(rule)));
-    let lines = trial.lines(example, assertion.verdict.as_str()).join("\n  ");
+    let lines = trial.lines(example, assertion.verdict.as_str());
+    let shown = example::folded(&lines);
+    let usage = match example.beyond_tests() {
+        Some(field) => format!("; a test cannot set `{field}`, but `policyc eval` can"),
+        None if shown.len() < lines.len() => "; in a test, repeat each line as often as it says".to_owned(),
+        None => ", and is ready to paste into a test".to_owned(),
+    };
     let finding = LINT
         .finding(format!("the assertion {} does not hold", quoted(&assertion.name)))
         .label(assertion.span, format!("a call gets `{}` {by}", decision.verdict))
-        .help(format!("this breaks it, and is ready to paste into a test:\n  {lines}"));
+        .help(format!("this breaks it{usage}:\n  {}", shown.join("\n  ")));
     Some(decision.unsure.iter().fold(finding, |finding, why| finding.note(format!("the verdict rests on a maybe: {why}"))))
 }

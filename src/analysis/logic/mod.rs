@@ -129,6 +129,8 @@ pub(super) struct Logic {
     /// The first day that is as good as today for every comparison seen so far.
     pub first_day: Option<i32>,
     axioms: HashMap<Fact, Formula>,
+    /// For the side questions of lemmas: whether each has been shown to be impossible.
+    pub refuted: HashMap<Formula, bool>,
 }
 
 impl Logic {
@@ -137,7 +139,7 @@ impl Logic {
         nodes.id(Node::All([].into()));
         let (fields, patterns, totals) = (Table::new(), Table::new(), Table::new());
         let (tools, axioms) = (tools::built_in(), HashMap::default());
-        Self { nodes, fields, patterns, totals, tools, today, first_day: None, axioms }
+        Self { nodes, fields, patterns, totals, tools, today, first_day: None, axioms, refuted: HashMap::default() }
     }
 
     pub fn node(&self, formula: Formula) -> &Node {

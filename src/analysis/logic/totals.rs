@@ -84,17 +84,6 @@ impl Logic {
         if total.since.is_some() { self.totals.id(Total { slot, ..total }) } else { query }
     }
 
-    /// Whether the first query counts no call that the second does not.
-    pub(in crate::analysis) fn counts_less(&self, narrow: QueryId, wide: QueryId) -> bool {
-        let (narrow, wide) = (self.total(narrow), self.total(wide));
-        let frame = |total: &Total| (total.sum.is_none(), total.since, total.across_fleet, total.slot);
-        narrow.sum.is_none()
-            && frame(narrow) == frame(wide)
-            && narrow.within_seconds.unwrap_or(u64::MAX) <= wide.within_seconds.unwrap_or(u64::MAX)
-            && self.plainly_implies(narrow.cond.must, wide.cond.must)
-            && self.plainly_implies(narrow.cond.may, wide.cond.may)
-    }
-
     pub(super) fn chance(&mut self, rule: &str, probability: Number) -> Formula {
         let draw = Measure::Draw(self.patterns.id(Pattern::Equal(rule.to_owned())));
         match probability.as_f64() {

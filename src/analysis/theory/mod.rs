@@ -6,13 +6,13 @@
 
 mod paths;
 mod text;
+mod totals;
 
 use std::collections::BTreeMap;
 
-use super::logic::{End, Fact, Formula, Logic, Measure, PatternId, Subject, View};
+use super::logic::{Fact, Formula, Logic, PatternId, Subject, View};
 use super::solver::Model;
 use super::strings::Strings;
-use crate::ir::Number;
 
 pub(super) use paths::NORMAL_PATH;
 
@@ -93,28 +93,5 @@ impl Checker<'_> {
     fn never_in_doubt(&mut self, together: impl IntoIterator<Item = Formula>) {
         let doubts = self.logic.fact(Fact::Doubts);
         self.never(together.into_iter().chain([doubts]));
-    }
-
-    /// A narrower query never counts more.
-    fn totals(&mut self) {
-        let reached = |&(fact, value): &(Fact, bool)| match fact {
-            Fact::AtLeast(Measure::Total(query, End::Least | End::Most), bound) => match bound.number {
-                Number::Whole(least) => Some((query, least, value)),
-                Number::Fraction(_) => None,
-            },
-            _ => None,
-        };
-        let bounds: Vec<_> = self.model.needed.iter().filter_map(reached).collect();
-        for &(narrow, least, _) in bounds.iter().filter(|(.., is_reached)| *is_reached) {
-            for &(wide, less, _) in
-                bounds.iter().filter(|&&(wide, less, is_reached)| !is_reached && wide != narrow && less <= least)
-            {
-                if self.logic.counts_less(narrow, wide) {
-                    let (narrow, wide) = (self.logic.reaches(narrow, least), self.logic.reaches(wide, less));
-                    self.never([narrow.must, !wide.must]);
-                    self.never([narrow.may, !wide.may]);
-                }
-            }
-        }
     }
 }

@@ -50,6 +50,16 @@ impl PathClaim {
     fn looks_into_folders(&self) -> bool {
         self.spec.anchor != Anchor::Root || self.spec.rest.chars().nth(1) != Some(wild::UNKNOWN)
     }
+
+    /// Whether each folder that is a maybe for the other, taken recursively, is at least a maybe for this one.
+    fn takes_the_folders_of(&self, other: &Self) -> bool {
+        let (own, deepest, pattern) = (self.spec.literal_folder(), other.spec.literal_folder(), self.pattern());
+        let mut folders = deepest.match_indices('/').filter_map(|(end, _)| deepest.get(..end)).chain([deepest]);
+        !other.looks_into_folders()
+            || self.base() == other.base()
+                && self.looks_into_folders()
+                && folders.all(|folder| is_under(own, folder) || pattern.fits(folder))
+    }
 }
 
 impl Checker<'_> {
@@ -71,6 +81,12 @@ impl Checker<'_> {
             if is_path && (one.fit, one.spec.anchor, one.spec.rest.as_str()) == (Fit::Under, Anchor::Root, "") {
                 self.never([guard, !one.claim.must]);
             }
+            if !one.looks_into_folders() {
+                self.never([one.claim.may, !one.claim.must, !vague]);
+            }
+            if is_path && one.fit == Fit::Under && one.claim.is_yes {
+                self.known_start(one, vague, as_text);
+            }
             for other in claims.iter().filter(|other| !one.claim.is_no && other.claim.pattern != one.claim.pattern) {
                 self.path_pair(one, other, recursive);
             }
@@ -78,8 +94,10 @@ impl Checker<'_> {
         if self.lemmas.len() > known_lemmas {
             return;
         }
-        if self.holds(vague) {
+        if self.holds(vague) || self.holds(recursive) {
             self.wider_globs(&claims, recursive);
+        }
+        if self.holds(vague) {
             // Any one path that a glob stands for fits all that is a yes, and nothing that is a no.
             let settled = claims.iter().filter(|it| is_path && (it.claim.is_yes || it.claim.is_no));
             let of_an_instance = |it: &PathClaim| {
@@ -89,6 +107,21 @@ impl Checker<'_> {
             self.plain_path(&[guard], &settled.map(of_an_instance).collect::<Vec<_>>(), &[]);
         } else {
             self.plain_path(&[guard, !vague], &claims, if is_path { as_text } else { &[] });
+        }
+    }
+
+    /// A glob is surely under a folder only if it spells the folder out, slash included.
+    fn known_start(&mut self, under: &PathClaim, vague: Formula, as_text: &[Claim]) {
+        let spelt = format!("{}/", under.spec.rest);
+        for text in as_text {
+            let follows = match self.logic.pattern(text.pattern) {
+                search @ Pattern::Contains(_) => search.fits(&spelt),
+                search @ Pattern::StartsWith(_) => under.spec.anchor == Anchor::Root && search.fits(&spelt),
+                _ => false,
+            };
+            if follows {
+                self.never([under.claim.must, vague, !text.must]);
+            }
         }
     }
 
@@ -123,7 +156,7 @@ impl Checker<'_> {
         }
     }
 
-    /// A glob that may fit one pattern may fit any that is wider.
+    /// A glob or a folder that may fit one pattern may fit any that is wider.
     fn wider_globs(&mut self, claims: &[PathClaim], recursive: Formula) {
         // Two classes are taken to overlap, so a pattern with one can be a maybe for no real path.
         for one in claims.iter().filter(|one| !one.claim.is_no && !one.spec.rest.contains(wild::CLASS)) {
@@ -136,11 +169,7 @@ impl Checker<'_> {
                 let wide = other.pattern();
                 let has_stray_sample = self.strings.samples(&narrow).iter().any(|it| narrow.fits(it) && !wide.fits(it));
                 if !has_stray_sample && matches!(self.strings.find(&[&narrow], &[&wide], &[]), Found::Nothing(_)) {
-                    let has_the_same_folders = one.base() == other.base()
-                        && one.spec.literal_folder() == other.spec.literal_folder()
-                        && other.looks_into_folders();
-                    let no_folder =
-                        if !one.looks_into_folders() || has_the_same_folders { Formula::TRUE } else { !recursive };
+                    let no_folder = if other.takes_the_folders_of(one) { Formula::TRUE } else { !recursive };
                     self.never([one.claim.may, no_folder, !other.claim.may]);
                 }
             }

@@ -100,6 +100,14 @@ impl Checker<'_> {
         if self.holds(vague) {
             let is_search = |claim: &&Claim| *self.logic.pattern(claim.pattern) != Pattern::Anything;
             let searches: Vec<_> = some.iter().filter(is_search).copied().collect();
+            if self.logic.field(subject.field).root.info().ty == Type::Json {
+                // Beside its ill-typed elements, the string that `has` finds is as plain as any.
+                let of_all = self.tests(every, |claim| (!claim.is_no).then_some(claim.may));
+                let of_none = self.tests(&searches, |claim| (!claim.is_yes).then_some(claim.must));
+                for found in self.tests(&searches, |claim| claim.is_yes.then_some(claim.must)) {
+                    self.some_string(&[], &[&[found], &*of_all].concat(), &of_none);
+                }
+            }
             return self.vague_text(Subject { view: View::Element, ..subject }, &searches);
         }
         // A flag has several names, of which one may be what `has` finds and another what `only` takes.

@@ -5,7 +5,7 @@ use crate::analysis::example::Example;
 use crate::analysis::logic::{Fact, Formula, Measure, QueryId, UNIT};
 use crate::analysis::search::Prover;
 use crate::analysis::solver::Model;
-use crate::call::{Call, Field, Root};
+use crate::call::{Call, Field, Key, Root};
 use crate::ir::Number;
 
 /// A longer session is no example any more.
@@ -25,6 +25,14 @@ pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Ve
             }
             Fact::AtLeast(Measure::Total(query, _), _) if !unreached.contains(&query) => unreached.push(query),
             Fact::AtLeast(Measure::Draw(_), _) => needs_luck = true,
+            Fact::TotalRelated { query, compare, limit, surely: true } => {
+                let limit = calls.first().and_then(|call| whole_at(call, prover.logic.field(limit)));
+                let unit = if prover.logic.total(query).sum.is_some() { UNIT } else { 1 };
+                let least = limit.and_then(|limit| {
+                    [0, limit, limit + 1].into_iter().find(|total| compare.accepts(total.cmp(&limit)) == is_reached)
+                });
+                needs.extend(least.filter(|&least| least > 0).map(|least| (query, least * unit)));
+            }
             _ => {}
         }
     }
@@ -34,6 +42,11 @@ pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Ve
     let helpers: Vec<_> = needs.iter().map(|&(query, _)| helpers(prover, query, &unreached)).collect();
     // A wait takes the earlier calls out of a window that must stay empty.
     let pause = unreached.iter().filter_map(|&query| prover.logic.total(query).within_seconds).max();
+    // So does a call that resets a total.
+    let resets: Vec<_> = unreached.iter().filter_map(|&query| prover.logic.total(query).since).collect();
+    let resets = resets.into_iter().take(MAX_FORMS).filter(|_| !needs.is_empty());
+    let resets: Vec<_> = resets.filter_map(|since| prover.guesses(since.must).into_iter().next()).collect();
+    let needs_the_fleet = needs.iter().any(|&(query, _)| prover.logic.total(query).across_fleet);
     // Where a rule blocks on the total alone, only a call that counts can take it past the limit.
     for call in calls.iter().take(MAX_FORMS).chain(helpers.iter().filter_map(|calls| calls.first())) {
         let mut built = vec![Example::from(call.clone())];
@@ -45,6 +58,16 @@ pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Ve
             let paused = built.iter().filter(|it| !it.earlier.is_empty()).map(|it| Example { pause, ..it.clone() });
             built.extend(paused.collect::<Vec<_>>());
         }
+        let with_history = built.iter().filter(|it| !it.earlier.is_empty());
+        let reset = with_history.clone().filter(|_| !resets.is_empty()).map(|it| {
+            let resets = resets.iter().map(|reset| Call { time: it.call.time, ..reset.clone() });
+            Example { earlier: it.earlier.iter().cloned().chain(resets).collect(), ..it.clone() }
+        });
+        let elsewhere = with_history.filter(|_| needs_the_fleet).map(|it| {
+            let earlier = it.earlier.iter().map(|call| Call { session: Some("other".into()), ..call.clone() });
+            Example { earlier: earlier.collect(), ..it.clone() }
+        });
+        built.extend(reset.chain(elsewhere).collect::<Vec<_>>());
         if needs_luck {
             let repeated = |times| Example { earlier: vec![call.clone(); times], ..call.clone().into() };
             built.extend((1..MAX_REPEATS_FOR_CHANCE).map(repeated));
@@ -52,6 +75,16 @@ pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Ve
         sessions.extend(built.into_iter().filter(|_| needs_luck || !needs.is_empty()));
     }
     sessions
+}
+
+/// The whole number that a call has in a field of its arguments or its context.
+fn whole_at(call: &Call, field: &Field) -> Option<i128> {
+    let document = if field.root == Root::Context { &call.context } else { &call.args };
+    let value = field.keys.iter().try_fold(document, |value, key| match key {
+        Key::Name(name) => value.get(name),
+        Key::Index(index) => value.get(*index as usize),
+    });
+    value?.as_i64().map(i128::from)
 }
 
 /// Calls that the query counts and that do not reset it; first those that the `unreached` leave out.

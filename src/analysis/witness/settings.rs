@@ -70,6 +70,15 @@ fn document(wishes: &mut Wishes<'_>, root: Root) -> Value {
         let value = value(wishes, id);
         put(&mut document, &wishes.logic.field(id).keys, value);
     }
+    for &(fact, holds) in &wishes.model.needed {
+        if let Fact::TotalRelated { limit, surely: true, .. } = fact
+            && wishes.logic.field(limit).root == root
+            && (holds || !wishes.model.has(Fact::Is(limit, State::Present)))
+            && let Some(value) = wishes.number(Measure::Number(limit), 2)
+        {
+            put(&mut document, &wishes.logic.field(limit).keys, number(value));
+        }
+    }
     document
 }
 

@@ -114,7 +114,10 @@ fn action_arguments(tool: &Tool, plan: &Plan) -> Vec<Option<(String, Value)>> {
         // A tool that must name a file has no target only if it names a stream.
         let streams = [ArgType::Write, ArgType::Read, ArgType::Delete].map(|ty| (ty, "/dev/null"));
         let streams = streams.into_iter().chain([(ArgType::Url, "file:///dev/null")]);
-        return [as_usual].into_iter().chain(streams.filter_map(|(ty, text)| Some(given(of_type(ty)?, text)))).collect();
+        return [as_usual]
+            .into_iter()
+            .chain(streams.filter_map(|(ty, text)| Some(given(of_type(ty)?, text))))
+            .collect();
     };
     let each = |arg: Option<&Arg>, text: &dyn Fn(&str) -> String| -> Vec<_> {
         arg.into_iter().flat_map(|arg| plain.iter().map(move |path| given(arg, &text(path)))).collect()

@@ -246,7 +246,15 @@ impl<'a> Wishes<'a> {
         });
         let absolute = absolute.filter(|folder| !folder.is_empty()).max_by_key(String::len);
         let absolute = absolute.as_deref().unwrap_or("/srv/app");
-        let layouts = HOMES.map(|home| (home, PROJECT)).into_iter().chain([(absolute, PROJECT), (HOME, absolute)]);
+        // The home folder may also have to lie where a glob says.
+        let globs = self
+            .wanted
+            .values()
+            .flat_map(Wanted::positive)
+            .filter(|it| matches!(it, Pattern::Path(Fit::Like | Fit::Under, spec) if spec.anchor != Anchor::Home));
+        let inside: Vec<_> = globs.filter_map(|glob| self.placed(glob).samples().into_iter().next()).take(4).collect();
+        let homes = HOMES.into_iter().chain([absolute]).chain(inside.iter().map(String::as_str));
+        let layouts = homes.map(|home| (home, PROJECT)).chain([(HOME, absolute)]);
         let project_id = self.id(Root::Project);
         layouts.into_iter().any(|(home, usual)| {
             self.home = home.to_owned();

@@ -3,11 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::analysis::diff::{Direction, Group, Report, Ruling};
+use crate::analysis::folded;
 use crate::diag::suggest::counted;
 use crate::diag::text::printable;
 use crate::ir::Phase;
-
-const MAX_REPEATS: usize = 12;
 
 pub(super) struct Summary<'a> {
     pub report: &'a Report,
@@ -35,14 +34,8 @@ fn change(group: &Group) -> String {
     format!("{} -> {}{phase}", ruling(&group.old), ruling(&group.new))
 }
 
-/// A long run of equal lines is shown once.
 fn test_lines(group: &Group) -> Vec<String> {
-    let runs = group.test.chunk_by(|a, b| a == b);
-    let shown = runs.flat_map(|run| match run {
-        [line, ..] if run.len() > MAX_REPEATS => vec![format!("{line}  # {} times", run.len())],
-        few => few.to_vec(),
-    });
-    shown.map(|line| printable(&line).into_owned()).collect()
+    folded(&group.test).iter().map(|line| printable(line).into_owned()).collect()
 }
 
 impl Summary<'_> {

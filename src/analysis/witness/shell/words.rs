@@ -97,7 +97,17 @@ fn path(wishes: &mut Wishes<'_>, access: Access) -> Target {
         words.push(format!("{UNKNOWN}/{}", quoted(path.rsplit('/').next().unwrap_or_default())));
         plain.extend(folders);
     }
+    // The model may have asked for `**` only as one way out of a rule, so an ordinary name comes first.
+    let ordinary = plain.first().filter(|path| path.contains("**")).map(|path| path.replace("**", "data"));
+    words.extend(ordinary.iter().map(|path| word(path)));
+    // A test on text finds `**` where a part is unknown, which is likelier than a file of that name.
+    let with_unknown_parts = |path: &str| {
+        let known = path.split("**").map(|part| if part.is_empty() { String::new() } else { quoted(part) });
+        known.collect::<Vec<_>>().join(UNKNOWN)
+    };
+    words.extend(plain.iter().take(2).filter(|path| path.contains("**")).map(|path| with_unknown_parts(path)));
     words.extend(plain.iter().take(2).map(|path| word(path)));
+    plain.splice(..0, ordinary);
     Target { access: Some(access), plain, words }
 }
 
