@@ -258,7 +258,7 @@ fn simple_assertions_are_proved_or_broken() {
             &format!("when writes unless writes under project then block {srv}"),
             Some("but `policyc eval` can:\n  terminal \"touch /srv/data\" with project = \"/srv\" => block"),
         ),
-        (&format!("when writes unless writes contains \"/**\" then block {srv}"), Some("/\\\"$x\\\"\" => block")),
+        (&format!(r"when writes matches /^(?:\*?[^*])*\*?$/ then block {srv}"), Some("/\\\"$x\\\"\" => block")),
         (
             r#"assert "a": when count(tool == "a") > 300 then block"#,
             Some("as it says:\n  a {} => allow  # 301 times\n  terminal \"pwd\" => block"),

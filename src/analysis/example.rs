@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::call::{Call, portable};
+use crate::call::{Call, Field, Key, Root, portable};
 use crate::diag::Source;
 use crate::diag::text::is_invisible;
 use crate::engine::{Asker, Engine, Options, SEALED_TIME, Sealed};
@@ -73,6 +73,15 @@ pub(crate) fn folded(lines: &[String]) -> Vec<String> {
     shown.collect()
 }
 
+/// What a call has in a field of its arguments or its context.
+pub(super) fn value_in<'a>(call: &'a Call, field: &Field) -> Option<&'a Value> {
+    let document = if field.root == Root::Context { &call.context } else { &call.args };
+    field.keys.iter().try_fold(document, |value, key| match key {
+        Key::Name(name) => value.get(name),
+        Key::Index(index) => value.get(*index as usize),
+    })
+}
+
 fn with_home(call: Call) -> Call {
     let lacks_home = call.env.as_ref().is_some_and(|env| env.iter().all(|(name, _)| name != "HOME"));
     if lacks_home { call.env("HOME", Sealed.home()) } else { call }
@@ -91,7 +100,7 @@ fn is_word(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
-fn written(call: &Call) -> String {
+pub(super) fn written(call: &Call) -> String {
     let text = |text: &str| json(&text.into());
     let mut line = if is_word(&call.tool) && call.tool != "wait" { call.tool.clone() } else { text(&call.tool) };
     let args = match (call.args.get("command"), call.args.as_object().map(|args| args.len())) {
@@ -144,7 +153,12 @@ impl Bench {
     /// With a shadow rule for each condition, after the policy's own, so that a trace shows who meets it.
     pub fn with_probes(policy: &Policy, conds: impl IntoIterator<Item = CondId>, phase: Phase) -> Self {
         let mut policy = policy.clone();
-        policy.rules.extend(conds.into_iter().map(|when| Rule {
+        policy.rules.extend(conds.into_iter().map(|when| Self::probe(when, phase)));
+        Self::new(&policy)
+    }
+
+    pub fn probe(when: CondId, phase: Phase) -> Rule {
+        Rule {
             name: String::new(),
             phase,
             when,
@@ -155,24 +169,7 @@ impl Bench {
             only_raises: false,
             waivers: Vec::new(),
             span: Default::default(),
-        }));
-        Self::new(&policy)
-    }
-
-    /// With every rule a shadow rule that is named by its place, so that a decision lists all that match.
-    pub fn listing_matches(policy: &Policy) -> Self {
-        let mut policy = policy.clone();
-        policy.default = Verdict::Allow;
-        for (index, rule) in policy.rules.iter_mut().enumerate() {
-            (rule.name, rule.is_shadow) = (index.to_string(), true);
         }
-        Self::new(&policy)
-    }
-
-    /// For [`Bench::listing_matches`].
-    pub fn matches(&self, example: &Example) -> Vec<usize> {
-        let shadowed = self.run(example).map(|trial| trial.decision.shadow).unwrap_or_default();
-        shadowed.iter().filter_map(|it| it.rule.parse().ok()).collect()
     }
 
     /// `None` if the last call has a result and would not even run.

@@ -51,7 +51,7 @@ impl<'a> Cover<'a, '_> {
     }
 
     fn suspects(&self, linter: &mut Linter<'a>) -> Option<Vec<RuleLogic<'a>>> {
-        let (listing, rules) = (linter.listing(), &linter.encoded.rules);
+        let (listing, rules) = (linter.listing, &linter.encoded.rules);
         let mut suspects: Vec<RuleLogic<'a>> = Vec::new();
         while suspects.len() <= MAX_SUSPECTS {
             let question = self.question(&suspects, linter);

@@ -34,7 +34,9 @@ fn check(linter: &mut Linter<'_>) {
         let finding = match linter.prover.search(question, &mut breaks) {
             Answer::Impossible => continue,
             Answer::Found(finding) => Some(finding),
-            Answer::Unknown => seeds.get_or_init(|| example::tested_calls(policy, linter.sources)).iter().find_map(breaks),
+            Answer::Unknown => {
+                seeds.get_or_init(|| example::tested_calls(policy, linter.sources)).iter().find_map(breaks)
+            }
         };
         linter.report(finding.unwrap_or_else(|| unproved_assertion::finding(assertion)));
     }
@@ -51,8 +53,10 @@ fn violation(linter: &mut Linter<'_>, assertion: &Assertion) -> Formula {
 
 /// The example counts if an action that meets the condition gets a wrong verdict, and so does its call.
 fn broken(assertion: &Assertion, probe: usize, bench: &Bench, example: &Example) -> Option<Diagnostic> {
-    let is_wrong = |verdict: Verdict| if assertion.at_least { verdict < assertion.verdict } else { verdict != assertion.verdict };
-    let trial = bench.run(example).filter(|trial| trial.decision.error.is_none() && is_wrong(trial.decision.verdict))?;
+    let is_wrong =
+        |verdict: Verdict| if assertion.at_least { verdict < assertion.verdict } else { verdict != assertion.verdict };
+    let trial =
+        bench.run(example).filter(|trial| trial.decision.error.is_none() && is_wrong(trial.decision.verdict))?;
     let is_probe = |it: &RuleTrace| it.rule as usize == probe && it.meeting == Meeting::Matched(Truth::Yes);
     bench.trace(example).iter().find(|action| is_wrong(action.verdict) && action.rules.iter().any(is_probe))?;
     let decision = &trial.decision;
@@ -68,5 +72,10 @@ fn broken(assertion: &Assertion, probe: usize, bench: &Bench, example: &Example)
         .finding(format!("the assertion {} does not hold", quoted(&assertion.name)))
         .label(assertion.span, format!("a call gets `{}` {by}", decision.verdict))
         .help(format!("this breaks it{usage}:\n  {}", shown.join("\n  ")));
-    Some(decision.unsure.iter().fold(finding, |finding, why| finding.note(format!("the verdict rests on a maybe: {why}"))))
+    Some(
+        decision
+            .unsure
+            .iter()
+            .fold(finding, |finding, why| finding.note(format!("the verdict rests on a maybe: {why}"))),
+    )
 }

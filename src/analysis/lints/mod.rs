@@ -1,13 +1,15 @@
 //! The lints. Each is one file with its explanation and its check, and one line in the registry.
 
+mod by_fields;
 mod cover;
+mod listing;
+mod shapes;
 mod silence;
-
-use std::cell::OnceCell;
 
 use foldhash::HashSet;
 
-use super::example::{Bench, Example};
+use self::listing::Listing;
+use super::example::Example;
 use super::logic::{Fact, Formula, PolicyLogic, RuleLogic};
 use super::search::{Answer, Effort, Prover, Question};
 use crate::diag::{Diagnostic, MAX_ERRORS, Severity, Source, Span, code};
@@ -39,6 +41,7 @@ registry! {
     history_without_succeeded
     expired_waiver
     unused_waiver
+    waiver_by_line
     unused_let
     invisible_character
     host_gap
@@ -95,7 +98,7 @@ struct Linter<'a> {
     silences: silence::Silences<'a>,
     prover: Prover,
     encoded: &'a PolicyLogic<'a>,
-    listing: &'a OnceCell<Bench>,
+    listing: &'a Listing<'a>,
     /// The rules that are known to do nothing. No later lint repeats that, or names them as a cause.
     dead: HashSet<usize>,
     found: Vec<Diagnostic>,
@@ -108,7 +111,7 @@ struct Linter<'a> {
 pub(crate) fn check(policy: &Policy, sources: &[Source], settings: &Settings<'_>) -> Vec<Diagnostic> {
     let silences = silence::Silences::new(&policy.notes, sources);
     let mut prover = Prover::new(settings.today);
-    let (encoded, listing) = (&PolicyLogic::new(policy, &mut prover.logic), &OnceCell::new());
+    let (encoded, listing) = (&PolicyLogic::new(policy, &mut prover.logic), &Listing::new(policy));
     let (dead, found, own_findings, has_stopped_early) = Default::default();
     let mut linter = Linter {
         policy,
@@ -141,7 +144,9 @@ impl<'a> Linter<'a> {
         for &rule in self.encoded.rules.iter().rev() {
             if self.is_own(rule.rule.span) && !self.dead.contains(&rule.index) {
                 let budget = STEPS_AT_LEAST + STEPS_A_RULE * self.policy.rules.len();
-                if self.found.len() - self.own_findings >= MAX_ERRORS || self.prover.steps() > budget {
+                if self.found.len() - self.own_findings >= MAX_ERRORS
+                    || self.prover.steps() + self.listing.steps.get() > budget
+                {
                     self.has_stopped_early = true;
                     return;
                 }
@@ -184,13 +189,9 @@ impl<'a> Linter<'a> {
         self.prover.is_impossible(Question::new(goal, Phase::Before, Effort::QUICK))
     }
 
-    fn listing(&self) -> &'a Bench {
-        self.listing.get_or_init(|| Bench::listing_matches(self.policy))
-    }
-
     /// A call that meets the goal, and that the engine says matches the rule.
     fn example(&mut self, goal: Formula, rule: RuleLogic<'_>) -> Answer<Example> {
-        let listing = self.listing();
+        let listing = self.listing;
         let mut matches = |example: &Example| listing.matches(example).contains(&rule.index).then(|| example.clone());
         self.prover.search(Question::new(goal, rule.rule.phase, Effort::QUICK), &mut matches)
     }

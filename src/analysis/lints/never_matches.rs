@@ -1,5 +1,6 @@
 //! A `when` that no action meets.
 
+use super::shapes::{self, Misfit};
 use super::{Lint, Linter};
 use crate::analysis::logic::{Formula, RuleLogic};
 use crate::diag::suggest::quoted;
@@ -15,7 +16,8 @@ pub(super) const LINT: Lint = Lint {
     summary: "No action can meet the condition of a rule or an `assert`",
     why: "The rule does nothing, and the assertion proves nothing. A condition is about one action, which has one \
           program and one target, so the cause is often an `and` where `or` was meant. A rule that only a maybe \
-          can meet, such as a glob or an argument of the wrong type, is flagged too.",
+          can meet, such as a glob or an argument of the wrong type, is flagged too. So is a search for what a field \
+          never holds: a folder in `program`, a capital or a slash in `domain`, `~` or `..` in a path.",
     bad: "when program == \"curl\" and program == \"wget\" then approve",
     good: "when program in [\"curl\", \"wget\"] then approve",
     check,
@@ -34,11 +36,14 @@ fn check(linter: &mut Linter<'_>) {
 
 fn rule(linter: &mut Linter<'_>, rule: RuleLogic<'_>) -> Option<Diagnostic> {
     let goal = rule.effect_of(rule.when);
+    let name = quoted(&rule.rule.name);
     if !linter.prover.is_impossible_without_doubts(goal) {
-        return None;
+        let Misfit { place, help } = shapes::misfit(linter, rule, (rule.rule.when, linter.notes(rule).when), goal)?;
+        linter.dead.insert(rule.index);
+        let finding = LINT.finding(format!("the rule {name} can never match a known value"));
+        return Some(finding.label(place, "the field never looks like this").help(help));
     }
     linter.dead.insert(rule.index);
-    let name = quoted(&rule.rule.name);
     let mut finding = match linter.never_together([goal]) {
         true => LINT.finding(format!("the rule {name} can never match")),
         false => LINT.finding(format!("the rule {name} can never match, except on a maybe")),
@@ -51,7 +56,9 @@ fn rule(linter: &mut Linter<'_>, rule: RuleLogic<'_>) -> Option<Diagnostic> {
             finding.help("a condition is about one action; for either, write `or`, and for an earlier one, `seen(…)`")
         }
         Some(&[only]) => finding.label(only, "no action meets this").help("repair the comparison, or remove the rule"),
-        _ => finding.label(linter.notes(rule).when, "no action meets this").help("repair the condition, or remove the rule"),
+        _ => finding
+            .label(linter.notes(rule).when, "no action meets this")
+            .help("repair the condition, or remove the rule"),
     };
     let example = linter.example(rule.fires(), rule).found();
     Some(example.iter().fold(finding, |finding, it| finding.note(format!("this is such a maybe: {}", it.call_text()))))

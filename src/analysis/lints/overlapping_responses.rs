@@ -89,7 +89,7 @@ fn check(linter: &mut Linter<'_>) {
 
 fn overlap(linter: &mut Linter<'_>, rule: RuleLogic<'_>, rivals: &[RuleLogic<'_>]) -> Option<Diagnostic> {
     let any_rival = linter.prover.logic.any(rivals.iter().map(|rival| rival.matched.must));
-    let (goal, listing) = (linter.prover.logic.all([rule.matched.must, any_rival]), linter.listing());
+    let (goal, listing) = (linter.prover.logic.all([rule.matched.must, any_rival]), linter.listing);
     let mut meets_both = |example: &Example| {
         let matches = Some(listing.matches(example)).filter(|matches| matches.contains(&rule.index))?;
         Some((rivals.iter().find(|rival| matches.contains(&rival.index))?.rule, example.call_text()))

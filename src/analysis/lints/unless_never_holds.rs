@@ -1,5 +1,6 @@
 //! An exception that excuses nothing.
 
+use super::shapes::{self, Misfit};
 use super::{Lint, Linter};
 use crate::analysis::logic::RuleLogic;
 use crate::diag::suggest::quoted;
@@ -18,10 +19,13 @@ pub(super) const LINT: Lint = Lint {
 
 fn rule(linter: &mut Linter<'_>, rule: RuleLogic<'_>) -> Option<Diagnostic> {
     let unless = linter.notes(rule).unless?;
-    linter.never_together([rule.effect_of(rule.when), !rule.effect_of(!rule.unless)]).then(|| {
-        LINT.finding(format!("the `unless` of {} never holds", quoted(&rule.rule.name)))
-            .label(unless, "this never holds")
-            .label(linter.notes(rule).when, "for an action that meets this")
-            .help("repair the exception, or remove it; for an earlier call, write `seen(…)`")
-    })
+    let excused = linter.prover.logic.all([rule.effect_of(rule.when), !rule.effect_of(!rule.unless)]);
+    let finding = || LINT.finding(format!("the `unless` of {} never holds", quoted(&rule.rule.name)));
+    if linter.never_together([excused]) {
+        let finding = finding().label(unless, "this never holds");
+        let finding = finding.label(linter.notes(rule).when, "for an action that meets this");
+        return Some(finding.help("repair the exception, or remove it; for an earlier call, write `seen(…)`"));
+    }
+    let Misfit { place, help } = shapes::misfit(linter, rule, (rule.rule.unless?, unless), excused)?;
+    Some(finding().label(place, "the field never looks like this").help(help))
 }

@@ -1,11 +1,11 @@
 //! Earlier calls that bring totals up to what a model needs, and repeats for `chance`.
 
 use super::settings::{number, put};
-use crate::analysis::example::Example;
+use crate::analysis::example::{Example, value_in};
 use crate::analysis::logic::{Fact, Formula, Measure, QueryId, UNIT};
 use crate::analysis::search::Prover;
 use crate::analysis::solver::Model;
-use crate::call::{Call, Field, Key, Root};
+use crate::call::{Call, Field, Root};
 use crate::ir::Number;
 
 /// A longer session is no example any more.
@@ -26,9 +26,9 @@ pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Ve
             Fact::AtLeast(Measure::Total(query, _), _) if !unreached.contains(&query) => unreached.push(query),
             Fact::AtLeast(Measure::Draw(_), _) => needs_luck = true,
             Fact::TotalRelated { query, compare, limit, surely: true } => {
-                let limit = calls.first().and_then(|call| whole_at(call, prover.logic.field(limit)));
+                let limit = calls.first().and_then(|call| value_in(call, prover.logic.field(limit))?.as_i64());
                 let unit = if prover.logic.total(query).sum.is_some() { UNIT } else { 1 };
-                let least = limit.and_then(|limit| {
+                let least = limit.map(i128::from).and_then(|limit| {
                     [0, limit, limit + 1].into_iter().find(|total| compare.accepts(total.cmp(&limit)) == is_reached)
                 });
                 needs.extend(least.filter(|&least| least > 0).map(|least| (query, least * unit)));
@@ -75,16 +75,6 @@ pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Ve
         sessions.extend(built.into_iter().filter(|_| needs_luck || !needs.is_empty()));
     }
     sessions
-}
-
-/// The whole number that a call has in a field of its arguments or its context.
-fn whole_at(call: &Call, field: &Field) -> Option<i128> {
-    let document = if field.root == Root::Context { &call.context } else { &call.args };
-    let value = field.keys.iter().try_fold(document, |value, key| match key {
-        Key::Name(name) => value.get(name),
-        Key::Index(index) => value.get(*index as usize),
-    });
-    value?.as_i64().map(i128::from)
 }
 
 /// Calls that the query counts and that do not reset it; first those that the `unreached` leave out.
