@@ -218,3 +218,16 @@ fn each_commands_help_opens_with_its_own_summary() {
         assert_eq!(sandbox.run(&[name, "--help"], "").stdout.lines().next(), Some(summary.trim()), "{name}");
     }
 }
+
+#[test]
+fn a_folder_that_is_gone_blocks_the_calls_that_need_it() {
+    let sandbox = Sandbox::new();
+    let policy = sandbox.write("p.policy", "when tool == \"b\" and cwd under \"/srv\" then block");
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell.args(["-c", r#"mkdir gone && cd gone && rmdir ../gone && exec "$0" eval -p "$1""#]);
+    shell.arg(env!("CARGO_BIN_EXE_policyc")).arg(policy).current_dir(sandbox.path()).env("HOME", sandbox.path());
+    let calls = [json!({"tool": "a"}), json!({"tool": "b"}), terminal("ls")].map(|call| format!("{call}\n"));
+    let run = support::run(shell, calls.concat());
+    let are_lost: Vec<_> = run.stdout.lines().map(|line| line.contains("this process has none")).collect();
+    assert_eq!(are_lost, [false, true, true], "{run:?}");
+}

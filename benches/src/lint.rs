@@ -26,6 +26,8 @@ fn rule(i: usize) -> String {
         1 => format!(r#"writes under "/srv/app{i}" unless writes under "/srv/app{i}/cache""#),
         2 => format!(r#"domain under "host{i}.example""#),
         3 => format!(r#"tool == "tool{i}" and args.amount > {i}"#),
+        4 => format!(r#"tool == "tool{i}" and count(tool == "tool{i}" within 1m) > 10"#),
+        5 => format!(r#"program == "prog{i}" and writes under "/srv/app{i}""#),
         _ => format!(r#"program == "prog{}" and flags has "--flag{i}""#, i % 500),
     };
     format!("rule r{i}: when {condition} then {}\n", if i.is_multiple_of(3) { "approve" } else { "block" })

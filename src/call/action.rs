@@ -87,6 +87,8 @@ impl Flag {
 pub(crate) struct Frame {
     /// Absolute and normalised. `None` if unknown.
     pub cwd: Option<Rc<str>>,
+    /// No shell is involved, so the folder is the call's, and `cwd` is left out.
+    pub is_the_calls_own: bool,
     /// The wrappers around it, outermost first.
     pub via: Vec<String>,
     /// The programs whose output reaches it.

@@ -55,6 +55,10 @@ impl<'a> Hearing<'a> {
 
     pub fn hold(mut self, store: &mut history::Store) -> Decision {
         let uses_history = self.layers.iter().any(|layer| history::is_used_by(layer));
+        if uses_history {
+            // Later calls are judged by this one's record, so its folders must be sound.
+            let _ = (self.scene.cwd(), self.scene.project(), self.scene.home());
+        }
         let mut visit = uses_history.then(|| store.visit(self.layers, self.scene));
         let decision = match &mut visit {
             None => self.decide(&NoHistory),
@@ -125,6 +129,9 @@ impl<'a> Hearing<'a> {
             }));
         };
         let mut decision = combine::decide(self.layers, scene, &self.splits, history, options.shadow, &mut keep);
+        if let Err(cause) = scene.check() {
+            return Decision::failure(cause);
+        }
         if decision.verdict == Verdict::Approve {
             self.settle(&mut decision);
         }

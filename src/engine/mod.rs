@@ -121,8 +121,9 @@ impl Engine {
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let witness = Witness::new(&*self.machine);
-            let scene = Scene::new(call, &witness, self.options.seed)?;
-            let layers = self.layers.in_force(&scene.project.name);
+            let scene = Scene::lazy(call, &witness, self.options.seed)?;
+            let project = if self.layers.has_project_layer() { &scene.project().name } else { "/" };
+            let layers = self.layers.in_force(project);
             Ok(Hearing::new(&self.options, &layers, &scene, &witness, asker).hold(&mut self.history))
         }));
         outcome.unwrap_or_else(|panic| {
@@ -134,7 +135,7 @@ impl Engine {
     /// How each action of a call meets each rule. Records nothing, so call it before `decide`.
     pub fn trace(&mut self, call: &Call) -> Result<Vec<LayerTrace>, String> {
         let scene = Scene::new(call, &*self.machine, self.options.seed)?;
-        let layers = self.layers.in_force(&scene.project.name);
+        let layers = self.layers.in_force(&scene.project().name);
         let uses_history = layers.iter().any(|layer| history::is_used_by(layer));
         let visit = uses_history.then(|| self.history.visit(&layers, &scene)).transpose()?;
         let history = visit.as_ref().map_or(&NoHistory as &dyn History, |visit| visit);

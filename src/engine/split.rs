@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 use crate::call::tools::{self, Arg, ArgType, Tool};
-use crate::call::{Access, Action, Frame, Path, Target, Url, patch, wild};
+use crate::call::{Access, Action, Frame, Path, Runs, Target, Url, patch, wild};
 use crate::eval::{Scene, Split};
 use crate::ir;
 use crate::shell::{self, Start};
@@ -16,13 +16,17 @@ const MAX_ACTIONS: usize = 100_000;
 
 static BUILT_IN: LazyLock<Vec<Tool>> = LazyLock::new(tools::built_in);
 
+thread_local! {
+    static CALLS_OWN_FRAME: Rc<Frame> = Rc::new(Frame { is_the_calls_own: true, ..Frame::default() });
+}
+
 /// Splits a call by its tool's schema. Fails if an argument that holds actions cannot be read.
 pub(crate) fn split<'a>(scene: &Scene<'a>, declared: &[Tool]) -> Result<Split<'a>, String> {
     let call = scene.call;
     if !call.args.is_object() {
         return Err("the call cannot be read: `args` must be a JSON object".into());
     }
-    let mut splitter = Splitter { scene, split: Split::default(), frame: None };
+    let mut splitter = Splitter { scene, split: Split::default() };
     match call.tool.as_str() {
         "search_files" => splitter.search()?,
         name => {
@@ -59,7 +63,6 @@ fn too_many_actions() -> String {
 struct Splitter<'s, 'a> {
     scene: &'s Scene<'a>,
     split: Split<'a>,
-    frame: Option<Rc<Frame>>,
 }
 
 impl<'a> Splitter<'_, 'a> {
@@ -122,9 +125,9 @@ impl<'a> Splitter<'_, 'a> {
         let workdir = workdir.and_then(|folder| scene.resolve(folder));
         let tmpdir = scene.variable("TMPDIR").filter(|it| it.starts_with('/')).and_then(|it| scene.resolve(&it));
         let start = Start {
-            cwd: workdir.as_ref().map_or(&scene.cwd, Path::as_str),
-            home: &scene.home.name,
-            project: &scene.project.name,
+            cwd: workdir.as_ref().map_or(scene.cwd(), Path::as_str),
+            home: &scene.home().name,
+            project: &scene.project().name,
             tmpdir: tmpdir.as_ref().map(Path::as_str),
         };
         let mut actions = shell::actions(text, start).map_err(|limit| limit.to_string())?;
@@ -147,7 +150,7 @@ impl<'a> Splitter<'_, 'a> {
         let target = Target::Url(Url::new(&wild::literal(text)));
         // `web_fetch` has its first URL twice.
         if self.split.actions.first().is_none_or(|first| first.target != target) {
-            self.add(Action { target, ..Action::default() })?;
+            self.add(target, false)?;
         }
         Ok(())
     }
@@ -158,7 +161,7 @@ impl<'a> Splitter<'_, 'a> {
         }
         match self.scene.resolve(text) {
             Some(path) if path.is_stream() => Ok(()),
-            path => self.add(Action { target: Target::Path(access, path), recursive, ..Action::default() }),
+            path => self.add(Target::Path(access, path), recursive),
         }
     }
 
@@ -186,31 +189,28 @@ impl<'a> Splitter<'_, 'a> {
         globs.iter().try_for_each(|glob| {
             let glob = if glob.starts_with(wild::UNKNOWN) { format!("./{glob}") } else { glob.clone() };
             let target = Target::Path(Access::Read, self.scene.resolve_marked(&glob));
-            self.add(Action { target, recursive: !wild::is_wild(&glob), ..Action::default() })
+            self.add(target, !wild::is_wild(&glob))
         })
     }
 
     fn no_target(&mut self) -> Result<(), String> {
-        self.add(match self.scene.call.tool.as_str() {
+        let target = match self.scene.call.tool.as_str() {
             "patch" if self.given("path").is_none() => {
                 return Err("the call cannot be read: `patch` has no `path`, and no text that names a file".into());
             }
-            "web_fetch" => Action { target: Target::Url(Url::new(wild::UNKNOWN_TEXT)), ..Action::default() },
-            _ => Action::default(),
-        })
+            "web_fetch" => Target::Url(Url::new(wild::UNKNOWN_TEXT)),
+            _ => Target::None,
+        };
+        self.add(target, false)
     }
 
-    fn frame(&mut self) -> Rc<Frame> {
-        let cwd = &self.scene.cwd;
-        self.frame.get_or_insert_with(|| Rc::new(Frame { cwd: Some(cwd.as_str().into()), ..Frame::default() })).clone()
-    }
-
-    fn add(&mut self, action: Action) -> Result<(), String> {
+    fn add(&mut self, target: Target, recursive: bool) -> Result<(), String> {
         if self.split.actions.len() >= MAX_ACTIONS {
             return Err(too_many_actions());
         }
-        let frame = self.frame();
-        self.split.actions.push(Action { frame, ..action });
+        let (frame, runs) = (CALLS_OWN_FRAME.with(Rc::clone), Runs::Once);
+        let action = Action { step: 0, command: None, frame, target, recursive, opaque: None, fork_bomb: false, runs };
+        self.split.actions.push(action);
         Ok(())
     }
 }

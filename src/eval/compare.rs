@@ -291,7 +291,7 @@ fn as_literal(value: &Value<'_>, sides: Sides, scene: &Scene<'_>) -> Option<Lite
         (!wild::is_wild(path)).then_some(Literal::Path(PathSpec { anchor: Anchor::Root, up: 0, rest }))
     };
     match (value, sides) {
-        (Value::Path { text, .. }, _) if *text == scene.project.name => Some(Literal::Path(PathSpec::PROJECT)),
+        (Value::Path { text, .. }, _) if *text == scene.project().name => Some(Literal::Path(PathSpec::PROJECT)),
         (Value::Path { text, .. }, _) => absolute(text),
         (Value::Text(text), Sides::Paths) => absolute(scene.resolve(text)?.as_str()),
         (Value::Text(text), Sides::Domains) => Url::new(text).domain.map(Literal::String),

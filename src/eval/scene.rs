@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::call::{Call, Path, wild};
+use crate::call::{Call, Frame, Path, wild};
 use crate::ir::Anchor;
 
 /// What only the machine can tell. Each is asked only if it is needed.
@@ -38,7 +38,7 @@ pub(crate) enum Branch {
 }
 
 /// A folder at which a policy's paths start.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Folder {
     pub name: String,
     real_name: OnceCell<Option<Arc<str>>>,
@@ -53,37 +53,94 @@ impl From<String> for Folder {
 pub(crate) struct Scene<'a> {
     pub call: &'a Call,
     pub machine: &'a dyn Machine,
-    pub cwd: String,
-    pub project: Folder,
-    pub home: Folder,
     pub now: Timestamp,
     pub seed: u64,
+    places: Places,
+}
+
+/// Finding these takes system calls that cost more than a whole decision on arguments.
+#[derive(Clone, Default)]
+struct Places {
+    cwd: OnceCell<String>,
+    project: OnceCell<Folder>,
+    home: OnceCell<Folder>,
+    /// Why one of them is only a stand-in.
+    failure: OnceCell<String>,
 }
 
 impl<'a> Scene<'a> {
     /// Fills in from the machine what the call leaves out.
     pub fn new(call: &'a Call, machine: &'a dyn Machine, seed: u64) -> Result<Self, String> {
-        let folder = |what: &str, text: &str, base: Option<&str>| {
-            let is_plain = !text.contains('\0') && !wild::is_wild(text) && (text.starts_with('/') || base.is_some());
-            let path = Path::resolve(text, base).filter(|_| is_plain);
-            path.map(Path::into_string).ok_or_else(|| format!("`{what}` is {text:?}, which is not a usable folder"))
-        };
-        let cwd = match call.cwd.as_deref() {
-            Some(cwd) if cwd.starts_with('/') => folder("cwd", cwd, None)?,
-            cwd => {
-                let own =
-                    machine.working_folder().ok_or("the call has no absolute `cwd`, and this process has none")?;
-                folder("cwd", cwd.unwrap_or("."), Some(&own))?
-            }
-        };
-        let project = match &call.project {
-            Some(project) => folder("project", project, Some(&cwd))?,
-            None => machine.git_root(&cwd).unwrap_or_else(|| cwd.clone()),
-        };
-        let home = variable(call, machine, "HOME").filter(|home| home.starts_with('/'));
-        let home = folder("HOME", &home.unwrap_or_else(|| machine.home().into()), None)?;
+        let scene = Self::lazy(call, machine, seed)?;
+        let _ = (scene.cwd(), scene.project(), scene.home());
+        scene.check().map(|()| scene)
+    }
+
+    /// Asks the machine for a folder only once it is needed. Any decision must then pass [`Self::check`].
+    pub fn lazy(call: &'a Call, machine: &'a dyn Machine, seed: u64) -> Result<Self, String> {
         let now = call.time.unwrap_or_else(|| machine.now());
-        Ok(Self { call, machine, cwd, project: project.into(), home: home.into(), now, seed })
+        let scene = Self { call, machine, now, seed, places: Places::default() };
+        // A folder that the call itself names is always checked.
+        let _ = (call.cwd.is_some().then(|| scene.cwd()), call.project.is_some().then(|| scene.project()));
+        let _ = call.env.is_some().then(|| scene.home());
+        scene.check().map(|()| scene)
+    }
+
+    /// Fails if a folder that was asked for is not usable.
+    pub fn check(&self) -> Result<(), String> {
+        self.places.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// The same scene for the call in another state.
+    pub fn with_call<'b>(&self, call: &'b Call) -> Scene<'b>
+    where
+        'a: 'b,
+    {
+        Scene { call, places: self.places.clone(), ..*self }
+    }
+
+    pub fn cwd(&self) -> &str {
+        self.places.cwd.get_or_init(|| match self.call.cwd.as_deref() {
+            Some(cwd) if cwd.starts_with('/') => self.folder("cwd", cwd, None),
+            cwd => match self.machine.working_folder() {
+                Some(own) => self.folder("cwd", cwd.unwrap_or("."), Some(&own)),
+                None => self.stand_in("the call has no absolute `cwd`, and this process has none".into()),
+            },
+        })
+    }
+
+    pub fn project(&self) -> &Folder {
+        self.places.project.get_or_init(|| {
+            Folder::from(match &self.call.project {
+                Some(project) => self.folder("project", project, Some(self.cwd())),
+                None => self.machine.git_root(self.cwd()).unwrap_or_else(|| self.cwd().to_owned()),
+            })
+        })
+    }
+
+    pub fn home(&self) -> &Folder {
+        self.places.home.get_or_init(|| {
+            let home = self.variable("HOME").filter(|home| home.starts_with('/'));
+            self.folder("HOME", &home.unwrap_or_else(|| self.machine.home().into()), None).into()
+        })
+    }
+
+    /// Where an action runs, if that is known.
+    pub fn folder_of(&'a self, frame: &'a Frame) -> Option<&'a str> {
+        if frame.is_the_calls_own { Some(self.cwd()) } else { frame.cwd.as_deref() }
+    }
+
+    fn folder(&self, what: &str, text: &str, base: Option<&str>) -> String {
+        let is_plain = !text.contains('\0') && !wild::is_wild(text) && (text.starts_with('/') || base.is_some());
+        match Path::resolve(text, base).filter(|_| is_plain) {
+            Some(path) => path.into_string(),
+            None => self.stand_in(format!("`{what}` is {text:?}, which is not a usable folder")),
+        }
+    }
+
+    fn stand_in(&self, failure: String) -> String {
+        self.places.failure.get_or_init(|| failure);
+        "/".to_owned()
     }
 
     pub fn variable(&self, name: &str) -> Option<Cow<'a, str>> {
@@ -100,11 +157,13 @@ impl<'a> Scene<'a> {
     }
 
     pub fn resolve_marked(&self, text: &str) -> Option<Path> {
-        let Some(after_tilde) = text.strip_prefix('~') else { return Path::resolve(text, Some(&self.cwd)) };
+        let Some(after_tilde) = text.strip_prefix('~') else { return Path::resolve(text, Some(self.cwd())) };
         let (user, below) = after_tilde.split_once('/').unwrap_or((after_tilde, ""));
         let home = match user {
             "root" => Cow::Borrowed("/root"),
-            _ if user.is_empty() || self.home.name.rsplit('/').next() == Some(user) => Cow::Borrowed(&*self.home.name),
+            _ if user.is_empty() || self.home().name.rsplit('/').next() == Some(user) => {
+                Cow::Borrowed(&*self.home().name)
+            }
             _ => Cow::Owned(format!("/home/{user}")),
         };
         Path::resolve(&format!("{home}/{below}"), None)
@@ -114,8 +173,8 @@ impl<'a> Scene<'a> {
     pub fn bases(&self, anchor: Anchor) -> impl Iterator<Item = &str> {
         let folder = match anchor {
             Anchor::Root => None,
-            Anchor::Home => Some(&self.home),
-            Anchor::Project => Some(&self.project),
+            Anchor::Home => Some(self.home()),
+            Anchor::Project => Some(self.project()),
         };
         let real_name = folder
             .and_then(|folder| folder.real_name.get_or_init(|| self.machine.real_folder(&folder.name)).as_deref());

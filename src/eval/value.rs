@@ -63,7 +63,7 @@ impl<'a> Value<'a> {
                 call.outcome.as_ref().map_or(Self::Missing, |it| Self::in_result(&it.result, &field.keys))
             }
             (Root::Env, _) => scene.variable(field.key()).map_or(Self::Missing, Self::Text),
-            (Root::Project, _) => Self::path(&scene.project.name, false),
+            (Root::Project, _) => Self::path(&scene.project().name, false),
             (Root::Session, _) => given(&call.session),
             (Root::Agent, _) => given(&call.agent),
             (Root::User, _) => scene.user().map_or(Self::Unknown, |user| Self::Text(user.into())),
@@ -86,8 +86,8 @@ impl<'a> Value<'a> {
             (Root::Stdin, _) => of_command(&|command| command.stdin.as_deref().map(Self::marked)),
             (Root::Via, _) => of_shell(&frame.via),
             (Root::FedBy, _) => of_shell(&frame.fed_by),
-            (Root::Cwd, _) => frame.cwd.as_deref().map_or(Self::Unknown, |cwd| Self::path(cwd, false)),
-            (Root::Branch, _) => match (&call.branch, frame.cwd.as_deref()) {
+            (Root::Cwd, _) => scene.folder_of(frame).map_or(Self::Unknown, |cwd| Self::path(cwd, false)),
+            (Root::Branch, _) => match (&call.branch, scene.folder_of(frame)) {
                 (_, None) => Self::Unknown,
                 _ if frame.remote => Self::Unknown,
                 (Some(branch), _) => Self::Text(branch.into()),
@@ -185,6 +185,10 @@ impl<'a> Value<'a> {
 /// `None` if the value is not the kind of container that the key goes into.
 fn step<'a>(json: &'a Json, key: &Key) -> Option<Option<&'a Json>> {
     match (json, key) {
+        // Comparing a few keys is quicker than hashing one.
+        (Json::Object(fields), Key::Name(name)) if fields.len() <= 8 => {
+            Some(fields.iter().find(|(own, _)| *own == name).map(|(_, value)| value))
+        }
         (Json::Object(fields), Key::Name(name)) => Some(fields.get(name)),
         (Json::Array(items), Key::Index(index)) => Some(items.get(*index as usize)),
         _ => None,

@@ -107,6 +107,11 @@ impl Layers {
         Self { kept: policies.into_iter().map(layer).collect(), is_fixed: true, ..Self::at(None, None, None) }
     }
 
+    /// Whether the project makes a difference to which layers are in force.
+    pub fn has_project_layer(&self) -> bool {
+        !self.is_fixed && self.chosen.is_none()
+    }
+
     /// Looks again each time, so that an edit takes effect on the next call.
     pub fn in_force(&mut self, project: &str) -> Vec<Arc<Layer>> {
         if self.is_fixed {

@@ -16,7 +16,7 @@ mod tests;
 mod words;
 
 pub(crate) use limits::Limit;
-pub(crate) use programs::{flag_spellings, is_interpreter, is_wrapper};
+pub(crate) use programs::{flag_spellings, is_interpreter, is_listed, is_wrapper};
 
 use crate::call::Action;
 

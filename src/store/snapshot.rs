@@ -80,12 +80,12 @@ impl Snapshot {
         let call = scene.call;
         let summaries = || layers.iter().filter_map(|layer| Some(&layer.loaded.as_ref().ok()?.policy.summary));
         // A later policy may well ask for these.
-        witness.real_folder(&scene.home.name);
-        witness.real_folder(&scene.project.name);
-        witness.branch(&scene.cwd);
+        witness.real_folder(&scene.home().name);
+        witness.real_folder(&scene.project().name);
+        witness.branch(scene.cwd());
         let mut disk = witness.answers();
         if let Some(branch) = &call.branch {
-            disk.branches.insert(scene.cwd.clone(), Some(branch.clone()));
+            disk.branches.insert(scene.cwd().to_owned(), Some(branch.clone()));
         }
         let knows_user = call.user.is_some() || summaries().any(|summary| summary.roots.contains(&Root::User));
         let variables = summaries().flat_map(|summary| &summary.variables).map(String::as_str).chain(["TMPDIR"]);
@@ -100,9 +100,9 @@ impl Snapshot {
             session: call.session.as_ref().map(|it| cut.name("session", it)),
             agent: call.agent.as_ref().map(|it| cut.name("agent", it)),
             context: cut.value("context", &call.context, MAX_VALUE_BYTES),
-            cwd: cut.name(ACTIONS, &scene.cwd),
-            project: cut.name(ACTIONS, &scene.project.name),
-            home: cut.name(ACTIONS, &scene.home.name),
+            cwd: cut.name(ACTIONS, scene.cwd()),
+            project: cut.name(ACTIONS, &scene.project().name),
+            home: cut.name(ACTIONS, &scene.home().name),
             user: knows_user.then(|| scene.user()).flatten(),
             env: variables
                 .map(|name| (name.to_owned(), scene.variable(name).map(|it| cut.name(&format!("env.{name}"), &it))))
@@ -147,7 +147,8 @@ impl Snapshot {
             (Root::Succeeded, _) => false,
             (root, _) if root.info().scope == Scope::Action && !has_actions => true,
             (Root::Branch, _) => {
-                let folder = action.frame.cwd.as_deref().filter(|_| !action.frame.remote);
+                let own = action.frame.is_the_calls_own.then_some(self.cwd.as_str());
+                let folder = own.or(action.frame.cwd.as_deref()).filter(|_| !action.frame.remote);
                 folder.is_some_and(|folder| !self.disk.branches.contains_key(folder))
             }
             (Root::Result, _) => true,

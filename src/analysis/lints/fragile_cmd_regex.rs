@@ -10,7 +10,7 @@ use crate::call::{Call, Command, Flag, Root};
 use crate::diag::{Diagnostic, Severity};
 use crate::ir::{Atom, Phase, Regex, Test, Verdict};
 use crate::load::{self, Disk, Origin, Trust};
-use crate::shell::{self, Start, flag_spellings};
+use crate::shell::{self, flag_spellings};
 
 /// Flags that may stand right after a program that has them.
 const LEADING_FLAGS: &[&str] = &["-C .", "-chdir=x", "--context x", "-n x", "--profile x", "-R", "-q", "-v"];
@@ -83,19 +83,7 @@ fn fragility(linter: &mut Linter<'_>, rule: RuleLogic<'_>, regex: &Regex) -> Opt
 /// Whether it starts with a program that the shell reader knows. Any other word may be mere text.
 fn is_a_command(text: &str) -> bool {
     let program = text.split([' ', '|']).next().unwrap_or_default();
-    let is_a_name = program.starts_with(|c: char| c.is_ascii_lowercase())
-        && program.ends_with(|c: char| c.is_ascii_alphanumeric())
-        && program.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-    let reading = |program: &str| {
-        let start = Start { cwd: "/", home: "/", project: "/", tmpdir: None };
-        let actions = shell::actions(&format!("{program} a ./b https://c.example/"), start).unwrap_or_default();
-        actions.into_iter().map(|it| (it.target, it.command.map(|it| it.subcommand.clone()))).collect::<Vec<_>>()
-    };
-    let has_flags = || {
-        let short = ('a'..='z').chain('A'..='Z').map(|letter| format!("-{letter}"));
-        short.chain(["--help".to_owned()]).any(|flag| flag_spellings(program, &flag).is_some())
-    };
-    is_a_name && program.len() > 1 && (has_flags() || reading(program) != reading("unlisted-program"))
+    program.len() > 1 && program.ends_with(|c: char| c.is_ascii_alphanumeric()) && shell::is_listed(program)
 }
 
 /// Other texts that run the same command.

@@ -8,7 +8,7 @@ use crate::call::{Field, Root, Scope, Type, wild};
 use crate::ir::{Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test};
 
 static SWITCHED_ON: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("1|true|yes|on"));
-static MAY_MEAN_FALSE: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("0|false|no|off|f|n"));
+static MAY_MEAN_FALSE: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("0|false|no|off|f|n|"));
 
 fn trimmed_word(words: &str) -> Pattern {
     Regex::new(&format!(r"^\s*(?i-u:{words})\s*$"), false).map_or(Pattern::Opaque(words.into()), Pattern::Matches)
@@ -131,7 +131,9 @@ impl Logic {
                 if root != Root::Result {
                     let word = self.surely(subject(View::Text), MAY_MEAN_FALSE.clone());
                     let zero = self.ordered(id, Compare::Equal, &Literal::Number(Number::Whole(0))).must;
-                    typed = self.all([typed, !word, !zero]);
+                    let (container, has_items) = (self.any([array, object]), self.opaque_test(id, "items".into()).must);
+                    let is_empty = self.all([container, !has_items]);
+                    typed = self.all([typed, !word, !zero, !is_empty]);
                 }
                 Truth { must: typed, may: self.or_doubtfully(typed, [present, !is_false]) }
             }

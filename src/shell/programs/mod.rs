@@ -125,6 +125,11 @@ pub(super) fn is_url(text: &str) -> bool {
     text.split_once("://").is_some_and(|(scheme, _)| is_web(scheme)) && !text.contains(char::is_whitespace)
 }
 
+/// Whether the table has the program.
+pub(crate) fn is_listed(program: &str) -> bool {
+    table::lookup(program).is_some()
+}
+
 /// Every spelling of this flag of the program or of one of its subcommands, joined by `|`.
 pub(crate) fn flag_spellings(program: &str, flag: &str) -> Option<&'static str> {
     table::lookup(program)?.family().iter().find_map(|entry| entry.flag(flag)).map(|flag| flag.spellings)

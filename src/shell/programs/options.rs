@@ -1,7 +1,7 @@
 //! Sorts a command's words into subcommand, flags and operands, as its entry directs.
 
 use super::entry::{Entry, FlagEntry, Role, Slot, Takes, Trait};
-use super::{Arg, Usage, table};
+use super::{Arg, Usage};
 use crate::call::{Flag, wild};
 
 /// No program has this many short flags.
@@ -24,7 +24,7 @@ pub(super) fn read(usage: &mut Usage<'_>, program: &Entry) {
 }
 
 fn is_listed(name: &Arg) -> bool {
-    name.text.rsplit('/').next().and_then(table::lookup).is_some()
+    name.text.rsplit('/').next().is_some_and(super::is_listed)
 }
 
 #[derive(Clone, Copy, Default)]

@@ -150,7 +150,10 @@ impl<'a> Machine<'a> {
             return Ok(frame.clone());
         }
         self.budget.spend(fed_by.iter().chain(&self.via).map(|name| name.len() + size_of::<String>()).sum())?;
-        Ok(self.last_frame.insert(Rc::new(Frame { cwd, via: self.via.clone(), fed_by, remote })).clone())
+        Ok(self
+            .last_frame
+            .insert(Rc::new(Frame { cwd, is_the_calls_own: false, via: self.via.clone(), fed_by, remote }))
+            .clone())
     }
 
     pub fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T, Limit>) -> Result<T, Limit> {

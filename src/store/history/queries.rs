@@ -89,8 +89,7 @@ impl Watched {
         }
         let [stretch, on_success] = [true, false].map(|is_error| {
             let call = Call { outcome: Some(Outcome::new(Value::Null, Some(is_error))), ..scene.call.clone() };
-            let (project, home) = (scene.project.name.clone().into(), scene.home.name.clone().into());
-            of(&Scene { call: &call, cwd: scene.cwd.clone(), project, home, ..*scene })
+            of(&scene.with_call(&call))
         });
         Share { stretch, on_success: Some(on_success).filter(|it| *it != stretch) }
     }

@@ -31,7 +31,7 @@ impl Standing {
         feed(&mut hasher, id.unwrap_or(&Value::Null));
         let alias = id.map(|_| digest(hasher.clone()));
         feed(&mut hasher, &call.args);
-        Identity { key: digest(hasher), alias, folder: xxh3_64(scene.cwd.as_bytes()), number: 0, token: None }
+        Identity { key: digest(hasher), alias, folder: xxh3_64(scene.cwd().as_bytes()), number: 0, token: None }
     }
 
     pub fn before(ledger: &mut Ledger<'_>, identity: Identity) -> Result<Self, Fault> {

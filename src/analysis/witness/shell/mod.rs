@@ -11,6 +11,7 @@ use super::wishes::{Wanted, Wishes};
 use crate::analysis::logic::{State, View};
 use crate::analysis::strings::Pattern;
 use crate::call::{Access, Root};
+use crate::shell;
 
 const MAX_TEXTS: usize = 64;
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "su"];
@@ -178,7 +179,18 @@ impl Plan {
                     &["-r %", "%", "-R 755 %", "-r example %", "% example", "-r % example", "% -delete", "-R %"]
                 }
             };
-            return self.programs.iter().map(|program| (program.clone(), forms.to_vec())).collect();
+            // A program that the table lacks takes any plain path or URL, and never writes one.
+            let count = |program: &str| match access {
+                Some(_) if shell::is_listed(program) || program.contains(['$', '*', '?', '[', '/']) => forms.len(),
+                Some(Some(Access::Write | Access::Delete)) => 0,
+                Some(_) => 2,
+                None => forms.len(),
+            };
+            return self
+                .programs
+                .iter()
+                .map(|it| (it.clone(), forms.iter().copied().take(count(it)).collect()))
+                .collect();
         }
         let usual: &[_] = match (access, self.is_recursive) {
             (None, _) if self.is_opaque => &[("eval", "\"$x\""), (UNKNOWN, ""), ("bash", "-c \"$x\""), ("sh", "")],
