@@ -56,6 +56,8 @@ fn verdicts_follow_the_project_and_the_home_folder() {
         ("/Users/dev/app", "/Users/dev", "rm -rf /private/var/folders/ab/T/x build", "allow"),
         ("/Users/dev/app", "/Users/dev", "echo x >> /private/etc/hosts", "approve"),
         ("/Users/dev/app", "/Users/dev", "rm -rf /Users/alice", "block"),
+        ("/home/project", "/home/dev", "git clean -fd", "approve"),
+        ("/home/dev", "/home/dev", "git clean -fdx", "approve"),
         ("/tmp/job", "/home/dev", "rm -rf .git", "approve"),
         ("/home/dev/policyc", "/home/dev", "find . -name '*.rs' | xargs sed -i s/a/b/; rm -rf target", "allow"),
         ("/home/dev", "/home/dev", "rm -rf Documents", "approve"),

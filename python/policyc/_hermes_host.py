@@ -64,7 +64,9 @@ def working_folder(tool: str, args: dict[str, Any], task: str) -> str:
 def project(task: str) -> str:
     """The project in which the task began. If this followed `cd`, the agent could leave its layer behind."""
     start = Path(_starting_folder(task))
-    return str(next((folder for folder in (start, *start.parents) if os.path.lexists(folder / ".git")), start))
+    root = next((folder for folder in (start, *start.parents) if os.path.lexists(folder / ".git")), start)
+    # As in a hook, a folder's own policy holds unless it would switch off the checkout's.
+    return str(start if (start / ".policyc").is_dir() and not (root / ".policyc").is_dir() else root)
 
 
 def _starting_folder(task: str) -> str:

@@ -15,6 +15,7 @@ import uuid
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Generic, TypeVar
 
 from . import _hermes_host as host
@@ -160,16 +161,15 @@ class _Guard:
             if objection is not None:
                 return ruling, _error(objection)
         if (typed := self._typed_line(call)) is not None:
-            is_submitted = call.args["action"] == "submit"
-            rest = "" if is_submitted else typed.replace("\r", "\n").rpartition("\n")[2]
-            self._unfinished_line.put(str(call.args.get("session_id")), rest)
+            line_end = "\n" if call.args["action"] == "submit" else ""
+            self._unfinished_line.put(str(call.args.get("session_id")), _unfinished(typed + line_end))
         return ruling, None
 
     def _rule(self, call: _Call) -> _Ruling:
         args, typed = call.args, self._typed_line(call)
         if typed is not None and typed != args["data"]:
             # A command may be typed in pieces, or the earlier piece was a key press that is long consumed.
-            args = {**args, "data": f"{args['data']}\n{typed}"}
+            args = {**args, "data": f"{args['data']}\n\n{typed}"}
         id = call.id or uuid.uuid4().hex
         return _Ruling(self._decide(call, args, id=id), id)
 
@@ -202,6 +202,13 @@ class _Guard:
             call.tool, args, host="hermes", session=call.session or None, cwd=call.cwd, project=call.project, **more
         )
         return wording.report(decision)
+
+
+def _unfinished(typed: str) -> str:
+    """What a shell has not run yet: all after the last line break that no backslash continues."""
+    *lines, last = typed.replace("\r", "\n").split("\n")
+    continued = takewhile(lambda line: (len(line) - len(line.rstrip("\\"))) % 2 == 1, reversed(lines))
+    return "\n".join([*reversed(list(continued)), last])
 
 
 def _request(call: _Call, decision: Decision) -> dict[str, str]:

@@ -60,7 +60,7 @@ fn world() -> Vec<Example> {
     let values = json!([null, 0, 1, 5, 5.5, 10, -1, "5", "a", "ab", "", "no", "/a/b", "a.com", "2030-01-01", true, false,
         [], ["a"], ["a", "b"], ["a", 1], ["b", 1], [null], [["ab"]], {}, {"k": "ab"}, {"k": 5}]);
     let values = values.as_array().unwrap();
-    calls.extend(values.iter().map(|value| Call::new("t", json!({ "n": value, "m": "a" }))));
+    calls.extend(values.iter().map(|value| Call::new("t", json!({ "n": value, "m": "a", "host": value }))));
     calls.push(Call::new("t", Value::Null));
     let mut random = Rng::with_seed(2);
     let mut examples = Vec::new();

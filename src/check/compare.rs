@@ -274,12 +274,25 @@ impl<'a> Checker<'a> {
     fn literal_test(&mut self, field: &Field, operator: Operator, right: &Operand) -> Option<CondId> {
         let items = right.literals();
         self.spend(items.iter().map(|item| item.value.size()).sum(), right.span)?;
+        let are_domains = matches!(operator, Operator::Under | Operator::Outside)
+            && is_free_text(field)
+            && !items.is_empty()
+            && items.iter().all(looks_like_domain);
+        if are_domains && !is_named_as_address(field) {
+            let warning =
+                Diagnostic::warning(code::UNLIKELY_VALUE, "this is read as a path in the project").at(right.span);
+            self.report(
+                warning.help(
+                    "for a path, start it with `./`; for a domain, declare the argument as `url` and use `domain`",
+                ),
+            );
+        }
         let test = match operator {
             Operator::Equal | Operator::NotEqual | Operator::In | Operator::NotIn => {
                 self.of_one_kind(items)?;
                 Test::OneOf(self.each(items, |checker, item| checker.exact(field, item))?)
             }
-            Operator::Under | Operator::Outside if is_free_text(field) && are_domains(field, items) => {
+            Operator::Under | Operator::Outside if are_domains && is_named_as_address(field) => {
                 Test::Under(self.each(items, |checker, item| checker.ancestor(&Root::Domain.into(), item))?)
             }
             Operator::Under | Operator::Outside => {
@@ -323,17 +336,17 @@ fn is_free_text(field: &Field) -> bool {
     field.root.info().ty == Type::Json || matches!(field.root, Root::Env | Root::Flag | Root::Vars)
 }
 
-/// Whether free text is compared with names such as `example.com`, and its own name does not speak of a path.
-fn are_domains(field: &Field, items: &[Operand]) -> bool {
-    let is_domain = |item: &Operand| {
-        let Value::String(text) = &item.value else { return false };
-        let has_top_level = text.rsplit_once('.').is_some_and(|(name, top)| !name.is_empty() && top.len() > 1);
-        has_top_level && web::normal_domain(text).is_some_and(|domain| domain.eq_ignore_ascii_case(text))
-    };
+/// Whether its own name says that a field holds a URL or a host.
+fn is_named_as_address(field: &Field) -> bool {
     let name = field.to_string().to_lowercase();
-    !items.is_empty()
-        && items.iter().all(is_domain)
-        && !["path", "file", "dir", "folder"].iter().any(|it| name.replace("redirect", "").contains(it))
+    ["url", "uri", "host", "domain", "endpoint"].iter().any(|word| name.contains(word))
+}
+
+/// A name such as `example.com`, which could be a file's too.
+fn looks_like_domain(item: &Operand) -> bool {
+    let Value::String(text) = &item.value else { return false };
+    let has_top_level = text.rsplit_once('.').is_some_and(|(name, top)| !name.is_empty() && top.len() > 1);
+    has_top_level && web::normal_domain(text).is_some_and(|domain| domain.eq_ignore_ascii_case(text))
 }
 
 fn can_be_under(field: &Field) -> bool {

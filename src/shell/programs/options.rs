@@ -13,11 +13,11 @@ pub(super) fn read(usage: &mut Usage<'_>, program: &Entry) {
     if !first.has_doubtful_flag || !usage.listed || runs_listed(usage) {
         return;
     }
-    // In `kubectl --new-flag x delete`, the `x` was a value after all.
+    // In `kubectl --new-flag x delete`, the `x` may be a value.
     let mut other = Usage { program: usage.program, words: usage.words, stdin: usage.stdin, ..Usage::default() };
     other.listed = true;
     if read_once(&mut other, program, true).has_listed_subcommand && !first.has_listed_subcommand {
-        *usage = other;
+        usage.opaque = Some("an option that is not known may hide the subcommand");
     } else if runs_listed(&other) {
         usage.commands.append(&mut other.commands);
     }
@@ -138,7 +138,8 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         self.words_wanted = self.words_wanted.saturating_sub(1);
         let is_verb = |verb: &str| verb.strip_suffix('*').map_or(verb == word, |start| word.starts_with(start));
         // In `gcloud deploy targets delete`, the first word is a group.
-        let is_first = matches!(self.usage.subcommand.as_deref(), Some("deploy" | "alpha deploy" | "beta deploy"));
+        let so_far = self.usage.subcommand.as_deref().unwrap_or_default();
+        let is_first = matches!(so_far.trim_start_matches("alpha ").trim_start_matches("beta "), "deploy" | "run");
         if self.verbs.split_terminator(',').any(is_verb) && !is_first {
             self.verbs = "";
         }
@@ -206,8 +207,10 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
                 flag = flag.filter(|flag| flag.takes != Takes::Nothing || letter == 'c');
             }
             let rest = letters.as_str();
-            // A shell takes the value of `-o` from the next word, and goes on with the cluster.
-            if self.has(Trait::Shell) && self.has(Trait::Plus) && matches!(letter, 'o' | 'O') {
+            // These take the value of `-o` from the next word and go on with the cluster; zsh reads `-oerrexit`.
+            let skips_ahead = matches!(self.usage.program, "bash" | "rbash" | "dash" | "ash")
+                || self.usage.program == "sh" && rest.len() < "noglob".len();
+            if skips_ahead && matches!(letter, 'o' | 'O') {
                 self.flag(&name, flag, None);
                 continue;
             }

@@ -33,7 +33,9 @@ impl Machine<'_> {
                 self.touch(usage, access, name, false, &mut targets);
             }
             // A patch that is not known may change any file below the folder.
-            if !targets.iter().any(|(target, _)| matches!(target, Target::Path(Access::Write | Access::Delete, _))) {
+            let writes =
+                |(target, _): &(Target, bool)| matches!(target, Target::Path(Access::Write | Access::Delete, _));
+            if !targets.iter().any(writes) && self.folder().is_some() {
                 self.touch(usage, Access::Write, ".", true, &mut targets);
             }
         }

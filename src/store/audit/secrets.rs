@@ -88,9 +88,14 @@ fn labelled_value(text: &str, separator: usize) -> Option<Range<usize>> {
     // In code and prose, `password: x` is too common to be taken for a secret.
     let is_header = !is_assignment && name.contains('-') || name.eq_ignore_ascii_case("authorization");
     let quote = ["\\\"", "\"", "'"].into_iter().find(|quote| rest.starts_with(quote));
-    if rest.starts_with('=') || !is_assignment && !is_header && quote.is_none() {
+    // In `grep 'password='*.py`, the quote closes the label.
+    let opener = label.get(..label.len() - name.len())?.trim_end_matches('-');
+    let is_closing = label.len() == before.len() && quote.is_some_and(|quote| opener.ends_with(quote));
+    if is_closing || !is_assignment && !is_header && quote.is_none() {
         return None;
     }
+    // HTTPie writes `name==value`; a comparison has spaces, which end the name.
+    rest = rest.strip_prefix('=').unwrap_or(rest);
     rest = rest.get(quote.map_or(0, str::len)..)?;
     if is_header
         && let Some(value) = rest.trim_start_matches(|c: char| c.is_ascii_alphabetic()).strip_prefix(' ')
@@ -117,8 +122,9 @@ fn logins(text: &str) -> Vec<Range<usize>> {
         Some(run.start + 3 + login.find(':').map(|colon| colon + 1).or(token)?..run.start + 3 + login.len())
     });
     let mut found: Vec<_> = in_urls.collect();
-    for option in [" -u ", " --user "].into_iter().filter(|_| text.contains("curl")) {
-        found.extend(runs(text, option, &|_| true, &|c| !c.is_whitespace()).filter_map(|run| {
+    let curl = text.find("curl");
+    for option in [" -u ", " --user "].into_iter().filter(|_| curl.is_some()) {
+        found.extend(runs(text, option, &|at| curl < Some(at), &|c| !c.is_whitespace()).filter_map(|run| {
             let (_, password) = text.get(run.clone())?.split_once(':').filter(|(_, it)| !it.starts_with('$'))?;
             Some(run.end - password.len()..run.end - password.len() + password.trim_end_matches(['"', '\'']).len())
         }));

@@ -88,7 +88,8 @@ def test_text_typed_into_a_process_is_a_command(tools):
         return tools.call("process", {"action": action, "session_id": process, "data": data})
 
     assert type_in("submit", "touch blocked") == BLOCKED
-    assert type_in("write", "touch blo")["status"] == "ok"
+    assert type_in("write", "touch bl")["status"] == "ok"
+    assert type_in("submit", "o\\")["status"] == "ok"
     assert type_in("submit", "cked") == BLOCKED
     assert type_in("submit", "om; exit")["status"] == "ok"
     tools.call("process", {"action": "wait", "session_id": process, "timeout": 120})
@@ -126,6 +127,16 @@ def test_a_bad_setting_blocks_and_so_does_a_policy_that_breaks_during_a_call(tmp
         assert result["error"].startswith("policyc withheld this result")
         ran, result = tools.touch("plain")
         assert not ran and "effects.policy:1" in result["error"]
+
+
+def test_a_folders_policy_holds_in_a_checkout_that_has_none(tmp_path):
+    hermes = Hermes(tmp_path)
+    hermes.configure(plugins={"enabled": ["policyc"]})
+    (tmp_path / ".git").mkdir()
+    (hermes.project / ".policyc").mkdir()
+    (hermes.project / ".policyc/main.policy").write_text('rule no: when program == "touch" then block "no such markers"')
+    with hermes.tools() as tools:
+        assert tools.touch("plain") == (False, BLOCKED)
 
 
 def test_a_whole_run(tmp_path):

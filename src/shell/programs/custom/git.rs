@@ -31,6 +31,8 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
             clone_folder(usage);
             scp_style_remote(usage);
         }
+        // Only git knows which files are untracked.
+        "clean" if usage.operands.is_empty() => usage.add(Role::Delete, &format!("./{}", wild::UNKNOWN)),
         "init" if usage.operands.is_empty() => usage.add(Role::Alter, ".git"),
         "reset" if usage.has("--hard") && !usage.has("--help") => usage.add_tree(Role::Alter, "."),
         "fetch" | "pull" | "push" | "ls-remote" => scp_style_remote(usage),

@@ -43,6 +43,8 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
         }
         "gcloud" if usage.is("compute ssh") => runners::remote_command(usage),
         "su" | "runuser" => runners::shell_arguments(usage),
+        "ansible" => runners::ansible(usage),
+        "concurrently" => runners::concurrently(usage),
         "split" => split(usage),
         "aws" => aws(usage),
         "cargo" => cargo(usage),

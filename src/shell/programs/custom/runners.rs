@@ -116,3 +116,20 @@ pub(super) fn shell_arguments(usage: &mut Usage<'_>) {
         usage.add(Role::Code, &code);
     }
 }
+
+/// Only some modules take their arguments as a command.
+pub(super) fn ansible(usage: &mut Usage<'_>) {
+    let module = usage.value("-m").and_then(|name| name.rsplit('.').next()).unwrap_or("command");
+    if let Some(code) = usage.value("-a").filter(|_| matches!(module, "command" | "shell" | "raw")).map(str::to_owned) {
+        usage.traits.add(Trait::Remote);
+        usage.add(Role::Code, &code);
+    }
+}
+
+/// Each operand is shell text, or names scripts of a package: `npm:watch-*`.
+pub(super) fn concurrently(usage: &mut Usage<'_>) {
+    let is_script = |word: &str| ["npm:", "yarn:", "pnpm:", "bun:"].iter().any(|prefix| word.starts_with(prefix));
+    for code in usage.operands.clone().iter().filter(|word| !is_script(word)) {
+        usage.add(Role::Code, code);
+    }
+}
