@@ -24,6 +24,10 @@ pub(super) fn for_shuck(text: &str) -> Result<Cow<'_, str>, Limit> {
             return Err(Limit::Words);
         }
     }
+    // `shuck` panics where it cuts a character of several bytes. To bash, each is a plain one like `%`.
+    if !text.is_ascii() {
+        text = Cow::Owned(text.bytes().map(|byte| if byte.is_ascii() { char::from(byte) } else { '%' }).collect());
+    }
     for (form, stand_in) in STAND_INS {
         if text.contains(form) {
             text = Cow::Owned(text.replace(form, stand_in));
