@@ -134,7 +134,8 @@ def test_a_folders_policy_holds_in_a_checkout_that_has_none(tmp_path):
     hermes.configure(plugins={"enabled": ["policyc"]})
     (tmp_path / ".git").mkdir()
     (hermes.project / ".policyc").mkdir()
-    (hermes.project / ".policyc/main.policy").write_text('rule no: when program == "touch" then block "no such markers"')
+    rule = 'rule no: when program == "touch" then block "no such markers"'
+    (hermes.project / ".policyc/main.policy").write_text(rule)
     with hermes.tools() as tools:
         assert tools.touch("plain") == (False, BLOCKED)
 
