@@ -16,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 COMMANDS = [
     "cat notes.txt",
+    "git status",
     "cd src && grep -rn 'fn main' . | head -20",
     "cargo test 2>&1 | tail -40",
     "python3 -m pytest tests/test_api.py -x -q",
@@ -55,6 +56,8 @@ def pattern(symbol: str) -> str:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / ".git").mkdir()
+        (Path(folder) / ".git/HEAD").write_text("ref: refs/heads/main\n")
         runs = [functions_run(Path(sys.argv[1]).resolve(), Path(folder), *call) for call in CALLS]
     patterns = sorted({pattern(symbol) for run in runs for symbol in run})
     (ROOT / "src/hot-functions.txt").write_text("".join(f"{line}\n" for line in patterns))

@@ -108,7 +108,7 @@ pub fn mcp(bytes: &[u8]) {
 /// History, audit records, grants and compiled policies.
 pub fn stored(bytes: &[u8]) {
     store::fuzz(bytes);
-    if let Some(policy) = crate::tree::Compiled::from_bytes(bytes.to_vec()) {
+    if let Some(policy) = crate::tree::Compiled::from_bytes(crate::tree::Bytes::Whole(bytes.to_vec()), bytes.len()) {
         let is_whole = (0..policy.summary.rule_count.min(64)).all(|id| policy.rule(id).is_some());
         assert_eq!(is_whole, !policy.is_damaged());
     }

@@ -106,6 +106,28 @@ fn a_cache_that_is_stale_torn_or_foreign_is_rebuilt() {
 }
 
 #[test]
+fn a_large_cache_is_rebuilt_wherever_it_is_damaged() {
+    use std::os::unix::fs::MetadataExt;
+    let sandbox = Sandbox::new();
+    let rule = |n| format!("rule r{n}: when program == \"p{n}\" then block \"{}\"\n", "why ".repeat(100));
+    sandbox.write("p.policy", (0..400).map(rule).collect::<String>());
+    let deciding = || decide(&sandbox, &["-p", "p.policy"], "p399")["rule"].clone();
+    assert_eq!(deciding(), "r399");
+    let file = cached(&sandbox).swap_remove(0);
+    let inode = || file.metadata().unwrap().ino();
+    let sound = std::fs::read(&file).unwrap();
+    for place in (0..sound.len()).step_by(sound.len() / 5) {
+        let mut bytes = sound.clone();
+        bytes[place] ^= 1;
+        std::fs::write(&file, bytes).unwrap();
+        let damaged = inode();
+        assert_eq!(deciding(), "r399");
+        assert_ne!(inode(), damaged, "byte {place}");
+        assert_eq!(deciding(), "r399");
+    }
+}
+
+#[test]
 fn a_home_that_cannot_be_written_still_works() {
     let sandbox = Sandbox::new();
     // Permissions do not stop root, but nobody can make a folder inside a file.

@@ -38,6 +38,12 @@ pub(crate) fn literal_start(text: &str) -> &str {
     text.split(is_mark).next().unwrap_or_default()
 }
 
+/// The whole segments of a path before its first mark.
+pub(crate) fn literal_folder(path: &str) -> &str {
+    let start = literal_start(path);
+    if start.len() == path.len() { start } else { start.rsplit_once('/').map_or("", |(folder, _)| folder) }
+}
+
 /// Outside text as marked text. A mark in it becomes a wildcard that matches the mark too, so
 /// that nobody can hide a name behind one.
 pub(crate) fn literal(text: &str) -> Cow<'_, str> {

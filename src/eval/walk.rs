@@ -3,6 +3,7 @@
 use super::evaluator::{Lasts, Memo};
 use super::value::Value;
 use super::{Evaluator, Scene, compare};
+use crate::call::path::is_under;
 use crate::call::{Action, Root, wild};
 use crate::ir::{Anchor, Phase, literals};
 use crate::tree::{Edges, GRAM_BYTES, NodeId, Probe, ProbeKind, RuleId, Switch, Tree, key};
@@ -90,14 +91,7 @@ fn probe(value: &Value<'_>, root: Root, kind: ProbeKind, edges: Edges<'_>, scene
         (ProbeKind::Members, Value::Flags { flags, .. }) if flags.iter().all(|flag| is_plain(&flag.name)) => {
             flags.iter().flat_map(|flag| flag.names()).for_each(|name| find(key::text(name)));
         }
-        (ProbeKind::Segments, Value::Path { text, recursive: false }) if is_plain(text) => {
-            for anchor in [Anchor::Root, Anchor::Home, Anchor::Project] {
-                for below in scene.bases(anchor).filter_map(|base| text.strip_prefix(base)) {
-                    // No policy's path is as deep.
-                    key::folders(anchor, below).take(crate::ir::MAX_PATH_BYTES).for_each(&mut find);
-                }
-            }
-        }
+        (ProbeKind::Segments, Value::Path { text, recursive }) => segments(text, *recursive, scene, find),
         (ProbeKind::Labels, Value::Text(domain)) if domain.len() <= 256 => {
             let parents = domain.match_indices('.').filter_map(|(dot, _)| domain.get(dot + 1..));
             parents.chain([&**domain]).for_each(|parent| find(key::text(parent)));
@@ -108,8 +102,25 @@ fn probe(value: &Value<'_>, root: Root, kind: ProbeKind, edges: Edges<'_>, scene
     }
 }
 
+/// Finds the policy's paths at or above this one, and those within it if it is recursive or a glob.
+fn segments(path: &str, recursive: bool, scene: &Scene<'_>, mut find: impl FnMut(u64)) {
+    let folder = wild::literal_folder(path);
+    let reaches_within = recursive || folder.len() < path.len();
+    for anchor in [Anchor::Root, Anchor::Home, Anchor::Project] {
+        for base in scene.bases(anchor) {
+            let holds_base = || (reaches_within && is_under(base, folder)).then_some("");
+            let Some(below) = holds_base().or_else(|| folder.strip_prefix(base)) else { continue };
+            // No policy's path is as deep.
+            key::folders(anchor, below).take(crate::ir::MAX_PATH_BYTES).for_each(&mut find);
+            if reaches_within {
+                find(key::within(anchor, below));
+            }
+        }
+    }
+}
+
 fn grams(folded: &str, edges: Edges<'_>, out: &mut Vec<NodeId>) {
-    if edges.all().len() <= FEW_GRAMS {
+    if edges.count <= FEW_GRAMS {
         let holds = |gram: u64| {
             let bytes: [u8; GRAM_BYTES] = (gram as u32).to_le_bytes();
             memchr::memmem::find(folded.as_bytes(), &bytes).is_some()

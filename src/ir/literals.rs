@@ -106,6 +106,18 @@ mod tests {
     }
 
     #[test]
+    fn the_first_use_on_ascii_keeps_unicode_meanings() {
+        let classes = [r"\w", r"\W", r"\s", r"\D", r"\b", ".", "[^k]", r"\pL", r"\P{Lu}", "[[:^alpha:]]", r"[\w--\d]"];
+        for pattern in classes.into_iter().chain(["\u{212A}", r"\u212A", r"\x{17F}", r"\U0000212A", r"[^\u212A]"]) {
+            let later = Regex::new(pattern, true).unwrap();
+            for text in (0..128).map(|byte| char::from(byte).to_string()) {
+                let first = Regex::new(pattern, true).unwrap().is_match(&text);
+                assert_eq!(first, Some(later.compiled().unwrap().is_match(&text)), "{pattern} {text:?}");
+            }
+        }
+    }
+
+    #[test]
     fn refuses_a_regex_that_compiles_too_large() {
         assert!(Regex::new(r"(\w{100}){100}", false).unwrap_err().message.contains("limit"));
     }

@@ -43,8 +43,7 @@ impl PathSpec {
 
     /// The whole segments of `rest` before its first wildcard.
     pub fn literal_folder(&self) -> &str {
-        let start = wild::literal_start(&self.rest);
-        if start.len() == self.rest.len() { start } else { start.rsplit_once('/').map_or("", |(folder, _)| folder) }
+        wild::literal_folder(&self.rest)
     }
 
     fn marked(text: &str) -> Result<Self, String> {

@@ -96,12 +96,19 @@ impl Regex {
         }
         // A hook runs a regex once, so there the engine that is quickest to build wins.
         if text.len() <= SHORT_TEXT_BYTES && !self.automaton.was_used.swap(true, Ordering::Relaxed) {
-            let syntax = syntax::Config::new().case_insensitive(self.ignore_case);
-            let without_groups = thompson::Config::new().which_captures(WhichCaptures::None);
-            let engine = PikeVM::builder().syntax(syntax).thompson(without_groups).build(&self.pattern).ok()?;
+            // Classes beyond ASCII take most of the time to build, and change nothing where all is ASCII.
+            let may_escape_ascii = [r"\x", r"\u", r"\U"].iter().any(|escape| self.pattern.contains(escape));
+            let is_ascii = text.is_ascii() && self.pattern.is_ascii() && !may_escape_ascii;
+            let engine = is_ascii.then(|| self.quick_engine(false)).flatten().or_else(|| self.quick_engine(true))?;
             return Some(engine.is_match(&mut engine.create_cache(), text));
         }
         self.compiled().map(|regex| regex.is_match(text))
+    }
+
+    fn quick_engine(&self, unicode: bool) -> Option<PikeVM> {
+        let syntax = syntax::Config::new().case_insensitive(self.ignore_case).unicode(unicode).utf8(unicode);
+        let without_groups = thompson::Config::new().which_captures(WhichCaptures::None).utf8(unicode);
+        PikeVM::builder().syntax(syntax).thompson(without_groups).build(&self.pattern).ok()
     }
 }
 

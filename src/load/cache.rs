@@ -4,18 +4,18 @@
 //! seeded with the build of this program. So a stale, torn or foreign file fails one test.
 
 use std::fs::{self, DirBuilder};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nix::unistd::Uid;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::stamp::{Inputs, Stamp};
 use super::{files, places};
-use crate::tree::Compiled;
+use crate::tree::{Bytes, Compiled};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
@@ -47,23 +47,19 @@ impl Slot {
     }
 
     pub fn read(&self) -> Option<(Compiled, Entry)> {
-        let mut file = files::open(&self.path).ok()?;
+        let file = files::open(&self.path).ok()?;
         let facts = file.metadata().ok()?;
         let others_can_write = facts.uid() != self.owner.as_raw() || facts.mode() & 0o022 != 0;
         if others_can_write || !facts.is_file() || facts.len() > MAX_FILE_BYTES {
             return None;
         }
-        let mut bytes = vec![0; facts.len() as usize];
-        file.read_exact(&mut bytes).ok()?;
-        let (content, checksum) = bytes.split_last_chunk()?;
-        if xxh3_64_with_seed(content, self.seed) != u64::from_le_bytes(*checksum) {
-            return None;
-        }
-        let (content, length) = content.split_last_chunk()?;
-        let start = content.len().checked_sub(u32::from_le_bytes(*length) as usize)?;
-        let entry = postcard::from_bytes(content.get(start..)?).ok()?;
-        bytes.truncate(start);
-        Some((Compiled::from_bytes(bytes)?, entry))
+        let mut checksum = [0; size_of::<u64>()];
+        let length = (facts.len() as usize).checked_sub(checksum.len())?;
+        file.read_exact_at(&mut checksum, length as u64).ok()?;
+        let bytes = Bytes::read(file, length).filter(|bytes| bytes.checksum(self.seed).to_le_bytes() == checksum)?;
+        let place = bytes.record_before(length)?;
+        let entry = postcard::from_bytes(&bytes.get(place.clone())?).ok()?;
+        Some((Compiled::from_bytes(bytes, place.start)?, entry))
     }
 
     /// A cache that cannot be written only costs time, so failures are not reported.
@@ -74,19 +70,16 @@ impl Slot {
     }
 
     fn try_write(&self, policy: &Compiled, entry: &Entry) -> io::Result<()> {
-        let mut tail = postcard::to_stdvec(entry).map_err(io::Error::other)?;
-        tail.extend((tail.len() as u32).to_le_bytes());
-        let mut checksum = Xxh3::with_seed(self.seed);
-        checksum.update(policy.as_bytes());
-        checksum.update(&tail);
-        tail.extend(checksum.digest().to_le_bytes());
+        let entry = postcard::to_stdvec(entry).map_err(io::Error::other)?;
+        let mut content = policy.to_bytes().ok_or(io::ErrorKind::InvalidData)?;
+        content.extend(entry.iter().chain(&(entry.len() as u32).to_le_bytes()));
 
         let folder = self.path.parent().ok_or(io::ErrorKind::NotFound)?;
         let is_shared = folder == Path::new(MACHINE_CACHE);
         DirBuilder::new().recursive(true).mode(if is_shared { 0o755 } else { 0o700 }).create(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(policy.as_bytes())?;
-        file.write_all(&tail)?;
+        file.write_all(&content)?;
+        file.write_all(&Bytes::Whole(content).checksum(self.seed).to_le_bytes())?;
         if is_shared {
             file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
         }

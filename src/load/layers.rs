@@ -154,6 +154,7 @@ fn current(
 ) -> Arc<Layer> {
     if let Some(place) = kept.iter().position(|(layer, _)| layer.kind == kind && layer.origin == *origin) {
         if let Some((layer, inputs)) = kept.get_mut(place)
+            && !layer.loaded.as_ref().is_ok_and(|loaded| loaded.policy.is_damaged())
             && inputs.check() != Freshness::Changed
         {
             return layer.clone();

@@ -3,6 +3,7 @@
 //! The same bytes serve in memory and in the cache on disk. Their layout belongs to one build of
 //! the program and is never kept across builds.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,7 +12,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::table::{self, Table};
-use super::{Edge, NodeId, Probe, RuleId, Tree, key};
+use super::{Bytes, Edge, NodeId, Probe, RuleId, Tree, key};
 use crate::call::Root;
 use crate::call::tools::Tool;
 use crate::ir::show::Lookup;
@@ -23,7 +24,9 @@ const EDGE_BYTES: usize = 12;
 #[derive(Debug)]
 pub(crate) struct Compiled {
     pub summary: Summary,
-    bytes: Vec<u8>,
+    bytes: Bytes,
+    /// Where the policy ends in `bytes`.
+    end: usize,
     conds: Table<Cond>,
     rules: Table<Rule>,
     nodes: Table<FlatNode>,
@@ -79,20 +82,36 @@ impl Switch {
 
 /// The edges of one switch.
 #[derive(Clone, Copy)]
-pub(crate) struct Edges<'a>(&'a [[u8; EDGE_BYTES]]);
+pub(crate) struct Edges<'a> {
+    policy: &'a Compiled,
+    start: usize,
+    pub count: usize,
+}
 
 impl Edges<'_> {
-    pub fn all(self) -> impl ExactSizeIterator<Item = (u64, NodeId)> {
-        self.0.iter().map(decode_edge)
+    pub fn all(self) -> impl Iterator<Item = (u64, NodeId)> {
+        self.from(0)
     }
 
     pub fn find(self, key: u64) -> impl Iterator<Item = NodeId> {
-        let first = self.0.partition_point(|edge| decode_edge(edge).0 < key);
-        self.0.iter().skip(first).map(decode_edge).take_while(move |edge| edge.0 == key).map(|edge| edge.1)
+        let (mut first, mut end) = (0, self.count);
+        while first < end {
+            let middle = first.midpoint(end);
+            if self.get(middle).is_some_and(|edge| edge.0 < key) { first = middle + 1 } else { end = middle }
+        }
+        self.from(first).take_while(move |edge| edge.0 == key).map(|edge| edge.1)
+    }
+
+    fn from(self, first: usize) -> impl Iterator<Item = (u64, NodeId)> {
+        (first..self.count).map_while(move |index| self.get(index))
+    }
+
+    fn get(self, index: usize) -> Option<(u64, NodeId)> {
+        self.policy.checked(self.policy.bytes.array(self.start + index * EDGE_BYTES)).map(decode_edge)
     }
 }
 
-fn decode_edge(&[a, b, c, d, e, f, g, h, child @ ..]: &[u8; EDGE_BYTES]) -> (u64, NodeId) {
+fn decode_edge([a, b, c, d, e, f, g, h, child @ ..]: [u8; EDGE_BYTES]) -> (u64, NodeId) {
     (u64::from_le_bytes([a, b, c, d, e, f, g, h]), NodeId::from_le_bytes(child))
 }
 
@@ -109,13 +128,13 @@ impl Compiled {
     /// Fails only if the policy cannot be serialised, which would be a bug.
     pub fn new(policy: &Policy) -> Result<Self, String> {
         let bytes = encode(policy).map_err(|error| format!("the policy cannot be compiled: {error}"))?;
-        Self::from_bytes(bytes).ok_or_else(|| "the compiled policy cannot be read back".to_owned())
+        let end = bytes.len();
+        Self::from_bytes(Bytes::Whole(bytes), end).ok_or_else(|| "the compiled policy cannot be read back".to_owned())
     }
 
-    pub fn from_bytes(bytes: Vec<u8>) -> Option<Self> {
-        let (rest, length) = bytes.split_last_chunk()?;
-        let start = rest.len().checked_sub(u32::from_le_bytes(*length) as usize)?;
-        let directory: Directory = postcard::from_bytes(rest.get(start..)?).ok()?;
+    /// The policy in the bytes before `end`.
+    pub fn from_bytes(bytes: Bytes, end: usize) -> Option<Self> {
+        let directory: Directory = postcard::from_bytes(&bytes.get(bytes.record_before(end)?)?).ok()?;
         Some(Self {
             summary: directory.summary,
             conds: Table::new(directory.conds, &bytes)?,
@@ -123,11 +142,12 @@ impl Compiled {
             nodes: Table::new(directory.nodes, &bytes)?,
             damaged: AtomicBool::new(false),
             bytes,
+            end,
         })
     }
 
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.bytes
+    pub fn to_bytes(&self) -> Option<Vec<u8>> {
+        self.bytes.get(0..self.end).map(Cow::into_owned)
     }
 
     pub fn rule(&self, id: RuleId) -> Option<&Rule> {
@@ -139,8 +159,7 @@ impl Compiled {
     }
 
     pub fn edges(&self, switch: &Switch) -> Edges<'_> {
-        let bytes = self.checked(self.bytes.get(switch.edges.start as usize..switch.edges.end as usize));
-        Edges(bytes.unwrap_or_default().as_chunks().0)
+        Edges { policy: self, start: switch.edges.start as usize, count: switch.edges.len() / EDGE_BYTES }
     }
 
     /// Whether any look-up has failed. No decision made since then can be trusted.
@@ -194,7 +213,13 @@ fn flatten(tree: &Tree, bytes: &mut Vec<u8>) -> Vec<FlatNode> {
     };
     let mut switch = |(probe, children): super::build::Branches<'_>| {
         let each = children.iter().flat_map(|&(edges, child)| edges.iter().map(move |edge| (edge, child)));
-        let edges: BTreeSet<_> = each.map(|(edge, child)| (key_of(edge), child)).collect();
+        let mut edges = BTreeSet::new();
+        for (edge, child) in each {
+            edges.insert((key_of(edge), child));
+            if let Edge::Folder(path) = edge {
+                edges.extend(key::holders(path.anchor, &path.rest).map(|holder| (holder, child)));
+            }
+        }
         let start = bytes.len() as u32;
         for (key, child) in &edges {
             bytes.extend(key.to_le_bytes().into_iter().chain(child.to_le_bytes()));

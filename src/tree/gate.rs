@@ -57,6 +57,8 @@ pub(crate) mod key {
     use super::{Anchor, GRAM_BYTES, Number};
 
     pub const PRESENT: u64 = 0;
+    /// A path is also filed under this many of the folders that hold it, from its anchor down.
+    const HOLDERS: usize = 4;
 
     pub fn text(text: &str) -> u64 {
         xxh3_64_with_seed(text.as_bytes(), 0)
@@ -76,6 +78,16 @@ pub(crate) mod key {
             *key = xxh3_64_with_seed(segment.as_bytes(), *key);
             Some(*key)
         })
+    }
+
+    /// The keys by which [`within`] finds this path from the folders above it.
+    pub fn holders(anchor: Anchor, below: &str) -> impl Iterator<Item = u64> {
+        folders(anchor, below).take(below.matches('/').count().min(HOLDERS)).map(|key| !key)
+    }
+
+    /// A key of every path inside this folder; for a deep folder, of some around it too.
+    pub fn within(anchor: Anchor, below: &str) -> u64 {
+        !folders(anchor, below).take(HOLDERS).last().unwrap_or_default()
     }
 
     pub fn grams(folded: &str) -> impl Iterator<Item = u64> {

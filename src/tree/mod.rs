@@ -8,6 +8,7 @@
 //! and must never reach too few.
 
 mod build;
+mod bytes;
 mod compiled;
 mod gate;
 pub(crate) mod print;
@@ -16,6 +17,7 @@ mod table;
 mod tests;
 
 pub(crate) use build::{Node, Tree};
+pub(crate) use bytes::Bytes;
 pub(crate) use compiled::{Compiled, Edges, Switch};
 pub(crate) use gate::{Edge, GRAM_BYTES, Probe, ProbeKind, key};
 

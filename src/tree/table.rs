@@ -6,15 +6,21 @@ use std::sync::OnceLock;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Bytes;
+
 const CHUNK_ITEMS: usize = 4;
+/// Room for decoded chunks is made a shelf at a time, so that a large table costs little to open.
+const SHELF_CHUNKS: usize = 32;
 const OFFSET_BYTES: usize = 4;
 
 /// Stored as its chunks, and then the offset at which each starts and the last ends.
 #[derive(Debug)]
 pub(super) struct Table<T> {
     offsets: Range<usize>,
-    chunks: Vec<OnceLock<Option<Box<[T]>>>>,
+    shelves: Vec<OnceLock<Box<[Chunk<T>; SHELF_CHUNKS]>>>,
 }
+
+type Chunk<T> = OnceLock<Option<Box<[T]>>>;
 
 /// Appends a table to `bytes` and returns where its offsets are.
 pub(super) fn write<T: Serialize>(items: &[T], bytes: &mut Vec<u8>) -> postcard::Result<Range<usize>> {
@@ -29,20 +35,24 @@ pub(super) fn write<T: Serialize>(items: &[T], bytes: &mut Vec<u8>) -> postcard:
 }
 
 impl<T: DeserializeOwned> Table<T> {
-    pub fn new(offsets: Range<usize>, bytes: &[u8]) -> Option<Self> {
-        let chunks = bytes.get(offsets.clone())?.len() / OFFSET_BYTES;
-        Some(Self { offsets, chunks: (1..chunks).map(|_| OnceLock::new()).collect() })
+    pub fn new(offsets: Range<usize>, bytes: &Bytes) -> Option<Self> {
+        let shelves = (0..(offsets.len() / OFFSET_BYTES).div_ceil(SHELF_CHUNKS)).map(|_| OnceLock::new());
+        (offsets.end <= bytes.len()).then(|| Self { offsets, shelves: shelves.collect() })
     }
 
     /// `None` if there is no such item, or it cannot be decoded.
-    pub fn get<'a>(&'a self, id: u32, bytes: &[u8]) -> Option<&'a T> {
+    pub fn get<'a>(&'a self, id: u32, bytes: &Bytes) -> Option<&'a T> {
         let (chunk, place) = (id as usize / CHUNK_ITEMS, id as usize % CHUNK_ITEMS);
-        self.chunks.get(chunk)?.get_or_init(|| self.decode(chunk, bytes)).as_ref()?.get(place)
+        let shelf = self.shelves.get(chunk / SHELF_CHUNKS)?;
+        let shelf = shelf.get_or_init(|| Box::new([const { OnceLock::new() }; SHELF_CHUNKS]));
+        shelf.get(chunk % SHELF_CHUNKS)?.get_or_init(|| self.decode(chunk, bytes)).as_ref()?.get(place)
     }
 
-    fn decode(&self, chunk: usize, bytes: &[u8]) -> Option<Box<[T]>> {
-        let (offsets, _) = bytes.get(self.offsets.clone())?.as_chunks::<OFFSET_BYTES>();
-        let offset = |index: usize| Some(u32::from_le_bytes(*offsets.get(index)?) as usize);
-        postcard::from_bytes(bytes.get(offset(chunk)?..offset(chunk + 1)?)?).ok()
+    fn decode(&self, chunk: usize, bytes: &Bytes) -> Option<Box<[T]>> {
+        let offset = |index: usize| {
+            let place = self.offsets.clone().step_by(OFFSET_BYTES).nth(index)?;
+            Some(u32::from_le_bytes(bytes.array(place)?) as usize)
+        };
+        postcard::from_bytes(&bytes.get(offset(chunk)?..offset(chunk + 1)?)?).ok()
     }
 }

@@ -197,6 +197,36 @@ fn the_tree_agrees_with_the_interpreter_in_any_rule_order() {
 }
 
 #[test]
+fn the_tree_finds_each_path_that_a_folder_or_a_glob_may_reach() {
+    let path = |rng: &mut Rng, segments: &[&str]| {
+        let start = pick(rng, &["/", "/", "/home/", "/home/dev/project/", "~/", "./", "../"]);
+        start.to_owned() + &(0..rng.usize(..7)).map(|_| pick(rng, segments)).collect::<Vec<_>>().join("/")
+    };
+    let mut matches = 0;
+    for seed in 0..100 {
+        let mut rng = Rng::with_seed(seed);
+        let mut rule = |_| {
+            let (operator, glob) = [("==", "a"), ("under", "a"), ("like", "a*"), ("like", "**")][rng.usize(..4)];
+            format!(
+                "shadow rule r{}: when reads {operator} {:?} then block\n",
+                rng.u32(..),
+                path(&mut rng, &["a", "a", "ab", glob])
+            )
+        };
+        let text: String = (0..30).map(&mut rule).collect();
+        let policy = Compiled::new(&compile(&text).unwrap()).unwrap();
+        for _ in 0..40 {
+            let operand = path(&mut rng, &["a", "a", "a", "a", "ab", "a*", "*", "$x", "a$x", "dev"]);
+            let call = Call::terminal(format!("{} {operand}", pick(&mut rng, &["cat", "grep -r x"])));
+            let expected = judge(&policy, &call, Candidates::All);
+            assert_eq!(judge(&policy, &call, Candidates::FromTree), expected, "seed {seed}\n{text}\n{call:?}");
+            matches += expected["shadow"].as_array().map_or(0, Vec::len);
+        }
+    }
+    assert!(matches > 5_000, "only {matches} rules matched");
+}
+
+#[test]
 fn a_further_layer_never_loosens_a_verdict_or_undoes_a_redaction() {
     let after = [
         r#"redact /AKIA/ with "B""#,
