@@ -55,8 +55,10 @@ fn variable(name: &str) -> String {
 }
 
 fn order_script() -> String {
-    let sections: String = HOT_FUNCTIONS.lines().map(|name| format!(".text.{name} .text.unlikely.{name}\n")).collect();
-    format!("SECTIONS {{ .text.hot : {{ *({sections}) }} }} INSERT BEFORE .text;\n")
+    let sections = |name: &str| format!(".text.{name} .text.unlikely.{name}\n");
+    let group = |names: &str| format!("*({})\n", names.lines().map(sections).collect::<String>());
+    let groups: String = HOT_FUNCTIONS.split("\n\n").map(group).collect();
+    format!("SECTIONS {{ .text.hot : {{ {groups} }} }} INSERT BEFORE .text;\n")
 }
 
 fn builds_a_working_program(folder: &Path, arguments: &[String]) -> io::Result<bool> {

@@ -1,7 +1,10 @@
 """Rewrites src/hot-functions.txt, the functions that build.rs has the linker put side by side.
 
-usage: CARGO_PROFILE_RELEASE_STRIP=false cargo build --release
+usage: cargo rustc --release --bin policyc -- -C strip=none
        python3 benches/hot_functions.py target/release/policyc
+
+The file has three paragraphs: what most calls run, what some run, and all of it again by name
+alone, which still fits when another compiler changes the hashes.
 
 Needs valgrind. No command below is ever run.
 """
@@ -11,6 +14,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -54,10 +58,21 @@ def pattern(symbol: str) -> str:
     return re.sub(r"Cs[0-9a-zA-Z]+_|B[0-9a-zA-Z]{1,2}_", "*", symbol.partition(".")[0]).rstrip("*") + "*"
 
 
+def exact(symbol: str) -> str:
+    """Tells apart the copies of a generic function, which share a name."""
+    found = re.search(r"17h[0-9a-f]{16}E", symbol)
+    return f"*{found[0]}" if found else pattern(symbol)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / ".git").mkdir()
         (Path(folder) / ".git/HEAD").write_text("ref: refs/heads/main\n")
         runs = [functions_run(Path(sys.argv[1]).resolve(), Path(folder), *call) for call in CALLS]
-    patterns = sorted({pattern(symbol) for run in runs for symbol in run})
-    (ROOT / "src/hot-functions.txt").write_text("".join(f"{line}\n" for line in patterns))
+    uses = Counter(symbol for run in runs for symbol in run)
+    paragraphs = [
+        {exact(symbol) for symbol, count in uses.items() if 3 * count >= len(runs)},
+        {exact(symbol) for symbol, count in uses.items() if 3 * count < len(runs)},
+        {pattern(symbol) for symbol in uses if symbol.startswith("_ZN")},
+    ]
+    (ROOT / "src/hot-functions.txt").write_text("\n\n".join("\n".join(sorted(names)) for names in paragraphs) + "\n")
