@@ -23,11 +23,13 @@ pub(crate) struct Arg {
     pub text: String,
     /// The word with its unknown parts as they were typed, if it has any.
     pub typed: Option<String>,
+    /// What is left of it if the programs whose output it holds fail. Empty if no word is left.
+    pub without_output: Option<Box<str>>,
 }
 
 impl Arg {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), typed: None }
+        Self { text: text.into(), typed: None, without_output: None }
     }
 }
 

@@ -9,6 +9,7 @@ mod command;
 mod control;
 mod functions;
 mod links;
+mod missing;
 mod output;
 mod possibilities;
 mod printf;
@@ -38,6 +39,7 @@ pub(super) struct Machine<'a> {
     pub state: State,
     /// The programs whose output is in the words of the current command.
     pub substituted: Vec<String>,
+    pub outputs: missing::Outputs,
     actions: Vec<Action>,
     step: u32,
     place: Place,
@@ -87,6 +89,7 @@ impl<'a> Machine<'a> {
             budget: Budget::default(),
             state: State::default(),
             substituted: Vec::new(),
+            outputs: missing::Outputs::default(),
             actions: Vec::new(),
             step: 0,
             place: Place::default(),

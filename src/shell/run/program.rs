@@ -25,6 +25,9 @@ impl Machine<'_> {
         let stdin = self.stdin.as_deref().and_then(Stream::whole_text);
         self.budget.spend(stdin.as_deref().map_or(0, str::len))?;
         let usage = Usage::of(program, words, stdin.as_deref());
+        if let Some(left) = self.without_missing_name(args, &usage) {
+            return self.nested(|machine| machine.program(&left, in_shell));
+        }
         let is_builtin = in_shell && name.text == program && super::builtins::is_builtin(program);
 
         let own_actions = self.actions.len();

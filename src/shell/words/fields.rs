@@ -1,14 +1,16 @@
 //! Collects the pieces of words into marked text.
 
 use std::mem::take;
+use std::ops::Range;
 
 use crate::call::wild::{self, ANY_CHAR, CLASS, STAR, UNKNOWN};
 use crate::shell::limits::{Limit, MAX_WORDS};
 use crate::shell::programs::Arg;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Mode {
     /// Split into words, with live globs.
+    #[default]
     Words,
     /// One word, with live globs.
     Pattern,
@@ -17,6 +19,7 @@ pub(super) enum Mode {
     Assigned,
 }
 
+#[derive(Default)]
 pub(super) struct Fields {
     pub mode: Mode,
     done: Vec<Arg>,
@@ -27,12 +30,16 @@ pub(super) struct Fields {
     started: bool,
     /// Blanks ended the last word, so one further separator makes no empty word.
     after_blanks: bool,
+    /// The current word has quotes, so it stays a word even if it is empty.
+    has_quotes: bool,
+    /// The parts of the current word that a program printed, and where the one being added starts.
+    outputs: Vec<Range<usize>>,
+    output_start: Option<usize>,
 }
 
 impl Fields {
     pub fn new(mode: Mode, capacity: usize) -> Self {
-        let done = Vec::with_capacity(capacity);
-        Self { mode, done, current: String::new(), typed: None, started: false, after_blanks: false }
+        Self { mode, done: Vec::with_capacity(capacity), ..Self::default() }
     }
 
     pub fn count(&self) -> usize {
@@ -49,7 +56,31 @@ impl Fields {
 
     pub fn quoted(&mut self, text: &str) {
         self.current.push_str(text);
-        self.started = true;
+        (self.started, self.has_quotes) = (true, true);
+    }
+
+    /// What is added from here to `end_output` is missing if a program fails.
+    pub fn start_output(&mut self) {
+        self.output_start = Some(self.current.len());
+    }
+
+    pub fn end_output(&mut self) {
+        self.outputs.extend(self.output_start.take().map(|start| start..self.current.len()));
+    }
+
+    fn without_output(&mut self) -> Option<Box<str>> {
+        let has_quotes = take(&mut self.has_quotes);
+        self.outputs.extend(self.output_start.as_mut().map(|start| take(start)..self.current.len()));
+        if self.outputs.is_empty() {
+            return None;
+        }
+        let (mut left, mut start) = (String::new(), 0);
+        for output in self.outputs.drain(..) {
+            left += self.current.get(start..output.start).unwrap_or_default();
+            start = output.end;
+        }
+        left += self.current.get(start..).unwrap_or_default();
+        (!has_quotes || !left.is_empty()).then(|| close_classes(&left).into())
     }
 
     pub fn unknown(&mut self, as_typed: &str) {
@@ -106,13 +137,15 @@ impl Fields {
 
     pub fn end_word(&mut self) {
         self.after_blanks = false;
+        let without_output = self.without_output();
         if !take(&mut self.started) {
             return;
         }
         let typed =
             self.typed.take().map(|(typed, end)| typed + &wild::shown(self.current.get(end..).unwrap_or_default()));
         let text = take(&mut self.current);
-        self.done.push(Arg { text: if text.contains(CLASS) { close_classes(&text) } else { text }, typed });
+        let text = if text.contains(CLASS) { close_classes(&text) } else { text };
+        self.done.push(Arg { text, typed, without_output });
     }
 }
 

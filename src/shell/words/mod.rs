@@ -14,7 +14,7 @@ use super::run::Machine;
 use super::state::Value;
 use super::stream::{Certainty, add_sources};
 use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, name_length};
-use crate::call::wild::{self, ANY_NAME, STAR, UNKNOWN, UNKNOWN_TEXT};
+use crate::call::wild::{self, ANY_NAME, STAR, UNKNOWN_TEXT};
 
 /// A part of a word, once braces have cut it up.
 #[derive(Clone, Copy)]
@@ -110,7 +110,7 @@ impl Machine<'_> {
                 }
                 None => self.single(word, Mode::Assigned)?,
             };
-            return Ok(Arg { text: name.clone() + &value.text, typed: value.typed.map(|typed| name + &typed) });
+            return Ok(Arg { typed: value.typed.map(|typed| name.clone() + &typed), ..Arg::new(name + &value.text) });
         }
         let value = self.assigned(assignment)?;
         self.assign(&assignment.name, value)?;
@@ -197,19 +197,23 @@ impl Machine<'_> {
     fn substitution(&mut self, list: &List, is_one_word: bool) -> Result<String, Limit> {
         let printed = self.output_of(list)?;
         add_sources(&mut self.substituted, &printed.sources);
-        if printed.certainty == Certainty::Exact || (printed.certainty == Certainty::Listing && !is_one_word) {
-            return Ok(printed.text.trim_end_matches('\n').replace('\0', ""));
-        }
-        let items: Vec<&str> = printed.items().collect();
-        Ok(self
-            .choose(items.len())
-            .and_then(|pick| items.get(pick))
-            .map_or(UNKNOWN.to_string(), |item| (*item).to_owned()))
+        let text = if printed.certainty == Certainty::Exact || (printed.certainty == Certainty::Listing && !is_one_word)
+        {
+            printed.text.trim_end_matches('\n').replace('\0', "")
+        } else {
+            let items: Vec<&str> = printed.items().collect();
+            self.choose(items.len()).and_then(|pick| items.get(pick)).map_or(UNKNOWN_TEXT, |item| item).to_owned()
+        };
+        self.outputs.note(&text, &printed.sources);
+        Ok(text)
     }
 
     /// Adds the result of an expansion, split into words unless it is quoted.
     fn insert(&mut self, text: &str, expansion: &Expansion, fields: &mut Fields) -> Result<(), Limit> {
         self.budget.spend(text.len())?;
+        if fields.mode == Mode::Words && self.outputs.may_be_missing(text) {
+            fields.start_output();
+        }
         if text == UNKNOWN_TEXT {
             fields.unknown(&expansion.typed);
         } else if expansion.quoted {
@@ -227,6 +231,7 @@ impl Machine<'_> {
         } else {
             fields.bare(text);
         }
+        fields.end_output();
         Ok(())
     }
 }

@@ -111,7 +111,7 @@ pub(super) fn fill_in(command: &[Arg], placeholder: &str, item: &str) -> Vec<Arg
             return word.clone();
         }
         let typed = (item == UNKNOWN_TEXT).then(|| word.typed.clone().unwrap_or_else(|| word.text.clone()));
-        Arg { text: word.text.replace(placeholder, item), typed }
+        Arg { typed, ..Arg::new(word.text.replace(placeholder, item)) }
     };
     command.iter().map(fill).collect()
 }
