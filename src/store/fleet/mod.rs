@@ -4,6 +4,8 @@
 //! decided between `WATCH` and `EXEC`, so it is recorded only if the totals that it saw still hold;
 //! otherwise it is decided again.
 
+#[cfg(test)]
+mod released_keys;
 mod server;
 mod settings;
 
