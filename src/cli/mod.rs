@@ -127,6 +127,9 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<Exit, Failure> {
+    if crate::load::places::known_home().is_none() {
+        crate::store::complain("this account has no home folder, so / stands in; set HOME to a folder it can write");
+    }
     match command {
         Command::Lint(args) => lint::run(args),
         Command::Test(args) => test::run(args),

@@ -12,8 +12,13 @@ pub(crate) fn account() -> Option<User> {
     User::from_uid(Uid::effective()).ok().flatten()
 }
 
+/// With no home to be found, bash takes `~/etc` and `$HOME/etc` for /etc, and so must the rules.
 pub(crate) fn home() -> PathBuf {
-    folder_in("HOME").or_else(|| account().map(|user| user.dir)).unwrap_or_else(|| "/nonexistent".into())
+    known_home().unwrap_or_else(|| "/".into())
+}
+
+pub(crate) fn known_home() -> Option<PathBuf> {
+    folder_in("HOME").or_else(|| account().map(|user| user.dir).filter(|folder| folder.is_absolute()))
 }
 
 /// The user's configuration.
