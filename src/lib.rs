@@ -8,6 +8,10 @@
 //! assert_eq!(policy.decide(&Call::terminal("echo reboot")).verdict(), Verdict::Allow);
 //! # Ok::<(), policyc::Diagnostics>(())
 //! ```
+//!
+//! This crate turns on serde_json's `arbitrary_precision` and `preserve_order` for the whole program.
+//! The first breaks floats under `#[serde(flatten)]` and in tagged or untagged enums; `docs/rust.md`
+//! has the remedy.
 
 mod analysis;
 mod call;
@@ -22,6 +26,7 @@ pub mod fuzzing;
 mod hosts;
 mod ir;
 mod load;
+mod options;
 mod policy;
 mod shell;
 mod store;
@@ -33,6 +38,7 @@ pub use call::{Call, CallError};
 #[doc(hidden)]
 pub use cli::run as run_command_line;
 pub use diag::Diagnostics;
-pub use eval::Decision;
+pub use eval::{Decision, Match};
 pub use ir::Verdict;
+pub use options::Options;
 pub use policy::Policy;

@@ -11,8 +11,8 @@ use crate::load::{self, Disk, LayerKind, Layers, Loaded, Origin, Trust};
 
 /// A compiled policy, with the history of the calls that it has decided.
 ///
-/// It can be shared between threads, which then take turns. History is kept in memory. The
-/// policy's files are read once, and no layers are added to it.
+/// It can be shared between threads, which then take turns. Unless it comes from [`Policy::open`],
+/// history is kept in memory, the policy's files are read once, and no layers are added to it.
 pub struct Policy {
     engine: Mutex<Engine>,
 }
@@ -48,10 +48,21 @@ impl Policy {
         Ok(Self { engine: Mutex::new(Engine::with(layers, Box::new(Live::default()), Options::default())) })
     }
 
+    /// Decides as `policyc eval` does with these options. An edit to a policy holds from the next
+    /// call, and while one does not load, calls are blocked with the [cause](Decision::error).
+    pub fn open(options: crate::Options) -> Self {
+        Self { engine: Mutex::new(Engine::new(options.0)) }
+    }
+
     /// Decides a call or, if the call has a result, what the agent may see of it. This cannot
     /// fail: a call that cannot be decided is blocked, and the decision's message says why.
     pub fn decide(&self, call: &Call) -> Decision {
-        self.engine.lock().unwrap_or_else(PoisonError::into_inner).decide(call, Asker::Host)
+        let finished = call.finished();
+        let mut engine = self.engine.lock().unwrap_or_else(PoisonError::into_inner);
+        match finished {
+            Ok(call) => engine.decide(&call, Asker::Host),
+            Err(error) => Decision { id: call.id.clone(), ..engine.refuse(call.host.as_deref(), error) },
+        }
     }
 }
 

@@ -14,6 +14,9 @@ pub(crate) mod web;
 pub(crate) mod wild;
 mod wire;
 
+use std::borrow::Cow;
+use std::time::SystemTime;
+
 use jiff::Timestamp;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -46,6 +49,8 @@ pub struct Call {
     pub(crate) session: Option<String>,
     pub(crate) agent: Option<String>,
     pub(crate) time: Option<Timestamp>,
+    /// A program has set a time that `time` cannot hold.
+    pub(crate) is_time_out_of_range: bool,
     pub(crate) context: Value,
     /// Replaces the process's environment.
     pub(crate) env: Option<Vec<(String, String)>>,
@@ -91,7 +96,8 @@ fn reports_error(result: &Value) -> bool {
 }
 
 impl Call {
-    /// A call of the tool with this portable name. `args` is a JSON object.
+    /// A call of the tool with this portable name, or with the name that its [host](Self::host)
+    /// gives it. `args` is a JSON object.
     pub fn new(tool: impl Into<String>, args: Value) -> Self {
         let args = if args.is_null() { Value::Object(Map::new()) } else { args };
         Self { tool: tool.into(), args, ..Self::default() }
@@ -130,6 +136,32 @@ impl Call {
         self
     }
 
+    /// Names the agent host, such as `claude-code`. The tool and its arguments are then read as
+    /// that host spells them.
+    #[must_use]
+    pub fn host(mut self, host: impl Into<String>) -> Self {
+        // `from_json` had no host to go by, and may have left a name that this one knows.
+        self.host_tool.take_if(|name| self.host.is_none() && *name == self.tool);
+        self.host = Some(host.into());
+        self
+    }
+
+    /// Names the subagent that makes the call.
+    #[must_use]
+    pub fn agent(mut self, agent: impl Into<String>) -> Self {
+        self.agent = Some(agent.into());
+        self
+    }
+
+    /// Sets when the call is made, for `date` and `within`. The default is when it is decided. A
+    /// call beyond the year 9999 is blocked.
+    #[must_use]
+    pub fn time(mut self, time: SystemTime) -> Self {
+        self.time = time.try_into().ok();
+        self.is_time_out_of_range = self.time.is_none();
+        self
+    }
+
     /// Sets what rules read as `context`.
     #[must_use]
     pub fn context(mut self, context: Value) -> Self {
@@ -147,10 +179,30 @@ impl Call {
         self
     }
 
-    /// Adds what the tool returned, so that the call meets the `after` rules.
+    /// Adds what the tool returned, so that the call meets the `after` rules. The result's own
+    /// fields, such as `error` or `exit_code`, tell whether the call has `succeeded`.
     #[must_use]
     pub fn result(mut self, result: Value) -> Self {
         self.outcome = Some(Outcome::new(result, None));
         self
+    }
+
+    /// As [`result`](Self::result), for a program that knows whether the result is an error.
+    #[must_use]
+    pub fn outcome(mut self, result: Value, is_error: bool) -> Self {
+        self.outcome = Some(Outcome::new(result, Some(is_error)));
+        self
+    }
+
+    /// The call that a program has built, checked and made portable as one from the wire is.
+    pub(crate) fn finished(&self) -> Result<Cow<'_, Self>, CallError> {
+        if self.is_time_out_of_range {
+            return Err(CallError("`time` is outside the years -9999 to 9999".into()));
+        }
+        let mut call = Cow::Borrowed(self);
+        if self.host.is_some() && self.host_tool.is_none() {
+            portable::make_portable(call.to_mut()).map_err(CallError)?;
+        }
+        Ok(call)
     }
 }

@@ -77,6 +77,18 @@ pub(crate) struct Warning {
     pub message: String,
 }
 
+/// A rule that matched and decided nothing: a `warn` rule, or one in shadow.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Match<'a> {
+    /// The rule's name.
+    pub rule: &'a str,
+    /// Its effect as a policy spells it, such as `warn` or `block`.
+    pub effect: &'a str,
+    /// Its message, if it has one.
+    pub message: Option<&'a str>,
+}
+
 /// The result that the agent is to see.
 #[derive(Debug, Clone, Serialize)]
 #[serde(untagged)]
@@ -104,6 +116,42 @@ impl Decision {
     /// The deciding rule's message or, if the call could not be decided, the cause.
     pub fn message(&self) -> Option<&str> {
         self.error.as_deref().or(self.message.as_deref())
+    }
+
+    /// Why no rule could be asked. The verdict is then `block`.
+    pub fn error(&self) -> Option<&str> {
+        self.error.as_deref()
+    }
+
+    /// The layer that decided: `machine`, `user`, `project`, or `default` for `std.default` standing
+    /// in. `None` for a policy that the program has named.
+    pub fn layer(&self) -> Option<&str> {
+        self.layer
+    }
+
+    /// The deciding action, in words.
+    pub fn action(&self) -> Option<&str> {
+        self.action.as_deref()
+    }
+
+    /// Why the verdict rests on a maybe, if it does.
+    pub fn unsure(&self) -> Option<&str> {
+        self.unsure.as_deref()
+    }
+
+    /// The names of the rules that would have matched but for a waiver.
+    pub fn waived(&self) -> impl Iterator<Item = &str> {
+        self.waived.iter().map(String::as_str)
+    }
+
+    /// The matches that were reported and not enforced.
+    pub fn shadow(&self) -> impl Iterator<Item = Match<'_>> {
+        self.shadow.iter().map(|it| Match { rule: &it.rule, effect: it.decision, message: it.message.as_deref() })
+    }
+
+    /// The `warn` rules that matched.
+    pub fn warning_matches(&self) -> impl Iterator<Item = Match<'_>> {
+        self.warnings.iter().map(|it| Match { rule: &it.rule, effect: "warn", message: Some(&it.message) })
     }
 
     /// The messages of the `warn` rules that matched.

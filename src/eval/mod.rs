@@ -14,8 +14,8 @@ mod value;
 mod walk;
 pub(crate) mod why;
 
-pub use decision::Decision;
 pub(crate) use decision::{Approval, Returned, Shadowed, Warning};
+pub use decision::{Decision, Match};
 pub(crate) use evaluator::{Evaluator, Split};
 pub(crate) use history::History;
 pub(crate) use judge::{Candidates, Judgement, Meeting};
