@@ -56,15 +56,20 @@ pub(super) struct Splits<'a> {
 
 impl<'a> Splits<'a> {
     pub fn new(layers: &[Arc<Layer>], scene: &Scene<'a>) -> Self {
+        let shared = split(scene, &[]);
+        let equivalents = || shared.iter().flat_map(|split| &split.equivalents).flat_map(|(_, it)| it.names());
+        let is_called = |tool: &Tool| tool.name == scene.call.tool || equivalents().any(|name| name == tool.name);
         let declaring = |is_shadow: bool| {
             let each = layers.iter().enumerate().filter_map(|(index, layer)| {
                 let tools = &layer.loaded.as_ref().ok()?.policy.summary.tools;
-                let tool = tools.iter().find(|tool| tool.name == scene.call.tool && tool.is_shadow == is_shadow)?;
-                Some((index, split(scene, &[Tool { is_shadow: false, ..tool.clone() }])))
+                let called = tools.iter().filter(|tool| tool.is_shadow == is_shadow && is_called(tool));
+                let called: Vec<_> = called.map(|tool| Tool { is_shadow: false, ..tool.clone() }).collect();
+                (!called.is_empty()).then(|| (index, split(scene, &called)))
             });
             each.collect()
         };
-        Self { shared: split(scene, &[]), own: declaring(false), shadow: declaring(true) }
+        let (own, shadow) = (declaring(false), declaring(true));
+        Self { shared, own, shadow }
     }
 
     /// For the layer at this place.

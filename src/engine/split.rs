@@ -3,10 +3,12 @@
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use serde_json::Value;
 
+use crate::call::portable::{self, Equivalent};
 use crate::call::tools::{self, Arg, ArgType, Tool};
-use crate::call::{Access, Action, Frame, Path, Runs, Target, Url, patch, wild};
+use crate::call::{Access, Action, Call, Frame, Path, Runs, Target, Url, patch, wild};
 use crate::eval::{Scene, Split};
 use crate::ir;
 use crate::shell::{self, Start};
@@ -26,6 +28,20 @@ pub(crate) fn split<'a>(scene: &Scene<'a>, declared: &[Tool]) -> Result<Split<'a
     if !call.args.is_object() {
         return Err("the call cannot be read: `args` must be a JSON object".into());
     }
+    let mut split = by_schema(scene, declared)?;
+    let equivalents = portable::equivalents(call, &|name| scene.variable(name).map(Into::into))?;
+    if !equivalents.calls.is_empty() {
+        split = with_equivalents(split, equivalents.calls, equivalents.are_partial, scene, declared)?;
+    }
+    add_real_names(&mut split.actions, scene);
+    if split.actions.len() >= MAX_ACTIONS {
+        return Err(too_many_actions());
+    }
+    Ok(split)
+}
+
+fn by_schema<'a>(scene: &Scene<'a>, declared: &[Tool]) -> Result<Split<'a>, String> {
+    let call = scene.call;
     let mut splitter = Splitter { scene, split: Split::default() };
     match call.tool.as_str() {
         "search_files" => splitter.search()?,
@@ -48,11 +64,51 @@ pub(crate) fn split<'a>(scene: &Scene<'a>, declared: &[Tool]) -> Result<Split<'a
     if splitter.split.actions.is_empty() {
         splitter.no_target()?;
     }
-    let mut split = splitter.split;
-    add_real_names(&mut split.actions, scene);
-    if split.actions.len() >= MAX_ACTIONS {
-        return Err(too_many_actions());
+    Ok(splitter.split)
+}
+
+/// Adds the actions of each equivalent, in steps after the call's own.
+fn with_equivalents<'a>(
+    mut split: Split<'a>,
+    equivalents: Vec<Equivalent>,
+    are_partial: bool,
+    scene: &Scene<'a>,
+    declared: &[Tool],
+) -> Result<Split<'a>, String> {
+    // The equivalents' scenes copy these, and only this one is checked.
+    let _ = (scene.cwd(), scene.project(), scene.home());
+    let (mut own, own_texts) = (std::mem::take(&mut split.actions), split.typed.len());
+    let mut step = own.iter().map(|action| action.step + 1).max().unwrap_or_default();
+    if own_texts == 0 {
+        split.whole = Some(Action { frame: CALLS_OWN_FRAME.with(Rc::clone), ..Action::default() });
     }
+    for equivalent in equivalents {
+        let has_schema = |name: &&str| BUILT_IN.iter().chain(declared).any(|it| it.name == *name && !it.is_shadow);
+        let tool = equivalent.names().find(has_schema).unwrap_or(&equivalent.tool);
+        let call = Call { env: scene.call.env.clone(), ..Call::new(tool, equivalent.args.clone()) };
+        let Split { actions, typed, .. } = by_schema(&scene.with_call(&call), declared)?;
+        let first = step;
+        for action in actions {
+            step = step.max(first + action.step + 1);
+            split.actions.push(Action { step: first + action.step, ..action });
+        }
+        if split.actions.len() >= MAX_ACTIONS {
+            return Err(too_many_actions());
+        }
+        split.typed.extend(typed.into_iter().map(|text| text.into_owned().into()));
+        split.equivalents.push((first, equivalent));
+    }
+    // A policy may declare what an equivalent already says, and that must not count twice.
+    let (own_texts, texts) = split.typed.split_at_checked(own_texts).unwrap_or_default();
+    let repeats_the_shell = own_texts.iter().all(|text| texts.contains(text));
+    let without_shell = split.actions.iter().filter(|action| action.frame.is_the_calls_own);
+    let targets: HashSet<_> = without_shell.map(|action| (&action.target, action.recursive)).collect();
+    own.retain(|action| match (action.frame.is_the_calls_own, &action.target) {
+        (true, Target::None) => are_partial,
+        (true, target) => !targets.contains(&(target, action.recursive)),
+        (false, _) => !repeats_the_shell,
+    });
+    split.actions.splice(..0, own);
     Ok(split)
 }
 
@@ -131,7 +187,7 @@ impl<'a> Splitter<'_, 'a> {
             tmpdir: tmpdir.as_ref().map(Path::as_str),
         };
         let mut actions = shell::actions(text, start).map_err(|limit| limit.to_string())?;
-        self.split.typed.push(text);
+        self.split.typed.push(text.into());
         match self.split.actions.iter().map(|action| action.step).max() {
             None => self.split.actions = actions,
             Some(last) if self.split.actions.len() < MAX_ACTIONS => {

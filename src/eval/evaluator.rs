@@ -1,5 +1,6 @@
 //! The truth of conditions, for one action after another.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -8,6 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::compare::{self, Sides};
 use super::value::Value;
 use super::{Doubt, History, Scene, Truth};
+use crate::call::portable::{Equivalent, Source};
 use crate::call::{Action, Field, Root, Scope, Type};
 use crate::ir::show::Lookup;
 use crate::ir::{Atom, Cond, CondId, Number, Relation, Test};
@@ -22,7 +24,19 @@ pub(crate) struct Split<'a> {
     /// Never empty.
     pub actions: Vec<Action>,
     /// The shell text as typed, which `cmd` is also tried on.
-    pub typed: Vec<&'a str>,
+    pub typed: Vec<Cow<'a, str>>,
+    /// The portable calls that do what this one does, each with its first step.
+    pub equivalents: Vec<(u32, Equivalent)>,
+    /// An action with no target, if a condition that it meets is to count the call once and not by its steps.
+    pub whole: Option<Action>,
+}
+
+impl Split<'_> {
+    /// The equivalent from which an action comes.
+    pub fn equivalent_of(&self, action: &Action) -> Option<&Equivalent> {
+        let later = self.equivalents.partition_point(|(first, _)| *first <= action.step);
+        self.equivalents.get(later.checked_sub(1)?).map(|(_, equivalent)| equivalent)
+    }
 }
 
 pub(crate) struct Evaluator<'a> {
@@ -77,8 +91,12 @@ impl<T> Memo<T> {
         }
     }
 
-    pub fn move_on(&mut self, from: &Action, to: &Action) {
+    pub fn move_on(&mut self, split: &Split<'_>, from: &Action, to: &Action) {
         self.action.clear();
+        // Each equivalent has a `tool` and `args` of its own.
+        if split.equivalent_of(from).map(std::ptr::from_ref) != split.equivalent_of(to).map(std::ptr::from_ref) {
+            self.call.clear();
+        }
         let same_command = from.command.as_ref().map(Rc::as_ptr) == to.command.as_ref().map(Rc::as_ptr);
         if !same_command || !Rc::ptr_eq(&from.frame, &to.frame) {
             self.command.clear();
@@ -108,12 +126,28 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn turn_to(&mut self, action: &'a Action) {
-        self.truths.move_on(self.action, action);
+        self.truths.move_on(self.split, self.action, action);
         self.action = action;
     }
 
     pub(super) fn value(&self, field: &Field) -> Value<'a> {
-        Value::of(field, self.scene, self.action)
+        match (field.root, self.split.equivalent_of(self.action)) {
+            (Root::Args, Some(equivalent)) if equivalent.source_of(field.key()) == Source::Equivalent => {
+                Value::inside(&equivalent.args, &field.keys)
+            }
+            _ => Value::of(field, self.scene, self.action),
+        }
+    }
+
+    /// What a field also stands for in an action that comes from an equivalent. A test holds if it holds of any value.
+    pub(super) fn other_values(&self, field: &Field) -> Vec<Value<'a>> {
+        match (field.root, self.split.equivalent_of(self.action)) {
+            (Root::Tool, Some(equivalent)) => equivalent.names().map(|name| Value::Text(name.into())).collect(),
+            (Root::Args, Some(equivalent)) if equivalent.source_of(field.key()) == Source::Both => {
+                vec![Value::inside(&equivalent.args, &field.keys)]
+            }
+            _ => Vec::new(),
+        }
     }
 
     pub fn truth(&mut self, id: CondId) -> Truth {
@@ -165,7 +199,11 @@ impl<'a> Evaluator<'a> {
 
     fn test(&mut self, id: CondId, field: &Field, test: &Test, negated: bool) -> Truth {
         let value = self.value(field);
-        let truth = compare::test(&value, test, negated, self.scene);
+        let mut truth = compare::test(&value, test, negated, self.scene);
+        for other in self.other_values(field) {
+            let both = [truth, compare::test(&other, test, negated, self.scene)];
+            truth = if negated { Truth::all(both) } else { Truth::any(both) };
+        }
         let own_text_misses = truth == negated.into() || matches!(value, Value::Absent);
         match (field.root, test, &value) {
             (Root::Env, Test::Holds, Value::Text(text)) => compare::is_on(text).into(),

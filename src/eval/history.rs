@@ -166,6 +166,10 @@ impl Contribution {
         let mut whole = Self { resets: Truth::No, adds: Total::default(), cleared: Total::default(), last_reset: None };
         let Some(mut evaluator) = Evaluator::new(policy, scene, split, &NoHistory) else { return whole };
         let mut counted = Truth::No;
+        let counts_once = split.whole.as_ref().is_some_and(|whole| {
+            evaluator.turn_to(whole);
+            evaluator.truth(query.cond).must()
+        });
         let mut actions: Vec<_> = split.actions.iter().collect();
         actions.sort_by_key(|action| action.step);
         for step in actions.chunk_by(|a, b| a.step == b.step) {
@@ -186,6 +190,7 @@ impl Contribution {
             let amount = match &query.sum {
                 None if lacks(&Root::Cmd.into()) => Total::ANY_COUNT.only_if(counts),
                 Some(field) if lacks(field) => Total::ANY.only_if(counts),
+                None if counts_once => Total::count(Runs::Once).only_if(Truth::all([counts, !counted])),
                 None => Total::count(runs).only_if(counts),
                 // The amount belongs to the call, however many of its commands meet the condition.
                 Some(field) => amount(&evaluator.value(field)).only_if(Truth::all([counts, !counted])),

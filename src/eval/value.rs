@@ -134,7 +134,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    fn inside(mut json: &'a Json, keys: &[Key]) -> Self {
+    pub fn inside(mut json: &'a Json, keys: &[Key]) -> Self {
         for key in keys {
             match step(json, key) {
                 Some(inner) => json = inner.unwrap_or(&Json::Null),

@@ -27,7 +27,7 @@ impl<'a> Walker<'a> {
     /// Replaces `rules` with the current action's candidates, in source order.
     pub fn candidates(&mut self, evaluator: &Evaluator<'a>, phase: Phase, rules: &mut Vec<RuleId>) {
         if let Some(previous) = self.previous.replace(evaluator.action) {
-            self.children.move_on(previous, evaluator.action);
+            self.children.move_on(evaluator.split, previous, evaluator.action);
         }
         rules.clear();
         self.open.push(Tree::root(phase));
@@ -57,10 +57,13 @@ impl<'a> Walker<'a> {
         };
         remembered(Lasts::of(field.root), &|out| probe(&evaluator.value(field), field.root, *kind, edges, scene, out));
         if field.root == Root::Cmd {
-            let typed = evaluator.split.typed.iter().map(|&text| Value::Text(text.into()));
+            let typed = evaluator.split.typed.iter().map(|text| Value::Text(text.as_ref().into()));
             remembered(Lasts::Call, &|out| {
                 typed.clone().for_each(|text| probe(&text, Root::Cmd, *kind, edges, scene, out))
             });
+        }
+        for other in evaluator.other_values(field) {
+            probe(&other, field.root, *kind, edges, scene, &mut self.open);
         }
         distinct_from(start, &mut self.open);
     }

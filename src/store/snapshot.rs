@@ -15,7 +15,7 @@ use super::Witness;
 use super::witness::Answers;
 use crate::call::json::Strict;
 use crate::call::tools::{self, ArgType, Tool};
-use crate::call::{Access, Action, Call, Field, Key, Root, Scope, patch};
+use crate::call::{Access, Action, Call, Field, Key, Root, Scope, patch, portable};
 use crate::diag::text::shortened;
 use crate::eval::{Branch, Machine, Scene};
 use crate::load::Layer;
@@ -257,6 +257,11 @@ impl Cuts {
                 return Value::Object(Map::new());
             }
             kept.insert(name.clone(), short);
+        }
+        if !cut.0.is_empty() && portable::equivalents(call, &|_| None).is_ok_and(|found| !found.calls.is_empty()) {
+            // The equivalents are found anew from what is kept.
+            let is_content = |field: &String| field.strip_prefix("args.").is_some_and(|it| CONTENT_NAMES.contains(&it));
+            cut.0.push(if cut.0.iter().all(is_content) { "args.content" } else { ACTIONS }.to_owned());
         }
         self.0.append(&mut cut.0);
         Value::Object(kept)

@@ -4,6 +4,7 @@
 //! arguments are always rebuilt from the host's own: a `path` that is sent beside `file_path`, or
 //! a `workdir` for a tool that has none, never reaches a rule.
 
+mod equivalents;
 mod reshape;
 mod spellings;
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod tests;
 use serde_json::{Map, Value};
 
 use super::Call;
+pub(crate) use equivalents::{Equivalent, Source, equivalents};
 pub(crate) use reshape::quoted;
 use spellings::{Elsewhere, SPELLINGS, Spelling};
 

@@ -40,7 +40,7 @@ pub(super) fn typed_text(args: &mut Args) -> Result<(), String> {
 }
 
 /// A list, one item alone, or a list written as JSON text: hosts take all three.
-fn items(value: Option<&Value>) -> Vec<Value> {
+pub(super) fn items(value: Option<&Value>) -> Vec<Value> {
     match value {
         None | Some(Value::Null) => Vec::new(),
         Some(Value::Array(items)) => items.clone(),

@@ -101,7 +101,7 @@ impl Watched {
         let tools = &self.loaded.policy.summary.tools;
         let split = snapshot.has_its_actions(tools).then(|| split(&scene, tools).ok()).flatten();
         let has_actions = split.is_some();
-        let split = split.unwrap_or_else(|| Split { actions: vec![Action::default()], typed: Vec::new() });
+        let split = split.unwrap_or_else(|| Split { actions: vec![Action::default()], ..Split::default() });
         self.share(&scene, &split, Some(&|field: &Field, action: &Action| snapshot.lacks(field, action, has_actions)))
     }
 }
