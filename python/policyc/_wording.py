@@ -30,6 +30,10 @@ def declined(decision: Decision) -> str:
     return _explained("asked a person, who declined this call", decision)
 
 
+def unasked(decision: Decision) -> str:
+    return _explained("blocked this call, since it needs approval and this sub-agent cannot ask for it", decision)
+
+
 def withheld(decision: Decision) -> str:
     return _explained("withheld this result", decision)
 

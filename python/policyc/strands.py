@@ -15,6 +15,7 @@ from strands.types.tools import ToolResult, ToolResultContent, ToolUse
 from . import _wording as wording
 from ._decision import Decision, failure
 from ._policy import Path, Policy
+from ._strands_children import Parent, guard_children
 
 if TYPE_CHECKING:
     from strands import Agent
@@ -25,6 +26,8 @@ __all__ = ["PolicyPlugin"]
 
 class PolicyPlugin(Plugin):
     """Enforces a policy on an agent's tool calls: `Agent(plugins=[PolicyPlugin("agent.policy")])`.
+
+    It also holds for each agent that runs inside one of that agent's tools and has no `PolicyPlugin` of its own.
 
     Args:
         policy: A file or a built-in pack, in place of the user's and the project's layers.
@@ -57,21 +60,24 @@ class PolicyPlugin(Plugin):
         # Next to the tool on both sides: it sees what other hooks rewrote, and they see only what it redacted.
         agent.add_hook(self._before, BeforeToolCallEvent, order=HookOrder.SDK_LAST + 1)
         agent.add_hook(self._after, AfterToolCallEvent, order=HookOrder.SDK_FIRST - 1)
+        guard_children(agent, self._before, self._after)
 
     def close(self) -> None:
         """Ends the policy's process. Later calls are blocked."""
         self._policy.close()
 
-    def _before(self, event: BeforeToolCallEvent) -> None:
+    def _before(self, event: BeforeToolCallEvent, parent: Parent | None = None) -> None:
         if event.cancel_tool:
             return
         use, id = event.tool_use, _call_id(event)
-        decision = self._decide(event)
+        decision = self._decide(event, parent)
         # The event fires again with the answer. A "no" holds even if the policy would no longer ask.
         asked = self._asked.pop(id, None)
         if decision and asked is not None:
             decision = asked
-        if decision.verdict == "approve":
+        if decision.verdict == "approve" and parent is not None and not parent.can_ask:
+            event.cancel_tool = wording.unasked(decision)
+        elif decision.verdict == "approve":
             self._asked[id] = decision
             answer = event.interrupt(self.name, reason=_reason(decision, event))
             del self._asked[id]
@@ -86,13 +92,14 @@ class PolicyPlugin(Plugin):
         elif decision.verdict == "block":
             event.cancel_tool = wording.refusal(decision)
 
-    def _after(self, event: AfterToolCallEvent) -> None:
+    def _after(self, event: AfterToolCallEvent, parent: Parent | None = None) -> None:
         if event.cancel_message is not None or isinstance(event.selected_tool, _StandIn):
             return
         original, seen = event.result, None
         try:
             seen = _readable(original["content"])
-            decision = self._decide(event, result=seen, is_error=True if original["status"] == "error" else None)
+            is_error = True if original["status"] == "error" else None
+            decision = self._decide(event, parent, result=seen, is_error=is_error)
             if decision and json.dumps(decision.result) != json.dumps(seen):
                 event.result = {**original, "content": _replaced(original["content"], decision.result)}
         except Exception as error:
@@ -103,13 +110,14 @@ class PolicyPlugin(Plugin):
             given = decision.result if decision else {"error": wording.withheld(decision)}
             self._simulation.correct(event.tool_use, seen, given)
 
-    def _decide(self, event: BeforeToolCallEvent | AfterToolCallEvent, **more: Any) -> Decision:
+    def _decide(self, event: BeforeToolCallEvent | AfterToolCallEvent, parent: Parent | None, **more: Any) -> Decision:
         decision = self._policy.decide(
             event.tool_use["name"],
-            _arguments(event),
+            _as_run(event),
             id=_call_id(event),
             host="strands",
-            session=event.agent.session_id,
+            # A limit for the session must not start over in each child.
+            session=event.agent.session_id if parent is None else parent.session,
             agent=event.agent.name,
             context=self._context,
             **more,
@@ -176,6 +184,18 @@ def _arguments(event: BeforeToolCallEvent | AfterToolCallEvent) -> Any:
     given = event.tool_use["input"]
     # A direct call may pass the agent itself.
     return {k: v for k, v in given.items() if v is not event.agent} if isinstance(given, dict) else given
+
+
+def _as_run(event: BeforeToolCallEvent | AfterToolCallEvent) -> Any:
+    """Two tools are called `shell`. The SDK's ignores `work_dir`, and runs the text of a JSON list as it stands."""
+    args = _arguments(event)
+    is_the_sdks = getattr(event.selected_tool, "__module__", None) == "strands.vended_tools.shell.shell"
+    if not (is_the_sdks and event.tool_use["name"] == "shell" and isinstance(args, dict)):
+        return args
+    args.pop("work_dir", None)
+    if isinstance(args.get("command"), str):
+        args["command"] = [args["command"]]
+    return args
 
 
 def _reason(decision: Decision, event: BeforeToolCallEvent) -> dict[str, Any]:
