@@ -70,9 +70,23 @@ class Agent:
         assert list(model.told) == list(script), self.output
         return model.told
 
+    def offered(self):
+        """The tools that the model is offered, as its API declares them."""
+        self.trust()
+        model = Model(self.api, {})
+        with serving(model) as url:
+            self.start(url)
+        return model.offered
+
 
 class ClaudeCode(Agent):
     name, api = "claude-code", Anthropic
+    tools = "Bash,Read,Write,Grep"
+
+    def offered(self):
+        # Else it holds some back until the model searches for them.
+        self.tools, self.env["ENABLE_TOOL_SEARCH"] = "default", "false"
+        return super().offered()
 
     def shell(self, command):
         return "Bash", {"command": command}
@@ -85,8 +99,7 @@ class ClaudeCode(Agent):
         env = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "none", **dict.fromkeys(quiet, "1")}
         # The package's launcher needs an install script, which npm may not have run.
         program = next(NODE_BIN.parent.glob("@anthropic-ai/claude-code-*/claude"))
-        tools = "Bash,Read,Write,Grep"
-        options = ("--permission-mode", "default", "--tools", tools, "--allowedTools", tools)
+        options = ("--permission-mode", "default", "--tools", self.tools, "--allowedTools", ClaudeCode.tools)
         return self.run(program, "-p", "go", *options, "--output-format", "stream-json", "--verbose", env=env)
 
 

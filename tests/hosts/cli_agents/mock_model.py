@@ -86,13 +86,13 @@ class Model:
 
     def __init__(self, api, script):
         self.api, self.script = api, script
-        self.told = {}
+        self.told, self.offered = {}, []
 
     def answer(self, request):
         # Hosts also ask for titles and summaries, and offer no tools then.
         if not request.get("tools"):
             return self.api.events(0, None)
-        replies = []
+        self.offered, replies = request["tools"], []
         for item in request[self.api.history]:
             if self.api.is_call(item):
                 replies.append([])
