@@ -37,6 +37,7 @@ impl Bench {
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<PathBuf> {
         let path = self.project().join(name);
+        path.parent().map(fs::create_dir_all).transpose()?;
         fs::write(&path, content)?;
         Ok(path)
     }

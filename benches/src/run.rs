@@ -1,6 +1,7 @@
 //! The benchmarks. Each checks the answers that it times, and prints ratios from its own run.
 
 mod bench;
+mod fleet;
 mod history;
 mod hook;
 mod limits;
@@ -16,11 +17,12 @@ use bench::Bench;
 
 type Benchmark = fn(&Bench) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 6] = [
+const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("hook", hook::run),
     ("traffic", traffic::run),
     ("rules", rules::run),
     ("history", history::run),
+    ("fleet", fleet::run),
     ("lint", lint::run),
     ("limits", limits::run),
 ];

@@ -52,9 +52,13 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         )?;
         is_sound = false;
     }
-    match fleet::describe() {
+    match fleet::check() {
         None => {}
-        Some(Ok(server)) => writeln!(out, "\nFleet limits are shared on {}", printable(&server))?,
+        Some(Ok(server)) => {
+            writeln!(out, "\nFleet limits are shared on {}", printable(&server.address))?;
+            is_sound &= server.problems.is_empty();
+            server.problems.iter().chain(&server.notes).try_for_each(|finding| write_indented(&mut out, finding))?;
+        }
         Some(Err(cause)) => {
             is_sound = false;
             writeln!(out, "\nFleet totals are unknown: {}", printable(&cause))?;

@@ -1,4 +1,4 @@
-//! One call's way through the engine: lock its history, decide, settle an approval, record, log.
+//! One call's way through the engine: decide, settle an approval, record, log.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use crate::eval::{Approval, Decision, History, Scene};
 use crate::ir::{Query, Verdict};
 use crate::load::{Layer, LayerKind};
 use crate::store::audit::{self, Approvals, LayerVerdict, Record, ResultFacts, Run};
-use crate::store::history::{self, Recorded, Visit, Watched};
+use crate::store::history::{self, Recorded, Transaction, Watched};
 use crate::store::{Snapshot, Witness, complain, grants};
 use crate::tree::Compiled;
 
@@ -54,24 +54,23 @@ impl<'a> Hearing<'a> {
     }
 
     pub fn hold(mut self, store: &mut history::Store) -> Decision {
-        let uses_history = self.layers.iter().any(|layer| history::is_used_by(layer));
-        if uses_history {
-            // Later calls are judged by this one's record, so its folders must be sound.
-            let _ = (self.scene.cwd(), self.scene.project(), self.scene.home());
+        if !self.layers.iter().any(|layer| history::is_used_by(layer)) {
+            let decision = self.decide(&NoHistory, &|| None);
+            self.log(&decision, None);
+            return decision;
         }
-        let mut visit = uses_history.then(|| store.visit(self.layers, self.scene));
-        let decision = match &mut visit {
-            None => self.decide(&NoHistory),
-            Some(Ok(visit)) => self.decide_and_record(visit),
-            Some(Err(cause)) if self.needs_history() => Decision::failure(cause),
-            Some(Err(cause)) => {
-                complain(cause);
-                self.decide(&Unreadable(cause))
-            }
+        // Later calls are judged by this one's record, so its folders must be sound.
+        let _ = (self.scene.cwd(), self.scene.project(), self.scene.home());
+        let mut transaction = store.begin(self.layers, self.scene);
+        let decision = match &mut transaction {
+            Ok(transaction) => self.decide_and_record(transaction),
+            Err(cause) => self.decide(&Unreadable(cause), &|| Some(cause.clone())),
         };
         // Still under the lock, so that the log has a session's calls in the order of their decisions.
-        if self.options.enforce && self.asker.is_some() {
-            self.log(&decision, visit.as_ref().and_then(|visit| visit.as_ref().ok()));
+        self.log(&decision, transaction.as_ref().ok());
+        drop(transaction);
+        if self.asker.is_some() {
+            store.prune();
         }
         decision
     }
@@ -82,20 +81,31 @@ impl<'a> Hearing<'a> {
         self.layers.iter().any(|layer| is_enforced(layer) && history::is_used_by(layer))
     }
 
-    fn decide_and_record(&mut self, visit: &mut Visit<'_>) -> Decision {
-        if visit.is_canned_result() {
+    /// Only if they do is it worth waiting to learn whether a result is a canned one.
+    fn after_rules_may_meet_canned_results(&self) -> bool {
+        let summaries = || self.layers.iter().flat_map(|layer| &layer.loaded).map(|loaded| &loaded.policy.summary);
+        summaries().any(|summary| summary.has_after_rules) && summaries().any(|summary| summary.has_canned_rules)
+    }
+
+    fn decide_and_record(&mut self, transaction: &mut Transaction<'_>) -> Decision {
+        if self.after_rules_may_meet_canned_results() && transaction.is_canned_result() {
             let mut decision = Decision::default();
             combine::deliver(&mut decision, self.scene, &[]);
             return decision;
         }
         loop {
-            let mut decision = self.decide(visit);
+            let mut decision = self.decide(transaction, &|| transaction.failure().map(str::to_owned));
+            if transaction.failure().is_some() {
+                return decision;
+            }
             let share = |query: &Watched| match self.splits.of(query.layer) {
                 Ok(split) => query.share(self.scene, split, None),
                 Err(_) => query.unknown_share(),
             };
             let recorded = match self.asker {
-                Some(_) => visit.record(decision.verdict, &Snapshot::of(self.scene, self.witness, self.layers), &share),
+                Some(_) => {
+                    transaction.record(decision.verdict, Snapshot::of(self.scene, self.witness, self.layers), &share)
+                }
                 None => Ok(Recorded::Yes),
             };
             match recorded {
@@ -107,17 +117,21 @@ impl<'a> Hearing<'a> {
                 }
                 Err(cause) => complain(&cause),
             }
-            if let Some(cause) = visit.server_failure() {
+            if let Some(cause) = transaction.server_failure() {
                 match (&mut decision.message, &decision.unsure) {
                     (Some(message), Some(unsure)) if unsure.contains(&cause) => *message += &format!(" ({cause})"),
                     _ => complain(&cause),
                 }
             }
+            if let (Some(message), Some(note)) = (&mut decision.message, transaction.clock_note()) {
+                *message += &format!(" ({note})");
+            }
             return decision;
         }
     }
 
-    fn decide(&mut self, history: &dyn History) -> Decision {
+    /// `history_failure` tells, once the rules have been asked, why history could not be read.
+    fn decide(&mut self, history: &dyn History, history_failure: &dyn Fn() -> Option<String>) -> Decision {
         let Self { options, scene, verdicts, .. } = self;
         verdicts.clear();
         let mut keep = |layer: &Layer, own: &Decision| {
@@ -131,6 +145,14 @@ impl<'a> Hearing<'a> {
         let mut decision = combine::decide(self.layers, scene, &self.splits, history, options.shadow, &mut keep);
         if let Err(cause) = scene.check() {
             return Decision::failure(cause);
+        }
+        match history_failure() {
+            Some(cause) if self.needs_history() => {
+                self.verdicts.clear();
+                return Decision::failure(cause);
+            }
+            Some(cause) => complain(&cause),
+            None => {}
         }
         if decision.verdict == Verdict::Approve {
             self.settle(&mut decision);
@@ -160,7 +182,10 @@ impl<'a> Hearing<'a> {
         }
     }
 
-    fn log(self, decision: &Decision, visit: Option<&Visit<'_>>) {
+    fn log(&mut self, decision: &Decision, transaction: Option<&Transaction<'_>>) {
+        if !self.options.enforce || self.asker.is_none() {
+            return;
+        }
         let call = Snapshot::of(self.scene, self.witness, self.layers);
         let mut record = Record::new(decision, self.scene.now);
         (record.host, record.session) = (call.host.clone(), call.session.clone());
@@ -173,10 +198,10 @@ impl<'a> Hearing<'a> {
             approvals: self.approvals(),
             shadow: self.options.shadow,
             seed: self.options.seed,
-            call_number: visit.map(History::call_number),
-            fleet_server: visit.is_some_and(Visit::uses_server),
+            call_number: transaction.and_then(Transaction::known_call_number),
+            fleet_server: transaction.is_some_and(Transaction::uses_server),
         };
-        record.policies = self.verdicts;
+        record.policies = std::mem::take(&mut self.verdicts);
         audit::append(&self.options.state_folder(), record, self.layers);
     }
 }

@@ -137,8 +137,8 @@ impl Engine {
         let scene = Scene::new(call, &*self.machine, self.options.seed)?;
         let layers = self.layers.in_force(&scene.project().name);
         let uses_history = layers.iter().any(|layer| history::is_used_by(layer));
-        let visit = uses_history.then(|| self.history.visit(&layers, &scene)).transpose()?;
-        let history = visit.as_ref().map_or(&NoHistory as &dyn History, |visit| visit);
+        let transaction = uses_history.then(|| self.history.begin(&layers, &scene)).transpose()?;
+        let history = transaction.as_ref().map_or(&NoHistory as &dyn History, |it| it);
         let trace = |layer: Arc<Layer>| {
             let policy = &layer.loaded.as_ref()?.policy;
             let split = split(&scene, &policy.summary.tools)?;

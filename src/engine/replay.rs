@@ -19,7 +19,7 @@ use crate::ir::{Phase, Query, Rule, Verdict};
 use crate::load::{Layer, LayerKind, Layers, Loaded};
 use crate::store::Snapshot;
 use crate::store::audit::{Approval, Approvals, LayerVerdict, Record};
-use crate::store::history::{self, Visit, Watched};
+use crate::store::history::{self, Transaction, Watched};
 use crate::tree::{Compiled, RuleId};
 
 /// Sessions whose history is in doubt are marked in a table of this size; a clash only adds doubt.
@@ -88,7 +88,7 @@ impl Replayer {
             loaded,
             replaces,
             readers: readers.into_iter().collect(),
-            history: history::Store::in_memory(split).within(HISTORY_MEMORY_BYTES),
+            history: history::Store::complete(split, HISTORY_MEMORY_BYTES),
             doubted_sessions: vec![false; SESSION_MARKS],
             is_fleet_doubted: false,
             pools_stores,
@@ -116,8 +116,8 @@ impl Replayer {
         let mut doubt = self.doubt(record, snapshot, &scene, splits.of(0).as_ref().ok());
 
         let uses_history = self.layers.iter().any(|layer| history::is_used_by(layer));
-        let mut visit = uses_history.then(|| self.history.visit(&self.layers, &scene)).transpose()?;
-        let history = visit.as_ref().map_or(&NoHistory as &dyn History, |visit| visit);
+        let mut transaction = uses_history.then(|| self.history.begin(&self.layers, &scene)).transpose()?;
+        let history = transaction.as_ref().map_or(&NoHistory as &dyn History, |transaction| transaction);
         let number = record.run.call_number.unwrap_or_else(|| history.call_number());
         let decision = match record.result {
             Some(_) => Decision::default(),
@@ -125,11 +125,11 @@ impl Replayer {
         };
 
         let session = xxh3_64(snapshot.session.as_deref().unwrap_or_default().as_bytes()) as usize % SESSION_MARKS;
-        let is_partial = visit.is_some() && number != history.call_number();
-        if let Some(visit) = &visit {
+        let is_partial = transaction.is_some() && number != history.call_number();
+        if let Some(transaction) = &transaction {
             let in_session = is_partial || self.doubted_sessions.get(session) == Some(&true);
-            doubt = doubt.or(history_doubt(visit, record, in_session, self.is_fleet_doubted).map(str::to_owned));
-            if self.pools_stores && visit.has_read_fleet() && record.run.call_number.is_some() {
+            doubt = doubt.or(history_doubt(transaction, record, in_session, self.is_fleet_doubted).map(str::to_owned));
+            if self.pools_stores && transaction.has_read_fleet() && record.run.call_number.is_some() {
                 doubt = doubt.or(Some("each log had a fleet total of its own, and these are pooled".to_owned()));
             }
         }
@@ -137,7 +137,7 @@ impl Replayer {
         let own = Ruled { verdict: decision.verdict, rule: decision.rule };
         let kept = || record.policies.iter().enumerate().filter(|&(at, _)| Some(at) != replaced).map(|(_, it)| it);
         let new = strictest(kept().map(ruled).chain([own.clone()]));
-        if let Some(visit) = &mut visit {
+        if let Some(transaction) = &mut transaction {
             let is_enforced = |layer: &str| !record.run.shadow || layer == LayerKind::Machine.name();
             let own_layer = replaced.and_then(|at| record.policies.get(at)).map_or("", |it| &it.layer);
             let enforced = kept().filter(|it| is_enforced(&it.layer)).map(|it| it.decision);
@@ -156,7 +156,7 @@ impl Replayer {
                 lacks_any.update(|lacks| lacks || taken_as_whole.is_ok_and(|whole| whole != share));
                 share
             };
-            visit.record(verdict, snapshot, &share)?;
+            transaction.record(verdict, snapshot.clone(), &share)?;
             if is_partial || snapshot.masked || lacks_any.get() {
                 self.doubted_sessions.get_mut(session).into_iter().for_each(|mark| *mark = true);
                 self.is_fleet_doubted = true;
@@ -229,7 +229,7 @@ impl Engine {
         let call = logged_call(record, snapshot);
         let Ok(scene) = Scene::new(&call, snapshot, record.run.seed) else { return Ok(()) };
         let share = |query: &Watched| query.past_share(snapshot, split);
-        self.history.visit(layers, &scene)?.record(record.decision, snapshot, &share).map(drop)
+        self.history.begin(layers, &scene)?.record(record.decision, snapshot.clone(), &share).map(drop)
     }
 }
 
@@ -238,10 +238,15 @@ fn logged_call(record: &Record, snapshot: &Snapshot) -> Call {
     Call { outcome, ..snapshot.call() }
 }
 
-fn history_doubt(visit: &Visit<'_>, record: &Record, in_session: bool, in_fleet: bool) -> Option<&'static str> {
-    if visit.has_read_fleet() && record.run.fleet_server {
+fn history_doubt(
+    transaction: &Transaction<'_>,
+    record: &Record,
+    in_session: bool,
+    in_fleet: bool,
+) -> Option<&'static str> {
+    if transaction.has_read_fleet() && record.run.fleet_server {
         Some("a fleet's total came from a server")
-    } else if visit.has_read_session() && in_session || visit.has_read_fleet() && in_fleet {
+    } else if transaction.has_read_session() && in_session || transaction.has_read_fleet() && in_fleet {
         Some("earlier calls are missing from the log, or not wholly recorded")
     } else {
         None

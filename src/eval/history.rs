@@ -1,5 +1,6 @@
 //! What calls add to `seen`, `count` and `sum`. A store keeps the earlier calls' part.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::ops::Add;
 
@@ -18,9 +19,15 @@ pub(crate) trait History {
     /// The query's total over the earlier calls that were not blocked, or why it is unknown.
     /// The call itself is left out, even if it is a retry or has come back with its result.
     fn earlier(&self, policy: &Compiled, query: &Query) -> Result<Total, String>;
+    /// Tells what the decision makes of a total, so that a shared store can check that it still holds.
+    fn note_comparison(&self, _policy: &Compiled, _query: &Query, _comparison: Comparison<'_>) {}
     /// The call's place in its session, blocked calls included. A retry keeps its number.
     fn call_number(&self) -> u64;
 }
+
+/// How the least and the most of a total compare with a rule's limit, given the earlier calls' part. Each
+/// depends on that end of the part alone, and never falls as that rises.
+pub(crate) type Comparison<'a> = &'a dyn Fn(Total) -> [Ordering; 2];
 
 /// The history of a session's first call.
 pub(crate) struct NoHistory;
@@ -188,7 +195,8 @@ impl Contribution {
             let (counts, resets) = (meets(query.cond), query.since.map_or(Truth::No, &mut meets));
             let lacks = |field: &Field| gaps.is_some_and(|gaps| gaps(field, evaluator.action));
             let amount = match &query.sum {
-                None if lacks(&Root::Cmd.into()) => Total::ANY_COUNT.only_if(counts),
+                // Any record of the call's commands tells that much of them.
+                None if lacks(&Root::Opaque.into()) => Total::ANY_COUNT.only_if(counts),
                 Some(field) if lacks(field) => Total::ANY.only_if(counts),
                 None if counts_once => Total::count(Runs::Once).only_if(Truth::all([counts, !counted])),
                 None => Total::count(runs).only_if(counts),
@@ -214,9 +222,12 @@ impl Contribution {
         }
     }
 
-    /// The total once this call has been made.
-    fn onto(&self, earlier: Total) -> Total {
-        earlier.only_if(!self.resets) + self.adds
+    /// The total as the call's command at this step meets it.
+    fn onto(&self, earlier: Total, step: u32) -> Total {
+        let total = earlier.only_if(!self.resets) + self.adds;
+        // A reset that comes later in the call has not happened yet when this command runs.
+        let is_before_reset = self.last_reset.is_some_and(|reset| step <= reset);
+        if is_before_reset { total.or(earlier + self.cleared) } else { total }
     }
 }
 
@@ -283,21 +294,28 @@ impl Evaluator<'_> {
                 _ => return Truth::Maybe(Doubt::WrongType),
             },
         };
-        self.total(id, query).map_or(Truth::Maybe(Doubt::NoHistory), |total| total.compare(compare, limit))
+        let step = self.action.step;
+        let Ok((earlier, own)) = self.parts_of_total(id, query) else { return Truth::Maybe(Doubt::NoHistory) };
+        self.history.note_comparison(self.policy, query, &|earlier| {
+            let Total { least, most } = own.onto(earlier, step);
+            [least, most].map(|end| end.cmp(&billionths(limit)))
+        });
+        own.onto(earlier, step).compare(compare, limit)
     }
 
     /// The total as the current action meets it, or why it is unknown.
     pub(super) fn total(&mut self, id: CondId, query: &Query) -> Result<Total, &str> {
+        let step = self.action.step;
+        self.parts_of_total(id, query).map(|(earlier, own)| own.onto(earlier, step))
+    }
+
+    fn parts_of_total(&mut self, id: CondId, query: &Query) -> Result<(Total, Contribution), &str> {
         let (earlier, own) = self.totals.entry(id).or_insert_with(|| {
             (
                 self.history.earlier(self.policy, query),
                 Contribution::of(query, self.policy, self.scene, self.split, None),
             )
         });
-        let earlier = *earlier.as_ref().map_err(String::as_str)?;
-        let total = own.onto(earlier);
-        // A reset that comes later in the call has not happened yet when this action runs.
-        let is_before_reset = own.last_reset.is_some_and(|reset| self.action.step <= reset);
-        Ok(if is_before_reset { total.or(earlier + own.cleared) } else { total })
+        Ok((*earlier.as_ref().map_err(String::as_str)?, *own))
     }
 }

@@ -1,14 +1,19 @@
 //! The folder that holds all state.
 
-use std::fs::{DirBuilder, File, OpenOptions};
+use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use nix::sys::signal::{SigSet, Signal};
 
 use crate::diag::text::printable;
 use crate::load::places;
+
+/// How long a call waits for a lock that it needs: less than a hook's deadline, so that it can say why.
+pub(super) const LOCK_PATIENCE: Duration = Duration::from_secs(8);
 
 /// `$XDG_STATE_HOME/policyc`, or the folder that `--state` names.
 #[derive(Debug, Clone)]
@@ -43,6 +48,25 @@ pub(super) fn open_private(path: &Path, append: bool) -> io::Result<File> {
             options.open(path)
         }
         (opened, _) => opened,
+    }
+}
+
+/// Locks a file. If another process holds the lock for longer than `patience`, fails with `WouldBlock`.
+pub(super) fn lock_within(file: &File, patience: Duration) -> io::Result<()> {
+    let busy = || io::Error::new(io::ErrorKind::WouldBlock, "another process keeps it locked");
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) if patience.is_zero() => Err(busy()),
+        Err(TryLockError::WouldBlock) => {
+            // `flock` has no timeout. A lock that comes too late goes with the thread's copy of the file.
+            let (copy, (locked, outcome)) = (file.try_clone()?, mpsc::channel());
+            std::thread::Builder::new().spawn(move || {
+                let lock = copy.lock();
+                drop(copy);
+                locked.send(lock)
+            })?;
+            outcome.recv_timeout(patience).unwrap_or_else(|_| Err(busy()))
+        }
+        outcome => Ok(outcome?),
     }
 }
 

@@ -13,6 +13,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::StateFolder;
+use super::folder::{LOCK_PATIENCE, lock_within};
 use crate::call::json::Strict;
 use crate::call::{Call, portable};
 use crate::diag::text::shortened;
@@ -151,7 +152,7 @@ impl Grants {
     pub fn open(state: &StateFolder, now: Timestamp) -> io::Result<Self> {
         let folder = state.create(FOLDER)?;
         let lock = File::open(&folder)?;
-        lock.lock()?;
+        lock_within(&lock, LOCK_PATIENCE)?;
         let now = now.as_second();
         let mut entries = Vec::new();
         for file in fs::read_dir(&folder)? {

@@ -5,6 +5,8 @@ pub(crate) mod fleet;
 mod folder;
 pub(crate) mod grants;
 pub(crate) mod history;
+mod masked;
+mod secrets;
 mod snapshot;
 mod witness;
 

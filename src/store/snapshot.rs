@@ -30,7 +30,7 @@ const MAX_DEPTH: usize = 100;
 /// What other tools, such as those of MCP servers, call a file's contents.
 const CONTENT_NAMES: &[&str] = &["content", "contents", "file_text", "edits"];
 /// In `omitted`: the call can no longer be split.
-const ACTIONS: &str = "actions";
+pub(super) const ACTIONS: &str = "actions";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Snapshot {
@@ -128,13 +128,24 @@ impl Snapshot {
         }
     }
 
+    /// Whether nothing of the call is left out or masked.
+    pub fn is_whole(&self) -> bool {
+        self.omitted.is_empty() && !self.masked && !self.disk.has_more_links
+    }
+
     /// Whether all of the call's actions can still be told, given the declared tools.
     pub fn has_its_actions(&self, declared: &[Tool]) -> bool {
         let lost_its_targets = |tool: &Tool| {
             let mut args = tool.args.iter().filter(|arg| gives_actions(&arg.ty));
             tool.name == self.tool && args.any(|arg| self.omits_argument(&arg.name))
         };
+        // Only the actions of built-in tools were compared when the call was masked.
+        let has_masked_targets = |tool: &Tool| {
+            tool.name == self.tool
+                && tool.args.iter().any(|arg| gives_actions(&arg.ty) && self.masks_argument(&arg.name))
+        };
         !self.disk.has_more_links
+            && !declared.iter().any(has_masked_targets)
             && (self.omitted.is_empty()
                 || !self.omits(ACTIONS)
                     && !["workdir", "glob"].iter().any(|name| self.omits_argument(name))
@@ -146,6 +157,7 @@ impl Snapshot {
         match (field.root, field.keys.first()) {
             (Root::Succeeded, _) => false,
             (root, _) if root.info().scope == Scope::Action && !has_actions => true,
+            _ if self.masks(field, action) => true,
             (Root::Branch, _) => {
                 let own = action.frame.is_the_calls_own.then_some(self.cwd.as_str());
                 let folder = own.or(action.frame.cwd.as_deref()).filter(|_| !action.frame.remote);

@@ -47,6 +47,8 @@ pub(crate) struct Summary {
     pub queries: Vec<Query>,
     pub uses_chance: bool,
     pub has_after_rules: bool,
+    /// Whether a rule answers in a tool's place.
+    pub has_canned_rules: bool,
     pub redactions: Vec<RuleId>,
     pub expiries: Vec<Expiry>,
 }
@@ -260,6 +262,10 @@ impl Summary {
             queries,
             uses_chance: atoms.iter().any(|atom| matches!(atom, Atom::Chance { .. })),
             has_after_rules: policy.rules.iter().any(|rule| rule.phase == Phase::After),
+            has_canned_rules: policy
+                .rules
+                .iter()
+                .any(|it| matches!(it.effect.verdict(), Some(Verdict::Respond | Verdict::Fail))),
             redactions: (0..).zip(&policy.rules).filter(|(_, rule)| is_redaction(rule)).map(|(id, _)| id).collect(),
             expiries: waivers
                 .filter_map(|(rule, waiver)| {

@@ -1,87 +1,19 @@
-"""`across fleet` against a real Valkey or Redis server. Run by tests/fleet/run."""
+"""Limits that machines share, and what happens when a machine or the server fails."""
 
 import json
-import os
-import shutil
 import signal
-import socket
-import subprocess
-import tempfile
 import time
-import unittest
-from pathlib import Path
 
-POLICYC = str(Path(os.environ["POLICYC"]).resolve())
-SERVER = shutil.which("valkey-server") or "redis-server"
-PASSWORD = "correct horse/battery"
-PAY = {"tool": "pay"}
-OTHER = {"tool": "other"}
+from fleet import OTHER, PAY, Fleet, limit, verdicts
 
 
-def limit(most, narrowing="within 1h"):
-    return f'rule limit: when tool == "pay" and count(tool == "pay" {narrowing} across fleet) > {most} then block'
-
-
-def verdicts(decisions):
-    return [decision["decision"] for decision in decisions]
-
-
-class Fleet(unittest.TestCase):
-    def setUp(self):
-        self.home = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
-        self.configure(url=f"redis://127.0.0.1:{self.port}", timeout_ms=5000)
-        self.write_policy(limit(3))
-
-    def write_policy(self, text):
-        (self.home / "a.policy").write_text(text)
-
-    def configure(self, **settings):
-        folder = self.home / ".config/policyc"
-        folder.mkdir(parents=True, exist_ok=True)
-        lines = [f"{name} = {json.dumps(value)}" for name, value in settings.items()]
-        (folder / "config.toml").write_text("\n".join(["[fleet]", *lines]))
-
-    def start_server(self, *options):
-        command = [SERVER, "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", *options]
-        server = self.enterContext(subprocess.Popen(command, cwd=self.home, stdout=subprocess.PIPE, text=True))
-        self.addCleanup(server.kill)
-        self.assertTrue(any("Ready to accept" in line for line in server.stdout), "the server did not start")
-        return server
-
-    def machine(self, name):
-        """A process with a state folder of its own."""
-        command = [POLICYC, "eval", "-p", "a.policy", "--enforce", "--state", f"state-{name}"]
-        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        process = subprocess.Popen(command, cwd=self.home, env={"HOME": str(self.home)}, text=True, bufsize=1, **pipes)
-        return self.enterContext(process)
-
-    def send(self, machines, call):
-        for machine in machines:
-            machine.stdin.write(json.dumps(call) + "\n")
-
-    def answers(self, machines):
-        return [json.loads(machine.stdout.readline()) for machine in machines]
-
-    def ask(self, machines, call):
-        self.send(machines, call)
-        return self.answers(machines)
-
-    def one_by_one(self, *steps):
-        """Each step is a machine's name and a call."""
-        return [self.ask([self.machine(name)], call)[0] for name, call in steps]
-
-    def machines(self, count):
-        machines = [self.machine(number) for number in range(count)]
-        self.assertEqual(verdicts(self.ask(machines, OTHER)), ["allow"] * count)
-        return machines
-
-    def test_32_machines_at_once_let_exactly_three_through(self):
+class Limits(Fleet):
+    def test_64_machines_at_once_let_exactly_ten_through(self):
         self.start_server()
-        decisions = self.ask(self.machines(32), {**PAY, "id": "call_1", "session": "s"})
-        self.assertEqual(sorted(verdicts(decisions)), ["allow"] * 3 + ["block"] * 29)
+        self.write_policy(limit(10))
+        decisions = self.ask(self.machines(64), {**PAY, "id": "call_1", "session": "s"})
+        self.assertEqual(sorted(verdicts(decisions)), ["allow"] * 10 + ["block"] * 54)
+        self.assertEqual(self.redis(f"ZCARD {self.key()}"), "10\n")
         self.assertFalse([decision for decision in decisions if "unsure" in decision])
 
     def test_contention_blocks_no_call_below_the_limit(self):
@@ -89,6 +21,8 @@ class Fleet(unittest.TestCase):
         self.write_policy(limit(40))
         machines = self.machines(32)
         self.assertEqual(verdicts(self.ask(machines, PAY)).count("allow"), 32)
+        # One read and one write each: nobody had to try again.
+        self.assertIn("cmdstat_eval:calls=64,", self.redis("INFO commandstats"))
         self.assertEqual(verdicts(self.ask(machines, PAY)).count("allow"), 8)
 
     def test_a_server_killed_midway_lets_nothing_more_through(self):
@@ -157,36 +91,57 @@ class Fleet(unittest.TestCase):
         decisions = self.one_by_one(*steps, ("b", PAY))
         self.assertEqual(verdicts(decisions), ["allow", "block", "allow", "allow", "allow", "block"])
 
-    def certificate(self, name, *options):
-        command = (
-            f"openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN={name} -keyout {name}.key -out {name}.crt"
+    def test_two_limits_are_checked_in_one_step(self):
+        self.start_server()
+        self.write_policy(
+            'when tool == "a" and seen(tool == "b" within 1h across fleet) then block\n'
+            'when tool == "b" and seen(tool == "a" within 1h across fleet) then block'
         )
-        subprocess.run([*command.split(), *options], cwd=self.home, check=True, capture_output=True)
+        machines = self.machines(16)
+        for number, machine in enumerate(machines):
+            self.send([machine], {"tool": "ab"[number % 2]})
+        self.assertIn(verdicts(self.answers(machines)), [["allow", "block"] * 8, ["block", "allow"] * 8])
 
-    def test_tls_and_a_password(self):
-        self.certificate("ca")
-        self.certificate("stranger")
-        leaf = "-CA ca.crt -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
-        self.certificate("server", *leaf.split())
-        tls = f"--port 0 --tls-port {self.port} --tls-cert-file server.crt --tls-key-file server.key"
-        self.start_server(*tls.split(), "--tls-auth-clients", "no", "--requirepass", PASSWORD)
-        right = {"url": f"rediss://127.0.0.1:{self.port}", "password": PASSWORD, "ca_file": "../../ca.crt"}
-        for wrong, cause in [
-            ({"password": "wrong horse"}, "password"),
-            ({"ca_file": "../../stranger.crt"}, "certificate"),
-            ({"ca_file": "missing.crt"}, "missing.crt"),
-        ]:
-            self.configure(**{**right, **wrong})
-            machine = self.machine("a")
-            output = "".join(machine.communicate(json.dumps(PAY)))
-            self.assertIn('"block"', output)
-            self.assertIn(cause, output)
-            self.assertNotIn("horse", output + (self.home / "state-a/audit.jsonl").read_text())
-        self.configure(**right)
-        self.assertEqual(verdicts(self.one_by_one(("a", PAY), ("b", PAY))), ["allow", "allow"])
-        self.configure(url=f"rediss://:correct%20horse%2Fbattery@127.0.0.1:{self.port}", ca_file=right["ca_file"])
-        self.assertEqual(verdicts(self.one_by_one(("c", PAY), ("d", PAY))), ["allow", "block"])
+    def test_a_machine_with_a_full_disk_spends_nothing(self):
+        self.start_server()
+        self.ask([self.machine("full")], {**OTHER, "args": {"note": "x" * 5000}})
+        full = self.machine("full", "/bin/sh", "-c", 'ulimit -f 8 && exec "$@"', "sh")
+        for _ in range(4):
+            self.assertIn("cannot be recorded", self.ask([full], PAY)[0]["error"])
+        self.assertEqual(verdicts(self.one_by_one(*[("a", PAY)] * 4)), ["allow"] * 3 + ["block"])
 
+    def test_a_call_that_the_server_takes_too_late_counts_nowhere(self):
+        self.configure(url=f"redis://127.0.0.1:{self.port}")
+        self.start_server()
+        # The server stands still between the read and the write.
+        self.configure(url=f"redis://127.0.0.1:{self.relay(holds_request=2, seconds=1.5)}")
+        self.assertIn("no answer within 1000 ms", self.one_by_one(("a", PAY))[0]["message"])
+        while "cmdstat_eval:calls=2," not in self.redis("INFO commandstats"):
+            time.sleep(0.1)
+        self.assertEqual(self.redis("DBSIZE"), "0\n")
+        self.write_policy('when seen(tool == "pay") then block')
+        self.assertEqual(verdicts(self.one_by_one(("a", OTHER))), ["allow"])
 
-if __name__ == "__main__":
-    unittest.main()
+    def test_a_stalled_server_holds_up_no_other_call_of_the_session(self):
+        server, [paying, other] = self.start_server(), [self.machine("a"), self.machine("a")]
+        self.ask([paying, other], OTHER)
+        self.configure(url=f"redis://127.0.0.1:{self.relay()}", timeout_ms=5000)
+        server.send_signal(signal.SIGSTOP)
+        self.send([paying], PAY)
+        self.assertTrue(self.relayed.wait(30))
+        self.assertEqual(verdicts(self.ask([other], OTHER)), ["allow"])
+        # Had that call waited, the payment would have timed out first.
+        server.send_signal(signal.SIGCONT)
+        self.assertEqual(verdicts(self.answers([paying])), ["allow"])
+
+    def test_calls_from_a_clock_that_was_ahead_leave_the_window(self):
+        self.start_server()
+        self.write_policy(limit(1, "within 2s"))
+        self.one_by_one(("a", PAY))
+        key, machines = self.key(), self.machines(1)
+        member = self.redis(f"ZRANGE {key} 0 0").strip()
+        for hours, cause in [(1, "clock"), (9000, "rule limit")]:
+            self.redis(f"ZADD {key} {int((time.time() + hours * 3600) * 1e6)} {json.dumps(member)}")
+            self.assertIn(cause, self.ask(machines, PAY)[0]["message"])
+        time.sleep(2.1)
+        self.assertEqual(verdicts(self.ask(machines, PAY)), ["allow"])

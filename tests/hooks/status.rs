@@ -164,8 +164,16 @@ fn a_hook_that_cannot_keep_its_history_is_not_in_force() {
 #[test]
 fn names_the_fleets_server_and_never_its_password() {
     let sandbox = Sandbox::new();
-    sandbox.write(".config/policyc/config.toml", "[fleet]\nurl = 'redis://:hunter2@127.0.0.1:1/2'");
-    assert_has(&status(&sandbox).stdout, "shared on redis://127.0.0.1:1/2\n");
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = silent.local_addr().unwrap();
+    sandbox.write(
+        ".config/policyc/config.toml",
+        format!("[fleet]\nurl = 'redis://:hunter2@{address}/2'\ntimeout_ms = 50"),
+    );
+    let run = status(&sandbox);
+    assert_has(&run.stdout, &format!("shared on redis://{address}/2\n"));
+    assert_has(&run.stdout, "no answer within 50 ms");
+    assert!(run.code == 1 && !run.stdout.contains("hunter2"), "{run:?}");
     sandbox.write(".config/policyc/config.toml", "[fleat]");
     assert_eq!(status(&sandbox).code, 1);
 }

@@ -43,6 +43,39 @@ fn a_silent_server_stops_only_the_calls_that_depend_on_it() {
 }
 
 #[test]
+fn the_fleets_log_holds_only_the_calls_that_count_there() {
+    let sandbox = with_policy(THREE_AN_HOUR);
+    let fleet = sandbox.path().join(STATE).join("history/fleet");
+    enforce(&sandbox, &[call("other", json!({"id": 1})), call("other", json!({"id": 1, "result": 0}))]);
+    assert!(!fleet.exists());
+    assert_eq!(verdicts(&enforce(&sandbox, &vec![pay(json!({})); 5])), "allow allow allow block block");
+    assert_eq!(std::fs::read_to_string(fleet.join("calls")).unwrap().lines().count(), 1 + 3);
+}
+
+#[test]
+fn retries_and_results_count_across_a_fleet_as_in_a_session() {
+    let (first, done) = (pay(json!({"id": 1})), pay(json!({"id": 1, "result": 0})));
+    let calls = [&first, &done, &first, &first, &done, &first, &done, &first].map(Value::clone);
+    assert_eq!(decided(THREE_AN_HOUR, &calls), "allow ".repeat(7) + "block");
+
+    let policy = r#"when tool == "push" and seen(context.team == "a" and succeeded within 1h across fleet) then block"#;
+    let push = call("push", json!({"session": "other"}));
+    let calls = [pay(json!({"id": 1, "context": {"team": "a"}})), push.clone(), done, push];
+    assert_eq!(decided(policy, &calls), "allow allow allow block");
+}
+
+#[test]
+fn a_call_that_its_session_cannot_record_spends_nothing() {
+    let sandbox = with_policy(THREE_AN_HOUR);
+    enforce(&sandbox, &vec![call("other", json!({"session": "s"})); 20]);
+    for id in 0..4 {
+        let run = hook_on_a_full_disk(&sandbox, 8, "pay", &id.to_string());
+        assert!(run.stdout.contains("cannot be recorded"), "{run:?}");
+    }
+    assert_eq!(verdicts(&enforce(&sandbox, &vec![pay(json!({})); 4])), "allow allow allow block");
+}
+
+#[test]
 fn a_project_cannot_name_a_server() {
     let (sandbox, listener) = with_silent_server(".policyc/config.toml");
     assert_eq!(verdicts(&enforce(&sandbox, &[pay(json!({}))])), "allow");

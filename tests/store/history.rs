@@ -1,7 +1,6 @@
 //! What counts, and when.
 
 use std::os::unix::fs::PermissionsExt;
-use std::time::{Duration, SystemTime};
 
 use super::*;
 
@@ -48,12 +47,6 @@ fn pay_at(id: usize, time: &str) -> Value {
 fn a_blocked_call_does_not_count_and_its_retry_is_decided_afresh() {
     let calls = [(1, "12:00:00"), (2, "12:00:30"), (3, "12:00:59"), (3, "12:01:00"), (4, "12:01:01")];
     assert_eq!(decided(PER_MINUTE, &calls.map(|(id, time)| pay_at(id, time))), "allow allow block allow block");
-}
-
-#[test]
-fn a_clock_that_goes_back_opens_no_window() {
-    let calls = [(1, "12:00:00"), (2, "09:00:00"), (3, "10:00:00"), (4, "12:00:01"), (5, "12:01:00")];
-    assert_eq!(decided(PER_MINUTE, &calls.map(|(id, time)| pay_at(id, time))), "allow allow block block allow");
 }
 
 const TESTED: &str = r#"when tool == "push" unless seen(tool == "test" and succeeded since tool == "edit") then block"#;
@@ -141,19 +134,4 @@ fn a_policy_without_history_touches_nothing() {
     sandbox.write(POLICY, limit(1));
     sandbox.eval(&["-p", POLICY], &[pay(json!({}))]);
     assert!(!sandbox.path().join("s").exists() && !sandbox.path().join(STATE).exists());
-}
-
-#[test]
-fn idle_sessions_are_pruned_but_not_inside_a_window() {
-    let wide = r#"when count(tool == "pay" within 90d) > 1 then block"#;
-    for (policy, days, expected) in [(&*limit(1), 31, "allow"), (&limit(1), 29, "block"), (wide, 31, "block")] {
-        let sandbox = with_policy(policy);
-        enforce(&sandbox, &[pay(json!({"session": "old"}))]);
-        for path in below(&sandbox.path().join(STATE)) {
-            let then = SystemTime::now() - Duration::from_secs(days * 86_400);
-            std::fs::File::open(path).unwrap().set_modified(then).unwrap();
-        }
-        let decisions = enforce(&sandbox, &[pay(json!({"session": "new"})), pay(json!({"session": "old"}))]);
-        assert_eq!(decisions[1]["decision"], expected, "{policy} after {days} days");
-    }
 }

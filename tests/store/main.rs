@@ -3,12 +3,16 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a failure here should fail the test")]
 
 mod audit;
+mod clocks;
 mod durability;
 mod effects;
 mod fleet;
 mod history;
+mod locks;
 mod log;
 mod replay;
+mod retention;
+mod secrets;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -3,7 +3,6 @@
 mod mask;
 mod read;
 mod record;
-mod secrets;
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -27,7 +26,8 @@ use crate::load::Layer;
 const CURRENT: &str = "audit.jsonl";
 const ROTATE_AT_BYTES: u64 = 16 << 20;
 const ROTATED_FILES: usize = 7;
-const MAX_WAIT_MS: u32 = 2000;
+/// The lock only orders rotation and repair, so a record is appended without it after this long.
+const MAX_WAIT_MS: u32 = 20;
 
 /// Blocks what never reached the engine, such as a payload that cannot be read, and logs that.
 pub(crate) fn refuse(state: Option<&Path>, host: Option<&str>, cause: impl ToString) -> Decision {
@@ -50,7 +50,9 @@ pub(crate) fn append(state: &StateFolder, mut record: Record, layers: &[Arc<Laye
     });
     mask::record(&mut record, &redactions.collect::<Vec<_>>());
     let line = serde_json::to_string(&record).map(|json| printable_json(json) + "\n");
-    let written = line.map_err(io::Error::from).and_then(|it| write_line(state.path(), it.as_bytes(), ROTATE_AT_BYTES));
+    let written = line
+        .map_err(io::Error::from)
+        .and_then(|it| write_line(state.path(), it.as_bytes(), ROTATE_AT_BYTES, MAX_WAIT_MS));
     if let Err(error) = written {
         complain(&format!("the audit log {} cannot be written: {error}", current(state.path()).display()));
     }
@@ -79,11 +81,13 @@ fn current(folder: &Path) -> PathBuf {
     folder.join(CURRENT)
 }
 
-fn write_line(folder: &Path, line: &[u8], rotate_at: u64) -> io::Result<()> {
+fn write_line(folder: &Path, line: &[u8], rotate_at: u64, wait_ms: u32) -> io::Result<()> {
     let path = current(folder);
     loop {
         let mut file = open_private(&path, true)?;
-        lock(&file)?;
+        if !lock(&file, wait_ms)? {
+            return file.write_all(line);
+        }
         let facts = file.metadata()?;
         if facts.is_file() && facts.mode() & 0o007 != 0 {
             // A group may be a log shipper's. Another account's file stays as it is.
@@ -101,15 +105,16 @@ fn write_line(folder: &Path, line: &[u8], rotate_at: u64) -> io::Result<()> {
     }
 }
 
-/// Whoever holds the lock for good must not hold up the verdict.
-fn lock(file: &File) -> io::Result<()> {
-    for _ in 0..MAX_WAIT_MS {
+/// Whether it came in time. Whoever holds the lock for good must not hold up the verdict.
+fn lock(file: &File, wait_ms: u32) -> io::Result<bool> {
+    for _ in 0..wait_ms {
         match file.try_lock() {
+            Ok(()) => return Ok(true),
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
-            outcome => return Ok(outcome?),
+            Err(TryLockError::Error(error)) => return Err(error),
         }
     }
-    Err(io::Error::other("another process keeps it locked"))
+    Ok(false)
 }
 
 fn ends_a_line(file: &File, len: u64) -> io::Result<bool> {
@@ -159,7 +164,9 @@ mod tests {
         std::thread::scope(|scope| {
             for writer in 0..16 {
                 let folder = folder.path();
-                let write = move |number| write_line(folder, (line(writer, number) + "\n").as_bytes(), 10_000).unwrap();
+                let write = move |number| {
+                    write_line(folder, (line(writer, number) + "\n").as_bytes(), 10_000, u32::MAX).unwrap()
+                };
                 scope.spawn(move || (0..40).for_each(write));
             }
         });
@@ -172,7 +179,7 @@ mod tests {
     #[test]
     fn only_the_newest_files_are_kept() {
         let folder = tempfile::tempdir().unwrap();
-        (10..30).for_each(|number| write_line(folder.path(), format!("{number}\n").as_bytes(), 1).unwrap());
+        (10..30).for_each(|number| write_line(folder.path(), format!("{number}\n").as_bytes(), 1, 1).unwrap());
         assert_eq!(lines(folder.path()), ["22", "23", "24", "25", "26", "27", "28", "29"]);
     }
 
@@ -180,7 +187,7 @@ mod tests {
     fn a_torn_line_stays_apart_from_the_next() {
         let folder = tempfile::tempdir().unwrap();
         fs::write(current(folder.path()), "one\ntw").unwrap();
-        write_line(folder.path(), b"three\n", 100).unwrap();
+        write_line(folder.path(), b"three\n", 100, 1).unwrap();
         assert_eq!(lines(folder.path()), ["one", "tw", "three"]);
     }
 }

@@ -1,9 +1,12 @@
 //! `across fleet` on a shared server.
 //!
-//! Each query has a sorted set of the calls in its window, scored by the server's clock. A call is
-//! decided between `WATCH` and `EXEC`, so it is recorded only if the totals that it saw still hold;
-//! otherwise it is decided again.
+//! Each query has a sorted set of the calls in its window, scored by the server's clock. A call reads
+//! its totals, is decided, and is then added by a script (`totals.lua`) on condition that each total
+//! still compares with each limit as it did. That is optimistic concurrency by predicate: with a limit
+//! of 10 and a total of 3, the call goes through whatever others add meanwhile, up to the limit. Only a
+//! call that meets a crossed limit is decided again.
 
+mod health;
 #[cfg(test)]
 mod released_keys;
 mod server;
@@ -12,27 +15,22 @@ mod settings;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use redis::{FromRedisValue, Pipeline};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use health::check;
 pub(super) use server::Server;
 pub(super) use settings::Settings;
 
-use super::history::Watched;
-use crate::eval::history::{Stretch, Total};
+use super::history::{CLOCK_SLACK, MAX_CLOCK_STEP, Reading, Watched};
+use crate::eval::history::{Comparison, Stretch, Total};
 
 /// Starts every key, with the version of the format.
 const PREFIX: &str = "policyc:1";
-
-/// The configured server's address without its login, or why the configuration cannot be used.
-pub(crate) fn describe() -> Option<Result<String, String>> {
-    let address = |settings: Settings| {
-        let url = redis::parse_redis_url(&settings.url)?;
-        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
-        Some(format!("{}://{}{port}{}", url.scheme(), url.host_str().unwrap_or_default(), url.path()))
-    };
-    Some(Settings::find()?.map(|settings| address(settings).unwrap_or_default()))
-}
+const SCRIPT: &str = include_str!("totals.lua");
+/// The script holds an amount as its quotient and remainder by this.
+const LIMB: i128 = 100_000_000_000_000;
+/// Beyond any total.
+const FAR: i128 = 1 << 125;
 
 /// A member of a query's set.
 #[derive(Debug, Serialize, Deserialize)]
@@ -41,29 +39,54 @@ struct Entry {
     stretch: Stretch,
 }
 
-/// A query's set as it was read.
-struct Window {
-    /// The server's time, in microseconds.
-    now: i64,
-    /// The oldest first, each with its spelling and its time.
-    entries: Vec<(Entry, String, i64)>,
+#[derive(Serialize)]
+struct Request {
+    /// The call's name, if it has one yet. Its earlier try is left out of the totals.
+    call: Option<String>,
+    /// Whether the call moves to the present. If not, only what it adds changes.
+    is_new: bool,
+    /// By the server's clock. Later, nobody waits for the answer and the call has been blocked.
+    deadline: Option<i64>,
+    max_clock_step: i64,
+    queries: Vec<Part>,
+}
+
+/// What a request asks of one query.
+#[derive(Clone, Default, Serialize)]
+struct Part {
+    /// In microseconds.
+    window: i64,
+    /// If the total is wanted: where its least and its most must lie.
+    bounds: Option<[[[i128; 2]; 2]; 2]>,
+    member: Option<String>,
+}
+
+/// An outcome, the server's time, and each total with its key and its last call's time.
+type Answer = (String, i64, Vec<(String, String, i64, String, i64, i64)>);
+
+/// A total as it was read, and how far it may move before the decision could change.
+struct Premise {
+    window: i64,
+    reading: Reading,
+    /// For its least and its most: the lowest and the highest value.
+    bounds: [[i128; 2]; 2],
 }
 
 /// One call's dealings with the server, all under one deadline.
 pub(super) struct Exchange<'a> {
     server: &'a mut Server,
-    /// The call's name on the server.
-    token: u64,
     start: Option<Instant>,
-    watched: BTreeMap<String, Window>,
+    /// The end of the timeout, by the server's clock.
+    deadline: Option<i64>,
+    premises: BTreeMap<String, Premise>,
     failure: Option<String>,
     /// Whether a total has been handed out since the last attempt to commit.
     has_answered: bool,
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(server: &'a mut Server, token: u64) -> Self {
-        Self { server, token, start: None, watched: BTreeMap::new(), failure: None, has_answered: false }
+    pub fn new(server: &'a mut Server) -> Self {
+        Self { server, start: None, deadline: None, premises: BTreeMap::new(), failure: None, has_answered: false }
     }
 
     pub fn failure(&self) -> Option<&str> {
@@ -71,92 +94,115 @@ impl<'a> Exchange<'a> {
     }
 
     /// The total of the other calls in the query's window.
-    pub fn total(&mut self, query: &Watched) -> Result<Total, String> {
-        let token = self.token;
-        let window = self.window(query)?;
-        let after = window.now.saturating_sub(length(query));
-        let others = window.entries.iter().filter(|(entry, _, time)| *time > after && entry.call != token);
-        let total = others.fold(Stretch::NOTHING, |whole, (entry, ..)| whole.then(entry.stretch)).total();
+    pub fn total(&mut self, call: Option<u64>, query: &Watched) -> Result<Reading, String> {
+        let key = key(query);
+        if !self.premises.contains_key(&key) {
+            let part = Part { window: length(query), bounds: Some(limbs([[-FAR, FAR]; 2])), member: None };
+            self.ask(call, false, BTreeMap::from([(key.clone(), part)]))?;
+        }
+        let premise = self.premises.get(&key).ok_or(NONSENSE)?;
         self.has_answered = true;
-        Ok(total)
+        Ok(premise.reading)
+    }
+
+    /// Notes that the decision rests on this comparison of a total that has been read.
+    pub fn rely_on(&mut self, query: &Watched, comparison: Comparison<'_>) {
+        let Some(Premise { reading, bounds, .. }) = self.premises.get_mut(&key(query)) else { return };
+        let total = reading.total;
+        let now = comparison(total);
+        let [for_least, for_most] = bounds;
+        for bound in for_least {
+            *bound = farthest(total.least, *bound, |least| comparison(Total { least, ..total })[0] == now[0]);
+        }
+        for bound in for_most {
+            *bound = farthest(total.most, *bound, |most| comparison(Total { most, ..total })[1] == now[1]);
+        }
     }
 
     /// Sets what the call adds to each query; `is_new` moves it to the present. Returns whether the
     /// decision stands, which it does not if it rests on totals that are outdated or unconfirmed.
-    pub fn commit(&mut self, changes: &[(&Watched, Stretch)], is_new: bool) -> bool {
-        let outcome = if changes.is_empty() { Ok(true) } else { self.write(changes, is_new) };
-        self.watched.clear();
-        let has_answered = std::mem::take(&mut self.has_answered);
-        outcome.unwrap_or(!has_answered)
-    }
-
-    fn write(&mut self, changes: &[(&Watched, Stretch)], is_new: bool) -> Result<bool, String> {
-        let mut commands = redis::pipe();
-        commands.atomic();
+    pub fn commit(&mut self, call: u64, changes: &[(&Watched, Stretch)], is_new: bool) -> bool {
+        if changes.is_empty() {
+            return true;
+        }
+        let mut parts = BTreeMap::new();
+        for (key, Premise { window, bounds, .. }) in std::mem::take(&mut self.premises) {
+            parts.insert(key, Part { window, bounds: Some(limbs(bounds)), member: None });
+        }
         for &(query, stretch) in changes {
-            let (key, call) = (key(query), self.token);
-            let Window { now, entries } = self.window(query)?;
-            let own = entries.iter().find(|(entry, ..)| entry.call == call);
-            let time = match own {
-                Some(&(_, _, time)) if !is_new => time,
-                // The call has left the window before its result came.
-                None if !is_new => continue,
-                _ => entries.last().map_or(*now, |&(_, _, last)| last.saturating_add(1).max(*now)),
-            };
-            if let Some((_, spelling, _)) = own {
-                commands.cmd("ZREM").arg(&key).arg(spelling);
-            }
-            let entry = serde_json::to_string(&Entry { call, stretch }).map_err(|error| error.to_string())?;
-            commands.cmd("ZADD").arg(&key).arg(time).arg(entry);
-            commands.cmd("ZREMRANGEBYSCORE").arg(&key).arg("-inf").arg(now.saturating_sub(length(query)));
-            commands.cmd("PEXPIRE").arg(&key).arg(length(query) / 1000 + 1000);
+            let part = parts.entry(key(query)).or_insert(Part { window: length(query), ..Part::default() });
+            part.member = serde_json::to_string(&Entry { call, stretch }).ok();
         }
-        if commands.is_empty() {
-            return Ok(true);
-        }
-        Ok(self.ask::<Option<redis::Value>>(commands)?.is_some())
+        let has_answered = std::mem::take(&mut self.has_answered);
+        self.ask(Some(call), is_new, parts).unwrap_or(!has_answered)
     }
 
-    fn window(&mut self, query: &Watched) -> Result<&Window, String> {
-        let key = key(query);
-        let window = match self.watched.remove(&key) {
-            Some(window) => window,
-            None => self.read(&key)?,
-        };
-        Ok(self.watched.entry(key).or_insert(window))
-    }
-
-    fn read(&mut self, key: &str) -> Result<Window, String> {
-        let mut commands = redis::pipe();
-        // The connection may still watch an earlier call's keys.
-        if self.start.is_none() {
-            commands.cmd("UNWATCH").ignore();
-        }
-        commands.cmd("WATCH").arg(key).ignore().cmd("TIME").cmd("ZRANGE").arg(key).arg(0).arg(-1).arg("WITHSCORES");
-        let ((seconds, micros), members): ((i64, i64), Vec<(String, f64)>) = self.ask(commands)?;
-        let entry = |(text, time): (String, f64)| Some((serde_json::from_str(&text).ok()?, text, time as i64));
-        match members.into_iter().map(entry).collect() {
-            Some(entries) => Ok(Window { now: seconds.saturating_mul(1_000_000).saturating_add(micros), entries }),
-            None => {
-                Err(self.failure.insert(format!("the fleet's key {key} is damaged; delete it to reset it")).clone())
-            }
-        }
-    }
-
-    fn ask<T: FromRedisValue>(&mut self, commands: Pipeline) -> Result<T, String> {
+    /// Runs the script, and keeps the totals that it returns. Returns whether they were within their bounds.
+    fn ask(&mut self, call: Option<u64>, is_new: bool, parts: BTreeMap<String, Part>) -> Result<bool, String> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
-        // The server may have closed a connection that was kept from an earlier call.
-        let second_try = (self.start.is_none() && self.server.is_connected()).then(|| commands.clone());
-        let start = *self.start.get_or_insert_with(Instant::now);
-        let answer = match (self.server.ask(commands, start), second_try) {
-            (Err(_), Some(commands)) => self.server.ask(commands, start),
-            (answer, _) => answer,
-        };
-        let read = |value| T::from_redis_value(value).map_err(|_| "the fleet's server answers nonsense".to_owned());
-        answer.and_then(read).inspect_err(|cause| self.failure = Some(cause.clone()))
+        self.run_script(call, is_new, &parts).inspect_err(|cause| {
+            self.premises.clear();
+            self.failure = Some(cause.clone());
+        })
     }
+
+    fn run_script(&mut self, call: Option<u64>, is_new: bool, parts: &BTreeMap<String, Part>) -> Result<bool, String> {
+        let request = Request {
+            call: call.map(|call| call.to_string()),
+            is_new,
+            deadline: self.deadline,
+            max_clock_step: MAX_CLOCK_STEP,
+            queries: parts.values().cloned().collect(),
+        };
+        let keys: Vec<_> = parts.keys().flat_map(|key| [key.clone(), format!("{key}:index")]).collect();
+        let mut command = redis::cmd("EVAL");
+        command.arg(SCRIPT).arg(keys.len()).arg(keys).arg(serde_json::to_string(&request).map_err(|_| NONSENSE)?);
+        let start = *self.start.get_or_insert_with(Instant::now);
+        loop {
+            let (outcome, now, totals): Answer = self.server.ask(&command, start)?;
+            self.deadline = i64::try_from(self.server.time_left(start).as_micros()).ok().map(|left| now + left);
+            for (key, least_high, least_low, most_high, most_low, last) in totals {
+                let total = Total { least: amount(&least_high, least_low)?, most: amount(&most_high, most_low)? };
+                let reading = Reading { total, misdated: Some(last).filter(|last| *last > now + CLOCK_SLACK) };
+                let window = parts.get(&key).ok_or(NONSENSE)?.window;
+                self.premises.insert(key, Premise { window, reading, bounds: [[-FAR, FAR]; 2] });
+            }
+            match outcome.as_str() {
+                "done" => return Ok(true),
+                "outdated" => return Ok(false),
+                // The timeout ends this.
+                "indexing" => {}
+                "late" => return Err(self.server.too_slow()),
+                _ => return Err(NONSENSE.to_owned()),
+            }
+        }
+    }
+}
+
+const NONSENSE: &str = "the fleet's server answers nonsense";
+
+/// The value nearest to `limit` that still `holds`, by bisection from `start`, which does.
+fn farthest(start: i128, limit: i128, holds: impl Fn(i128) -> bool) -> i128 {
+    if holds(limit) {
+        return limit;
+    }
+    let (mut inside, mut outside) = (start, limit);
+    while inside.abs_diff(outside) > 1 {
+        let middle = inside.midpoint(outside);
+        if holds(middle) { inside = middle } else { outside = middle }
+    }
+    inside
+}
+
+fn limbs(bounds: [[i128; 2]; 2]) -> [[[i128; 2]; 2]; 2] {
+    bounds.map(|ends| ends.map(|amount| [amount.div_euclid(LIMB), amount.rem_euclid(LIMB)]))
+}
+
+fn amount(high: &str, low: i64) -> Result<i128, &'static str> {
+    let high: i128 = high.parse().map_err(|_| NONSENSE)?;
+    Ok(high.saturating_mul(LIMB).saturating_add(low.into()).clamp(-FAR, FAR))
 }
 
 /// The window in microseconds, at most a century, which is short enough for the server.

@@ -26,6 +26,8 @@ pub(crate) struct Settings {
     pub url: String,
     pub password: Option<String>,
     pub ca_file: Option<PathBuf>,
+    pub cert_file: Option<PathBuf>,
+    pub key_file: Option<PathBuf>,
     timeout_ms: Option<u64>,
 }
 
@@ -53,7 +55,7 @@ impl Settings {
             let before = text.as_bytes().iter().take(error.span().map_or(0, |span| span.start));
             format!(
                 "line {} is not valid; expected a `[fleet]` table with the string `url`, and optionally the strings \
-                 `password` and `ca_file` and the number `timeout_ms`",
+                 `password`, `ca_file`, `cert_file` and `key_file` and the number `timeout_ms`",
                 1 + before.filter(|&&byte| byte == b'\n').count()
             )
         })?;
@@ -66,11 +68,26 @@ impl Settings {
                         special characters as `password`"
                 .into());
         }
-        if settings.ca_file.is_some() && !["rediss:", "valkeys:"].iter().any(|tls| settings.url.starts_with(tls)) {
-            return Err("`ca_file` is set, but `url` does not ask for TLS; write rediss://".into());
+        if settings.cert_file.is_some() != settings.key_file.is_some() {
+            return Err("`cert_file` and `key_file` go together; both may name one file".into());
         }
-        settings.ca_file = settings.ca_file.map(|file| path.with_file_name("").join(file));
+        let has_tls = ["rediss:", "valkeys:"].iter().any(|tls| settings.url.starts_with(tls));
+        let Self { ca_file, cert_file, key_file, .. } = &mut settings;
+        for (name, file) in [("ca_file", ca_file), ("cert_file", cert_file), ("key_file", key_file)] {
+            let Some(file) = file else { continue };
+            if !has_tls {
+                return Err(format!("`{name}` is set, but `url` does not ask for TLS; write rediss://"));
+            }
+            *file = path.with_file_name("").join(&*file);
+        }
         Ok(Some(settings))
+    }
+
+    /// The URL without its login.
+    pub fn address(&self) -> String {
+        let Some(url) = redis::parse_redis_url(&self.url) else { return String::new() };
+        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+        format!("{}://{}{port}{}", url.scheme(), url.host_str().unwrap_or_default(), url.path())
     }
 
     pub fn timeout(&self) -> Duration {

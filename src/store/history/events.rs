@@ -3,11 +3,15 @@
 //! A header line, then one line an event: a checksum, a space and JSON. An event is known by its
 //! place, which stays the same when older events are cut off.
 
+use std::collections::BTreeMap;
 use std::io;
+use std::ops::Range;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::Share;
 use super::medium::{Fault, Medium};
 use crate::store::Snapshot;
 
@@ -16,12 +20,15 @@ const VERSION: &str = "1";
 const HEADER_BYTES: u64 = (MAGIC.len() + VERSION.len() + 36) as u64;
 /// A checksum in hex, a space and the end of the line.
 const FRAME_BYTES: usize = 18;
-const MAX_SNAPSHOT_BYTES: u64 = 4 << 20;
+const CHUNK_BYTES: u64 = 64 << 10;
 /// Far above the largest snapshot.
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
 /// Where an event is in its log.
 pub(super) type Place = u64;
+
+/// What a call adds to each query, by the query's key. `None` stands for nothing.
+pub(super) type Shares = BTreeMap<u128, Option<Share>>;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,6 +43,13 @@ pub(super) enum Kind {
     /// Stands in for an event that was counted and later torn.
     #[default]
     Lost,
+}
+
+impl Kind {
+    /// Whether such an event is a call that is in the totals.
+    pub fn counts(self) -> bool {
+        matches!(self, Self::Passed | Self::Canned | Self::Lost)
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -53,6 +67,9 @@ pub(super) struct Event {
     pub waiting: Option<Place>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call: Option<Snapshot>,
+    /// For the queries that were in force, if `call` is masked or leaves something out.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub shares: Shares,
 }
 
 /// What a call's events share.
@@ -66,7 +83,7 @@ pub(super) struct Identity {
     /// A hash of the working folder.
     pub folder: u64,
     pub number: u64,
-    /// The call's name on a fleet's server.
+    /// The call's name in a fleet's totals.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<u64>,
 }
@@ -120,14 +137,22 @@ impl<'a> Log<'a> {
         }
     }
 
-    /// The offset of the last line, if it is the start of a call that counts and no more.
-    pub fn torn_call(&self) -> io::Result<Option<u64>> {
-        let start = self.medium.len().saturating_sub(MAX_SNAPSHOT_BYTES);
-        let tail = self.medium.read(start, MAX_SNAPSHOT_BYTES)?;
-        let line = tail.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-        let json = line.get(FRAME_BYTES - 1..).unwrap_or_default();
-        let counts = [r#"{"kind":"passed""#, r#"{"kind":"canned""#].iter().any(|it| json.starts_with(it.as_bytes()));
-        Ok(counts.then(|| self.medium.len() - line.len() as u64))
+    /// The place after the last line that is whole.
+    pub fn whole_end(&self) -> io::Result<Place> {
+        let mut end = self.end();
+        while end > self.first {
+            let start = end.saturating_sub(CHUNK_BYTES).max(self.first);
+            if let Some(at) = memchr::memrchr(b'\n', &self.medium.read(self.offset(start), end - start)?) {
+                return Ok(start + at as u64 + 1);
+            }
+            end = start;
+        }
+        Ok(self.first)
+    }
+
+    /// No writer leaves those behind, wherever it is stopped.
+    pub fn ends_in_zeroes(&self) -> io::Result<bool> {
+        Ok(self.medium.read(self.medium.len().saturating_sub(1), 1)? == [0])
     }
 
     pub fn append(&mut self, event: &Event) -> io::Result<Place> {
@@ -146,12 +171,19 @@ impl<'a> Log<'a> {
         self.medium.write(self.offset(place), &encode(&Event { at, ..Event::default() }, room)?)
     }
 
-    /// Writes a log that holds the events from this place on.
-    pub fn copy_from(&self, place: Place, out: &mut impl io::Write) -> io::Result<()> {
-        const CHUNK_BYTES: usize = 1 << 20;
-        out.write_all(header(place).as_bytes())?;
-        let mut offsets = (self.offset(place)..self.medium.len()).step_by(CHUNK_BYTES);
-        offsets.try_for_each(|offset| out.write_all(&self.medium.read(offset, CHUNK_BYTES as u64)?))
+    /// Makes an empty log start at this place.
+    pub fn start_at(&mut self, place: Place) -> io::Result<()> {
+        self.first = place;
+        self.medium.write(0, header(place).as_bytes())
+    }
+
+    /// Appends these events of another log.
+    pub fn copy(&mut self, from: &Log<'_>, places: Range<Place>) -> io::Result<()> {
+        self.medium.append(&from.medium.read(from.offset(places.start), places.end - places.start)?).map(drop)
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
+        self.medium.sync()
     }
 
     pub fn offset(&self, place: Place) -> u64 {
@@ -163,13 +195,15 @@ fn header(first: Place) -> String {
     format!("{MAGIC} {VERSION} {first:016x} {:016x}\n", xxh3_64(&first.to_le_bytes()))
 }
 
-fn encode(event: &Event, least_bytes: usize) -> io::Result<Vec<u8>> {
-    let mut json = serde_json::to_vec(event)?;
+/// One line, padded to `least_bytes`.
+pub(super) fn encode(value: &impl Serialize, least_bytes: usize) -> io::Result<Vec<u8>> {
+    let mut json = serde_json::to_vec(value)?;
     json.resize(json.len().max(least_bytes.saturating_sub(FRAME_BYTES)), b' ');
     Ok([format!("{:016x} ", xxh3_64(&json)).as_bytes(), &json, b"\n"].concat())
 }
 
-fn decode(line: &[u8]) -> Option<Event> {
+/// Takes a line without its end.
+pub(super) fn decode<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
     let (checksum, json) = line.split_at_checked(FRAME_BYTES - 1)?;
     (checksum == format!("{:016x} ", xxh3_64(json)).as_bytes()).then(|| serde_json::from_slice(json).ok())?
 }

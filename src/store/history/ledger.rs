@@ -2,24 +2,50 @@
 //!
 //! An event goes to the log first, then to the index, and the head is written last. So whatever a
 //! killed process left undone, the next one redoes from the log; and if the index or the head makes
-//! no sense, both are built again.
+//! no sense, both are built again. A total that lags behind the log, because its query is new or
+//! belongs to another policy, catches up only when it is read.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::events::{Event, Kind, Log, Place};
+use super::events::{Event, Kind, Log, Place, Shares};
 use super::keys::Keys;
 use super::medium::{Fault, Medium, seal, unseal};
 use super::queries::{Share, Splitter, Watched};
-use super::totals::{Change, Totals};
-use crate::eval::history::Total;
+use super::totals::{Change, Reading, Totals};
 
 /// A long backfill saves its work this often, so that hooks which time out still get through it.
 const EVENTS_A_CHECKPOINT: u64 = 2000;
 /// The totals of this many queries are kept after they have left the policy.
 const MAX_IDLE_TOTALS: usize = 16;
 const MAX_HEAD_BYTES: u64 = 64 << 20;
+/// For a ledger that does not say which windows have used it: more than a year.
+const UNKNOWN_RETENTION: Duration = Duration::from_secs(400 * 86_400);
+/// The head's layout is fixed, so the retention is stored in seconds as the `end` of a total with this key.
+const RETENTION_KEY: u128 = 0;
+/// Ends the index: how far the log reached when it was last saved, behind a checksum.
+type Watermark = [u8; size_of::<Place>()];
+const WATERMARK_BYTES: u64 = 16;
+
+/// What the policies in force ask of a ledger, for one call.
+#[derive(Clone)]
+pub(super) struct Terms<'a> {
+    pub queries: Vec<&'a Watched>,
+    pub split: Splitter,
+    /// In microseconds since 1970.
+    pub now: i64,
+    /// How long calls must be kept on disk.
+    pub retention: Duration,
+}
+
+impl Terms<'_> {
+    /// In microseconds. `None` if some query has no window.
+    pub fn longest_window(&self) -> Option<i64> {
+        self.queries.iter().try_fold(0, |longest, query| Some(query.window()?.max(longest)))
+    }
+}
 
 /// The root of the index.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -33,35 +59,73 @@ struct Head {
     index_bytes: u64,
 }
 
+/// The longest retention of any policy that has used the ledger with this head.
+pub(super) fn retention_in(head: &[u8]) -> Duration {
+    read_head(head).1.unwrap_or(UNKNOWN_RETENTION)
+}
+
+fn read_head(bytes: &[u8]) -> (Option<Head>, Option<Duration>) {
+    let mut head = unseal::<Head>(bytes).ok();
+    let retention = head.as_mut().and_then(|head| head.totals.remove(&RETENTION_KEY));
+    (head, retention.map(|it| Duration::from_secs(it.end)))
+}
+
 pub(super) struct Ledger<'a> {
     pub log: Log<'a>,
+    pub terms: Terms<'a>,
     index: Medium<'a>,
     head_medium: Medium<'a>,
     head: Head,
-    queries: Vec<&'a Watched>,
-    split: Splitter,
+    /// As it stands in the head, or is assumed.
+    saved_retention: Duration,
+    /// In the log and not yet in the index, each with its place and the next one's.
+    staged: Vec<(Event, Place, Place)>,
 }
 
 impl<'a> Ledger<'a> {
-    /// The media hold the log, the index and the head. Brings the queries' totals up to date.
-    pub fn open(media: [Medium<'a>; 3], queries: Vec<&'a Watched>, split: Splitter, now: i64) -> Result<Self, Fault> {
+    /// The media hold the log, the index and the head.
+    pub fn open(media: [Medium<'a>; 3], terms: Terms<'a>) -> Result<Self, Fault> {
         let [log, index, head_medium] = media;
-        let mut log = Log::open(log)?;
-        let head: Option<Head> = unseal(&head_medium.read(0, MAX_HEAD_BYTES)?).ok();
+        Self::open_log(Log::open(log)?, index, head_medium, terms)
+    }
+
+    fn open_log(mut log: Log<'a>, index: Medium<'a>, head_medium: Medium<'a>, terms: Terms<'a>) -> Result<Self, Fault> {
+        let (head, retention) = read_head(&head_medium.read(0, MAX_HEAD_BYTES)?);
         match &head {
             Some(head) if log.end() < head.last => return Err(Fault::Damage(log.offset(log.end()))),
             // That call may have run, so it stays in the totals.
-            Some(head) if log.end() < head.end => log.patch(head.last, head.end, now)?,
-            // No single crash breaks both, and only the head could tell whether that call was let through.
-            None if let Some(offset) = log.torn_call()?.filter(|&it| head_medium.len() > 0 || it > log.offset(0)) => {
-                return Err(Fault::Damage(offset));
-            }
-            _ => {}
+            Some(head) if log.end() < head.end => log.patch(head.last, head.end, terms.now)?,
+            Some(_) => {}
+            None => check_headless(&log, &index, &head_medium)?,
         }
+        let is_new = log.first() == log.end();
+        let saved_retention = retention.unwrap_or(if is_new { terms.retention } else { UNKNOWN_RETENTION });
         let head = head.filter(|head| head.index_bytes <= index.len());
         let is_usable = head.is_some();
-        let mut ledger = Self { log, index, head_medium, head: head.unwrap_or_default(), queries, split };
-        if is_usable { ledger.repairing(Self::catch_up) } else { ledger.rebuild() }.map(|()| ledger)
+        let head = head.unwrap_or_default();
+        let mut ledger = Self { log, terms, index, head_medium, head, saved_retention, staged: Vec::new() };
+        if is_usable {
+            ledger.repairing(|ledger| ledger.catch_up(ledger.head.end))?;
+        } else {
+            ledger.rebuild()?;
+        }
+        if ledger.retention() > ledger.saved_retention {
+            ledger.save()?;
+        }
+        Ok(ledger)
+    }
+
+    /// Indexes a log that is to take this one's place, and hands on what its events do not tell.
+    pub fn successor(&self, log: Log<'a>, index: Medium<'a>, head: Medium<'a>) -> Result<Self, Fault> {
+        let mut successor = Self::open_log(log, index, head, self.terms.clone())?;
+        successor.head.calls = self.head.calls;
+        successor.saved_retention = self.retention();
+        successor.save().map(|()| successor)
+    }
+
+    /// The longest of any policy that has used this ledger.
+    pub fn retention(&self) -> Duration {
+        self.saved_retention.max(self.terms.retention)
     }
 
     /// The number of the next new call.
@@ -89,27 +153,39 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    pub fn total(&mut self, query: &Watched, now: i64, except: Option<Place>) -> Result<Total, Fault> {
-        let after = query.window().map_or(i64::MIN, |window| now.saturating_sub(window));
-        self.repairing(|it| it.head.totals.get(&query.key).ok_or(Fault::Index)?.total(&it.index, after, except))
+    /// The total of the calls later than `after`, without the one at `except`.
+    pub fn total(&mut self, query: &Watched, after: i64, except: Option<Place>) -> Result<Reading, Fault> {
+        self.repairing(|ledger| {
+            let end = ledger.head.totals.entry(query.key).or_default().end;
+            ledger.catch_up(end)?;
+            let totals = ledger.head.totals.get(&query.key).ok_or(Fault::Index)?;
+            totals.read(&ledger.index, after, ledger.terms.now, except)
+        })
     }
 
-    /// `share` tells what the event's call adds to a query.
-    pub fn append(&mut self, event: &Event, share: &dyn Fn(&Watched) -> Share) -> Result<Place, Fault> {
-        let place = self.log.append(event)?;
-        match self.take_in(event, place, self.log.end(), share).and_then(|()| self.save()) {
-            Err(Fault::Index) => self.rebuild().map(|()| place),
-            Ok(()) => Ok(place),
-            // The call is going to be blocked, so it must not count.
-            Err(fault) => self.log.cut(place).map_err(Fault::Io).and(Err(fault)),
+    /// Writes an event to the log. [`Self::commit`] or [`Self::roll_back`] must follow.
+    pub fn stage(&mut self, event: Event) -> Result<Place, Fault> {
+        let place = self.log.append(&event)?;
+        self.staged.push((event, place, self.log.end()));
+        Ok(place)
+    }
+
+    pub fn roll_back(&mut self) -> Result<(), Fault> {
+        let staged = std::mem::take(&mut self.staged);
+        Ok(staged.first().map_or(Ok(()), |&(_, place, _)| self.log.cut(place))?)
+    }
+
+    /// Indexes what has been staged. If that fails, the events count all the same.
+    pub fn commit(&mut self, shares: &Shares) -> Result<(), Fault> {
+        let staged = std::mem::take(&mut self.staged);
+        if staged.is_empty() {
+            return Ok(());
         }
-    }
-
-    /// Leaves the index to be built again by whoever comes next.
-    pub fn drop_index(&mut self) -> Result<(), Fault> {
-        self.head = Head::default();
-        self.head_medium.truncate(0)?;
-        Ok(self.index.truncate(0)?)
+        let taken = staged.iter().try_for_each(|(event, place, next)| self.take_in(event, *place, *next, shares));
+        match taken.and_then(|()| self.save()) {
+            Err(Fault::Index) => self.rebuild(),
+            outcome => outcome,
+        }
     }
 
     fn repairing<T>(&mut self, work: impl Fn(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
@@ -120,13 +196,15 @@ impl<'a> Ledger<'a> {
     }
 
     fn rebuild(&mut self) -> Result<(), Fault> {
-        self.drop_index()?;
-        self.catch_up()
+        self.head = Head::default();
+        self.head_medium.truncate(0)?;
+        self.index.truncate(0)?;
+        self.catch_up(0)
     }
 
-    fn catch_up(&mut self) -> Result<(), Fault> {
-        let ends = self.queries.iter().map(|query| self.head.totals.entry(query.key).or_default().end);
-        let mut place = ends.fold(self.head.end, Place::min).max(self.log.first());
+    /// Takes in the events from this place on.
+    fn catch_up(&mut self, from: Place) -> Result<(), Fault> {
+        let mut place = from.max(self.log.first());
         let mut taken = 0;
         while place < self.log.end() {
             let Some((event, next)) = self.log.read(place)? else {
@@ -137,12 +215,7 @@ impl<'a> Ledger<'a> {
                 self.log.cut(place)?;
                 break;
             };
-            let split = self.split;
-            let share = |query: &Watched| match &event.call {
-                Some(call) => query.past_share(call, split),
-                None => query.unknown_share(),
-            };
-            self.take_in(&event, place, next, &share)?;
+            self.take_in(&event, place, next, &event.shares)?;
             (place, taken) = (next, taken + 1);
             if taken % EVENTS_A_CHECKPOINT == 0 {
                 self.save()?;
@@ -151,15 +224,9 @@ impl<'a> Ledger<'a> {
         if taken > 0 { self.save() } else { Ok(()) }
     }
 
-    /// Adds an event to those parts of the index that do not have it yet.
-    fn take_in(
-        &mut self,
-        event: &Event,
-        place: Place,
-        next: Place,
-        share: &dyn Fn(&Watched) -> Share,
-    ) -> Result<(), Fault> {
-        let Self { head, index, .. } = self;
+    /// Adds an event to those parts of the index whose next event it is.
+    fn take_in(&mut self, event: &Event, place: Place, next: Place, known: &Shares) -> Result<(), Fault> {
+        let Self { head, index, terms, log, .. } = self;
         if place >= head.end {
             if let Some(identity) = event.identity {
                 head.keys.set(index, identity.key, place)?;
@@ -170,30 +237,59 @@ impl<'a> Ledger<'a> {
             }
             (head.last, head.end) = (place, next);
         }
-        for query in &self.queries {
-            let Some(totals) = head.totals.get_mut(&query.key).filter(|totals| totals.end <= place) else { continue };
-            match (event.kind, event.about) {
-                (Kind::Passed | Kind::Canned | Kind::Lost, earlier_try) => {
-                    earlier_try.map_or(Ok(()), |earlier| totals.change(index, earlier, Change::Retried))?;
-                    totals.push(index, place, event.at, share(query))?;
-                }
-                (Kind::Succeeded, Some(call)) if query.reads_success => {
+        for query in &terms.queries {
+            let totals = head.totals.entry(query.key).or_default();
+            if totals.end.max(log.first()) != place {
+                continue;
+            }
+            let share = match (known.get(&query.key), &event.call) {
+                _ if !event.kind.counts() => Share::NOTHING,
+                (Some(share), _) => share.unwrap_or(Share::NOTHING),
+                (None, Some(call)) => query.past_share(call, terms.split),
+                (None, None) => query.unknown_share(),
+            };
+            match event.about {
+                Some(earlier_try) if event.kind.counts() => totals.change(index, earlier_try, Change::Retried)?,
+                Some(call) if event.kind == Kind::Succeeded && query.reads_success => {
                     totals.change(index, call, Change::Succeeded)?
                 }
                 _ => {}
             }
+            totals.push(index, place, event.at, share)?;
             totals.end = next;
         }
         Ok(())
     }
 
     fn save(&mut self) -> Result<(), Fault> {
-        while self.head.totals.len() > self.queries.len() + MAX_IDLE_TOTALS {
-            let idle = self.head.totals.iter().filter(|(key, _)| self.queries.iter().all(|it| it.key != **key));
+        let queries = &self.terms.queries;
+        while self.head.totals.len() > queries.len() + MAX_IDLE_TOTALS {
+            let idle = self.head.totals.iter().filter(|(key, _)| queries.iter().all(|it| it.key != **key));
             let Some((&oldest, _)) = idle.min_by_key(|(_, totals)| totals.end) else { break };
             self.head.totals.remove(&oldest);
         }
+        if self.head.end > 0 {
+            let watermark: Watermark = self.head.end.to_le_bytes();
+            self.index.append(&seal(&watermark)?)?;
+        }
         self.head.index_bytes = self.index.len();
-        Ok(self.head_medium.write(0, &seal(&self.head)?)?)
+        self.saved_retention = self.retention();
+        self.head.totals.entry(RETENTION_KEY).or_default().end = self.saved_retention.as_secs();
+        let sealed = seal(&self.head);
+        self.head.totals.remove(&RETENTION_KEY);
+        Ok(self.head_medium.write(0, &sealed?)?)
     }
+}
+
+/// Without a head, nothing says where the log should end. So any sign that it was longer is damage:
+/// no single crash breaks both, but for one in the middle of the very first event.
+fn check_headless(log: &Log<'_>, index: &Medium<'_>, head: &Medium<'_>) -> Result<(), Fault> {
+    let whole_end = log.whole_end()?;
+    let watermark = unseal::<Watermark>(&index.read(index.len().saturating_sub(WATERMARK_BYTES), WATERMARK_BYTES)?);
+    let is_sound = if whole_end == log.first() {
+        index.len() == 0 && head.len() == 0 && !log.ends_in_zeroes()?
+    } else {
+        whole_end == log.end() && !watermark.is_ok_and(|mark| Place::from_le_bytes(mark) > whole_end)
+    };
+    if is_sound { Ok(()) } else { Err(Fault::Damage(log.offset(whole_end))) }
 }

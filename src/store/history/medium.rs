@@ -3,10 +3,13 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::scratch::Extent;
 
 /// Why history cannot be used.
 #[derive(Debug)]
@@ -16,7 +19,32 @@ pub(super) enum Fault {
     Index,
     /// The log of calls makes no sense, from this byte on.
     Damage(u64),
+    /// This file of a deferred call makes no sense.
+    Deferred(PathBuf),
     Version(String),
+}
+
+impl Fault {
+    /// `folder` is the ledger's, unless that is in memory.
+    pub fn message(&self, folder: Option<&Path>) -> String {
+        let folder = folder.map_or("memory".into(), |folder| folder.to_string_lossy());
+        let damaged = |detail: &str| {
+            format!(
+                "the history in {folder} is damaged ({detail}), so its totals are unknown; to reset it, a person \
+                 must delete that folder"
+            )
+        };
+        match self {
+            Self::Io(error) => format!("the call cannot be recorded in {folder}: {error}"),
+            Self::Index => damaged("its index cannot be built"),
+            Self::Damage(byte) => damaged(&format!("at byte {byte} of `calls`")),
+            Self::Deferred(file) => damaged(&format!("in {}", file.display())),
+            Self::Version(version) => format!(
+                "the history in {folder} has version {version}, which this policyc cannot read; upgrade policyc, or \
+                 delete that folder to reset it"
+            ),
+        }
+    }
 }
 
 impl From<io::Error> for Fault {
@@ -28,6 +56,7 @@ impl From<io::Error> for Fault {
 enum Bytes<'a> {
     File(File),
     Memory(&'a mut Vec<u8>),
+    Scratch(&'a mut Extent),
 }
 
 /// Nobody else changes it while this value exists.
@@ -45,6 +74,10 @@ impl<'a> Medium<'a> {
         Self { len: bytes.len() as u64, bytes: Bytes::Memory(bytes) }
     }
 
+    pub fn scratch(extent: &'a mut Extent) -> Self {
+        Self { len: extent.len, bytes: Bytes::Scratch(extent) }
+    }
+
     pub fn len(&self) -> u64 {
         self.len
     }
@@ -57,6 +90,10 @@ impl<'a> Medium<'a> {
                 let mut bytes = vec![0; count];
                 file.read_exact_at(&mut bytes, offset).map(|()| bytes)
             }
+            Bytes::Scratch(extent) => {
+                let mut bytes = vec![0; count];
+                extent.read(offset, &mut bytes).map(|()| bytes)
+            }
             Bytes::Memory(bytes) => {
                 Ok(bytes.get(offset as usize..).and_then(|rest| rest.get(..count)).unwrap_or_default().to_vec())
             }
@@ -67,6 +104,7 @@ impl<'a> Medium<'a> {
     pub fn write(&mut self, offset: u64, new: &[u8]) -> io::Result<()> {
         match &mut self.bytes {
             Bytes::File(file) => file.write_all_at(new, offset)?,
+            Bytes::Scratch(extent) => extent.write(offset, new)?,
             Bytes::Memory(bytes) => {
                 let start = bytes.len().min(offset as usize);
                 bytes.splice(start..bytes.len().min(start + new.len()), new.iter().copied());
@@ -85,10 +123,15 @@ impl<'a> Medium<'a> {
     pub fn truncate(&mut self, len: u64) -> io::Result<()> {
         match &mut self.bytes {
             Bytes::File(file) => file.set_len(len)?,
+            Bytes::Scratch(extent) => extent.len = len,
             Bytes::Memory(bytes) => bytes.truncate(len as usize),
         }
         self.len = len;
         Ok(())
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
+        if let Bytes::File(file) = &self.bytes { file.sync_all() } else { Ok(()) }
     }
 }
 
@@ -109,5 +152,6 @@ pub(super) fn unseal<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Fault> {
     let (checksum, body) = bytes.split_first_chunk().ok_or(Fault::Index)?;
     let (value, rest) = postcard::take_from_bytes(body).map_err(|_| Fault::Index)?;
     let body = body.get(..body.len() - rest.len()).unwrap_or_default();
-    if xxh3_64_with_seed(body, INDEX_VERSION) == u64::from_le_bytes(*checksum) { Ok(value) } else { Err(Fault::Index) }
+    let is_whole = xxh3_64_with_seed(body, INDEX_VERSION) == u64::from_le_bytes(*checksum);
+    if is_whole { Ok(value) } else { Err(Fault::Index) }
 }

@@ -30,8 +30,10 @@ pub(crate) struct Share {
 }
 
 impl Share {
+    pub const NOTHING: Self = Self { stretch: Stretch::NOTHING, on_success: None };
+
     pub fn is_nothing(&self) -> bool {
-        self.stretch == Stretch::NOTHING && self.on_success.is_none()
+        *self == Self::NOTHING
     }
 }
 

@@ -63,6 +63,14 @@ impl Standing {
         Ok(if is_another { Self::new(ledger, identity) } else { Self::known(place, &latest) })
     }
 
+    /// The fleet's log has only some of a session's events, so the session tells what is a new call.
+    pub fn follow(&mut self, session: &Self) {
+        if session.counted.is_none() {
+            self.counted = None;
+            self.state = None;
+        }
+    }
+
     fn new(ledger: &Ledger<'_>, identity: Identity) -> Self {
         Self { identity: Identity { number: ledger.calls(), ..identity }, counted: None, waiting: None, state: None }
     }

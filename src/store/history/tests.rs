@@ -23,9 +23,9 @@ fn pass(store: &mut Store, layers: &[Arc<Layer>], call: &Call, verdict: Verdict)
     let scene = Scene::new(call, &witness, 0)?;
     let policy = &layers[0].loaded.as_ref()?.policy;
     let split = split(&scene, &policy.summary.tools)?;
-    let mut visit = store.visit(layers, &scene)?;
-    let total = visit.earlier(policy, &policy.summary.queries[0])?;
-    visit.record(verdict, &Snapshot::of(&scene, &witness, layers), &|query| query.share(&scene, &split, None))?;
+    let mut transaction = store.begin(layers, &scene)?;
+    let total = transaction.earlier(policy, &policy.summary.queries[0])?;
+    transaction.record(verdict, Snapshot::of(&scene, &witness, layers), &|query| query.share(&scene, &split, None))?;
     Ok(total.to_string())
 }
 
@@ -33,8 +33,21 @@ fn total(store: &mut Store, layers: &[Arc<Layer>]) -> Result<String, String> {
     pass(store, layers, &Call::new("look", json!({})), Verdict::Block)
 }
 
+fn memory(store: &mut Store) -> &mut Memory {
+    let Backing::Memory(memory) = &mut store.backing else { panic!("the store is on disk") };
+    memory
+}
+
 fn parts(store: &mut Store) -> &mut [Vec<u8>; 3] {
-    store.memory.sessions.values_mut().next().unwrap()
+    memory(store).parts()
+}
+
+fn small_store(heap_limit: usize, kept_whole: usize) -> Store {
+    Store::new(Backing::Memory(Memory::new(heap_limit, kept_whole)), split)
+}
+
+fn at(second: i64, call: Call) -> Call {
+    Call { time: Timestamp::from_second(second).ok(), ..call }
 }
 
 struct Made {
@@ -57,7 +70,8 @@ fn totals_agree_with_a_plain_list_of_calls() {
     ];
     for seed in 0..8 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (mut store, mut made, mut second) = (Store::in_memory(split), Vec::<Made>::new(), 0);
+        let heap_limit = if seed % 2 == 0 { usize::MAX } else { 5000 };
+        let (mut store, mut made, mut second) = (Store::complete(split, heap_limit), Vec::<Made>::new(), 0);
         for step in 0..300 {
             second += random.i64(0..12);
             let (layers, needs_success, window, resets) = &policies[(step / 7 + random.usize(0..2)) % policies.len()];
@@ -110,7 +124,6 @@ fn paid(times: usize) -> (Store, Vec<Arc<Layer>>) {
 fn restored(state: [Vec<u8>; 3]) -> Store {
     let mut store = paid(1).0;
     *parts(&mut store) = state;
-    store.memory.other_bytes = 0;
     store
 }
 
@@ -173,33 +186,90 @@ fn a_later_rule_gets_a_range_for_what_was_not_kept() {
     assert_eq!(total(&mut store, &layers(r#"when seen(program == "ls") then block"#)).as_deref(), Ok("unknown"));
 }
 
-#[test]
-fn the_fleets_log_sheds_calls_older_than_any_window() {
-    let mut store = Store::in_memory(split);
-    let layers = layers(r#"when count(tool == "pay" within 1h across fleet) > 1 then block"#);
-    let pay = |store: &mut Store, day: i64, note: &str| {
-        let call = Call { time: Timestamp::from_second(day * 86_400).ok(), ..Call::new("pay", json!({"note": note})) };
-        pass(store, &layers, &call, Verdict::Allow).unwrap()
-    };
-    let calls_kept = |store: &Store| {
-        std::fs::read_to_string(store.folder.as_ref().unwrap().join("fleet/calls")).unwrap().lines().count() - 1
-    };
-    (0..20).for_each(|_| drop(pay(&mut store, 0, &"x".repeat(60_000))));
-    let mut store = store.within(0);
-    assert_eq!((pay(&mut store, 59, "").as_str(), calls_kept(&store)), ("0", 21));
-    assert_eq!([(); 3].map(|()| pay(&mut store, 61, "")), ["0", "1", "2"]);
-    assert_eq!(calls_kept(&store), 4);
+/// Each way to lose the end of a file, or to have zeroes in its place.
+fn losses(bytes: &[u8], cuts: &[usize]) -> Vec<Vec<u8>> {
+    let zeroed = |&cut: &usize| [&bytes[..cut], &vec![0; bytes.len() - cut]].concat();
+    cuts.iter().map(|&cut| bytes[..cut].to_vec()).chain(cuts.iter().map(zeroed)).collect()
 }
 
 #[test]
-fn history_that_outgrows_memory_moves_to_a_folder_that_goes_with_it() {
-    let (store, layers) = paid(30);
-    let mut store = store.within(1000);
-    assert_eq!(total(&mut store, &layers).as_deref(), Ok("30"));
-    let folder = store.folder.clone().unwrap();
-    assert!(folder.exists() && store.memory.sessions.is_empty());
-    drop(store);
-    assert!(!folder.exists());
+fn losing_the_head_and_the_end_of_the_log_is_damage() {
+    let ([log, index, head], layers) = (parts(&mut paid(5).0).clone(), layers(COUNT));
+    let starts = memchr::memchr_iter(b'\n', &log).map(|end| end + 1).filter(|&start| start < log.len());
+    let cuts: Vec<_> = starts.flat_map(|start| [start, start + 1, start + 30]).chain([0]).collect();
+    for log in losses(&log, &cuts) {
+        for head in losses(&head, &[0, 9]) {
+            let mut store = restored([log.clone(), index.clone(), head]);
+            for _ in 0..2 {
+                let outcome = total(&mut store, &layers);
+                assert!(outcome.as_ref().is_err_and(|it| it.contains("is damaged")), "{}: {outcome:?}", log.len());
+            }
+        }
+    }
+}
+
+#[test]
+fn the_fleets_log_sheds_old_calls_a_few_at_a_time() {
+    const OLD: usize = 2000;
+    let scratch = tempfile::tempdir().unwrap();
+    let mut store = Store::on_disk(&StateFolder::new(Some(scratch.path())), split);
+    let layers = layers(r#"when count(tool == "pay" within 10d across fleet) > 1 then block"#);
+    let mut pay = |day: i64| {
+        let call = at(day * 86_400, Call::new("pay", json!({"note": "x".repeat(300)})));
+        pass(&mut store, &layers, &call, Verdict::Allow).unwrap()
+    };
+    let kept = || std::fs::read_to_string(scratch.path().join("history/fleet/calls")).unwrap().lines().count() - 1;
+    (0..OLD).for_each(|_| drop(pay(0)));
+    (0..600).for_each(|_| drop(pay(59)));
+    assert_eq!((pay(61).as_str(), kept()), ("600", OLD + 601));
+    for earlier in 601..610 {
+        assert_eq!(pay(61), earlier.to_string());
+    }
+    assert_eq!(kept(), 610);
+}
+
+#[test]
+fn history_that_outgrows_memory_moves_to_a_file() {
+    let (mut store, layers) = (Store::complete(split, 4000), layers(COUNT));
+    for round in 0..20 {
+        for session in ["a", "b", "c", "d", "e"] {
+            let call = Call::new("pay", json!({})).session(session);
+            assert_eq!(pass(&mut store, &layers, &call, Verdict::Allow), Ok(round.to_string()));
+        }
+    }
+    let (heap, all) = memory(&mut store).bytes();
+    assert!(heap < 8000 && all > 30_000, "{heap} of {all}");
+}
+
+const PER_MINUTE: &str = r#"when count(tool == "pay" within 1m) > 1 then block"#;
+
+#[test]
+fn sessions_that_no_window_needs_are_dropped_from_memory() {
+    let (mut store, layers) = (small_store(usize::MAX, 100_000), layers(PER_MINUTE));
+    let pay = |second: i64, session: i64| at(second, Call::new("pay", json!({})).session(session.to_string()));
+    for second in 0..2000 {
+        assert_eq!(pass(&mut store, &layers, &pay(second, second), Verdict::Allow).as_deref(), Ok("0"));
+        let total = pass(&mut store, &layers, &pay(second, (second - 59).max(0)), Verdict::Block);
+        assert_eq!(total.as_deref(), Ok("1"), "{second}");
+    }
+    assert!(memory(&mut store).bytes().0 < 500_000);
+    assert_eq!(pass(&mut store, &layers, &pay(2000, 5), Verdict::Allow).as_deref(), Ok("0"));
+    // Neither a call out of order nor a wider window gets a total that is too low.
+    assert!(pass(&mut store, &layers, &pay(10, 6), Verdict::Allow).unwrap_err().contains("dropped"));
+    assert!(pass(&mut store, &self::layers(COUNT), &pay(2000, 7), Verdict::Allow).unwrap_err().contains("dropped"));
+}
+
+#[test]
+fn a_long_session_in_memory_keeps_only_what_is_needed() {
+    for (policy, is_shed) in [(PER_MINUTE, true), (COUNT, false)] {
+        let (mut store, layers) = (small_store(usize::MAX, 100_000), layers(policy));
+        for second in 0..2000 {
+            let call = at(second, Call::new("pay", json!({"note": "x".repeat(2000)})));
+            let expected = if is_shed { second.min(59) } else { second };
+            assert_eq!(pass(&mut store, &layers, &call, Verdict::Allow), Ok(expected.to_string()));
+        }
+        assert_eq!(parts(&mut store)[0].len() < 2 << 20, is_shed);
+    }
 }
 
 #[test]

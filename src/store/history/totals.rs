@@ -4,6 +4,11 @@
 //! set bit of their number: 11 calls are trees of 8, 2 and 1. Each node holds what its calls do to
 //! the total. Nodes are only ever appended to the index, and a change copies the path to its leaf,
 //! so the roots in the head describe a whole state wherever a process is killed.
+//!
+//! Leaves are in the order of the log, which is the true one even where clocks are wrong. So a window
+//! starts with the first call that is dated inside it, and holds all later ones whatever their dates.
+//! A call that is dated in the future was really made before the next event, and leaves the window
+//! with that one.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +19,19 @@ use crate::eval::history::{Stretch, Total};
 
 /// No two nodes take more.
 const MAX_PAIR_BYTES: u64 = 512;
+/// In microseconds. After a step back of up to this much, calls are dated as the last one was. After a
+/// longer one the clock is believed, or one wrong date would hold every later call in the window.
+pub(crate) const MAX_CLOCK_STEP: i64 = 6 * 3600 * 1_000_000;
+/// A process reads the clock before it gets the lock, so calls may be a little out of order.
+pub(crate) const CLOCK_SLACK: i64 = 60 * 1_000_000;
+
+/// A total over a window.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Reading {
+    pub total: Total,
+    /// The latest date among its calls, if some count although they are not dated inside the window.
+    pub misdated: Option<i64>,
+}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Totals {
@@ -27,8 +45,9 @@ pub(super) struct Totals {
 struct Node {
     stretch: Stretch,
     height: u8,
-    /// Of its first and last call.
+    /// The earliest and the latest of its calls' dates.
     times: [i64; 2],
+    /// Of its first and last call.
     places: [Place; 2],
     below: Below,
 }
@@ -48,12 +67,17 @@ pub(super) enum Change {
 }
 
 impl Totals {
+    /// Takes in any event, since even one that adds nothing may show that the clock has been set back.
     pub fn push(&mut self, index: &mut Medium<'_>, place: Place, time: i64, share: Share) -> Result<(), Fault> {
-        if share.is_nothing() {
+        let last_time = match self.roots.last() {
+            Some(last) if last.times[1] > time => last.last_time(index)?,
+            _ => time,
+        };
+        let has_jumped = last_time.saturating_sub(time) > MAX_CLOCK_STEP;
+        if share.is_nothing() && !has_jumped {
             return Ok(());
         }
-        // A clock that is set back must not let a call leave the window early.
-        let time = self.roots.last().map_or(time, |last| time.max(last.times[1]));
+        let time = if has_jumped { time } else { time.max(last_time) };
         let below = Below::Call { on_success: share.on_success };
         let mut node = Node { stretch: share.stretch, height: 0, times: [time; 2], places: [place; 2], below };
         while let Some(older) = self.roots.pop_if(|older| older.height == node.height) {
@@ -67,22 +91,52 @@ impl Totals {
         self.roots.iter_mut().try_for_each(|root| root.change(index, place, change).map(drop))
     }
 
-    /// The total of the calls later than `after`, without the one at `except`.
-    pub fn total(&self, index: &Medium<'_>, after: i64, except: Option<Place>) -> Result<Total, Fault> {
-        Ok(fold(&self.roots, index, after, except)?.total())
+    /// The total of the calls from `after` to `now`, without the one at `except`.
+    pub fn read(&self, index: &Medium<'_>, after: i64, now: i64, except: Option<Place>) -> Result<Reading, Fault> {
+        let until = now.saturating_add(CLOCK_SLACK);
+        let mut window = Window { after, until, except, has_started: false, counted: None };
+        window.take(&self.roots, index)?;
+        let Some((stretch, [earliest, latest])) = window.counted else {
+            return Ok(Reading { total: Total::default(), misdated: None });
+        };
+        let is_misdated = after > i64::MIN && (earliest <= after || latest > until);
+        Ok(Reading { total: stretch.total(), misdated: is_misdated.then_some(latest) })
     }
 }
 
-fn fold(nodes: &[Node], index: &Medium<'_>, after: i64, except: Option<Place>) -> Result<Stretch, Fault> {
-    let mut whole = Stretch::NOTHING;
-    for node in nodes.iter().filter(|node| node.times[1] > after) {
-        if node.times[0] > after && !except.is_some_and(|place| node.holds(place)) {
-            whole = whole.then(node.stretch);
-        } else if let Some(children) = node.children(index)? {
-            whole = whole.then(fold(&children, index, after, except)?);
+/// A walk over the calls in their order.
+struct Window {
+    after: i64,
+    until: i64,
+    except: Option<Place>,
+    /// A call that is dated inside the window has been met.
+    has_started: bool,
+    /// The calls that count so far, with their earliest and latest dates.
+    counted: Option<(Stretch, [i64; 2])>,
+}
+
+impl Window {
+    fn take(&mut self, nodes: &[Node], index: &Medium<'_>) -> Result<(), Fault> {
+        for node in nodes {
+            let [earliest, latest] = node.times;
+            let all_count = self.has_started || earliest > self.after;
+            if !all_count && latest <= self.after {
+                // Whatever came before these is older still, whatever its date.
+                self.counted = None;
+            } else if all_count && !self.except.is_some_and(|place| node.holds(place)) {
+                self.has_started |= earliest <= self.until;
+                let (stretch, times) = self.counted.unwrap_or((Stretch::NOTHING, node.times));
+                self.counted = Some((stretch.then(node.stretch), span(times, node.times)));
+            } else if let Some(children) = node.children(index)? {
+                self.take(&children, index)?;
+            }
         }
+        Ok(())
     }
-    Ok(whole)
+}
+
+fn span(one: [i64; 2], other: [i64; 2]) -> [i64; 2] {
+    [one[0].min(other[0]), one[1].max(other[1])]
 }
 
 impl Node {
@@ -91,10 +145,14 @@ impl Node {
         Ok(Self {
             stretch: older.stretch.then(newer.stretch),
             height: older.height.saturating_add(1),
-            times: [older.times[0], newer.times[1]],
+            times: span(older.times, newer.times),
             places: [older.places[0], newer.places[1]],
             below: Below::Pair { offset: index.append(&seal(&children)?)? },
         })
+    }
+
+    fn last_time(&self, index: &Medium<'_>) -> Result<i64, Fault> {
+        self.children(index)?.map_or(Ok(self.times[1]), |[_, newer]| newer.last_time(index))
     }
 
     fn holds(&self, place: Place) -> bool {

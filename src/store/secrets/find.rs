@@ -2,36 +2,33 @@
 
 use std::ops::Range;
 
-/// How tokens start, and how many characters follow at least.
-#[rustfmt::skip]
-pub(super) const TOKENS: &[(&str, usize)] = &[
-    ("AKIA", 16), ("ASIA", 16), ("ABIA", 16), ("ACCA", 16), ("AIza", 30), ("ya29.", 20), ("GOCSPX-", 20),
-    ("ghp_", 20), ("gho_", 20), ("ghu_", 20), ("ghs_", 20), ("ghr_", 20), ("github_pat_", 20), ("glpat-", 16),
-    ("xoxa-", 10), ("xoxb-", 10), ("xoxp-", 10), ("xoxr-", 10), ("xoxs-", 10), ("xapp-", 10),
-    ("sk_live_", 10), ("sk_test_", 10), ("rk_live_", 10), ("whsec_", 20), ("sk-", 20), ("hf_", 30),
-    ("npm_", 36), ("pypi-AgE", 20), ("dop_v1_", 30), ("dckr_pat_", 20), ("hvs.", 20), ("SG.", 40), ("eyJ", 30),
-    ("AGE-SECRET-KEY-", 20),
-];
+use super::tokens::FORMATS;
+
 /// What comes before a credential, in lower case, and how long that is at least.
-const LABELS: &[(&str, usize)] = &[("bearer ", 12), ("hooks.slack.com/services/", 20), ("secret_access_key = ", 8)];
+const LABELS: &[(&str, usize)] = &[("bearer ", 12), ("secret_access_key = ", 8)];
+/// Names of cloud keys, in lower case and without `_` and `-`. A long value is one even in loose spellings.
+const CLOUD_NAME_ENDS: &[&str] = &["secretaccesskey", "sessiontoken", "accountkey"];
+const CLOUD_KEY_BYTES: usize = 40;
 /// How the name of a secret ends, in lower case and without `_` and `-`.
-const NAME_ENDS: &[&str] = &["token", "secret", "authorization", "apikey", "accesskey", "secretkey", "privatekey"];
+const NAME_ENDS: &[&str] =
+    &["token", "secret", "authorization", "apikey", "accesskey", "accountkey", "secretkey", "privatekey"];
 const VARIABLE_WORDS: &[&str] = &["TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "_KEY"];
 /// The word before a header's credential, such as `Negotiate`, with its space.
 const MAX_SCHEME_BYTES: usize = 10;
 
-pub(super) fn find(text: &str) -> Vec<Range<usize>> {
+pub(super) fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
-    let in_token = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
-    for &(prefix, least) in TOKENS.iter().filter(|(prefix, least)| text.len() >= prefix.len() + least) {
+    let prefixes = FORMATS.iter().flat_map(|format| format.prefixes.iter().map(|prefix| (*prefix, format.least)));
+    for (prefix, least) in prefixes.filter(|(prefix, least)| text.len() >= prefix.len() + least) {
+        let in_token = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c) || c == '/' && prefix.ends_with('/');
         let is_token = |run: &Range<usize>| {
             let rest = text.get(run.start + prefix.len()..run.end).unwrap_or_default();
             let is_plain_words = rest.chars().all(|c| c.is_ascii_lowercase() || "_-.".contains(c))
                 && rest.split(['_', '-', '.']).all(|word| word.len() < 16);
             rest.len() >= least && !is_plain_words
         };
-        // `task-list` holds `sk-`; longer prefixes are telling wherever they stand.
-        let may_start = |start| prefix.len() > 3 || starts_a_word(text, start);
+        // `task-list` holds `sk-`; the other prefixes are telling wherever they stand.
+        let may_start = |start| prefix != "sk-" || starts_a_word(text, start);
         found.extend(runs(text, prefix, &may_start, &in_token).filter(is_token));
     }
     found.extend(labelled_values(text));
@@ -52,14 +49,17 @@ pub(super) fn is_variable(name: &str) -> bool {
 
 /// How long a secret under this name is at least. `None` if the name labels no secret.
 pub(super) fn least_length(name: &str) -> Option<usize> {
-    let ends_with = |end: &&str| {
-        let letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
-        letters.take(end.len()).eq(end.bytes().rev())
-    };
-    if ["password", "passwd", "passphrase"].iter().any(ends_with) {
+    if ends_with_any(name, &["password", "passwd", "passphrase"]) {
         return Some(1);
     }
-    (NAME_ENDS.iter().any(ends_with) || is_variable(name)).then_some(6)
+    (ends_with_any(name, NAME_ENDS) || is_variable(name)).then_some(6)
+}
+
+fn ends_with_any(name: &str, ends: &[&str]) -> bool {
+    ends.iter().any(|end| {
+        let letters = name.bytes().rev().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase());
+        letters.take(end.len()).eq(end.bytes().rev())
+    })
 }
 
 fn in_bare_value(c: char) -> bool {
@@ -71,16 +71,29 @@ fn labelled_values(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     for at in memchr::memchr2_iter(b'=', b':', text.as_bytes()) {
         if found.last().is_none_or(|last| last.end <= at) {
-            found.extend(labelled_value(text, at));
+            found.extend(labelled_value(text, at).into_iter().chain(cloud_key(text, at)).max_by_key(|it| it.end));
         }
     }
     found
 }
 
+/// The value in `aws_session_token : …`, where blanks may stand around the separator.
+fn cloud_key(text: &str, separator: usize) -> Option<Range<usize>> {
+    let label = text.get(..separator)?.trim_end().trim_end_matches(['"', '\'']);
+    let name = label.get(label.trim_end_matches(in_name).len()..).filter(|name| ends_with_any(name, CLOUD_NAME_ENDS));
+    let rest = name.and(text.get(separator + 1..))?.trim_start().trim_start_matches(['"', '\'']);
+    let length = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"/+=".contains(c)).unwrap_or(rest.len());
+    let start = text.len() - rest.len();
+    Some(start..start + length).filter(|value| value.len() >= CLOUD_KEY_BYTES)
+}
+
+fn in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_-".contains(c)
+}
+
 fn labelled_value(text: &str, separator: usize) -> Option<Range<usize>> {
     let (before, after) = (text.get(..separator)?, text.get(separator + 1..)?);
     let label = before.trim_end_matches(['"', '\'', '\\']);
-    let in_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
     let name = label.get(label.trim_end_matches(in_name).len()..)?;
     let least = least_length(name)?;
     let is_assignment = text.as_bytes().get(separator) == Some(&b'=');
@@ -149,10 +162,10 @@ fn runs<'a>(
     })
 }
 
-/// An escape such as `\n` ends a word too.
+/// An escape such as `\n` ends a word too, and so does a colour code.
 fn starts_a_word(text: &str, start: usize) -> bool {
     match text.as_bytes().get(..start) {
-        Some([.., b'\\', _]) => true,
+        Some([.., b'\\', _] | [.., b'[' | b';' | b'0'..=b'9', b'm' | b'K']) => true,
         Some([.., last]) => !last.is_ascii_alphanumeric(),
         _ => true,
     }
@@ -163,8 +176,10 @@ fn private_keys(text: &str) -> Vec<Range<usize>> {
     let mut keys = Vec::new();
     let mut open = None;
     for (at, _) in text.match_indices("PRIVATE KEY") {
-        let longest_label = text.as_bytes().get(..at).unwrap_or_default().iter().rev().take(32);
-        let label_bytes = longest_label.take_while(|&&byte| byte.is_ascii_uppercase() || byte == b' ').count();
+        let longest_label = text.as_bytes().get(..at).unwrap_or_default().iter().rev().take(64);
+        let label_bytes = longest_label
+            .take_while(|&&byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ')
+            .count();
         let before = text.get(..at - label_bytes).unwrap_or_default();
         let label = text.get(before.len()..at).unwrap_or_default();
         match open {
