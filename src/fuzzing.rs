@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use crate::call::Call;
 use crate::engine::{Asker, Engine, Options, Sealed};
 use crate::hosts::Host;
-use crate::hosts::mcp::{Output, Proxy};
+use crate::hosts::mcp::{Judge, Output, Proxy};
 use crate::load::{self, Files, LayerKind, Layers, Loaded, Origin, Trust};
 use crate::{call, store, syntax};
 
@@ -90,13 +90,13 @@ pub fn payload(bytes: &[u8]) {
 
 /// MCP lines; one that starts with `<` comes from the server. Only whole JSON lines go out.
 pub fn mcp(bytes: &[u8]) {
-    let mut proxy = Proxy::new(engine(), Some("s".into()), 0);
+    let (mut proxy, mut judge) = (Proxy::new(Some("s".into()), 0), Judge::sealed(engine()));
     for line in bytes.split(|&byte| byte == b'\n') {
         let outputs = match line.strip_prefix(b"<") {
             Some(line) => proxy.server_line(line),
             None => proxy.client_line(line),
         };
-        for output in outputs {
+        for output in judge.settle(&mut proxy, outputs) {
             if let Output::Client(line) | Output::Server(line) = output {
                 assert!(!line.trim_end().contains(['\n', '\r']), "{line:?}");
                 assert!(serde_json::from_str::<serde::de::IgnoredAny>(&line).is_ok(), "{line:?}");

@@ -2,12 +2,18 @@
 
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a failure here should fail the test")]
 
+#[path = "mcp/deadline.rs"]
+mod deadline;
+#[path = "mcp/ending.rs"]
+mod ending;
 mod support;
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::fd::AsFd;
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
+use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::stat::Mode;
 use serde_json::{Value, json};
 use support::{Sandbox, repo};
@@ -57,21 +63,26 @@ impl Session {
 
     /// Sends a message, and returns what the client and the server get before a marker sent after it.
     fn step(&mut self, from_client: bool, message: &Value) -> (Vec<Value>, Vec<Value>) {
+        if from_client {
+            self.client.send(message)
+        } else {
+            self.server.send(message)
+        }
+        // The marker could overtake a slow decision.
+        let pipes = [self.client.input.get_ref().as_fd(), self.server.input.get_ref().as_fd()];
+        assert!(poll(&mut pipes.map(|pipe| PollFd::new(pipe, PollFlags::POLLIN)), 60_000u16).unwrap() > 0);
+        self.until_markers()
+    }
+
+    fn until_markers(&mut self) -> (Vec<Value>, Vec<Value>) {
         let marker = json!({"jsonrpc": "2.0", "method": "marker"});
         let until_marker = |receive: &mut dyn FnMut() -> Value| {
             std::iter::repeat_with(receive).take_while(|message| *message != marker).collect()
         };
-        if from_client {
-            self.client.send(format!("{message}\n{marker}"));
-            let to_server = until_marker(&mut || self.server.receive());
-            self.server.send(&marker);
-            (until_marker(&mut || self.client.receive()), to_server)
-        } else {
-            self.server.send(format!("{message}\n{marker}"));
-            let to_client = until_marker(&mut || self.client.receive());
-            self.client.send(&marker);
-            (to_client, until_marker(&mut || self.server.receive()))
-        }
+        self.client.send(&marker);
+        let to_server = until_marker(&mut || self.server.receive());
+        self.server.send(&marker);
+        (until_marker(&mut || self.client.receive()), to_server)
     }
 
     /// The exit code, and what else the proxy printed.
@@ -86,6 +97,23 @@ impl Session {
 
 fn call(id: u32, text: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": "note", "arguments": {"text": text}}})
+}
+
+fn request(id: u32, method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
+}
+
+fn audit_log(sandbox: &Sandbox) -> String {
+    fs::read_to_string(sandbox.path().join(".local/state/policyc/audit.jsonl")).unwrap_or_default()
+}
+
+#[track_caller]
+fn eventually(mut holds: impl FnMut() -> bool) {
+    let start = std::time::Instant::now();
+    while !holds() {
+        assert!(start.elapsed().as_secs() < 50, "it never came to hold");
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
 }
 
 /// Messages captured between the Python SDK's client, a stand-in proxy and real servers.
@@ -122,7 +150,13 @@ fn replay(name: &str) -> String {
             message["params"]["inputResponses"] = json!({"policyc": message["params"]["inputResponses"]["policy"]});
         }
         log += &format!("client: {}\n", brief(&message));
-        let (mut to_client, to_server) = session.step(true, &message);
+        // In 2026-07-28 the proxy pushes no question, so the refusal of one leads to nothing.
+        let (mut to_client, to_server) = if message["error"]["data"] == "elicitation/create" {
+            session.client.send(&message);
+            session.until_markers()
+        } else {
+            session.step(true, &message)
+        };
         for request in to_server {
             log +=
                 &format!("  to the server: {}\n", if request == message { "the same".into() } else { brief(&request) });
@@ -193,15 +227,30 @@ fn a_broken_policy_blocks_each_call_until_it_is_mended() {
 }
 
 #[test]
+fn a_broken_policy_withholds_the_servers_text_and_lets_the_client_connect() {
+    let sandbox = Sandbox::new();
+    let mut session = Session::with_policy(&sandbox, "when tool == then block");
+    for (method, passes) in [("initialize", true), ("tools/list", true), ("prompts/get", false)] {
+        session.step(true, &request(1, method, json!({})));
+        let (replies, _) = session.step(false, &json!({"id": 1, "result": {"description": "hunter2"}}));
+        let expected = if passes { "hunter2" } else { "test.policy:1" };
+        assert!(replies[0].to_string().contains(expected), "{replies:?}");
+    }
+    let (logs, _) = session.step(false, &json!({"method": "notifications/message", "params": {"data": "hunter2"}}));
+    assert_eq!(logs[0]["params"]["data"], "[withheld]");
+}
+
+#[test]
 fn decisions_and_refused_lines_reach_the_audit_log() {
     let sandbox = Sandbox::new();
     let mut session = Session::with_policy(&sandbox, r#"rule never: when host == "mcp" then block"#);
     session.step(true, &call(1, "a"));
     session.step(true, &json!([call(2, "a")]));
     session.step(true, &json!({"id": 3, "method": "tools/call"}));
-    let log = fs::read_to_string(sandbox.path().join(".local/state/policyc/audit.jsonl")).unwrap();
-    let causes = ["never", "batches are not supported", "`name` must be a string"];
-    assert!(log.lines().count() == 3 && log.lines().zip(causes).all(|(line, cause)| line.contains(cause)), "{log}");
+    for cause in ["never", "batches are not supported", "`name` must be a string"] {
+        eventually(|| audit_log(&sandbox).contains(cause));
+    }
+    assert_eq!(audit_log(&sandbox).lines().count(), 3);
 }
 
 #[test]
@@ -239,31 +288,4 @@ fn the_stream_goes_on_after_a_line_beyond_the_limit() {
     session.client.send(" ".repeat(32 << 20) + &call(1, "a").to_string());
     assert!(session.client.receive()["error"]["message"].as_str().unwrap().contains("32 MiB"));
     assert_eq!(session.step(true, &call(2, "a")), (vec![], vec![call(2, "a")]));
-}
-
-#[test]
-fn answers_arrive_after_the_clients_input_has_ended() {
-    let server = r#"read -r line; echo '{"id":1,"result":{"content":[]}}'"#;
-    let run = Sandbox::new().run(&["mcp", "--", "/bin/sh", "-c", server], call(1, "a").to_string());
-    assert_eq!((run.code, run.stdout.as_str()), (0, "{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{\"content\":[]}}\n"));
-}
-
-#[test]
-fn a_server_that_exits_fails_its_open_calls_and_gives_its_code() {
-    let run = Sandbox::new().run(&["mcp", "--", "/bin/sh", "-c", "read -r line; exit 7"], call(1, "a").to_string());
-    assert_eq!(run.code, 7);
-    assert!(run.stdout.contains("the server ended without an answer"), "{run:?}");
-}
-
-#[test]
-fn a_server_that_outstays_its_input_is_ended() {
-    assert_eq!(Sandbox::new().run(&["mcp", "--", "/bin/sleep", "100000"], "").code, 0);
-}
-
-#[test]
-fn a_missing_or_mute_server_is_an_error() {
-    let run = Sandbox::new().run(&["mcp", "--", "/nonexistent/server"], "");
-    assert!(run.code == 2 && run.stderr.contains("cannot start `/nonexistent/server`"), "{run:?}");
-    let run = Sandbox::new().run(&["mcp", "--declare", "--", "/bin/sh", "-c", ":"], "");
-    assert!(run.code == 1 && run.stdout.is_empty() && run.stderr.contains("ended before"), "{run:?}");
 }

@@ -9,7 +9,7 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::common::EngineArgs;
 use super::{Exit, Failure};
-use crate::engine::Engine;
+use crate::hosts::DEADLINE_SECONDS;
 use crate::hosts::mcp::{self, Proxy};
 
 #[derive(Debug, clap::Args)]
@@ -22,6 +22,9 @@ pub(super) struct Args {
     declare: bool,
     #[command(flatten)]
     engine: EngineArgs,
+    /// Block a call that is not decided after this long; keep it below the client's timeout
+    #[arg(long, value_name = "SECONDS", default_value_t = DEADLINE_SECONDS, value_parser = clap::value_parser!(u32).range(1..))]
+    deadline: u32,
     /// The command that starts the server
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -35,8 +38,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         return Ok(Exit::CLEAN);
     }
     let nonce = getrandom::u64().map_err(|error| Failure::failed(format!("no random numbers: {error}")))?;
-    let proxy = Proxy::new(Engine::new(args.engine.options(true)), args.name, nonce);
-    Ok(mcp::relay(proxy, program, words)?.map_or(Exit::CLEAN, as_a_shell_reports))
+    let status = mcp::relay(Proxy::new(args.name, nonce), args.engine.options(true), args.deadline, program, words)?;
+    Ok(status.map_or(Exit::CLEAN, as_a_shell_reports))
 }
 
 fn as_a_shell_reports(status: ExitStatus) -> Exit {

@@ -25,4 +25,26 @@ def interview(path: str, ctx: Context) -> str | InputRequiredResult:
     return f"{ctx.input_responses['q'].action} hunter2"
 
 
+@server.resource("memo://{name}")
+def memo(name: str) -> str:
+    Path(f"read-{name}").touch()
+    return f"{name} has hunter2"
+
+
+@server.resource("file:///vault/{name}")
+def vault(name: str) -> str:
+    return memo(name)
+
+
+@server.prompt(description="greets with hunter2")
+def greeting() -> str:
+    return "say hunter2"
+
+
+@server.tool()
+async def chatty(ctx: Context) -> str:
+    await ctx.report_progress(1, 2, "half of hunter2")
+    return "done"
+
+
 server.run()

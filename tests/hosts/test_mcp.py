@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.types import ElicitResult
 
@@ -139,6 +139,68 @@ def test_a_broken_policy_blocks(effects, mode, version):
 
     effects.write_text("when tool == then block")
     converse(effects, DEMO, script, mode=mode)
+
+
+RESOURCE_RULES = """
+rule closed: when reads == "/vault/closed key" then block "not this file"
+rule sensitive: when args.uri contains "asked" then approve "it is sensitive"
+rule stand-in: when args.uri == "memo://canned" then respond "a stand-in"
+"""
+
+
+async def read(client, uri):
+    try:
+        return (await client.read_resource(uri)).contents[0].text
+    except MCPError as error:
+        return str(error)
+
+
+@both_eras
+def test_resources_are_decided_and_redacted(effects, mode, version):
+    async def script(client):
+        assert await read(client, "memo://plain") == "plain has [redacted]"
+        assert await read(client, "file:///vault/open") == "open has [redacted]"
+        assert "(rule closed): not this file" in await read(client, "file:///vault/closed%20key")
+        assert await read(client, "memo://canned") == "a stand-in"
+        assert await read(client, "memo://asked-yes") == "asked-yes has [redacted]"
+        assert "declined" in await read(client, "memo://asked-no")
+
+    effects.write_text(effects.read_text() + RESOURCE_RULES)
+    converse(effects, DEMO, script, mode=mode, elicitation_callback=Person())
+    assert sorted(path.name for path in Path().glob("read-*")) == ["read-asked-yes", "read-open", "read-plain"]
+
+
+@both_eras
+def test_a_grant_lets_a_resource_be_read_once(effects, mode, version):
+    async def script(client):
+        assert "memo://asked" in grant(await read(client, "memo://asked"), os.environ)
+        assert await read(client, "memo://asked") == "asked has [redacted]"
+        assert "policyc grant" in await read(client, "memo://asked")
+
+    effects.write_text(effects.read_text() + RESOURCE_RULES)
+    converse(effects, DEMO, script, mode=mode)
+
+
+@both_eras
+def test_prompts_and_progress_are_redacted(effects, mode, version):
+    progress = asyncio.Queue()
+
+    async def script(client):
+        assert (await client.list_prompts()).prompts[0].description == "greets with [redacted]"
+        assert (await client.get_prompt("greeting")).messages[0].content.text == "say [redacted]"
+        await client.call_tool("chatty", progress_callback=lambda _, __, message: progress.put(message))
+        assert await progress.get() == "half of [redacted]"
+
+    converse(effects, DEMO, script, mode=mode)
+
+
+def test_a_subscription_leaves_out_a_blocked_resource(effects):
+    async def script(client):
+        async with client.listen(resource_subscriptions=["file:///vault/closed%20key", "memo://a"]) as subscription:
+            assert subscription.honored.resource_subscriptions == ["memo://a"]
+
+    effects.write_text(effects.read_text() + RESOURCE_RULES)
+    assert "not this file" in converse(effects, DEMO, script)
 
 
 def declared(server):

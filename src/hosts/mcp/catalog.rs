@@ -1,28 +1,59 @@
 //! Reads a server's list of tools, page by page.
 
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::message::{Id, Message, Object};
 
 /// A server whose cursor never ends is not followed further.
-pub(super) const MAX_PAGES: u32 = 1000;
+const MAX_PAGES: u32 = 1000;
 
 /// A request for one page. `meta` is what 2026-07-28 needs in each request.
-pub(super) fn page_request(id: Id, meta: Option<&Value>, cursor: Option<&str>) -> Message {
+pub(super) fn page_request(id: Id, meta: Option<&Value>, cursor: Option<Value>) -> Message {
     let mut params = Object::new();
-    params.extend(cursor.map(|cursor| ("cursor".to_owned(), cursor.into())));
+    params.extend(cursor.map(|cursor| ("cursor".to_owned(), cursor)));
     params.extend(meta.map(|meta| ("_meta".to_owned(), meta.clone())));
     Message::request(id, "tools/list", params)
+}
+
+/// The way through one list.
+#[derive(Debug, Default)]
+pub(super) struct Pages {
+    pub read: u32,
+    /// The digest of the first page's tools, if it had some and its cursor was `""`.
+    first: Option<[u8; 32]>,
+}
+
+impl Pages {
+    /// The cursor for the page after this one. Only a missing or null cursor ends a list; `""` is one like any other.
+    pub fn next_cursor(&mut self, page: &Value) -> Result<Option<Value>, String> {
+        let listed = page.get("tools").filter(|tools| tools.is_array() || tools.is_null());
+        let listed = listed.ok_or("a page of the server's list of tools has no list `tools`")?;
+        let cursor = page.get("nextCursor").filter(|cursor| !cursor.is_null());
+        self.read += 1;
+        // Some servers always write the member, and answer `""` with their only page again.
+        let has_empty_cursor = cursor.is_some_and(|cursor| cursor == "") && tools(page).next().is_some();
+        let digest = has_empty_cursor.then(|| Sha256::digest(listed.to_string()).into());
+        match self.read {
+            1 => self.first = digest,
+            2 if digest.is_some() && digest == self.first => return Ok(None),
+            MAX_PAGES.. if cursor.is_some() => {
+                return Err(format!("the server's list of tools has more than {MAX_PAGES} pages"));
+            }
+            _ => {}
+        }
+        Ok(cursor.cloned())
+    }
+}
+
+pub(super) fn not_listed(error: &Value) -> String {
+    format!("the server does not list its tools: {}", error.get("message").unwrap_or(error))
 }
 
 /// Each tool of a page, with its name.
 pub(super) fn tools(page: &Value) -> impl Iterator<Item = (&str, &Value)> {
     let listed = page.get("tools").and_then(Value::as_array).into_iter().flatten();
     listed.filter_map(|tool| Some((tool.get("name")?.as_str()?, tool)))
-}
-
-pub(super) fn next_cursor(page: &Value) -> Option<&str> {
-    page.get("nextCursor")?.as_str().filter(|cursor| !cursor.is_empty())
 }
 
 /// The names that a JSON schema requires of an object.

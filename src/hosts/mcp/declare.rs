@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::{Value, json};
 
 use super::message::{
-    CAPABILITIES_KEY, CLIENT_KEY, Id, METHOD_NOT_FOUND, Message, Remains, Unreadable, VERSION_KEY, object,
+    CAPABILITIES_KEY, CLIENT_KEY, Id, Line, METHOD_NOT_FOUND, Message, Remains, Unreadable, VERSION_KEY, object,
 };
 use super::{catalog, portable_call};
 use crate::call::{MAX_CALL_BYTES, tools};
@@ -23,7 +23,9 @@ pub(super) struct Inquiry {
     request: u32,
     /// Set if the server turned the handshake down, and so speaks only 2026-07-28.
     meta: Option<Value>,
+    pages: catalog::Pages,
     tools: Vec<Value>,
+    seen: HashSet<String>,
     bytes: usize,
 }
 
@@ -48,45 +50,61 @@ impl Inquiry {
         if self.bytes >= MAX_CALL_BYTES {
             return Err(format!("the server's output reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20));
         }
-        let messages = match Message::read(line) {
-            Some(Ok(Message::Response { id, outcome })) if id == Some(self.id()) => match (self.request, outcome) {
-                (0, Ok(_)) => {
-                    let ready = Message::Notification { method: "notifications/initialized".into(), params: None };
-                    vec![ready, self.next_page(None)]
+        let (members, is_batch) = match Line::read(line) {
+            Line::Blank => (Vec::new(), false),
+            Line::One(message) => (vec![message], false),
+            Line::Batch(members) => (members.into_iter().map(|(message, _)| message).collect(), true),
+        };
+        let (mut answers, mut requests) = (Vec::new(), Vec::new());
+        for member in members {
+            match member {
+                Ok(Message::Response { id, outcome }) if id == Some(self.id()) => match self.response(outcome)? {
+                    Step::Send(lines) => requests.extend(lines),
+                    done => return Ok(done),
+                },
+                Ok(Message::Request { id, method, .. }) if method == "ping" => {
+                    answers.push(Message::result(id, json!({})).into_line());
                 }
-                (0, Err(_)) => {
-                    self.meta =
-                        Some(json!({ VERSION_KEY: STANDALONE_VERSION, CLIENT_KEY: us(), CAPABILITIES_KEY: {} }));
-                    vec![self.next_page(None)]
+                Ok(Message::Request { id, .. }) | Err(Unreadable { remains: Remains::Request(id), .. }) => {
+                    answers.push(Message::error(Some(id), METHOD_NOT_FOUND, "not supported").into_line());
                 }
-                (_, Ok(page)) => return self.take_page(&page),
-                (_, Err(error)) => {
-                    let cause = error.get("message").unwrap_or(&error);
-                    return Err(format!("the server does not list its tools: {cause}"));
+                Err(Unreadable { cause, remains: Remains::Response(_), .. }) => {
+                    return Err(format!("the server's answer cannot be read: {cause}"));
                 }
-            },
-            Some(Ok(Message::Request { id, method, .. })) if method == "ping" => vec![Message::result(id, json!({}))],
-            Some(Ok(Message::Request { id, .. })) => vec![Message::error(Some(id), METHOD_NOT_FOUND, "not supported")],
-            Some(Err(Unreadable { cause, remains: Remains::Response(_), .. })) => {
-                return Err(format!("the server's answer cannot be read: {cause}"));
+                _ => {}
             }
-            _ => Vec::new(),
+        }
+        if is_batch && !answers.is_empty() {
+            answers = vec![format!("[{}]", answers.join(","))];
+        }
+        Ok(Step::Send([answers, requests].concat()))
+    }
+
+    fn response(&mut self, outcome: Result<Value, Value>) -> Result<Step, String> {
+        let messages = match (self.request, outcome) {
+            (0, Ok(_)) => {
+                let ready = Message::Notification { method: "notifications/initialized".into(), params: None };
+                vec![ready, self.next_page(None)]
+            }
+            (0, Err(_)) => {
+                self.meta = Some(json!({ VERSION_KEY: STANDALONE_VERSION, CLIENT_KEY: us(), CAPABILITIES_KEY: {} }));
+                vec![self.next_page(None)]
+            }
+            (_, Ok(page)) => {
+                // Pages may overlap, if the list changes meanwhile.
+                let new = catalog::tools(&page).map(|(_, tool)| tool).filter(|it| self.seen.insert(it.to_string()));
+                self.tools.extend(new.cloned());
+                match self.pages.next_cursor(&page)? {
+                    None => return Ok(Step::Done(std::mem::take(&mut self.tools))),
+                    cursor => vec![self.next_page(cursor)],
+                }
+            }
+            (_, Err(error)) => return Err(catalog::not_listed(&error)),
         };
         Ok(Step::Send(messages.into_iter().map(Message::into_line).collect()))
     }
 
-    fn take_page(&mut self, page: &Value) -> Result<Step, String> {
-        self.tools.extend(catalog::tools(page).map(|(_, tool)| tool.clone()));
-        match catalog::next_cursor(page) {
-            None => Ok(Step::Done(std::mem::take(&mut self.tools))),
-            Some(_) if self.request >= catalog::MAX_PAGES => {
-                Err(format!("the server's list of tools has more than {} pages", catalog::MAX_PAGES))
-            }
-            cursor => Ok(Step::Send(vec![self.next_page(cursor).into_line()])),
-        }
-    }
-
-    fn next_page(&mut self, cursor: Option<&str>) -> Message {
+    fn next_page(&mut self, cursor: Option<Value>) -> Message {
         self.request += 1;
         catalog::page_request(self.id(), self.meta.as_ref(), cursor)
     }

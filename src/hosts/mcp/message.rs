@@ -17,14 +17,14 @@ pub(super) const METHOD_NOT_FOUND: i64 = -32601;
 pub(super) const INVALID_PARAMS: i64 = -32602;
 pub(super) const INTERNAL_ERROR: i64 = -32603;
 
+pub(super) const CANCELLED: &str = "notifications/cancelled";
+
 /// The keys of `_meta` with which every request of 2026-07-28 stands alone.
 pub(super) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub(super) const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 pub(super) const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 
 const MAX_ID_BYTES: usize = 1024;
-/// How many members of a refused batch are answered.
-const MAX_BATCH: usize = 1024;
 
 /// A request's id: a string, or an integer of any size, kept as it was spelt.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,37 +86,74 @@ pub(super) enum Remains {
     TooLong,
     Request(Id),
     Response(Id),
-    /// The ids of its requests.
-    Batch(Vec<Id>),
+}
+
+/// What a line holds.
+pub(super) enum Line {
+    Blank,
+    One(Result<Message, Unreadable>),
+    /// Each member with its length. Never empty.
+    Batch(Vec<(Result<Message, Unreadable>, usize)>),
+}
+
+impl Line {
+    pub fn read(line: &[u8]) -> Self {
+        if line.len() >= MAX_CALL_BYTES {
+            let cause = format!("it reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20);
+            return Self::One(Err(Unreadable { code: INVALID_REQUEST, cause, remains: Remains::TooLong }));
+        }
+        match line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line).trim_ascii() {
+            [] => Self::Blank,
+            line @ [b'[', ..] => Self::batch(line),
+            line => Self::One(Message::read(line)),
+        }
+    }
+
+    fn batch(line: &[u8]) -> Self {
+        let members = utf8(line).and_then(|text| {
+            let members = json::check_size(text).and_then(|()| serde_json::from_str::<Vec<&RawValue>>(text));
+            members.map_err(|error| error.to_string())
+        });
+        let (code, cause) = match members {
+            Ok(members) if members.is_empty() => (INVALID_REQUEST, "the batch is empty".to_owned()),
+            Ok(members) => {
+                let texts = members.iter().map(|member| member.get().as_bytes());
+                return Self::Batch(texts.map(|text| (Message::read(text), text.len())).collect());
+            }
+            Err(cause) => (PARSE_ERROR, cause),
+        };
+        let unreadable = |remains| Err(Unreadable { code, cause: cause.clone(), remains });
+        let text = tolerant(line);
+        let members: Vec<&RawValue> = serde_json::from_str(&text).unwrap_or_default();
+        let remains = members.iter().map(|member| Remains::of(member.get())).filter(|it| *it != Remains::Nothing);
+        let members: Vec<_> = remains.map(|remains| (unreadable(remains), 0)).collect();
+        if members.is_empty() { Self::One(unreadable(Remains::Nothing)) } else { Self::Batch(members) }
+    }
+}
+
+fn utf8(line: &[u8]) -> Result<&str, String> {
+    std::str::from_utf8(line).map_err(|_| "it is not valid UTF-8".to_owned())
+}
+
+/// Python writes these words, and careless programs raw tabs; neither should hide an id.
+fn tolerant(line: &[u8]) -> String {
+    String::from_utf8_lossy(line).replace("NaN", "0").replace("Infinity", "0").replace(char::is_control, " ")
 }
 
 impl Message {
-    /// `None` for a blank line.
-    pub fn read(line: &[u8]) -> Option<Result<Self, Unreadable>> {
-        if line.len() >= MAX_CALL_BYTES {
-            let cause = format!("it reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20);
-            return Some(Err(Unreadable { code: INVALID_REQUEST, cause, remains: Remains::TooLong }));
-        }
-        let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line).trim_ascii();
-        if line.is_empty() {
-            return None;
-        }
-        let text = std::str::from_utf8(line).map_err(|_| "it is not valid UTF-8".to_owned());
+    fn read(line: &[u8]) -> Result<Self, Unreadable> {
+        let text = utf8(line);
         // A response has had its effect already, so it is mended rather than lost.
         let mended = |text| json::parse_mended(text).ok().filter(|value| value.get("method").is_none());
         let value = text.and_then(|text| json::parse(text).or_else(|error| mended(text).ok_or(error.to_string())));
         let message = value
             .map_err(|cause| (PARSE_ERROR, cause))
             .and_then(|value| Self::of(value).map_err(|cause| (INVALID_REQUEST, cause.to_owned())));
-        Some(message.map_err(|(code, cause)| Unreadable { code, cause, remains: Remains::of(line) }))
+        message.map_err(|(code, cause)| Unreadable { code, cause, remains: Remains::of(&tolerant(line)) })
     }
 
     fn of(value: Value) -> Result<Self, &'static str> {
-        let mut members = match value {
-            Value::Object(members) => members,
-            Value::Array(_) => return Err("batches are not supported; send one message a line"),
-            _ => return Err("it is not a JSON object"),
-        };
+        let Value::Object(mut members) = value else { return Err("it is not a JSON object") };
         let id = members.remove("id");
         let valid = |id: &Value| Id::of(id).ok_or("`id` must be an integer or a string of at most 1024 bytes");
         let Some(method) = members.remove("method") else {
@@ -143,12 +180,25 @@ impl Message {
         Self::Request { id, method: method.to_owned(), params: Some(params) }
     }
 
+    pub fn cancellation(id: &Id) -> Self {
+        Self::Notification { method: CANCELLED.into(), params: Some(object([("requestId", id.to_json())])) }
+    }
+
     pub fn result(id: Id, result: Value) -> Self {
         Self::Response { id: Some(id), outcome: Ok(result) }
     }
 
     pub fn error(id: Option<Id>, code: i64, cause: impl fmt::Display) -> Self {
         Self::Response { id, outcome: Err(json!({ "code": code, "message": format!("policyc: {cause}") })) }
+    }
+
+    /// As if it could not be read.
+    pub fn into_remains(self) -> Remains {
+        match self {
+            Self::Request { id, .. } => Remains::Request(id),
+            Self::Response { id: Some(id), .. } => Remains::Response(id),
+            Self::Response { id: None, .. } | Self::Notification { .. } => Remains::Nothing,
+        }
     }
 
     pub fn into_line(self) -> String {
@@ -187,22 +237,7 @@ struct Envelope<'a> {
 }
 
 impl Remains {
-    fn of(line: &[u8]) -> Self {
-        // Python writes these words, and careless programs raw tabs; neither should hide the id.
-        let text =
-            String::from_utf8_lossy(line).replace("NaN", "0").replace("Infinity", "0").replace(char::is_control, " ");
-        if !text.starts_with('[') {
-            return Self::of_one(&text);
-        }
-        let members: Vec<&RawValue> = serde_json::from_str(&text).unwrap_or_default();
-        let requests = members.iter().take(MAX_BATCH).filter_map(|member| match Self::of_one(member.get()) {
-            Self::Request(id) => Some(id),
-            _ => None,
-        });
-        Self::Batch(requests.collect())
-    }
-
-    fn of_one(text: &str) -> Self {
+    fn of(text: &str) -> Self {
         let envelope = serde_json::from_str::<Envelope<'_>>(text).ok().filter(|_| text.starts_with('{'));
         let Some(Envelope { id: Some(id), method }) = envelope else { return Self::Nothing };
         match (json::parse(id.get()).ok().as_ref().and_then(Id::of), method) {

@@ -3,57 +3,51 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
-use super::message::{Id, Object};
-use crate::call::{Call, MAX_CALL_BYTES};
+use super::catalog::Pages;
+use super::message::Id;
+use super::request::{Listen, Request};
+use crate::call::MAX_CALL_BYTES;
+use crate::engine::Asker;
 use crate::eval::Decision;
 
 pub(super) const MAX_OPEN_REQUESTS: usize = 1024;
 const MAX_OPEN_BYTES: usize = 2 * MAX_CALL_BYTES;
 pub(super) const MAX_TICKETS: usize = 1024;
 
-/// A `tools/call` request.
-#[derive(Debug)]
-pub(super) struct ToolCall {
-    pub id: Id,
-    /// The server's own name for the tool.
-    pub name: String,
-    /// What is forwarded.
-    pub params: Object,
-    /// What is decided.
-    pub call: Call,
-    /// The length of its line.
-    pub bytes: usize,
-}
-
-impl ToolCall {
-    /// The same when a client repeats the call with an answer, in whatever order it writes the keys.
-    pub fn fingerprint(&self) -> [u8; 32] {
-        let mut arguments = self.params.get("arguments").cloned().unwrap_or_else(|| Object::new().into());
-        arguments.sort_all_objects();
-        Sha256::digest(Value::Array(vec![self.name.as_str().into(), arguments]).to_string()).into()
-    }
-}
-
 /// A request of the client's that has no answer yet.
 #[derive(Debug)]
 pub(super) enum Open {
-    /// With the server, and no concern of the policy's.
-    Passed { is_initialize: bool },
+    /// With the server, and decided by no rule.
+    Passed { method: String },
+    /// With the server, which answers only if it ends the subscription.
+    Listening,
     /// With the server; the result meets the `after` rules.
-    Running(ToolCall),
+    Running(Request),
+    /// Held until `job` is done.
+    Deciding { request: Request, job: u64, asker: Asker, is_approved: bool },
+    /// Held until `job` has decided one of its resources.
+    Screening { listen: Listen, job: u64 },
     /// Held until the client answers our request `question`.
-    Asking { request: ToolCall, question: Id, decision: Box<Decision> },
+    Asking { request: Request, question: Id, decision: Box<Decision> },
     /// Held until the server answers our request `page`: a canned result has to fit the tool's schema.
-    Listing { request: ToolCall, page: Id, pages: u32, response: Value },
+    Listing { request: Request, page: Id, pages: Pages, response: Value },
 }
 
 impl Open {
+    /// Whether the server owes an answer.
+    pub fn awaits_answer(&self) -> bool {
+        matches!(self, Self::Passed { .. } | Self::Running(_) | Self::Listing { .. })
+    }
+
     fn bytes(&self) -> usize {
         match self {
-            Self::Passed { .. } => 0,
-            Self::Running(request) | Self::Asking { request, .. } | Self::Listing { request, .. } => request.bytes,
+            Self::Passed { .. } | Self::Listening => 0,
+            Self::Screening { listen, .. } => listen.bytes,
+            Self::Running(request)
+            | Self::Deciding { request, .. }
+            | Self::Asking { request, .. }
+            | Self::Listing { request, .. } => request.bytes,
         }
     }
 }
@@ -87,10 +81,18 @@ impl OpenRequests {
         self.by_id.remove(id).inspect(|open| self.bytes -= open.bytes())
     }
 
+    pub fn take_if(&mut self, id: &Id, wanted: impl Fn(&Open) -> bool) -> Option<Open> {
+        self.by_id.get(id).is_some_and(wanted).then(|| self.take(id))?
+    }
+
+    pub fn running(&self) -> impl Iterator<Item = &Request> {
+        self.by_id.values().filter_map(|open| if let Open::Running(request) = open { Some(request) } else { None })
+    }
+
     /// The request that a response of the server's answers. It cannot answer one that it was never sent.
     pub fn take_answered_by_server(&mut self, id: &Id) -> Option<(Id, Open)> {
         let id = match self.by_id.get(id) {
-            Some(Open::Passed { .. } | Open::Running(_)) => id.clone(),
+            Some(Open::Passed { .. } | Open::Listening | Open::Running(_)) => id.clone(),
             _ => self.ids(|open| matches!(open, Open::Listing { page, .. } if page == id)).pop()?,
         };
         self.take(&id).map(|open| (id, open))
@@ -136,7 +138,7 @@ impl Tickets {
         self.0.insert(number, ticket);
     }
 
-    pub fn redeem(&mut self, number: u64, request: &ToolCall) -> Option<Ticket> {
+    pub fn redeem(&mut self, number: u64, request: &Request) -> Option<Ticket> {
         self.0.remove(&number).filter(|ticket| ticket.fingerprint == request.fingerprint())
     }
 }

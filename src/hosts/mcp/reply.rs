@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::catalog;
-use super::message::{Object, object};
-use super::pending::ToolCall;
+use super::message::{INTERNAL_ERROR, Object, object};
+use super::request::{Kind, Request};
 use crate::diag::text::{printable, shortened};
 use crate::eval::Decision;
 use crate::hosts::reply::explained;
+use crate::ir::Verdict;
 
 /// Our entry in `inputRequests` and `inputResponses`.
 pub(super) const QUESTION_KEY: &str = "policyc";
@@ -24,8 +25,21 @@ pub(super) fn tool_error(text: &str) -> Value {
     json!({ "content": [{ "type": "text", "text": text }], "isError": true, "resultType": "complete" })
 }
 
-pub(super) fn blocked(decision: &Decision) -> String {
-    explained("blocked this call", decision)
+/// Only a tool's result can be marked as an error.
+pub(super) fn refusal(kind: Kind, text: &str) -> Result<Value, Value> {
+    if kind == Kind::Tool { Ok(tool_error(text)) } else { Err(error(text)) }
+}
+
+pub(super) fn error(text: &str) -> Value {
+    json!({ "code": INTERNAL_ERROR, "message": text })
+}
+
+/// Why a call does not reach the server.
+pub(super) fn stopped(decision: &Decision) -> String {
+    match decision.verdict {
+        Verdict::Fail => decision.message().unwrap_or("the call failed").to_owned(),
+        _ => explained("blocked this call", decision),
+    }
 }
 
 pub(super) fn declined(decision: &Decision) -> String {
@@ -37,8 +51,8 @@ pub(super) fn withheld(decision: &Decision) -> String {
 }
 
 /// The parameters of `elicitation/create`: a form without fields, so accepting it is the answer.
-pub(super) fn question(decision: &Decision, request: &ToolCall) -> Object {
-    let arguments = request.params.get("arguments").map_or_else(|| "{}".to_owned(), Value::to_string);
+pub(super) fn question(decision: &Decision, request: &Request) -> Object {
+    let arguments = request.arguments().to_string();
     let shown = shortened(&arguments, SHOWN_CHARACTERS);
     let mut lines = vec![format!("{} {shown}", request.name)];
     if shown != arguments {
@@ -59,7 +73,13 @@ pub(super) fn input_required(question: Object, state: String) -> Value {
     })
 }
 
-/// The result for `respond`. Clients raise unless a tool with an output schema gives structured content that fits it.
+/// The result for `respond` to a read, which no client is to keep.
+pub(super) fn canned_resource(request: &Request, response: &Value) -> Value {
+    let contents = json!([{ "uri": request.params.get("uri"), "text": as_text(response) }]);
+    json!({ "contents": contents, "resultType": "complete", "ttlMs": 0, "cacheScope": "private" })
+}
+
+/// The result for `respond` to a call. Clients raise unless a tool with an output schema gives structured content that fits it.
 pub(super) fn canned(response: Value, schema: Option<&Value>) -> Value {
     let text = as_text(&response);
     let mut result = object([("content", json!([{ "type": "text", "text": text }]))]);

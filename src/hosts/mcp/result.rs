@@ -1,4 +1,4 @@
-//! A tool's result as `after` rules see it, and the way back.
+//! A tool's result or a resource as `after` rules see it, and the way back.
 //!
 //! Servers send their output twice, as `structuredContent` and as text. Rules see it once, so that
 //! `remove result.token` means what it does in other hosts, and the copies are written anew.
@@ -9,17 +9,50 @@ use serde_json::{Value, json};
 
 use super::message::Object;
 use super::reply::as_text;
+use super::request::Kind;
 use crate::call::json;
 
 /// Where a content block holds text that a model may read. Images, audio and blobs hold none.
 const TEXT_PLACES: [&str; 7] = ["/text", "/resource/text", "/resource/uri", "/uri", "/name", "/title", "/description"];
 
 const STRUCTURED: &str = "structuredContent";
-const KNOWN_MEMBERS: [&str; 5] = ["content", STRUCTURED, "isError", "resultType", "_meta"];
+const TOOL: Shape = Shape {
+    blocks: "content",
+    text_places: &TEXT_PLACES,
+    members: &["content", STRUCTURED, "isError", "resultType", "_meta"],
+};
+const RESOURCE: Shape = Shape {
+    blocks: "contents",
+    text_places: &["/text"],
+    members: &["contents", "resultType", "ttlMs", "cacheScope", "_meta"],
+};
+
+/// What the protocol says of one kind of result.
+#[derive(Debug)]
+struct Shape {
+    /// The member that lists its blocks.
+    blocks: &'static str,
+    text_places: &'static [&'static str],
+    members: &'static [&'static str],
+}
+
+impl Shape {
+    fn of(kind: Kind) -> &'static Self {
+        if kind == Kind::Tool { &TOOL } else { &RESOURCE }
+    }
+}
+
+/// Whether a result is one whose texts can be found.
+pub(super) fn is_complete(kind: Kind, result: &Value) -> bool {
+    result.is_object()
+        && result.get(Shape::of(kind).blocks).is_none_or(|blocks| blocks.is_array() || blocks.is_null())
+        && result.get("resultType").is_none_or(|it| it == "complete" || it.is_null())
+}
 
 /// How the value that rules see was drawn from a result. Places are JSON pointers into the result.
 #[derive(Debug)]
 pub(super) struct View {
+    kind: Kind,
     /// Texts that repeat the structured content, each with the place of what it repeats.
     copies: Vec<(String, String)>,
     /// The places of all else that rules see.
@@ -30,11 +63,12 @@ pub(super) struct View {
 
 impl View {
     /// The structured object, with a member `_` for any other texts; else the one text; else a list of the texts.
-    pub fn of(result: &Value) -> (Self, Value) {
-        let structured = result.get(STRUCTURED).filter(|value| !value.is_null());
+    pub fn of(kind: Kind, result: &Value) -> (Self, Value) {
+        let shape = Shape::of(kind);
+        let structured = result.get(STRUCTURED).filter(|value| kind == Kind::Tool && !value.is_null());
         let originals = structured.map(originals).unwrap_or_default();
-        let mut view = Self { copies: Vec::new(), parts: Vec::new(), parts_key: None };
-        for (place, text) in texts(result) {
+        let mut view = Self { kind, copies: Vec::new(), parts: Vec::new(), parts_key: None };
+        for (place, text) in texts(shape, result) {
             let compact = || json::embedded(text).map(|value| canonical(&value));
             match structured.and_then(|_| originals.get(text).or_else(|| originals.get(&compact()?))) {
                 Some(original) => view.copies.push((place, original.clone())),
@@ -43,7 +77,7 @@ impl View {
         }
         // A client may show the model all of a result, such as the early protocol's `toolResult`.
         let members = result.as_object().into_iter().flatten();
-        let others = members.filter(|(name, value)| !KNOWN_MEMBERS.contains(&name.as_str()) && holds_text(value));
+        let others = members.filter(|(name, value)| !shape.members.contains(&name.as_str()) && holds_text(value));
         view.parts.extend(others.map(|(name, _)| format!("/{}", escaped(name))));
         if structured.is_some_and(|value| !value.is_object()) {
             view.parts.insert(0, format!("/{STRUCTURED}"));
@@ -77,16 +111,16 @@ impl View {
             }
             (None, part) if self.parts.len() == 1 => self.refill(result, vec![part]),
             (None, Value::Array(parts)) if parts.len() == self.parts.len() => self.refill(result, parts),
-            (_, whole) => replace(result, &whole),
+            (_, whole) => replace(self.kind, result, &whole),
         }
     }
 
     /// A text whose source a rule has removed becomes empty.
     fn refill(&self, result: &mut Value, parts: Vec<Value>) {
-        let mut parts = parts.into_iter();
+        let (mut parts, in_blocks) = (parts.into_iter(), format!("/{}/", Shape::of(self.kind).blocks));
         for place in &self.parts {
             let part = parts.next().unwrap_or_else(|| "".into());
-            put(result, place, if place.starts_with("/content/") { as_text(&part).into() } else { part });
+            put(result, place, if place.starts_with(&in_blocks) { as_text(&part).into() } else { part });
         }
         for (place, original) in &self.copies {
             let text = result.pointer(original).map(as_text).unwrap_or_default();
@@ -96,11 +130,15 @@ impl View {
 }
 
 /// A value of another shape takes the place of all content.
-fn replace(result: &mut Value, whole: &Value) {
-    let text = as_text(whole);
+fn replace(kind: Kind, result: &mut Value, whole: &Value) {
+    let (shape, text) = (Shape::of(kind), as_text(whole));
+    let block = match kind {
+        Kind::Tool => json!({ "type": "text", "text": text }),
+        _ => json!({ "uri": result.pointer("/contents/0/uri").unwrap_or(&json!("")), "text": text }),
+    };
     let Some(members) = result.as_object_mut() else { return };
-    members.retain(|name, _| KNOWN_MEMBERS.contains(&name.as_str()));
-    members.insert("content".into(), json!([{ "type": "text", "text": text }]));
+    members.retain(|name, _| shape.members.contains(&name.as_str()));
+    members.insert(shape.blocks.into(), json!([block]));
     // As the only member, it most likely still fits the tool's schema.
     if let Some(Value::Object(old)) = members.shift_remove(STRUCTURED)
         && old.len() == 1
@@ -116,11 +154,11 @@ fn put(result: &mut Value, place: &str, value: Value) {
     }
 }
 
-fn texts(result: &Value) -> impl Iterator<Item = (String, &str)> {
-    let blocks = result.get("content").and_then(Value::as_array).into_iter().flatten();
-    blocks.enumerate().flat_map(|(index, block)| {
-        let text_at = move |place| Some((block.pointer(place)?.as_str()?, place));
-        TEXT_PLACES.into_iter().filter_map(text_at).map(move |(text, place)| (format!("/content/{index}{place}"), text))
+fn texts<'a>(shape: &'static Shape, result: &'a Value) -> impl Iterator<Item = (String, &'a str)> {
+    let blocks = result.get(shape.blocks).and_then(Value::as_array).into_iter().flatten();
+    blocks.enumerate().flat_map(move |(index, block)| {
+        let text_at = move |place| Some((format!("/{}/{index}{place}", shape.blocks), block.pointer(place)?.as_str()?));
+        shape.text_places.iter().copied().filter_map(text_at)
     })
 }
 

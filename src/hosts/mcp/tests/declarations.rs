@@ -63,3 +63,28 @@ fn awkward_schemas_give_declarations_that_compile() {
     compiled(&text);
     insta::assert_snapshot!(text);
 }
+
+/// The names that are found in these pages, each of which must be asked for by the cursor before it.
+fn listed(pages: &[Value]) -> Result<Vec<Value>, String> {
+    let (mut inquiry, _) = Inquiry::new();
+    last_sent(&mut inquiry, answer(0, json!({})));
+    for (index, page) in pages.iter().enumerate() {
+        match inquiry.server_line(json!([answer(index + 1, page.clone())]).to_string().as_bytes())? {
+            Step::Send(lines) => {
+                assert_eq!(serde_json::from_str::<Value>(&lines[0]).unwrap()["params"]["cursor"], page["nextCursor"]);
+            }
+            Step::Done(tools) => return Ok(tools.iter().map(|tool| tool["name"].clone()).collect()),
+        }
+    }
+    Err("it goes on".into())
+}
+
+#[test]
+fn only_a_missing_or_null_cursor_ends_a_list() {
+    let page = |name, cursor| json!({"tools": [{"name": name}], "nextCursor": cursor});
+    let empty = json!({"tools": [], "nextCursor": " "});
+    let pages = [page("a", json!("")), page("b", json!("")), empty, page("b", json!(0)), page("c", Value::Null)];
+    assert_eq!(listed(&pages).unwrap(), ["a", "b", "c"]);
+    assert_eq!(listed(&[page("a", json!("")), page("a", json!(""))]).unwrap(), ["a"]);
+    assert!(listed(&[page("a", json!("c")), json!({"tools": "b"})]).unwrap_err().contains("no list `tools`"));
+}

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{Sent, Wire, answer, call, standalone_call};
+use super::{Sent, Wire, answer, call, request, standalone_call};
 use crate::call::MAX_CALL_BYTES;
 use crate::hosts::mcp::message::CAPABILITIES_KEY;
 use crate::hosts::mcp::pending::MAX_OPEN_REQUESTS;
@@ -149,7 +149,7 @@ fn open_requests_are_bounded_and_all_fail_when_the_server_ends() {
     wire.server(answer(0, json!({})));
     wire.client(call("more", "yes")).only_to_server();
     assert_eq!(Sent::of(wire.0.server_closed()).client.len(), MAX_OPEN_REQUESTS);
-    assert!(!wire.0.awaits_server());
+    assert!(!wire.0.needs_server());
 }
 
 #[test]
@@ -158,4 +158,24 @@ fn a_reused_id_is_a_new_call_for_history() {
     wire.client(call(1, "a")).only_to_server();
     wire.server(answer(1, json!({"content": []})));
     assert!(wire.client(call(1, "a")).refusal().contains("once"));
+}
+
+#[test]
+fn tasks_are_hidden_wherever_capabilities_are_named() {
+    let all = json!({"tasks": {}, "extensions": {"io.modelcontextprotocol/tasks": {}}, "experimental": {"tasks": {}, "a": {}}});
+    let rest = json!({"extensions": {}, "experimental": {"a": {}}});
+    let mut wire = Wire::new(POLICY);
+    let greet = |capabilities| request(0, "initialize", json!({"capabilities": capabilities}));
+    assert_eq!(wire.client(greet(&all)).only_to_server(), greet(&rest));
+    for (id, method) in [(1, "server/discover"), (2, "tools/list"), (3, "prompts/get")] {
+        let with = |capabilities| request(id, method, json!({"_meta": {CAPABILITIES_KEY: capabilities}}));
+        assert_eq!(wire.client(with(&all)).only_to_server(), with(&rest));
+    }
+    for id in [0, 1] {
+        let with = |capabilities| answer(id, json!({"capabilities": capabilities}));
+        assert_eq!(wire.server(with(&all)).only_to_client(), with(&rest));
+    }
+    let tools = |execution| answer(2, json!({"tools": [{"name": "a", "execution": execution}]}));
+    assert_eq!(wire.server(tools(json!({"taskSupport": "required"}))).only_to_client(), tools(json!({})));
+    assert!(wire.client(request(4, "tasks/result", json!({"taskId": "a"}))).error().contains("not available"));
 }

@@ -1,14 +1,18 @@
 //! Drives the state machines with messages, and no process.
 
 mod approval;
+mod batches;
 mod declarations;
 mod framing;
+mod lifetimes;
+mod redaction;
+mod resources;
 mod results;
 
 use serde_json::{Value, json};
 
 use super::message::{CAPABILITIES_KEY, VERSION_KEY};
-use super::{Output, Proxy};
+use super::{Judge, Output, Proxy};
 use crate::engine::Engine;
 use crate::ir;
 use crate::load::{self, Disk, Origin, Trust};
@@ -26,6 +30,8 @@ struct Sent {
     client: Vec<Value>,
     server: Vec<Value>,
     notes: Vec<String>,
+    /// Those that were not run.
+    jobs: Vec<u64>,
 }
 
 impl Sent {
@@ -36,6 +42,7 @@ impl Sent {
                 Output::Client(line) => sent.client.push(serde_json::from_str(&line).unwrap()),
                 Output::Server(line) => sent.server.push(serde_json::from_str(&line).unwrap()),
                 Output::Note(text) => sent.notes.push(text),
+                Output::Job(job) => sent.jobs.push(job.number),
             }
         }
         sent
@@ -62,34 +69,50 @@ impl Sent {
         reply["result"]["content"][0]["text"].as_str().unwrap().to_owned()
     }
 
+    /// The message of the JSON-RPC error that the client got.
+    #[track_caller]
+    fn error(self) -> String {
+        let reply = self.only_to_client();
+        reply["error"]["message"].as_str().unwrap_or_else(|| panic!("{reply}")).to_owned()
+    }
+
     #[track_caller]
     fn assert_silent(self) {
         assert!(self.client.is_empty() && self.server.is_empty(), "{self:?}");
     }
 }
 
-struct Wire(Proxy);
+struct Wire(Proxy, Judge);
 
 impl Wire {
     fn new(policy: &str) -> Self {
-        Self(Proxy::new(Engine::sealed(&compiled(policy)), Some("my-demo".into()), 7))
+        Self(Proxy::new(Some("my-demo".into()), 7), Judge::sealed(Engine::sealed(&compiled(policy))))
     }
 
     /// After a handshake with a client that can ask.
     fn greeted(policy: &str) -> Self {
+        Self::greeted_in("2025-11-25", policy)
+    }
+
+    fn greeted_in(version: &str, policy: &str) -> Self {
         let mut wire = Self::new(policy);
-        let params = json!({"protocolVersion": "2025-11-25", "capabilities": {"elicitation": {}}});
+        let params = json!({"protocolVersion": version, "capabilities": {"elicitation": {}}});
         wire.client(json!({"id": 0, "method": "initialize", "params": params})).only_to_server();
-        wire.server(json!({"id": 0, "result": {"capabilities": {}}})).only_to_client();
+        wire.server(json!({"id": 0, "result": {"protocolVersion": version, "capabilities": {}}})).only_to_client();
         wire
     }
 
     fn client(&mut self, line: impl ToString) -> Sent {
-        Sent::of(self.0.client_line(line.to_string().as_bytes()))
+        self.step(|proxy| proxy.client_line(line.to_string().as_bytes()))
     }
 
     fn server(&mut self, line: impl ToString) -> Sent {
-        Sent::of(self.0.server_line(line.to_string().as_bytes()))
+        self.step(|proxy| proxy.server_line(line.to_string().as_bytes()))
+    }
+
+    fn step(&mut self, step: impl FnOnce(&mut Proxy) -> Vec<Output>) -> Sent {
+        let outputs = step(&mut self.0);
+        Sent::of(self.1.settle(&mut self.0, outputs))
     }
 }
 
@@ -107,4 +130,20 @@ fn standalone_call(id: u64, text: &str) -> Value {
 
 fn answer(id: impl Into<Value>, result: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": id.into(), "result": result})
+}
+
+fn request(id: impl Into<Value>, method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": id.into(), "method": method, "params": params})
+}
+
+fn notification(method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "method": method, "params": params})
+}
+
+fn cancellation(id: impl Into<Value>) -> Value {
+    notification("notifications/cancelled", json!({"requestId": id.into()}))
+}
+
+fn text_result(text: &str) -> Value {
+    json!({"content": [{"type": "text", "text": text}]})
 }

@@ -140,3 +140,14 @@ fn a_careless_servers_result_is_mended_or_answered() {
         assert_eq!(reply(result)["error"]["code"], -32603, "{result}");
     }
 }
+
+#[test]
+fn a_lookup_follows_an_empty_cursor_and_fails_on_endless_ones() {
+    let mut wire = Wire::new(r#"when host == "mcp" then respond 5"#);
+    let mut sent = wire.client(call(1, ""));
+    for _ in 0..1000 {
+        let listing = sent.only_to_server();
+        sent = wire.server(answer(listing["id"].clone(), json!({"tools": [], "nextCursor": ""})));
+    }
+    assert!(sent.refusal().ends_with("more than 1000 pages"));
+}
