@@ -51,7 +51,8 @@ fn excuse(linter: &mut Linter<'_>, cond: CondId, loosens: bool) -> Option<(CondI
         };
         let succeeded = linter.prover.logic.state(0, Root::Succeeded, State::True);
         let is_excuse = (holds_as_it_grows == is_for) == loosens;
-        (is_excuse && !linter.never_together([linter.encoded.cond(query.cond).must, !succeeded])).then_some((id, query.cond))
+        (is_excuse && !linter.never_together([linter.encoded.cond(query.cond).must, !succeeded]))
+            .then_some((id, query.cond))
     })
 }
 

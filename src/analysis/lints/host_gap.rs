@@ -39,7 +39,8 @@ fn check(linter: &mut Linter<'_>) {
         for ((word, instead), rules) in borrowed {
             let first = rules.first().map(|rule| quoted(&rule.name)).unwrap_or_default();
             let finding = LINT.finding(format!("`{word}` does not work in full in {host}: {instead}")).help(HELP);
-            let finding = finding.note(format!("this concerns {} from elsewhere, starting with {first}", counted(rules.len(), "rule")));
+            let finding = finding
+                .note(format!("this concerns {} from elsewhere, starting with {first}", counted(rules.len(), "rule")));
             linter.report(first_statement(linter).into_iter().fold(finding, |finding, span| finding.at(span)));
         }
     }

@@ -1,10 +1,28 @@
-//! The lints. Each is one file with its explanation and its check, and one line in the registry.
+//! The lints. Each is one file with its explanation and its check, and an entry in [`ALL`].
 
+mod broad_allow;
 mod by_fields;
 mod cover;
+mod covered_rule;
+mod expired_waiver;
+mod failed_assertion;
+mod fragile_cmd_regex;
+mod history_without_succeeded;
+mod host_gap;
+mod invisible_character;
 mod listing;
+mod losing_allow;
+mod never_matches;
+mod overlapping_responses;
 mod shapes;
 mod silence;
+mod unknown_lint;
+mod unless_always_holds;
+mod unless_never_holds;
+mod unproved_assertion;
+mod unused_let;
+mod unused_waiver;
+mod waiver_by_line;
 
 use foldhash::HashSet;
 
@@ -20,33 +38,27 @@ use crate::load::packs;
 const STEPS_AT_LEAST: usize = 50_000_000;
 const STEPS_A_RULE: usize = 20_000;
 
-macro_rules! registry {
-    ($($module:ident)*) => {
-        $(mod $module;)*
-        pub(crate) const ALL: &[&Lint] = &[$(&$module::LINT),*];
-    };
-}
-
-registry! {
-    failed_assertion
-    unproved_assertion
-    never_matches
-    unless_always_holds
-    unless_never_holds
-    losing_allow
-    covered_rule
-    overlapping_responses
-    fragile_cmd_regex
-    broad_allow
-    history_without_succeeded
-    expired_waiver
-    unused_waiver
-    waiver_by_line
-    unused_let
-    invisible_character
-    host_gap
-    unknown_lint
-}
+/// In the order in which they run.
+pub(crate) const ALL: &[&Lint] = &[
+    &failed_assertion::LINT,
+    &unproved_assertion::LINT,
+    &never_matches::LINT,
+    &unless_always_holds::LINT,
+    &unless_never_holds::LINT,
+    &losing_allow::LINT,
+    &covered_rule::LINT,
+    &overlapping_responses::LINT,
+    &fragile_cmd_regex::LINT,
+    &broad_allow::LINT,
+    &history_without_succeeded::LINT,
+    &expired_waiver::LINT,
+    &unused_waiver::LINT,
+    &waiver_by_line::LINT,
+    &unused_let::LINT,
+    &invisible_character::LINT,
+    &host_gap::LINT,
+    &unknown_lint::LINT,
+];
 
 pub(crate) struct Lint {
     pub name: &'static str,

@@ -38,7 +38,8 @@ const MAX_INDEXED_FIELDS: usize = 16;
 
 impl<'a> Responders<'a> {
     fn new(rules: &[RuleLogic<'a>], logic: &Logic) -> Self {
-        let all: Vec<_> = rules.iter().copied().filter(|it| it.verdict(Phase::Before) == Some(Verdict::Respond)).collect();
+        let all: Vec<_> =
+            rules.iter().copied().filter(|it| it.verdict(Phase::Before) == Some(Verdict::Respond)).collect();
         let pins: HashMap<_, _> = all.iter().map(|rule| (rule.index, pins(rule, logic))).collect();
         let mut uses = std::collections::BTreeMap::<Group, usize>::new();
         pins.values().flatten().for_each(|(group, _)| *uses.entry(*group).or_default() += 1);
@@ -78,7 +79,8 @@ fn pins(rule: &RuleLogic<'_>, logic: &Logic) -> Vec<(Group, Fact)> {
         Node::All(parts) if !must.is_negated() => parts.to_vec(),
         _ => vec![must],
     };
-    let pin = |part| if let Node::Fact(fact) = *logic.node(part) { Some((logic.exclusive_group(fact)?, fact)) } else { None };
+    let pin =
+        |part| if let Node::Fact(fact) = *logic.node(part) { Some((logic.exclusive_group(fact)?, fact)) } else { None };
     parts.into_iter().filter(|part| !part.is_negated()).filter_map(pin).collect()
 }
 
@@ -94,8 +96,10 @@ fn overlap(linter: &mut Linter<'_>, rule: RuleLogic<'_>, rivals: &[RuleLogic<'_>
         let matches = Some(listing.matches(example)).filter(|matches| matches.contains(&rule.index))?;
         Some((rivals.iter().find(|rival| matches.contains(&rival.index))?.rule, example.call_text()))
     };
-    let (first, call) = linter.prover.search(Question::new(goal, Phase::Before, Effort::QUICK), &mut meets_both).found()?;
-    let finding = LINT.finding(format!("{} and {} respond to the same call", quoted(&first.name), quoted(&rule.rule.name)));
+    let (first, call) =
+        linter.prover.search(Question::new(goal, Phase::Before, Effort::QUICK), &mut meets_both).found()?;
+    let finding =
+        LINT.finding(format!("{} and {} respond to the same call", quoted(&first.name), quoted(&rule.rule.name)));
     let finding = finding.label(rule.rule.span, "this response is dropped").label(first.span, "for this earlier one");
     Some(finding.help("give one of them an `unless`").note(format!("both match: {call}")))
 }

@@ -22,7 +22,9 @@ fn check(linter: &mut Linter<'_>) {
             _ if !linter.is_own(mention.comment) => continue,
             Some(lint) if lint.severity < Severity::Error => continue,
             Some(_) => LINT.finding(format!("{name} is an error, and cannot be silenced")).help("remove the comment"),
-            None if mention.name.is_empty() => LINT.finding("this comment names no lint").help("write `# lint: allow NAME`"),
+            None if mention.name.is_empty() => {
+                LINT.finding("this comment names no lint").help("write `# lint: allow NAME`")
+            }
             None => LINT
                 .finding(format!("there is no lint called {name}"))
                 .help(choose_from(mention.name, &names))

@@ -24,7 +24,8 @@ fn rule(linter: &mut Linter<'_>, rule: RuleLogic<'_>) -> Option<Diagnostic> {
     }
     linter.dead.insert(rule.index);
     let outcome = if linter.never_together([goal]) { "can never match" } else { "can match only on a maybe" };
-    let finding = LINT.finding(format!("the `unless` of {} always holds, so the rule {outcome}", quoted(&rule.rule.name)));
+    let finding =
+        LINT.finding(format!("the `unless` of {} always holds, so the rule {outcome}", quoted(&rule.rule.name)));
     let finding = finding.label(unless, "this holds").label(linter.notes(rule).when, "whenever this does");
     Some(finding.help("narrow the exception, or swap the two"))
 }

@@ -34,7 +34,8 @@ fn waivers(linter: &mut Linter<'_>, rule: RuleLogic<'_>) {
     let name = quoted(&rule.rule.name);
     for (span, applies) in applying.clone().into_iter().rev() {
         let matters = [rule.effect_of(rule.when), rule.effect_of(!rule.unless), applies];
-        let others: Vec<_> = applying.iter().take_while(|_| applying.len() <= MAX_COMPARED).filter(|it| it.0 != span).copied().collect();
+        let others: Vec<_> =
+            applying.iter().take_while(|_| applying.len() <= MAX_COMPARED).filter(|it| it.0 != span).copied().collect();
         let finding = if !linter.is_own(span) {
             continue;
         } else if linter.never_together(matters) {
