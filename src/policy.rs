@@ -7,7 +7,7 @@ use crate::call::Call;
 use crate::diag::Diagnostics;
 use crate::engine::{Asker, Engine, Live, Options};
 use crate::eval::Decision;
-use crate::load::{self, Disk, LayerKind, Layers, Loaded, Origin, Trust};
+use crate::load::{LayerKind, Layers, Loaded, Origin, Request};
 
 /// A compiled policy, with the history of the calls that it has decided.
 ///
@@ -21,7 +21,7 @@ impl Policy {
     /// Compiles a policy file and all that it uses.
     ///
     /// # Errors
-    /// If a file cannot be read or has errors.
+    /// If a file cannot be read or has errors, or this one is blank.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
         Self::compile(&Origin::File(path.as_ref().to_owned()))
     }
@@ -43,7 +43,7 @@ impl Policy {
     }
 
     fn compile(origin: &Origin) -> Result<Self, Diagnostics> {
-        let (policy, sources) = load::compile(origin, &Disk, Trust::Full).into_result()?;
+        let (policy, sources) = Request::whole(origin).compile().into_result()?;
         let layers = Layers::fixed([(LayerKind::Chosen, Loaded::new(&policy, &sources).map(Arc::new))]);
         Ok(Self { engine: Mutex::new(Engine::with(layers, Box::new(Live::default()), Options::default())) })
     }

@@ -66,6 +66,9 @@ fn diffs_and_their_examples_pass_as_tests() {
         sandbox.write("new.policy", new);
         snapshot(case, &sandbox, &["diff", "old.policy", "new.policy"]);
         let report = json(&sandbox.run(&["diff", "old.policy", "new.policy", "--format", "json"], ""));
+        // `diff` takes a blank file for one without rules, and `eval` refuses it.
+        sandbox.write("old.policy", format!("{old}\n#"));
+        sandbox.write("new.policy", format!("{new}\n#"));
         for change in report["changes"].as_array().unwrap() {
             let lines: Vec<_> = change["test"].as_array().unwrap().iter().map(|line| line.as_str().unwrap()).collect();
             assert_eq!(run_as_test(new, &lines.join("\n")).code, 0, "{change}");

@@ -23,7 +23,7 @@ fn the_standard_policy_stands_in_until_the_user_has_one() {
     let sandbox = Sandbox::new();
     sandbox.write(PROJECT, "when program == \"reboot\" then allow");
     assert_eq!(outcome(&decide(&sandbox, &[], "reboot")), [Some("block"), Some("default")]);
-    sandbox.write(USER, "");
+    sandbox.write(USER, "default allow");
     assert_eq!(decide(&sandbox, &[], "reboot")["decision"], "allow");
 }
 
@@ -138,11 +138,96 @@ fn a_home_that_cannot_be_written_still_works() {
 #[test]
 fn no_layer_undoes_a_redaction_that_spans_a_key_and_its_value() {
     let call = json!({"tool": "a", "result": r#"{"user": "a", "password": "hunter2"}"#});
-    for (user, project) in [("", "after tool then redact /password/"), ("after tool then remove result.user", "")] {
+    for (user, project) in
+        [("default allow", "after tool then redact /password/"), ("after tool then remove result.user", "")]
+    {
         let sandbox = Sandbox::new();
         sandbox.write(USER, user);
         sandbox.write(PROJECT, format!(r#"{project} after tool then redact /"password": "[^"]*"/"#));
         let decision = sandbox.eval(&[], std::slice::from_ref(&call)).swap_remove(0).to_string();
         assert!(decision.contains("[redacted]") && !decision.contains("hunter2"), "{decision}");
+    }
+}
+
+#[test]
+fn a_blank_policy_blocks_in_every_layer_and_command() {
+    let blanks: [(&[u8], _); 6] = [
+        (b"", "empty"),
+        (b" \r\n\t\n", "white space"),
+        (b"\xEF\xBB\xBF", "empty"),
+        (b"\xFF\xFE\r\0\n\0", "white space"),
+        (b"\0", "NUL"),
+        (&[0; 5000], "NUL"),
+    ];
+    let places: [(_, _, &[&str]); 3] =
+        [(USER, Some("user"), &[]), (PROJECT, Some("project"), &[]), ("p.policy", None, &["-p", "p.policy"])];
+    let cases = blanks.iter().flat_map(|blank| places.map(|place| (Sandbox::new(), blank, place)));
+    let cases: Vec<_> = cases.inspect(|(sandbox, (text, _), (file, ..))| drop(sandbox.write(file, text))).collect();
+    for (sandbox, (_, cause), (file, layer, flags)) in cases {
+        let says_why = |text: &str| text.contains("is blank") && text.contains(cause);
+        let decision = decide(&sandbox, flags, "ls");
+        assert_eq!(outcome(&decision), [Some("block"), layer]);
+        assert!(says_why(decision["error"].as_str().unwrap()), "{decision}");
+        let lint = if flags.is_empty() { vec!["lint", file] } else { [&["lint"], flags].concat() };
+        for run in [lint, [&["status"], flags].concat()].map(|args| sandbox.run(&args, "")) {
+            assert!(run.code == 1 && says_why(&run.stdout), "{run:?}");
+        }
+        assert!(says_why(&policyc::Policy::load(sandbox.path().join(file)).unwrap_err().to_string()));
+    }
+}
+
+#[test]
+fn a_policy_of_comments_draws_a_warning_and_one_cut_off_by_nuls_blocks() {
+    let sandbox = Sandbox::new();
+    sandbox.write(USER, "# use std.default\n");
+    assert_eq!(decide(&sandbox, &[], "reboot")["decision"], "allow");
+    for run in [&["lint", USER][..], &["status"]].map(|args| sandbox.run(args, "")) {
+        assert!(run.code == 0 && run.stdout.contains("warning") && run.stdout.contains("only comments"), "{run:?}");
+    }
+    sandbox.write(USER, "when program == \"a\" then block\n# and now\0\0\0\0");
+    assert!(decide(&sandbox, &[], "ls")["error"].as_str().unwrap().contains("ends in NUL bytes"));
+}
+
+#[test]
+fn a_blank_part_of_a_policy_is_no_fault() {
+    let sandbox = Sandbox::new();
+    sandbox.write(PROJECT, "use \"empty.policy\"\nuse \"notes.policy\"\nwhen program == \"a\" then block");
+    sandbox.write(".policyc/empty.policy", "");
+    sandbox.write(".policyc/notes.policy", "# none yet\n");
+    assert_eq!(decide(&sandbox, &[], "ls")["decision"], "allow");
+    for command in ["lint", "test"] {
+        assert_eq!(sandbox.run(&[command, "--deny-warnings"], "").code, 0);
+    }
+    assert_eq!(sandbox.run(&["diff", "--only-stricter", ".policyc/empty.policy", PROJECT], "").code, 0);
+    assert!(policyc::Policy::parse("main.policy", "").is_ok());
+}
+
+#[test]
+fn a_projects_policy_has_the_same_trust_in_every_command() {
+    for text in ["when tool == \"a\" then respond 1", "use \"../../outside.policy\""] {
+        let sandbox = Sandbox::new();
+        sandbox.write("outside.policy", "when tool == \"a\" then respond 1");
+        sandbox.write("calls.jsonl", r#"{"tool": "a"}"#);
+        sandbox.write("repo/.policyc/inner/file", "");
+        let path = sandbox.write(&format!("repo/{PROJECT}"), text);
+        for name in [path.to_str().unwrap(), "repo/.policyc/inner/../main.policy"] {
+            for args in [
+                &["lint", name][..],
+                &["test", name],
+                &["tree", name],
+                &["diff", "std.git", name],
+                &["diff", name, "std.git"],
+                &["explain", "-p", name, "ls"],
+                &["replay", "-p", name, "calls.jsonl"],
+            ] {
+                let run = sandbox.run(args, "");
+                assert!(run.code != 0 && (run.stdout.clone() + &run.stderr).contains("untrusted"), "{args:?}: {run:?}");
+            }
+            let verdict = |flags: &[&str]| sandbox.eval(flags, &[json!({"tool": "a"})])[0]["decision"].clone();
+            // Whoever names a policy for a hook, plugin or proxy vouches for it. The cache keeps the two apart.
+            assert_eq!(verdict(&["--enforce", "-p", name]), "respond");
+            assert_eq!(verdict(&["-p", name]), "block");
+            assert!(policyc::Policy::load(sandbox.path().join(name)).is_err());
+        }
     }
 }

@@ -9,7 +9,7 @@ use crate::call::{Call, Field, Key, Root, portable};
 use crate::diag::Source;
 use crate::diag::text::is_invisible;
 use crate::engine::{Asker, Engine, Options, SEALED_TIME, Sealed};
-use crate::eval::why::ActionTrace;
+use crate::eval::why::{ActionTrace, Detail};
 use crate::eval::{Decision, Machine};
 use crate::ir::{CondId, Effect, Phase, Policy, Rule, TestStep, Verdict, date};
 use crate::load::{self, Disk, LayerKind, Layers, Loaded, Origin, Trust, packs};
@@ -179,7 +179,11 @@ impl Bench {
     }
 
     pub fn trace(&self, example: &Example) -> Vec<ActionTrace> {
-        let layers = self.lead_up_to(example).and_then(|(mut engine, _, call)| engine.trace(&call).ok());
+        self.trace_in(Detail::AllRules, example)
+    }
+
+    pub fn trace_in(&self, detail: Detail, example: &Example) -> Vec<ActionTrace> {
+        let layers = self.lead_up_to(example).and_then(|(mut engine, _, call)| engine.trace(&call, detail).ok());
         layers.into_iter().flatten().flat_map(|layer| layer.actions).collect()
     }
 

@@ -8,6 +8,7 @@
 pub(crate) mod diff;
 mod example;
 pub(crate) mod lints;
+mod listing;
 mod logic;
 #[cfg(test)]
 mod property_tests;

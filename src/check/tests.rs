@@ -104,7 +104,7 @@ fn a_pack_keeps_its_meaning_whatever_its_user_declares() {
 fn a_lone_condition_joins_the_table_of_a_policy() {
     let text = "use std.hardline tool pay { amount: int } let ci = env.CI when ci then block".to_owned();
     let origin = load::Origin::Text { name: "a.policy".into(), text };
-    let with = |text: &str| load::compile_with_conditions(&origin, &load::Disk, load::Trust::Full, &[text.to_owned()]);
+    let with = |text: &str| load::Request::new(&origin).compile_with_conditions(&[text.to_owned()]);
     for (text, rule) in [("env.CI", "a.policy:1"), ("ci", "a.policy:1"), ("powers_off", "hardline.power-ask")] {
         let (compilation, ids) = with(text);
         assert_eq!(ids, [compilation.policy.unwrap().rules.iter().find(|it| it.name == rule).unwrap().when]);

@@ -7,7 +7,7 @@ use super::Failure;
 use crate::diag::Source;
 use crate::engine::Options;
 use crate::ir;
-use crate::load::{self, Disk, Origin, Trust};
+use crate::load::{Origin, Request};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Approvals {
@@ -54,13 +54,13 @@ pub(super) fn wants_colour(stream: &impl IsTerminal) -> bool {
 }
 
 /// Compiles a policy that a subcommand needs, or prints why it cannot.
-pub(super) fn compiled(origin: &Origin) -> Result<(ir::Policy, Vec<Source>), Failure> {
-    let mut compilation = load::compile(origin, &Disk, Trust::Full);
+pub(super) fn compiled(request: &Request<'_>) -> Result<(ir::Policy, Vec<Source>), Failure> {
+    let mut compilation = request.compile();
     match compilation.policy.take() {
         Some(policy) => Ok((policy, compilation.sources)),
         None => {
             write!(io::stderr(), "{}", compilation.render(wants_colour(&io::stderr())))?;
-            Err(Failure::misuse(format!("{origin} does not compile")))
+            Err(Failure::misuse(format!("{} does not compile", request.origin)))
         }
     }
 }

@@ -11,7 +11,7 @@ use super::{Exit, Failure};
 use crate::analysis::diff::{self, Direction, Report, Version};
 use crate::diag::code;
 use crate::ir::date;
-use crate::load::{self, Compilation, Disk, Origin, Trust};
+use crate::load::{Compilation, Origin, Request, Role};
 
 /// A change is neither ruled out nor reproduced.
 const UNKNOWN: Exit = Exit(3);
@@ -44,8 +44,9 @@ enum Format {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let (old, old_sources) = compiled(&args.old)?;
-    let (mut compilation, conditions) = load::compile_with_conditions(&args.new, &Disk, Trust::Full, &args.assume);
+    // A blank OLD stands for the time before there was a policy.
+    let (old, old_sources) = compiled(&Request { role: Role::Part, ..Request::new(&args.old) })?;
+    let (mut compilation, conditions) = Request::new(&args.new).compile_with_conditions(&args.assume);
     let Some(mut new) = compilation.policy.take().filter(|_| conditions.len() == args.assume.len()) else {
         mend_help(&mut compilation);
         write!(io::stderr(), "{}", compilation.render(wants_colour(&io::stderr())))?;

@@ -12,11 +12,12 @@ use crate::call::{Call, CallError};
 use crate::diag::Locator;
 use crate::diag::text::{printable, shortened};
 use crate::engine::{Engine, LayerTrace};
+use crate::eval::why::Detail;
 use crate::eval::why::{ActionTrace, RuleTrace};
 use crate::eval::{Approval, Decision, Meeting};
 use crate::hosts::setup;
 use crate::ir::{Rule, Verdict};
-use crate::load::{self, Disk, Layer};
+use crate::load::Layer;
 
 const MAX_NEAR_MISSES: usize = 5;
 const MAX_SOURCE_LINES: usize = 8;
@@ -102,7 +103,7 @@ fn with_flags(mut call: Call, args: &Args) -> Call {
 }
 
 fn explain(out: &mut impl Write, engine: &mut Engine, call: &Call) -> io::Result<Decision> {
-    let traces = engine.trace(call);
+    let traces = engine.trace(call, Detail::AllRules);
     let decision = headline(out, engine.preview(call))?;
     match traces {
         Ok(traces) => traces.iter().try_for_each(|trace| layer(out, trace, &decision, traces.len() > 1))?,
@@ -110,15 +111,11 @@ fn explain(out: &mut impl Write, engine: &mut Engine, call: &Call) -> io::Result
             for layer in
                 engine.layers(call.project.as_deref().unwrap_or(".")).iter().filter(|layer| layer.loaded.is_err())
             {
-                write!(out, "\n{}", compiled(layer).render(common::wants_colour(&io::stdout())))?;
+                write!(out, "\n{}", layer.compile().render(common::wants_colour(&io::stdout())))?;
             }
         }
     }
     Ok(decision)
-}
-
-fn compiled(layer: &Layer) -> load::Compilation {
-    load::compile(&layer.origin, &Disk, layer.trust())
 }
 
 fn headline(out: &mut impl Write, decision: Decision) -> io::Result<Decision> {
@@ -167,7 +164,7 @@ fn source(out: &mut impl Write, layer: &Layer, rule: &Rule) -> io::Result<()> {
     if rule.only_raises {
         return writeln!(out, "\nthe rule is built in: it asks about each action that cannot be seen through");
     }
-    let sources = compiled(layer).sources;
+    let sources = layer.compile().sources;
     let locator = Locator::new(&sources);
     let first = locator.line(rule.span);
     writeln!(out, "\n{}:{first}", printable(locator.name(rule.span)))?;

@@ -73,7 +73,7 @@ fn hook_command(host: Host, engine: &EngineArgs) -> Result<HookCommand, Failure>
     }
     if let Some(policy) = &engine.policy {
         // A hook whose policy does not load would block every call.
-        common::compiled(policy)?;
+        common::compiled(&crate::load::Request::enforced(policy))?;
         let name = if let Origin::File(path) = policy { absolute(path)? } else { policy.to_string() };
         flags.extend(["--policy".into(), name]);
     }

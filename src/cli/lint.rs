@@ -4,7 +4,6 @@ mod finding;
 mod formats;
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use foldhash::HashSet;
@@ -16,7 +15,7 @@ use super::test::paths;
 use super::{Exit, Failure};
 use crate::analysis::lints::{self, Settings};
 use crate::diag::suggest::{choose_from, counted, quoted};
-use crate::diag::{self, Diagnostic, Locator, Severity, Source};
+use crate::diag::{self, Diagnostic, Locator, Severity};
 use crate::hosts::abilities;
 use crate::ir::date;
 use crate::load::Compilation;
@@ -57,15 +56,12 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         out.flush()?;
         return Ok(Exit::CLEAN);
     }
-    let origins = args.policies.expand()?;
-    let compilations: Vec<_> = origins.iter().map(paths::compile).collect();
+    let policies = args.policies.compile()?;
     let (mut findings, mut reported) = (Vec::new(), HashSet::default());
-    let used: HashSet<_> = compilations.iter().flat_map(|it| it.sources.iter().skip(1)).map(identity).collect();
-    for (origin, Compilation { sources, policy, diagnostics }) in origins.iter().zip(&compilations) {
+    for paths::Found { origin, compilation: Compilation { sources, policy, diagnostics }, is_used } in &policies {
         let mut diagnostics = diagnostics.clone();
         if let Some(policy) = policy {
-            let is_used = sources.first().is_some_and(|root| used.contains(&identity(root)));
-            let settings = Settings { today: date::of(Timestamp::now()), hosts: &args.host, is_used };
+            let settings = Settings { today: date::of(Timestamp::now()), hosts: &args.host, is_used: *is_used };
             diagnostics.extend(lints::check(policy, sources, &settings));
             diagnostics.sort_by_key(Diagnostic::span);
         }
@@ -84,7 +80,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let count = |severity: Severity| findings.iter().filter(|finding| finding.severity == severity).count();
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     match args.format {
-        Format::Human => writeln!(out, "{}", summary(origins.len(), errors, warnings, count(Severity::Advice)))?,
+        Format::Human => writeln!(out, "{}", summary(policies.len(), errors, warnings, count(Severity::Advice)))?,
         Format::Json => writeln!(out, "{:#}", formats::json(&findings, errors, warnings))?,
         Format::Sarif => writeln!(out, "{:#}", formats::sarif(&findings))?,
         Format::Github => findings.iter().try_for_each(|finding| writeln!(out, "{}", formats::github(finding)))?,
@@ -106,8 +102,4 @@ fn summary(policies: usize, errors: usize, warnings: usize, advice: usize) -> St
         kinds.into_iter().filter(|&(count, _)| count > 0).map(|(count, kind)| counted(count, kind)).collect();
     let found = if found.is_empty() { "no problems".to_owned() } else { found.join(", ") };
     format!("checked {policies} {}: {found}", if policies == 1 { "policy" } else { "policies" })
-}
-
-fn identity(source: &Source) -> PathBuf {
-    std::fs::canonicalize(&source.name).unwrap_or_else(|_| source.name.clone().into())
 }

@@ -72,7 +72,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         logs => audit::chains(logs)?,
     };
     let all_bytes: u64 = chains.iter().flatten().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
-    let (policy, sources) = compiled(&args.policy)?;
+    let (policy, sources) = compiled(&crate::load::Request::new(&args.policy))?;
     let loaded = Loaded::new(&policy, &sources).map_err(Failure::misuse)?;
     let mut replayer = Replayer::new(loaded, args.layer, chains.len() > 1);
     let mut log = Merged::new(chains);

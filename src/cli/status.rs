@@ -6,6 +6,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::{Exit, Failure};
+use crate::diag::code;
 use crate::diag::text::printable;
 use crate::engine::{Engine, Options};
 use crate::hosts::Host;
@@ -36,7 +37,14 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     for layer in &layers {
         let (kind, origin) = (layer.kind.name(), layer.origin.to_string());
         match &layer.loaded {
-            Ok(loaded) => writeln!(out, "  {kind:9}{}  sha256:{}", printable(&origin), loaded.hash)?,
+            Ok(loaded) => {
+                writeln!(out, "  {kind:9}{}  sha256:{}", printable(&origin), loaded.hash)?;
+                for blank in
+                    layer.compile().diagnostics.iter().filter(|it| it.code == code::BLANK_POLICY && !it.is_error())
+                {
+                    write_indented(&mut out, &format!("warning: {}", blank.message))?;
+                }
+            }
             Err(cause) => {
                 is_sound = false;
                 writeln!(out, "  {kind:9}{}  blocks every call", printable(&origin))?;

@@ -15,7 +15,7 @@ use crate::diag::text::{decode, printable, shortened};
 use crate::diag::{Locator, Severity, Source};
 use crate::ir;
 use crate::load::Origin;
-use crate::testing::{self, Coverage, Mismatch, snapshot};
+use crate::testing::{BlockRunner, Coverage, Mismatch, snapshot};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -50,11 +50,10 @@ struct Runner<'a> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let origins = args.policies.expand()?;
+    let policies = args.policies.compile()?;
     let mut runner = Runner { args: &args, out: io::stdout().lock(), passed: 0, failed: 0 };
     let (mut tested, mut broken) = (Vec::new(), 0);
-    for origin in &origins {
-        let compilation = paths::compile(origin);
+    for paths::Found { origin, compilation, .. } in policies {
         write!(runner.out, "{}", compilation.render(wants_colour(&runner.out)))?;
         let has_warnings = compilation.diagnostics.iter().any(|it| it.severity == Severity::Warning);
         match compilation.policy {
@@ -62,7 +61,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
                 if has_warnings && args.deny_warnings {
                     runner.conclude(false, &format!("{origin} has warnings"))?;
                 }
-                let done = runner.test(origin, policy, compilation.sources)?;
+                let done = runner.test(&origin, policy, compilation.sources)?;
                 tested.extend(args.coverage.then_some(done));
             }
             None => {
@@ -93,8 +92,10 @@ impl Runner<'_> {
     fn test(&mut self, origin: &Origin, policy: ir::Policy, sources: Vec<Source>) -> Result<Tested, Failure> {
         let mut tested = Tested { policy, sources, coverage: Coverage::default() };
         let (locator, before) = (Locator::new(&tested.sources), self.passed + self.failed);
+        let mut blocks = None;
         for block in &tested.policy.tests {
-            let mismatches = testing::run_block(&tested.policy, block, self.args.seed, &mut tested.coverage);
+            let blocks = blocks.get_or_insert_with(|| BlockRunner::new(&tested.policy, self.args.seed));
+            let mismatches = blocks.run(block, self.args.coverage.then_some(&mut tested.coverage));
             self.conclude(mismatches.is_empty(), &format!("{origin}: {}", block.name))?;
             mismatches.iter().try_for_each(|mismatch| self.show(mismatch, &locator))?;
         }

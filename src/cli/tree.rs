@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Exit, Failure, common};
-use crate::load::Origin;
+use crate::load::{Origin, Request};
 use crate::tree::print::Drawing;
 
 #[derive(Debug, clap::Args)]
@@ -28,7 +28,7 @@ enum Format {
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let origin = args.path.or(args.policy).unwrap_or_else(Origin::standard);
-    let (policy, _) = common::compiled(&origin)?;
+    let (policy, _) = common::compiled(&Request::new(&origin))?;
     let drawing = Drawing::new(&policy);
     let text = match args.format {
         Format::Text => drawing.text(),

@@ -37,6 +37,7 @@ codes! {
     MISPLACED "misplaced"
     FINAL_RULE "final-rule"
     UNREADABLE_FILE "unreadable-file"
+    BLANK_POLICY "blank-policy"
     UNTRUSTED "untrusted"
     LIMIT "limit"
 }

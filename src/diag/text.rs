@@ -44,6 +44,11 @@ pub(crate) fn is_invisible(c: char) -> bool {
         | '\u{2060}'..='\u{2069}' | '\u{FEFF}' | '\u{E0000}'..='\u{E007F}')
 }
 
+/// Whether there is nothing to see in a text.
+pub(crate) fn is_blank(text: &str) -> bool {
+    text.chars().all(|c| c.is_whitespace() || c == '\0' || is_invisible(c))
+}
+
 /// One line that is safe to print: control and invisible characters are spelt as escapes.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
     let hidden = |c: char| c.is_control() || is_invisible(c);

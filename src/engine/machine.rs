@@ -1,20 +1,24 @@
 //! The two machines that calls are decided on: this one, and the empty one of `test` blocks.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use nix::unistd::Uid;
 
 use crate::call::{path, wild};
 use crate::eval::{Branch, Machine};
-use crate::load::{self, Files, places};
+use crate::load::{self, Files, MAX_SYMLINKS, Stamp, places};
 
 /// 2026-01-01T12:00:00Z.
 pub(crate) const SEALED_TIME: Timestamp = Timestamp::constant(1_767_268_800, 0);
-/// Linux gives up on a path after this many symlinks.
-const MAX_SYMLINKS: usize = 40;
+/// A directory service renames an account without a trace on this machine.
+const ACCOUNT_KEPT_FOR: Duration = Duration::from_secs(1);
+/// How many paths without links one call remembers.
+const MAX_PLAIN_PATHS: usize = 8;
 
 /// /home/dev/project with home /home/dev, no other environment, no file system and a fixed clock.
 pub(crate) struct Sealed;
@@ -63,9 +67,17 @@ impl Machine for Sealed {
 pub(crate) struct Live {
     /// Variables of the runtime's own, by which `std.guard` knows the places that flags have moved.
     own_places: Vec<(&'static str, String)>,
-    user: OnceCell<Option<String>>,
-    /// The last few homes and projects.
-    real_folders: RefCell<Vec<(String, Option<Arc<str>>)>>,
+    account: RefCell<Option<Account>>,
+    has_checked_account: Cell<bool>,
+    /// Paths in which this call has found no link. Most of its paths share the project's and the home's start.
+    plain_paths: RefCell<Vec<String>>,
+}
+
+/// Looking up the name costs many times a decision, so it is kept while what it rests on stays the same.
+struct Account {
+    name: Option<String>,
+    basis: (Uid, Option<Stamp>),
+    since: Instant,
 }
 
 impl Live {
@@ -77,6 +89,11 @@ impl Live {
 }
 
 impl Machine for Live {
+    fn begin_call(&self) {
+        self.has_checked_account.set(false);
+        self.plain_paths.borrow_mut().clear();
+    }
+
     fn own_variable(&self, name: &str) -> Option<String> {
         self.own_places.iter().find(|(own, _)| *own == name).map(|(_, place)| place.clone())
     }
@@ -86,7 +103,14 @@ impl Machine for Live {
     }
 
     fn user(&self) -> Option<String> {
-        self.user.get_or_init(|| places::account().map(|account| account.name)).clone()
+        let mut kept = self.account.borrow_mut();
+        if !self.has_checked_account.replace(true) {
+            let basis = (Uid::effective(), Stamp::at(Path::new("/etc/passwd")));
+            if !kept.as_ref().is_some_and(|kept| kept.basis == basis && kept.since.elapsed() < ACCOUNT_KEPT_FOR) {
+                *kept = Some(Account { name: places::account().map(|it| it.name), basis, since: Instant::now() });
+            }
+        }
+        kept.as_ref()?.name.clone()
     }
 
     fn branch(&self, folder: &str) -> Branch {
@@ -121,19 +145,12 @@ impl Machine for Live {
 
     fn real_path(&self, path: &str, follow_last: bool) -> Option<String> {
         let (mut real, mut links) = (String::with_capacity(path.len()), 0);
-        walk(path, follow_last, &mut real, &mut links);
+        walk(path, follow_last, &mut real, &mut links, &mut self.plain_paths.borrow_mut());
         (links > 0).then(|| path::normalise(&real))
     }
 
     fn real_folder(&self, folder: &str) -> Option<Arc<str>> {
-        let mut known = self.real_folders.borrow_mut();
-        if let Some((_, real)) = known.iter().find(|(name, _)| name == folder) {
-            return real.clone();
-        }
-        let real = self.real_path(folder, true).map(Arc::from);
-        known.truncate(3);
-        known.insert(0, (folder.to_owned(), real.clone()));
-        real
+        self.real_path(folder, true).map(Arc::from)
     }
 }
 
@@ -148,7 +165,7 @@ fn head(root: &Path) -> Option<String> {
 
 /// Appends `path` to `real` as the kernel would walk it. Unlike `canonicalize` it also follows a
 /// link to a file that does not exist yet, which a write would create.
-fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize) {
+fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize, plain: &mut Vec<String>) {
     if path.starts_with('/') {
         real.clear();
     }
@@ -169,13 +186,24 @@ fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize) {
         if segment == ".." || is_kept || real.len() >= dead_end || *links >= MAX_SYMLINKS {
             continue;
         }
+        if plain.iter().any(|known| path::is_under(known, real)) {
+            continue;
+        }
         match std::fs::read_link(&*real) {
             Ok(target) => {
                 *links += 1;
                 real.truncate(parent);
-                walk(&wild::literal(&target.to_string_lossy()), true, real, links);
+                walk(&wild::literal(&target.to_string_lossy()), true, real, links, plain);
             }
-            Err(error) if error.kind() == ErrorKind::InvalidInput && !segment.contains('\0') => {}
+            Err(error) if error.kind() == ErrorKind::InvalidInput && !segment.contains('\0') => {
+                match plain.last_mut() {
+                    Some(last) if path::is_under(real, last) => last.clone_from(real),
+                    _ => {
+                        plain.truncate(MAX_PLAIN_PATHS - 1);
+                        plain.push(real.clone());
+                    }
+                }
+            }
             Err(_) => dead_end = real.len(),
         }
     }

@@ -14,7 +14,7 @@ pub(crate) use machine::{Live, SEALED_TIME, Sealed};
 pub(crate) use split::split;
 
 use crate::call::Call;
-use crate::eval::why::ActionTrace;
+use crate::eval::why::{ActionTrace, Detail};
 use crate::eval::{Decision, Evaluator, History, Machine, Scene, history::NoHistory};
 use crate::ir;
 use crate::load::{Layer, LayerKind, Layers, Loaded, Origin};
@@ -133,7 +133,7 @@ impl Engine {
     }
 
     /// How each action of a call meets each rule. Records nothing, so call it before `decide`.
-    pub fn trace(&mut self, call: &Call) -> Result<Vec<LayerTrace>, String> {
+    pub fn trace(&mut self, call: &Call, detail: Detail) -> Result<Vec<LayerTrace>, String> {
         let scene = Scene::new(call, &*self.machine, self.options.seed)?;
         let layers = self.layers.in_force(&scene.project().name);
         let uses_history = layers.iter().any(|layer| history::is_used_by(layer));
@@ -142,7 +142,7 @@ impl Engine {
         let trace = |layer: Arc<Layer>| {
             let policy = &layer.loaded.as_ref()?.policy;
             let split = split(&scene, &policy.summary.tools)?;
-            let actions = Evaluator::new(policy, &scene, &split, history).map(|mut it| it.trace());
+            let actions = Evaluator::new(policy, &scene, &split, history).map(|mut it| it.trace(detail));
             Ok(LayerTrace { actions: actions.unwrap_or_default(), layer })
         };
         layers.into_iter().map(trace).collect()

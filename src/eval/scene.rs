@@ -11,6 +11,8 @@ use crate::ir::Anchor;
 
 /// What only the machine can tell. Each is asked only if it is needed.
 pub(crate) trait Machine {
+    /// No answer from before this may be given again unchecked.
+    fn begin_call(&self) {}
     fn variable(&self, name: &str) -> Option<String>;
     /// A variable that the runtime sets itself, whatever environment a call brings.
     fn own_variable(&self, _name: &str) -> Option<String> {
@@ -78,6 +80,7 @@ impl<'a> Scene<'a> {
 
     /// Asks the machine for a folder only once it is needed. Any decision must then pass [`Self::check`].
     pub fn lazy(call: &'a Call, machine: &'a dyn Machine, seed: u64) -> Result<Self, String> {
+        machine.begin_call();
         let now = call.time.unwrap_or_else(|| machine.now());
         let scene = Self { call, machine, now, seed, places: Places::default() };
         // A folder that the call itself names is always checked.

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::judge::{Meeting, Reports};
 use super::value::Value;
+use super::walk::Walker;
 use super::{Evaluator, Truth};
 use crate::call::{Access, Action, Call, Scope, Target, Type, wild};
 use crate::diag::text::shortened;
@@ -11,7 +12,15 @@ use crate::ir::show::{self, Lookup};
 use crate::ir::{Atom, Cond, CondId, Rule, Verdict};
 use crate::tree::RuleId;
 
-/// How one action fared against every rule.
+/// Which rules a trace tells about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    AllRules,
+    /// Those that the tree leads to. All others miss, and cost nothing.
+    Candidates,
+}
+
+/// How one action fared against the rules.
 #[derive(Debug)]
 pub(crate) struct ActionTrace {
     /// In words.
@@ -19,7 +28,7 @@ pub(crate) struct ActionTrace {
     pub verdict: Verdict,
     /// `None` if the default decided.
     pub rule: Option<RuleId>,
-    /// One for each of the policy's rules of the call's phase, in order.
+    /// One for each traced rule of the call's phase, in order.
     pub rules: Vec<RuleTrace>,
 }
 
@@ -71,21 +80,23 @@ struct Nearness {
 
 impl Evaluator<'_> {
     /// Runs the plain interpreter and keeps its reasons.
-    pub fn trace(&mut self) -> Vec<ActionTrace> {
+    pub fn trace(&mut self, detail: Detail) -> Vec<ActionTrace> {
         let (policy, phase) = (self.policy, self.phase());
-        let rules = (0..policy.summary.rule_count).filter_map(|id| Some((id, policy.rule(id)?)));
-        let rules: Vec<_> = rules.filter(|(_, rule)| rule.phase == phase).collect();
-        let ids: Vec<_> = rules.iter().map(|&(id, _)| id).collect();
-        let mut traces = Vec::new();
+        let count = if detail == Detail::AllRules { policy.summary.rule_count } else { 0 };
+        let mut ids: Vec<_> = (0..count).filter(|&id| policy.rule(id).is_some_and(|it| it.phase == phase)).collect();
+        let (mut traces, mut walker) = (Vec::new(), Walker::new());
         for current in &self.split.actions {
             self.turn_to(current);
+            if detail == Detail::Candidates {
+                walker.candidates(self, phase, &mut ids);
+            }
             let ruling = self.rule_on(&ids, &mut Reports::default());
             let mut known = HashMap::default();
             traces.push(ActionTrace {
                 action: action(current, self.scene.call),
                 verdict: ruling.verdict,
                 rule: ruling.rule.map(|(id, _)| id),
-                rules: rules.iter().map(|&(id, rule)| self.trace_rule(id, rule, &mut known)).collect(),
+                rules: ids.iter().filter_map(|&id| Some(self.trace_rule(id, policy.rule(id)?, &mut known))).collect(),
             });
         }
         traces

@@ -13,7 +13,8 @@ use nix::unistd::Uid;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::stamp::{Inputs, Stamp};
+use super::inputs::Inputs;
+use super::stamp::Stamp;
 use super::{files, places};
 use crate::tree::{Bytes, Compiled};
 
@@ -40,10 +41,19 @@ impl Slot {
     pub fn new(key: &str, is_machines: bool) -> Option<Self> {
         let (folder, owner) =
             if is_machines { (MACHINE_CACHE.into(), Uid::from_raw(0)) } else { (places::cache(), Uid::effective()) };
-        let program = fs::metadata("/proc/self/exe").or_else(|_| std::env::current_exe()?.metadata()).ok()?;
-        let build = postcard::to_stdvec(&(env!("CARGO_PKG_VERSION"), Stamp::of(&program), key)).ok()?;
+        let program = Stamp::at("/proc/self/exe".as_ref()).or_else(|| Stamp::at(&std::env::current_exe().ok()?))?;
+        let build = postcard::to_stdvec(&(env!("CARGO_PKG_VERSION"), program, key)).ok()?;
         let path = folder.join(format!("{:016x}", xxh3_64(key.as_bytes())));
         Some(Self { path, owner, seed: xxh3_64(&build) })
+    }
+
+    /// Whether the policy has been compiled before, by any build.
+    pub fn is_filled(&self) -> bool {
+        self.path.exists()
+    }
+
+    pub fn clear(&self) {
+        let _ = fs::remove_file(&self.path);
     }
 
     pub fn read(&self) -> Option<(Compiled, Entry)> {
@@ -64,7 +74,7 @@ impl Slot {
 
     /// A cache that cannot be written only costs time, so failures are not reported.
     pub fn write(&self, policy: &Compiled, entry: &Entry) {
-        if self.owner == Uid::effective() && entry.inputs.can_be_checked() {
+        if self.owner == Uid::effective() && entry.inputs.can_be_read_again() {
             let _ = self.try_write(policy, entry);
         }
     }

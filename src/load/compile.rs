@@ -46,6 +46,11 @@ impl Compilation {
         diag::render(&self.diagnostics, &self.sources, colour)
     }
 
+    /// Gives up the policy for a fault that makes all other findings idle.
+    pub(super) fn fail(&mut self, error: Diagnostic) {
+        (self.policy, self.diagnostics) = (None, vec![error]);
+    }
+
     pub fn into_result(self) -> Result<(ir::Policy, Vec<Source>), Diagnostics> {
         match self.policy {
             Some(policy) => Ok((policy, self.sources)),
@@ -59,7 +64,7 @@ pub(crate) fn compile(root: &Origin, files: &dyn Files, trust: Trust<'_>) -> Com
 }
 
 /// Also adds conditions to the policy's table, as if they stood in its root, and returns their ids.
-pub(crate) fn compile_with_conditions(
+pub(super) fn compile_with_conditions(
     root: &Origin,
     files: &dyn Files,
     trust: Trust<'_>,
@@ -168,7 +173,6 @@ impl<'a> Loader<'a> {
         if let Some(&id) = self.loaded.get(&identity) {
             return self.again(id, used_at);
         }
-        let decoded = |bytes: Vec<u8>| diag::text::decode(&bytes).map(String::from).map_err(io::Error::other);
         match self.files.read(path).and_then(decoded) {
             Ok(text) => self.add(identity, Source { name, text }, used_at),
             Err(error) => self.fail(unreadable(&name, &error, used_at), used_at),
@@ -250,6 +254,15 @@ impl<'a> Loader<'a> {
     }
 }
 
+fn decoded(bytes: Vec<u8>) -> io::Result<String> {
+    let text = diag::text::decode(&bytes).map_err(io::Error::other)?;
+    // A comment would swallow them, and all that should have followed would be missed.
+    if text.ends_with('\0') && !diag::text::is_blank(&text) {
+        return Err(io::Error::other("it ends in NUL bytes, as after a failed download"));
+    }
+    Ok(text.into_owned())
+}
+
 fn unreadable(name: &str, error: &io::Error, used_at: Option<Span>) -> Diagnostic {
     let is_missing = error.kind() == io::ErrorKind::NotFound;
     let cause = if is_missing { "there is no such file".to_owned() } else { error.to_string() };
@@ -264,7 +277,7 @@ fn unreadable(name: &str, error: &io::Error, used_at: Option<Span>) -> Diagnosti
 }
 
 /// A path without `.`, and without `..` where a name comes before it.
-fn tidy(path: &Path) -> PathBuf {
+pub(super) fn tidy(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for part in path.components() {
         match part {

@@ -12,6 +12,8 @@ use nix::fcntl::{FcntlArg, OFlag, fcntl};
 
 /// A policy of this size or more is refused, all its files taken together.
 pub(crate) const MAX_POLICY_BYTES: u64 = 16 << 20;
+/// Linux gives up on a path after this many symlinks.
+pub(crate) const MAX_SYMLINKS: usize = 40;
 
 /// The root of a policy.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -63,17 +65,21 @@ pub(crate) struct Disk;
 
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        open(path)?.take(MAX_POLICY_BYTES).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 >= MAX_POLICY_BYTES {
-            return Err(io::Error::other(format!("it reaches the size limit of {} MiB", MAX_POLICY_BYTES >> 20)));
-        }
-        Ok(bytes)
+        read_to_limit(&open(path)?)
     }
 
     fn canonical(&self, path: &Path) -> io::Result<PathBuf> {
         path.canonicalize()
     }
+}
+
+pub(super) fn read_to_limit(file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.take(MAX_POLICY_BYTES).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 >= MAX_POLICY_BYTES {
+        return Err(io::Error::other(format!("it reaches the size limit of {} MiB", MAX_POLICY_BYTES >> 20)));
+    }
+    Ok(bytes)
 }
 
 /// Opens a file without waiting for a writer if it is a named pipe, which would stall a hook.

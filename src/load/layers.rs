@@ -7,13 +7,14 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 
 use super::cache::{Entry, Slot};
-use super::stamp::{Freshness, Inputs, Recorder};
-use super::{Origin, Trust, compile, places};
+use super::inputs::{Freshness, Inputs};
+use super::places::{self, MAIN, PROJECT};
+use super::settle::{self, Settler};
+use super::{Compilation, Origin, Request, Role};
 use crate::diag::Source;
 use crate::ir;
 use crate::tree::Compiled;
 
-const MAIN: &str = "main.policy";
 /// The most policies that a long-lived process keeps compiled.
 const MAX_KEPT: usize = 32;
 
@@ -70,8 +71,9 @@ pub(crate) struct Layer {
 }
 
 impl Layer {
-    pub fn trust(&self) -> Trust<'_> {
-        self.project.as_deref().map_or(Trust::Full, Trust::Project)
+    /// Compiles it anew, for its sources and diagnostics.
+    pub fn compile(&self) -> Compilation {
+        Request { origin: &self.origin, project: self.project.clone(), role: Role::Whole }.compile()
     }
 }
 
@@ -80,29 +82,39 @@ impl Layer {
 pub(crate) struct Layers {
     chosen: Option<Origin>,
     /// The machine's and the user's `main.policy`, where they are looked for.
-    machine: Option<PathBuf>,
-    user: Option<PathBuf>,
-    kept: Vec<(Arc<Layer>, Inputs)>,
+    machine: Option<Origin>,
+    user: Option<Origin>,
+    kept: Vec<Kept>,
     is_fixed: bool,
+    is_enforced: bool,
+}
+
+#[derive(Debug)]
+struct Kept {
+    layer: Arc<Layer>,
+    inputs: Inputs,
+    is_in_memory: bool,
 }
 
 impl Layers {
     /// With `enforce`, a chosen policy does not replace the machine's.
     pub fn new(chosen: Option<Origin>, enforce: bool) -> Self {
         let machine = (enforce || chosen.is_none()).then(|| Path::new(places::MACHINE));
-        Self::at(machine, chosen.is_none().then(places::config).as_deref(), chosen)
+        Self { is_enforced: enforce, ..Self::at(machine, chosen.is_none().then(places::config).as_deref(), chosen) }
     }
 
     pub fn at(machine: Option<&Path>, user: Option<&Path>, chosen: Option<Origin>) -> Self {
-        let main = |folder: &Path| folder.join(MAIN);
-        Self { chosen, machine: machine.map(main), user: user.map(main), kept: Vec::new(), is_fixed: false }
+        let main = |folder: &Path| Origin::File(folder.join(MAIN));
+        let (machine, user) = (machine.map(main), user.map(main));
+        Self { chosen, machine, user, kept: Vec::new(), is_fixed: false, is_enforced: false }
     }
 
     /// These policies and no others, whatever is on disk.
     pub fn fixed(policies: impl IntoIterator<Item = (LayerKind, Result<Arc<Loaded>, String>)>) -> Self {
         let layer = |(kind, loaded)| {
             let origin = Origin::Text { name: "the policy".into(), text: String::new() };
-            (Arc::new(Layer { kind, origin, project: None, loaded }), Inputs::default())
+            let layer = Arc::new(Layer { kind, origin, project: None, loaded });
+            Kept { layer, inputs: Inputs::default(), is_in_memory: true }
         };
         Self { kept: policies.into_iter().map(layer).collect(), is_fixed: true, ..Self::at(None, None, None) }
     }
@@ -115,84 +127,125 @@ impl Layers {
     /// Looks again each time, so that an edit takes effect on the next call.
     pub fn in_force(&mut self, project: &str) -> Vec<Arc<Layer>> {
         if self.is_fixed {
-            return self.kept.iter().map(|(layer, _)| layer.clone()).collect();
+            return self.kept.iter().map(|kept| kept.layer.clone()).collect();
         }
         let mut layers = Vec::with_capacity(3);
-        let file = |path: &Option<PathBuf>| path.as_ref().filter(|path| is_there(path)).cloned().map(Origin::File);
-        for (kind, origin) in [(LayerKind::Machine, file(&self.machine)), (LayerKind::User, file(&self.user))] {
-            layers.extend(origin.map(|origin| current(&mut self.kept, kind, &origin, None)));
+        let kept = &mut self.kept;
+        for (kind, origin) in [(LayerKind::Machine, &self.machine), (LayerKind::User, &self.user)] {
+            layers.extend(origin.as_ref().and_then(|origin| current(kept, kind, origin, || Request::enforced(origin))));
         }
         if let Some(chosen) = &self.chosen {
-            layers.push(current(&mut self.kept, LayerKind::Chosen, chosen, None));
+            let request = if self.is_enforced { Request::enforced } else { Request::whole };
+            layers.extend(current(kept, LayerKind::Chosen, chosen, || request(chosen)));
             return layers;
         }
         if layers.is_empty() {
-            layers.push(current(&mut self.kept, LayerKind::Default, &Origin::standard(), None));
+            let origin = Origin::standard();
+            layers.extend(current(kept, LayerKind::Default, &origin, || Request::whole(&origin)));
         }
-        let project = Path::new(project);
-        if let Some(origin) = file(&Some(project.join(".policyc").join(MAIN))) {
-            layers.push(current(&mut self.kept, LayerKind::Project, &origin, Some(project)));
-        }
+        let origin = Origin::File([project, PROJECT, MAIN].iter().collect());
+        let request = || Request { origin: &origin, project: Some(project.into()), role: Role::Whole };
+        layers.extend(current(kept, LayerKind::Project, &origin, request));
         layers
     }
 }
 
+impl Kept {
+    fn is_sound(&mut self) -> bool {
+        let Ok(loaded) = &self.layer.loaded else { return true };
+        // A large policy is read from the cache as calls need it, and the cache may not stay whole for long.
+        self.is_in_memory = self.is_in_memory || loaded.policy.to_bytes().is_some();
+        self.is_in_memory && !loaded.policy.is_damaged()
+    }
+}
+
+/// `None` if the layer has no file, and needs none.
+fn current<'a>(
+    kept: &mut Vec<Kept>,
+    kind: LayerKind,
+    origin: &Origin,
+    request: impl Fn() -> Request<'a>,
+) -> Option<Arc<Layer>> {
+    let settler = &mut Settler::default();
+    let place = kept.iter().position(|kept| kept.layer.kind == kind && kept.layer.origin == *origin);
+    let mut old = place.and_then(|place| kept.get_mut(place));
+    let is_current = old.as_mut().is_some_and(|old| old.is_sound() && old.inputs.check(settler) != Freshness::Changed);
+    let layer = old.filter(|_| is_current).map(|old| old.layer.clone());
+    if layer.as_ref().is_some_and(|layer| layer.loaded.is_ok()) {
+        return layer;
+    }
+    let is_absent = match origin {
+        Origin::File(path) if kind != LayerKind::Chosen => !is_there(path, place.is_some(), || slot(kind, &request())),
+        _ => false,
+    };
+    if layer.is_some() && !is_absent {
+        return layer;
+    }
+    place.map(|place| kept.remove(place));
+    if is_absent {
+        return None;
+    }
+    let request = request();
+    let (loaded, inputs) = load(kind, &request, settler);
+    let layer = Arc::new(Layer { kind, origin: origin.clone(), project: request.project, loaded });
+    kept.truncate(MAX_KEPT);
+    kept.splice(..0, inputs.map(|inputs| Kept { layer: layer.clone(), inputs, is_in_memory: false }));
+    Some(layer)
+}
+
 /// A file that cannot be looked at, or a link to nothing, is a layer that fails to load.
-fn is_there(path: &Path) -> bool {
+///
+/// A file that has only just gone may be in the middle of being replaced. Since a project's folder
+/// changes all the time, that is assumed only of a layer that has its own folder or was there before.
+fn is_there(path: &Path, is_kept: bool, slot: impl Fn() -> Option<Slot>) -> bool {
     let is_missing = |path: &Path| {
         path.symlink_metadata()
             .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
     };
-    !is_missing(path) || path.parent().is_some_and(|folder| !is_missing(folder) && !folder.exists())
-}
-
-fn current(
-    kept: &mut Vec<(Arc<Layer>, Inputs)>,
-    kind: LayerKind,
-    origin: &Origin,
-    project: Option<&Path>,
-) -> Arc<Layer> {
-    if let Some(place) = kept.iter().position(|(layer, _)| layer.kind == kind && layer.origin == *origin) {
-        if let Some((layer, inputs)) = kept.get_mut(place)
-            && !layer.loaded.as_ref().is_ok_and(|loaded| loaded.policy.is_damaged())
-            && inputs.check() != Freshness::Changed
-        {
-            return layer.clone();
-        }
-        kept.remove(place);
+    let folder = path.parent().unwrap_or(path);
+    let has_folder = !is_missing(folder);
+    if has_folder && (!is_missing(path) || !folder.exists() && !is_missing(folder)) {
+        return true;
     }
-    let (loaded, inputs) = load(kind, origin, project.map_or(Trust::Full, Trust::Project));
-    let layer = Arc::new(Layer { kind, origin: origin.clone(), project: project.map(Path::to_owned), loaded });
-    kept.truncate(MAX_KEPT);
-    kept.insert(0, (layer.clone(), inputs));
-    layer
+    if settle::time_at_rest(if has_folder { folder } else { folder.parent().unwrap_or(folder) }) >= settle::LONG {
+        return false;
+    }
+    let slot = slot().filter(Slot::is_filled);
+    let was_there = is_kept || slot.is_some();
+    let patience = if was_there { settle::LONG } else { settle::MEDIUM };
+    let is_back = (was_there || has_folder) && Settler::default().wait_for(path, patience);
+    slot.filter(|_| !is_back).inspect(Slot::clear);
+    is_back
 }
 
-fn load(kind: LayerKind, origin: &Origin, trust: Trust<'_>) -> (Result<Arc<Loaded>, String>, Inputs) {
-    let place = match origin {
-        Origin::File(path) => std::path::absolute(path).ok(),
-        _ => None,
-    };
-    let slot = Slot::new(&format!("{origin:?} {place:?} {trust:?}"), kind == LayerKind::Machine);
+fn slot(kind: LayerKind, Request { origin, project, .. }: &Request<'_>) -> Option<Slot> {
+    let place = if let Origin::File(path) = origin { std::path::absolute(path).ok() } else { None };
+    Slot::new(&format!("{origin:?} {place:?} {project:?}"), kind == LayerKind::Machine)
+}
+
+fn load(
+    kind: LayerKind,
+    request: &Request<'_>,
+    settler: &mut Settler,
+) -> (Result<Arc<Loaded>, String>, Option<Inputs>) {
+    let slot = slot(kind, request);
     if let Some(slot) = &slot
         && let Some((policy, mut entry)) = slot.read()
     {
-        let freshness = entry.inputs.check();
+        let freshness = entry.inputs.check(settler);
         if freshness == Freshness::Restamped {
             slot.write(&policy, &entry);
         }
         if freshness != Freshness::Changed {
-            return (Ok(Arc::new(Loaded { policy, hash: entry.hash })), entry.inputs);
+            return (Ok(Arc::new(Loaded { policy, hash: entry.hash })), Some(entry.inputs));
         }
     }
-    let files = Recorder::default();
-    let compilation = compile(origin, &files, trust);
-    let inputs = files.into_inputs();
+    let (compilation, _, inputs) = request.record(&[], settler);
     let loaded = match &compilation.policy {
         Some(policy) => Loaded::new(policy, &compilation.sources),
         None => Err(format!("the policy does not load: {}", compilation.summary())),
     };
-    if let (Some(slot), Ok(loaded)) = (slot, &loaded) {
+    if let (Some(slot), Ok(loaded), Some(inputs)) = (slot, &loaded, &inputs) {
         slot.write(&loaded.policy, &Entry { inputs: inputs.clone(), hash: loaded.hash.clone() });
     }
     (loaded.map(Arc::new), inputs)
@@ -205,7 +258,7 @@ mod tests {
     #[test]
     fn no_flag_skips_the_machines_layer_in_a_hook() {
         let machine = |chosen, enforce| Layers::new(chosen, enforce).machine;
-        let expected = Some(PathBuf::from("/etc/policyc/main.policy"));
+        let expected = Some(Origin::File("/etc/policyc/main.policy".into()));
         assert_eq!(machine(Some(Origin::standard()), true), expected);
         assert_eq!(machine(None, false), expected);
         assert_eq!(machine(Some(Origin::standard()), false), None);

@@ -6,6 +6,10 @@ use nix::unistd::{Uid, User};
 
 /// The machine's configuration. No variable and no flag moves it.
 pub(crate) const MACHINE: &str = "/etc/policyc";
+/// The folder of a project's layer.
+pub(super) const PROJECT: &str = ".policyc";
+/// The file at which each layer starts.
+pub(super) const MAIN: &str = "main.policy";
 
 /// The account that runs this process, as the OS knows it.
 pub(crate) fn account() -> Option<User> {

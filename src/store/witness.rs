@@ -56,6 +56,10 @@ impl<'a> Witness<'a> {
 }
 
 impl Machine for Witness<'_> {
+    fn begin_call(&self) {
+        self.machine.begin_call();
+    }
+
     fn variable(&self, name: &str) -> Option<String> {
         self.machine.variable(name)
     }

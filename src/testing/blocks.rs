@@ -1,17 +1,24 @@
-//! Runs one `test` block.
+//! Runs `test` blocks.
 
+use std::sync::Arc;
+
+use foldhash::HashSet;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::{Coverage, verdict_by};
 use crate::call::{Call, Outcome, json, portable};
 use crate::diag::Span;
-use crate::engine::{Asker, Engine, SEALED_TIME, Sealed};
-use crate::eval::why::ActionTrace;
+use crate::engine::{Asker, Engine, Options, SEALED_TIME, Sealed};
+use crate::eval::why::{ActionTrace, Detail};
 use crate::eval::{Decision, Machine, Meeting};
 use crate::ir::{self, Expect, TestBlock, TestStep, Verdict, date};
+use crate::load::{LayerKind, Layers, Loaded};
 
 const MAX_REASONS: usize = 8;
+/// Failures are traced through every rule until they have met this many, so that the time stays linear.
+const TRACED_RULES: usize = 20_000;
+const MIN_FULL_TRACES: usize = 20;
 
 /// A step that did not go as its test says.
 #[derive(Debug)]
@@ -30,34 +37,78 @@ pub(super) struct Traced {
 }
 
 impl Traced {
-    pub fn decide(engine: &mut Engine, call: &Call, coverage: &mut Coverage) -> Self {
+    /// With no detail, only the decision is kept.
+    pub fn decide(engine: &mut Engine, call: &Call, detail: Option<Detail>) -> Self {
         // A call that cannot be traced cannot be decided either, and the decision says why.
-        let actions: Vec<_> = engine.trace(call).into_iter().flatten().flat_map(|layer| layer.actions).collect();
-        coverage.record(&actions);
+        let layers = detail.and_then(|detail| engine.trace(call, detail).ok());
+        let actions = layers.into_iter().flatten().flat_map(|layer| layer.actions).collect();
         Self { decision: engine.decide(call, Asker::Host), actions }
     }
 }
 
-/// Runs the steps in one fresh session. A step that fails does not stop the later ones.
-pub(crate) fn run_block(policy: &ir::Policy, block: &TestBlock, seed: u64, coverage: &mut Coverage) -> Vec<Mismatch> {
-    let mut engine = Engine::sealed(policy).seeded(seed);
-    let mut clock = SEALED_TIME;
-    let mut mismatches = Vec::new();
-    for (index, step) in block.steps.iter().enumerate() {
-        match step {
-            TestStep::Wait { seconds } => {
-                clock = clock.checked_add(SignedDuration::from_secs(seconds.cast_signed())).unwrap_or(Timestamp::MAX);
-            }
-            TestStep::Call { call, returns, expect, span } => {
-                let traced = match completed(call, index, clock) {
-                    Ok(call) => run_step(&mut engine, call, returns.as_ref(), coverage),
-                    Err(cause) => Traced { decision: Decision::failure(cause), actions: Vec::new() },
-                };
-                mismatches.extend(compare(policy, &traced, returns.as_ref(), expect, *span));
+/// Runs the blocks of one policy, which it compiles once.
+pub(crate) struct BlockRunner<'a> {
+    policy: &'a ir::Policy,
+    loaded: Result<Arc<Loaded>, String>,
+    seed: u64,
+    /// How many more failures are traced through every rule.
+    full_traces: usize,
+}
+
+impl<'a> BlockRunner<'a> {
+    pub fn new(policy: &'a ir::Policy, seed: u64) -> Self {
+        let full_traces = (TRACED_RULES / policy.rules.len().max(1)).max(MIN_FULL_TRACES);
+        Self { policy, loaded: Loaded::new(policy, &[]).map(Arc::new), seed, full_traces }
+    }
+
+    /// Runs the steps in one fresh session. A step that fails does not stop the later ones.
+    pub fn run(&mut self, block: &TestBlock, coverage: Option<&mut Coverage>) -> Vec<Mismatch> {
+        let detail = coverage.is_some().then_some(Detail::Candidates);
+        let failed = self.failures(block, |_| detail, coverage);
+        if failed.is_empty() {
+            return Vec::new();
+        }
+        // A step is traced before it is decided, so the reasons for a failure take a second run.
+        let in_full: HashSet<_> = failed.iter().take(self.full_traces).map(|(index, _)| *index).collect();
+        self.full_traces -= in_full.len();
+        let detail = |index| Some(if in_full.contains(&index) { Detail::AllRules } else { Detail::Candidates });
+        self.failures(block, detail, None).into_iter().map(|(_, mismatch)| mismatch).collect()
+    }
+
+    /// Each with the index of its step.
+    fn failures(
+        &self,
+        block: &TestBlock,
+        detail: impl Fn(usize) -> Option<Detail>,
+        mut coverage: Option<&mut Coverage>,
+    ) -> Vec<(usize, Mismatch)> {
+        let layers = Layers::fixed([(LayerKind::Chosen, self.loaded.clone())]);
+        let mut engine = Engine::with(layers, Box::new(Sealed), Options::default()).seeded(self.seed);
+        let mut clock = SEALED_TIME;
+        let mut failures = Vec::new();
+        for (index, step) in block.steps.iter().enumerate() {
+            match step {
+                TestStep::Wait { seconds } => {
+                    clock =
+                        clock.checked_add(SignedDuration::from_secs(seconds.cast_signed())).unwrap_or(Timestamp::MAX);
+                }
+                TestStep::Call { call, returns, expect, span } => {
+                    let decide = |call: &Call| {
+                        let traced = Traced::decide(&mut engine, call, detail(index));
+                        coverage.iter_mut().for_each(|coverage| coverage.record(&traced.actions));
+                        traced
+                    };
+                    let traced = match completed(call, index, clock) {
+                        Ok(call) => run_step(call, returns.as_ref(), decide),
+                        Err(cause) => Traced { decision: Decision::failure(cause), actions: Vec::new() },
+                    };
+                    let mismatch = compare(self.policy, &traced, returns.as_ref(), expect, *span);
+                    failures.extend(mismatch.map(|mismatch| (index, mismatch)));
+                }
             }
         }
+        failures
     }
-    mismatches
 }
 
 /// A step's call with all that the step leaves unsaid.
@@ -77,11 +128,11 @@ fn completed(call: &Call, index: usize, clock: Timestamp) -> Result<Call, String
 }
 
 /// A call that needs approval is taken to get it, so its result meets the `after` rules.
-fn run_step(engine: &mut Engine, mut call: Call, returns: Option<&Value>, coverage: &mut Coverage) -> Traced {
-    let before = Traced::decide(engine, &call, coverage);
+fn run_step(mut call: Call, returns: Option<&Value>, mut decide: impl FnMut(&Call) -> Traced) -> Traced {
+    let before = decide(&call);
     let Some(result) = returns.filter(|_| before.decision.verdict <= Verdict::Approve) else { return before };
     call.outcome = Some(Outcome::new(result.clone(), None));
-    let mut after = Traced::decide(engine, &call, coverage);
+    let mut after = decide(&call);
     if after.decision.verdict != Verdict::Block {
         after.decision = Decision { result: after.decision.result, ..before.decision };
         after.actions.splice(..0, before.actions);
@@ -170,4 +221,29 @@ fn reasons(policy: &ir::Policy, traced: &Traced, is_named: bool, is_wanted: impl
     misses.sort_by_key(|(rank, _)| *rank);
     why.extend(misses.into_iter().filter(|(rank, _)| *rank < 2 || !has_near).map(|(_, line)| line).take(MAX_REASONS));
     why
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::load::{Origin, Request};
+
+    #[test]
+    fn a_step_meets_few_rules_of_a_large_policy() {
+        let rule = |n| format!("rule r{n}: when program == \"p{n}\" then block\n");
+        let block = |n| format!("test \"t{n}\" {{ terminal \"p{n}\" => block\n terminal \"p{n}\" => allow }}\n");
+        let text = (0..1000).map(rule).chain((0..30).map(block)).collect();
+        let policy = Request::new(&Origin::Text { name: "p.policy".into(), text }).compile().policy.unwrap();
+        let traced = Traced::decide(&mut Engine::sealed(&policy), &Call::terminal("p7"), Some(Detail::Candidates));
+        assert!(traced.actions[0].rules.len() < 4, "{traced:?}", traced = traced.actions);
+
+        let (mut runner, mut coverage) = (BlockRunner::new(&policy, 0), Coverage::default());
+        for (n, block) in policy.tests.iter().enumerate() {
+            let failures = runner.run(block, Some(&mut coverage));
+            assert_eq!(failures.len(), 1);
+            assert!(failures[0].why[0].ends_with(&format!("which meets r{n}")), "{failures:?}");
+        }
+        assert_eq!(runner.full_traces, 0);
+        assert_eq!(coverage.clauses(&policy).filter(|&(.., is_exercised)| is_exercised).count(), 30);
+    }
 }

@@ -10,6 +10,7 @@ use crate::diag::diff;
 use crate::diag::text::printable;
 use crate::engine::{Asker, Engine};
 use crate::eval::Decision;
+use crate::eval::why::Detail;
 use crate::ir;
 
 const HEADER: &str = "# policyc snapshot, version ";
@@ -29,7 +30,11 @@ pub(crate) fn take(policy: &ir::Policy, calls: Calls, seed: u64, mut coverage: O
     let mut snapshot = Snapshot { text: format!("{HEADER}{VERSION}\n"), calls: 0, unreadable: Vec::new() };
     for (line, call) in calls {
         let (heading, decision) = match (call, coverage.as_deref_mut()) {
-            (Ok(call), Some(coverage)) => (heading(&call), Traced::decide(&mut engine, &call, coverage).decision),
+            (Ok(call), Some(coverage)) => {
+                let traced = Traced::decide(&mut engine, &call, Some(Detail::Candidates));
+                coverage.record(&traced.actions);
+                (heading(&call), traced.decision)
+            }
             (Ok(call), None) => (heading(&call), engine.decide(&call, Asker::Host)),
             (Err(error), _) => {
                 snapshot.unreadable.push((line, error.clone()));

@@ -84,7 +84,7 @@ fn the_verdict_stands_if_the_log_cannot_be_written() {
 
 #[test]
 fn lines_stay_whole_under_writers_at_once() {
-    let sandbox = with_policy("");
+    let sandbox = with_policy("default allow");
     let calls = vec![pay(json!({"args": {"note": "x".repeat(20_000)}})); 5];
     at_once(16, |_| enforce(&sandbox, &calls));
     let ids: std::collections::BTreeSet<_> = records(&sandbox).iter().map(|it| it["id"].to_string()).collect();
@@ -100,7 +100,7 @@ fn a_secret_variable_that_only_a_message_shows_is_masked() {
 
 #[test]
 fn contents_among_several_files_are_left_out() {
-    let sandbox = with_policy("");
+    let sandbox = with_policy("default allow");
     enforce(&sandbox, &[pay(json!({"args": {"files": [{"path": "a", "content": "x".repeat(30_000)}]}}))]);
     assert_eq!(records(&sandbox)[0]["call"]["omitted"], json!(["args.files"]));
 }
@@ -108,7 +108,7 @@ fn contents_among_several_files_are_left_out() {
 #[test]
 fn a_log_that_everyone_can_read_is_closed() {
     use std::os::unix::fs::PermissionsExt;
-    let sandbox = with_policy("");
+    let sandbox = with_policy("default allow");
     let log = sandbox.write(&format!("{STATE}/audit.jsonl"), "");
     std::fs::set_permissions(&log, std::fs::Permissions::from_mode(0o644)).unwrap();
     enforce(&sandbox, &[pay(json!({}))]);

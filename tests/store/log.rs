@@ -64,7 +64,7 @@ fn an_id_leads_to_the_explanation_even_after_a_rotation() {
 
 #[test]
 fn control_characters_never_reach_the_terminal() {
-    let sandbox = with_policy("");
+    let sandbox = with_policy("default allow");
     let hostile = "a\u{1b}[2J\r\n\u{7f}\u{9b}\u{202e}b";
     enforce(&sandbox, &[call("read_file", json!({"args": {"path": hostile}})), call(hostile, json!({}))]);
     sandbox.write("new.policy", "default block");
@@ -89,7 +89,7 @@ fn a_bad_line_is_named_and_the_rest_is_read() {
 
 #[test]
 fn follows_the_log_across_a_rotation() {
-    let sandbox = with_policy("");
+    let sandbox = with_policy("default allow");
     let mut child = sandbox.command(&["log", "--follow"]).stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
     let mut next_tool = || lines.next().unwrap().unwrap().rsplit(' ').nth(1).unwrap().to_owned();

@@ -105,7 +105,7 @@ fn shows_changes_by_rule_and_what_cannot_be_judged() {
 
 #[test]
 fn rotated_files_and_other_machines_are_read_in_order() {
-    let sandbox = with_policy("");
+    let sandbox = with_policy("default allow");
     let at = |minute| pay(json!({"args": {"n": minute}, "time": format!("2026-01-01T12:0{minute}:00Z")}));
     enforce(&sandbox, &[1, 2, 3, 4].map(at));
     let logged = records(&sandbox);
@@ -145,7 +145,7 @@ fn the_other_layers_keep_their_verdicts() {
 
 #[test]
 fn a_file_without_records_is_no_proof_that_nothing_changes() {
-    let sandbox = with_policy("");
+    let sandbox = with_policy("default allow");
     sandbox.write("calls.jsonl", pay(json!({})).to_string());
     let run = sandbox.run(&["replay", "calls.jsonl", "-p", POLICY], "");
     assert!(run.code == 2 && run.stderr.contains("calls.jsonl:1: it is not an audit record"), "{run:?}");
@@ -153,7 +153,7 @@ fn a_file_without_records_is_no_proof_that_nothing_changes() {
 
 #[test]
 fn shows_progress_on_a_terminal() {
-    let sandbox = with_policy("");
+    let sandbox = with_policy("default allow");
     enforce(&sandbox, &[pay(json!({}))]);
     let terminal = nix::pty::openpty(None, None).unwrap();
     let mut command = sandbox.command(&["replay", "-p", POLICY]);
@@ -165,7 +165,7 @@ fn shows_progress_on_a_terminal() {
 
 #[test]
 fn collected_logs_are_found_below_a_folder() {
-    let sandbox = with_policy("");
+    let sandbox = with_policy("default allow");
     for state in ["logs/web/1", "other"] {
         sandbox.eval(&["-p", POLICY, "--enforce", "--state", state], &[call("pay", json!({}))]);
     }

@@ -10,7 +10,6 @@ mod fragile_cmd_regex;
 mod history_without_succeeded;
 mod host_gap;
 mod invisible_character;
-mod listing;
 mod losing_allow;
 mod never_matches;
 mod overlapping_responses;
@@ -26,8 +25,8 @@ mod waiver_by_line;
 
 use foldhash::HashSet;
 
-use self::listing::Listing;
 use super::example::Example;
+use super::listing::Listing;
 use super::logic::{Fact, Formula, PolicyLogic, RuleLogic};
 use super::search::{Answer, Effort, Prover, Question};
 use crate::diag::{Diagnostic, MAX_ERRORS, Severity, Source, Span, code};

@@ -3,13 +3,14 @@
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
 use crate::cli::Failure;
 use crate::diag::suggest::choose_from;
-use crate::load::{self, Compilation, Disk, Origin, Trust, packs};
+use crate::diag::{Source, code};
+use crate::load::{Compilation, Origin, Request, packs};
 
 /// Folders of other people's files. Hidden ones are skipped too, but for `.policyc`.
 const SKIPPED: &[&str] = &["node_modules", "target"];
@@ -25,10 +26,30 @@ pub(in crate::cli) struct Policies {
     policy: Vec<Origin>,
 }
 
+pub(in crate::cli) struct Found {
+    pub origin: Origin,
+    pub compilation: Compilation,
+    /// Another of the policies uses this one.
+    pub is_used: bool,
+}
+
 impl Policies {
-    pub fn expand(&self) -> Result<Vec<Origin>, Failure> {
-        expand(&[self.paths.as_slice(), &self.policy].concat())
+    pub fn compile(&self) -> Result<Vec<Found>, Failure> {
+        let origins = expand(&[self.paths.as_slice(), &self.policy].concat())?;
+        let request = |origin| if self.policy.contains(origin) { Request::whole(origin) } else { Request::new(origin) };
+        let compilations: Vec<_> = origins.iter().map(|origin| request(origin).compile()).collect();
+        let used: HashSet<_> = compilations.iter().flat_map(|it| it.sources.iter().skip(1)).map(identity).collect();
+        let found = origins.into_iter().zip(compilations).map(|(origin, mut compilation)| {
+            let is_used = compilation.sources.first().is_some_and(|root| used.contains(&identity(root)));
+            compilation.diagnostics.retain(|it| !is_used || it.code != code::BLANK_POLICY || it.is_error());
+            Found { origin, compilation, is_used }
+        });
+        Ok(found.collect())
     }
+}
+
+fn identity(source: &Source) -> PathBuf {
+    fs::canonicalize(&source.name).unwrap_or_else(|_| source.name.clone().into())
 }
 
 /// Each named file and pack, and every `.policy` file below each named folder, once. With no
@@ -80,16 +101,6 @@ fn walk(folder: &Path, found: &mut Vec<Origin>) -> Result<(), Failure> {
         }
     }
     Ok(())
-}
-
-/// Compiles a policy as the runtime would: a project's own layer may do less than others.
-pub(in crate::cli) fn compile(origin: &Origin) -> Compilation {
-    let absolute = if let Origin::File(path) = origin { std::path::absolute(path).ok() } else { None };
-    let project = absolute
-        .as_ref()
-        .filter(|path| path.ends_with(".policyc/main.policy"))
-        .and_then(|path| path.ancestors().nth(2));
-    load::compile(origin, &Disk, project.map_or(Trust::Full, Trust::Project))
 }
 
 /// Writes a file in one step, through any link to it, and keeps its permissions.

@@ -11,7 +11,9 @@ use foldhash::HashMap;
 
 use crate::analysis::example::{Bench, Example, value_in, written};
 use crate::call::{Call, Field, Root};
-use crate::ir::{Atom, Compare, Cond, CondId, Conds, Effect, Limit, Literal, Phase, Policy, Query, Rule, Test, Waiver};
+use crate::ir::{
+    Atom, Compare, Cond, CondId, Conds, Effect, Limit, Literal, Phase, Policy, Query, Rule, Test, Verdict, Waiver,
+};
 
 /// Up to this many rules with a total or a range, the whole policy is quick enough.
 const FEW_RULES: usize = 32;
@@ -43,6 +45,19 @@ impl<'a> Listing<'a> {
         }
         listed(self.whole.get_or_init(|| bench_of(self.policy, 0..self.policy.rules.len())), example)
     }
+
+    /// A few rules that decide each call of the example as the whole policy does, and their places in it.
+    pub fn narrowed(&self, example: &Example) -> Option<(Bench, Vec<usize>)> {
+        let sieve = self.sieve.get_or_init(|| Sieve::new(self.policy)).as_ref()?;
+        let runs = example.earlier.chunk_by(|one, next| written(one) == written(next)).filter_map(<[_]>::first);
+        let as_last = |call: &Call| sieve.candidates(&Example { call: call.clone(), ..example.clone() });
+        let places: BTreeSet<_> = runs.chain([&example.call]).flat_map(as_last).collect();
+        (places.len() <= FEW_RULES).then(|| {
+            let mut copier = Copier::new(self.policy);
+            let rules = places.iter().filter_map(|&place| copier.rule(place)).collect();
+            (copier.bench(rules, self.policy.default), places.into_iter().collect())
+        })
+    }
 }
 
 fn listed(bench: &Bench, example: &Example) -> Vec<usize> {
@@ -53,15 +68,11 @@ fn listed(bench: &Bench, example: &Example) -> Vec<usize> {
 /// These rules as shadow rules that are named by their place, so that a decision lists all that match.
 fn bench_of(policy: &Policy, places: impl IntoIterator<Item = usize>) -> Bench {
     let mut copier = Copier::new(policy);
-    let rules = places.into_iter().filter_map(|place| {
-        let rule = policy.rules.get(place)?;
-        let (when, unless) = (copier.copy(rule.when), rule.unless.map(|unless| copier.copy(unless)));
-        let waiver = |waiver: &Waiver| Waiver { when: waiver.when.map(|when| copier.copy(when)), ..waiver.clone() };
-        let waivers = rule.waivers.iter().map(waiver).collect();
-        Some(Rule { name: place.to_string(), is_shadow: true, when, unless, waivers, ..rule.clone() })
-    });
+    let rules = places
+        .into_iter()
+        .filter_map(|place| Some(Rule { name: place.to_string(), is_shadow: true, ..copier.rule(place)? }));
     let rules = rules.collect();
-    copier.bench(rules)
+    copier.bench(rules, Verdict::Allow)
 }
 
 /// Copies conditions into a table that holds no others.
@@ -103,8 +114,15 @@ impl<'a> Copier<'a> {
         self.copies.get(&id).copied().unwrap_or_default()
     }
 
-    fn bench(self, rules: Vec<Rule>) -> Bench {
-        Bench::new(&Policy { conds: self.conds, rules, tools: self.from.tools.clone(), ..Policy::default() })
+    fn rule(&mut self, place: usize) -> Option<Rule> {
+        let rule = self.from.rules.get(place)?;
+        let (when, unless) = (self.copy(rule.when), rule.unless.map(|unless| self.copy(unless)));
+        let waiver = |waiver: &Waiver| Waiver { when: waiver.when.map(|when| self.copy(when)), ..waiver.clone() };
+        Some(Rule { when, unless, waivers: rule.waivers.iter().map(waiver).collect(), ..rule.clone() })
+    }
+
+    fn bench(self, rules: Vec<Rule>, default: Verdict) -> Bench {
+        Bench::new(&Policy { conds: self.conds, rules, default, tools: self.from.tools.clone(), ..Policy::default() })
     }
 }
 
@@ -160,7 +178,7 @@ impl<'a> Sieve<'a> {
             Rule { name: place.to_string(), effect: Effect::Block(None), ..Bench::probe(when, Phase::Before) }
         });
         let rules = rules.collect();
-        Some(Self { bench: copier.bench(rules), members, fields: in_order(fields), totals })
+        Some(Self { bench: copier.bench(rules, Verdict::Allow), members, fields: in_order(fields), totals })
     }
 
     /// In order. No rule that matches is left out.
@@ -270,6 +288,7 @@ mod tests {
             done("t2"),
             done("t3"),
         ];
+        let (listing, real) = (Listing::new(&policy), Bench::new(&policy));
         let mut matched = BTreeSet::new();
         for (earlier, call) in calls.iter().flat_map(|earlier| calls.iter().map(move |call| (earlier, call))) {
             let example = Example { earlier: vec![earlier.clone()], ..call.clone().into() };
@@ -277,6 +296,8 @@ mod tests {
             assert!(candidates.len() < 8, "{candidates:?}");
             assert_eq!(listed(&bench_of(&policy, candidates), &example), expected);
             matched.extend(expected);
+            let outcome = |bench: &Bench| bench.run(&example).map(|trial| trial.lines(&example, &trial.outcome()));
+            assert_eq!(outcome(&listing.narrowed(&example).unwrap().0), outcome(&real));
         }
         assert_eq!(Vec::from_iter(matched), [2, 3, 4, 5, 193, 197]);
     }
