@@ -1,6 +1,6 @@
 //! `policyc log`: the audit log, filtered, followed or summed up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,6 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::{Exit, Failure};
+use crate::diag::suggest::counted;
 use crate::diag::text::{printable, shortened};
 use crate::ir::Verdict;
 use crate::store::StateFolder;
@@ -46,7 +47,7 @@ pub(super) struct Args {
     /// Wait for further decisions
     #[arg(short, long, conflicts_with = "stats")]
     follow: bool,
-    /// Rank the rules by how often they object
+    /// Count the calls, and rank the rules by how often they object
     #[arg(long)]
     stats: bool,
     #[arg(long, value_enum, default_value_t)]
@@ -143,7 +144,8 @@ impl Args {
                 rule.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', ':']))
             })
         };
-        (self.verdict.is_empty() || self.verdict.contains(&record.decision))
+        let verdict = if self.stats { ruled(record) } else { record.decision };
+        (self.verdict.is_empty() || self.verdict.contains(&verdict))
             && self.rule.as_ref().is_none_or(names_rule)
             && self.session.as_ref().is_none_or(|session| record.session.as_deref().unwrap_or_default() == session)
             && self.since.is_none_or(|since| record.timestamp() >= Some(since))
@@ -181,25 +183,48 @@ fn shown(record: &Record) -> String {
     format!("{}{}", printable(&facts), subject(record))
 }
 
-const COLUMNS: [&str; 7] = ["block", "approve", "respond", "fail", "warn", "shadow", "waived"];
+/// What the rules said, whatever became of an `approve`.
+fn ruled(record: &Record) -> Verdict {
+    if record.approval.is_some() { Verdict::Approve } else { record.decision }
+}
+
+const COLUMNS: [&str; 8] = ["block", "approve", "respond", "fail", "withheld", "warn", "shadow", "waived"];
 
 #[derive(Default)]
 struct Stats {
+    /// Of calls.
     verdicts: BTreeMap<Verdict, u64>,
+    results: u64,
+    /// The codes of the calls that wait for a grant. A record with one of them is a retry.
+    waiting: BTreeSet<String>,
     /// By rule, then by column.
     rules: BTreeMap<String, BTreeMap<&'static str, u64>>,
 }
 
 impl Stats {
     fn add(&mut self, record: &Record) {
-        *self.verdicts.entry(record.decision).or_default() += 1;
-        let verdict = if record.approval.is_some() { Verdict::Approve } else { record.decision };
+        let is_retry = match (record.approval, &record.grant) {
+            (Some(Approval::Pending), Some(code)) => !self.waiting.insert(code.clone()),
+            (Some(Approval::Granted), Some(code)) => self.waiting.remove(code),
+            _ => false,
+        };
+        if is_retry {
+            return;
+        }
+        let verdict = ruled(record);
+        let (count, column) = match record.result {
+            Some(_) => (&mut self.results, "withheld"),
+            None => (self.verdicts.entry(verdict).or_default(), verdict.as_str()),
+        };
+        *count += 1;
         let unnamed = if record.error.is_some() { "(error)" } else { "(default)" };
-        let decided = (verdict > Verdict::Allow).then(|| (record.rule.as_deref().unwrap_or(unnamed), verdict.as_str()));
+        let decided = (verdict > Verdict::Allow).then(|| (record.rule.as_deref().unwrap_or(unnamed), column));
         let warned = record.warnings.iter().map(|it| (it.rule.as_str(), "warn"));
         let shadowed = record.shadow.iter().map(|it| (it.rule.as_str(), "shadow"));
         let waived = record.waived.iter().map(|rule| (rule.as_str(), "waived"));
-        for (rule, column) in decided.into_iter().chain(warned).chain(shadowed).chain(waived) {
+        // Two layers may report the same rule.
+        let cells: BTreeSet<_> = decided.into_iter().chain(warned).chain(shadowed).chain(waived).collect();
+        for (rule, column) in cells {
             *self.rules.entry(rule.to_owned()).or_default().entry(column).or_default() += 1;
         }
     }
@@ -208,17 +233,18 @@ impl Stats {
         let mut rules: Vec<_> =
             self.rules.iter().map(|(rule, counts)| (rule, counts, counts.values().sum::<u64>())).collect();
         rules.sort_by_key(|&(.., total)| std::cmp::Reverse(total));
-        let decisions: u64 = self.verdicts.values().sum();
+        let calls: u64 = self.verdicts.values().sum();
         if format == Format::Json {
             let rules: Vec<_> = rules
                 .iter()
                 .map(|(rule, counts, total)| json!({"rule": rule, "total": total, "counts": counts}))
                 .collect();
-            let stats = json!({"decisions": decisions, "verdicts": self.verdicts, "rules": rules});
+            let stats = json!({"decisions": calls, "verdicts": self.verdicts, "results": self.results, "rules": rules});
             return writeln!(out, "{}", audit::printable_json(stats.to_string()));
         }
         let verdicts: String = self.verdicts.iter().map(|(verdict, count)| format!(", {count} {verdict}")).collect();
-        writeln!(out, "{decisions} decision{}{verdicts}", if decisions == 1 { "" } else { "s" })?;
+        let results = (self.results > 0).then(|| format!("; {}", counted(self.results as usize, "result")));
+        writeln!(out, "{}{verdicts}{}", counted(calls as usize, "call"), results.unwrap_or_default())?;
         if !rules.is_empty() {
             writeln!(out, "\n  total{}  rule", COLUMNS.map(|column| format!("{column:>9}")).concat())?;
         }

@@ -118,3 +118,50 @@ fn a_past_decision_is_explained_with_the_history_that_it_had() {
     assert!(explained(3).starts_with("(after the 2 earlier calls that the log holds of its session)\nblock by rate\n"));
     assert!(explained(2).contains("\nallow by default\n") && explained(4).contains("\nallow by default\n"));
 }
+
+fn stats(sandbox: &Sandbox, filter: &[&str]) -> Value {
+    serde_json::from_str(&sandbox.run(&[&["log", "--stats", "--format", "json"], filter].concat(), "").stdout).unwrap()
+}
+
+#[test]
+fn results_are_counted_apart_from_calls() {
+    let sandbox = with_policy(
+        r#"rule no-pay: when tool == "pay" then block
+           rule hide: after tool == "secret" then block"#,
+    );
+    for (event, tool) in [("Pre", "pay"), ("Pre", "other"), ("Post", "other"), ("Pre", "secret"), ("Post", "secret")] {
+        let payload = json!({
+            "hook_event_name": format!("{event}ToolUse"), "tool_name": tool, "tool_input": {}, "tool_response": "a",
+            "session_id": "s", "tool_use_id": tool, "cwd": "/",
+        });
+        sandbox.run(&["hook", "claude-code", "-p", POLICY], payload.to_string());
+    }
+    let rules = json!([
+        {"rule": "hide", "total": 1, "counts": {"withheld": 1}},
+        {"rule": "no-pay", "total": 1, "counts": {"block": 1}},
+    ]);
+    let expected = json!({"decisions": 3, "verdicts": {"allow": 2, "block": 1}, "results": 2, "rules": rules});
+    assert_eq!(stats(&sandbox, &[]), expected);
+    assert!(sandbox.run(&["log", "--stats"], "").stdout.starts_with("3 calls, 2 allow, 1 block; 2 results\n"));
+}
+
+#[test]
+fn a_call_and_its_retries_for_a_grant_count_once() {
+    let sandbox = with_policy(r#"rule ask: when tool == "pay" then approve"#);
+    let payload = json!({"hook_event_name": "pre_tool_call", "tool_name": "pay", "tool_input": {}, "cwd": "/"});
+    let ask = || drop(sandbox.run(&["hook", "hermes", "-p", POLICY], payload.to_string()));
+    let asked = |count: u64| {
+        let rules = json!([{"rule": "ask", "total": count, "counts": {"approve": count}}]);
+        json!({"decisions": count, "verdicts": {"approve": count}, "results": 0, "rules": rules})
+    };
+    (0..2).for_each(|_| ask());
+    assert_eq!(stats(&sandbox, &[]), asked(1));
+    let request = below(&sandbox.path().join(STATE).join("grants")).remove(0);
+    std::fs::rename(&request, request.with_extension("granted")).unwrap();
+    ask();
+    assert_eq!(stats(&sandbox, &[]), asked(1));
+    ask();
+    assert_eq!(verdicts(&records(&sandbox)), "block block allow block");
+    assert_eq!(stats(&sandbox, &["--verdict", "approve"]), asked(2));
+    assert_eq!(stats(&sandbox, &["--verdict", "block"])["decisions"], 0);
+}
