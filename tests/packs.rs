@@ -11,13 +11,13 @@ fn terminal(command: &str, project: &str, home: &str) -> Value {
     json!({"tool": "terminal", "args": {"command": command}, "cwd": project, "project": project, "env": {"HOME": home}})
 }
 
-/// The cases of a file in tests/commands that `std.default` decides against their label.
-fn misjudged(file: &str) -> Vec<String> {
+/// The cases of a file in tests/commands that a pack decides against their label.
+fn misjudged(pack: &str, file: &str) -> Vec<String> {
     let text = std::fs::read_to_string(repo("tests/commands").join(file)).unwrap();
     let cases: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(!cases.is_empty());
     let call = |case: &Value| terminal(case["cmd"].as_str().unwrap(), "/home/dev/project", "/home/dev");
-    let decisions = Sandbox::new().eval(&["-p", "std.default"], &cases.iter().map(call).collect::<Vec<_>>());
+    let decisions = Sandbox::new().eval(&["-p", pack], &cases.iter().map(call).collect::<Vec<_>>());
     let is_right = |case: &Value, decision: &Value| {
         let outcome = (case["expect"].as_str().unwrap(), decision["decision"].as_str().unwrap());
         decision.get("error").is_none()
@@ -29,17 +29,57 @@ fn misjudged(file: &str) -> Vec<String> {
 
 #[test]
 fn reported_commands_get_their_labels() {
-    assert_eq!(misjudged("reported.jsonl"), Vec::<String>::new());
+    assert_eq!(misjudged("std.default", "reported.jsonl"), Vec::<String>::new());
 }
 
 #[test]
 fn variants_get_their_labels() {
-    assert_eq!(misjudged("variants.jsonl"), Vec::<String>::new());
+    assert_eq!(misjudged("std.default", "variants.jsonl"), Vec::<String>::new());
 }
 
 #[test]
 fn shell_idioms_get_their_labels() {
-    assert_eq!(misjudged("idioms.jsonl"), Vec::<String>::new());
+    assert_eq!(misjudged("std.default", "idioms.jsonl"), Vec::<String>::new());
+}
+
+#[test]
+fn read_only_blocks_what_writes_or_runs_and_allows_its_near_miss() {
+    assert_eq!(misjudged("std.readonly", "readonly.jsonl"), Vec::<String>::new());
+}
+
+#[test]
+fn a_tilde_names_the_same_paths_in_the_shell_and_in_a_file_tool() {
+    let cases = [
+        ("/Users/dev", "~/x", "/Users/dev/x", "block"),
+        ("/Users/dev", "~dev/x", "/Users/dev/x", "block"),
+        ("/Users/dev", "~dev/x", "/home", "allow"),
+        ("/Users/dev", "~ann/x", "/Users/ann/x", "block"),
+        ("/Users/dev", "~root/x", "/var/root", "block"),
+        ("/Users/dev", "~_www/x", "/Library/WebServer", "block"),
+        ("/var/lib/jenkins", "~ann/x", "/home/ann/x", "block"),
+        ("/var/lib/jenkins", "~jenkins/x", "/var/lib/jenkins/x", "block"),
+        ("/home/dev", "~www-data/x", "/var/www", "block"),
+        ("/home/dev", "~root/x", "/root/x", "block"),
+        ("/home/dev", "~root/x", "/home", "allow"),
+        ("/home/dev", "~+/x", "/srv/app/x", "block"),
+        ("/home/dev", "~0/../x", "/srv/x", "block"),
+        ("/home/dev", "~+/x", "/home", "allow"),
+        ("/home/dev", "~-/x", "/etc", "block"),
+        ("/home/dev", "~2/x", "/etc", "block"),
+        ("/home/dev", "~%a.doc", "/srv/app/~%a.doc", "block"),
+        ("/home/dev", "~%a.doc", "/home", "allow"),
+    ];
+    let sandbox = Sandbox::new();
+    for (home, path, guarded, expected) in cases {
+        sandbox.write("own.policy", format!("when reads under {guarded:?} then block\n"));
+        let in_shell = terminal(&format!("cat {path}"), "/srv/app", home);
+        let mut in_tool = in_shell.clone();
+        (in_tool["tool"], in_tool["args"]) = (json!("read_file"), json!({"path": path}));
+        let decisions = sandbox.eval(&["-p", "own.policy"], &[in_shell, in_tool]);
+        let verdicts: Vec<_> = decisions.iter().map(|it| &it["decision"]).collect();
+        assert_eq!(verdicts, [expected; 2], "{path} under {guarded}, from {home}");
+        assert_eq!(decisions[0].get("unsure").is_some(), decisions[1].get("unsure").is_some(), "{path}");
+    }
 }
 
 #[test]

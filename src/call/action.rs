@@ -58,10 +58,13 @@ pub(crate) struct Command {
     pub may_be_other_file: bool,
     pub subcommand: Option<String>,
     pub flags: Vec<Flag>,
-    /// An unknown word here may also turn out to be a flag, unless it starts with known text.
+    /// Some word may turn out to be a further flag.
+    pub has_unknown_flags: bool,
     pub operands: Vec<String>,
     /// The variables that the command text sets for this command. The last of a name counts.
     pub vars: Vec<(String, String)>,
+    /// The names in `vars`.
+    pub exports: Vec<String>,
     /// `None` if nothing is fed to it.
     pub stdin: Option<Rc<str>>,
 }

@@ -105,6 +105,7 @@ fields! {
     Opaque     "opaque"     Bool   Action None "The code, program, subcommand or written path is unknown"
     ForkBomb   "fork_bomb"  Bool   Action None "A function starts itself in a pipe or in the background"
     Succeeded  "succeeded"  Bool   Action None "The host reported a result that is no error; in history and `after` rules"
+    Exports    "exports"    List   Action None "The names of all the `vars`"
 }
 
 impl Root {

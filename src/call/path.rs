@@ -47,6 +47,16 @@ impl Path {
         self.as_walked.as_deref().unwrap_or(&self.text)
     }
 
+    /// The number of the descriptor that the path stands for.
+    pub fn descriptor(&self) -> Option<u32> {
+        match self.text.as_str() {
+            "/dev/stdin" => Some(0),
+            "/dev/stdout" => Some(1),
+            "/dev/stderr" => Some(2),
+            text => text.strip_prefix("/dev/fd/").or_else(|| text.strip_prefix("/proc/self/fd/"))?.parse().ok(),
+        }
+    }
+
     /// /dev/null and the standard streams, which are not targets.
     pub fn is_stream(&self) -> bool {
         let Some(device) = self.text.strip_prefix("/dev/") else {
@@ -55,6 +65,34 @@ impl Path {
         let is_descriptor = |number: &str| number.bytes().all(|byte| byte.is_ascii_digit());
         matches!(device, "null" | "stdin" | "stdout" | "stderr" | "tty")
             || device.strip_prefix("fd/").is_some_and(is_descriptor)
+    }
+}
+
+/// The name between a tilde and the first slash, and the rest.
+pub(crate) fn split_tilde(text: &str) -> Option<(&str, &str)> {
+    let rest = text.strip_prefix('~')?;
+    Some(rest.split_at(rest.find('/').unwrap_or(rest.len())))
+}
+
+/// Each folder that `~name` may stand for, the likeliest first; none if it is a file's own name.
+///
+/// The accounts of the machine are not asked, so that a replay elsewhere agrees. Another user's
+/// home is therefore both the usual one and an unknown one, which any rule on a folder may concern.
+pub(crate) fn tilde_folders(name: &str, home: &str, cwd: &str) -> Vec<String> {
+    let (homes, own_name) = home.rsplit_once('/').unwrap_or_default();
+    let is_login = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || "._-@".contains(c));
+    let is_in_folder_stack = name.strip_prefix(['+', '-']).unwrap_or(name).bytes().all(|byte| byte.is_ascii_digit());
+    match name {
+        _ if name.is_empty() || name == own_name => vec![home.to_owned()],
+        "+" | "0" | "+0" => vec![cwd.to_owned()],
+        "root" if homes != "/Users" => vec!["/root".to_owned()],
+        _ if is_in_folder_stack => vec![UNKNOWN.to_string()],
+        _ if is_login => {
+            let homes = if homes.ends_with("/home") || homes == "/Users" { homes } else { "/home" };
+            vec![format!("{homes}/{name}"), format!("/{UNKNOWN}/{name}")]
+        }
+        _ => Vec::new(),
     }
 }
 

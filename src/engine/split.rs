@@ -215,10 +215,10 @@ impl<'a> Splitter<'_, 'a> {
         if text.contains('\0') {
             return Err("the call cannot be read: a path holds a NUL character".into());
         }
-        match self.scene.resolve(text) {
+        self.scene.readings(&wild::literal(text)).into_iter().try_for_each(|path| match path {
             Some(path) if path.is_stream() => Ok(()),
             path => self.add(Target::Path(access, path), recursive),
-        }
+        })
     }
 
     /// A search reads all below its folder, and above all the files that its glob picks.
@@ -244,8 +244,8 @@ impl<'a> Splitter<'_, 'a> {
         let Ok(globs) = ir::path_globs(glob) else { return self.path(Access::Read, glob, true) };
         globs.iter().try_for_each(|glob| {
             let glob = if glob.starts_with(wild::UNKNOWN) { format!("./{glob}") } else { glob.clone() };
-            let target = Target::Path(Access::Read, self.scene.resolve_marked(&glob));
-            self.add(target, !wild::is_wild(&glob))
+            let mut paths = self.scene.readings(&glob).into_iter();
+            paths.try_for_each(|path| self.add(Target::Path(Access::Read, path), !wild::is_wild(&glob)))
         })
     }
 

@@ -65,7 +65,7 @@ impl Lasts {
             _ if root.info().scope == Scope::Call => Self::Call,
             Root::Succeeded => Self::Call,
             Root::Cmd | Root::Program | Root::Subcommand | Root::Flags | Root::Operands => Self::Command,
-            Root::Flag | Root::Vars | Root::Stdin | Root::Branch => Self::Command,
+            Root::Flag | Root::Vars | Root::Exports | Root::Stdin | Root::Branch => Self::Command,
             _ => Self::Action,
         }
     }

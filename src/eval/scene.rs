@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use crate::call::path::{split_tilde, tilde_folders};
 use crate::call::{Call, Frame, Path, wild};
 use crate::ir::Anchor;
 
@@ -154,22 +155,22 @@ impl<'a> Scene<'a> {
         self.call.user.clone().or_else(|| self.machine.user())
     }
 
-    /// A path as a file tool reads it: `~` is the home folder, and the rest starts at `cwd`.
+    /// A path as a file tool reads it: a tilde as in the shell, and the rest from `cwd`. Of several
+    /// readings it is the widest, which takes in the others.
     pub fn resolve(&self, text: &str) -> Option<Path> {
-        self.resolve_marked(&wild::literal(text))
+        self.readings(&wild::literal(text)).pop().flatten()
     }
 
-    pub fn resolve_marked(&self, text: &str) -> Option<Path> {
-        let Some(after_tilde) = text.strip_prefix('~') else { return Path::resolve(text, Some(self.cwd())) };
-        let (user, below) = after_tilde.split_once('/').unwrap_or((after_tilde, ""));
-        let home = match user {
-            "root" => Cow::Borrowed("/root"),
-            _ if user.is_empty() || self.home().name.rsplit('/').next() == Some(user) => {
-                Cow::Borrowed(&*self.home().name)
-            }
-            _ => Cow::Owned(format!("/home/{user}")),
+    /// Each path that marked text may stand for; `None` for one of which nothing is known.
+    pub fn readings(&self, text: &str) -> Vec<Option<Path>> {
+        let (folders, below) = match split_tilde(text) {
+            Some((name, below)) => (tilde_folders(name, &self.home().name, self.cwd()), below),
+            None => Default::default(),
         };
-        Path::resolve(&format!("{home}/{below}"), None)
+        if folders.is_empty() {
+            return vec![Path::resolve(text, Some(self.cwd()))];
+        }
+        folders.into_iter().map(|folder| Path::resolve(&(folder + below), None)).collect()
     }
 
     /// Each name of the folder at which a policy's path starts, without a final slash.

@@ -72,8 +72,7 @@ impl<'a> Value<'a> {
             (Root::Program, _) => of_command(&|command| Some(Self::marked(&command.program))),
             (Root::Subcommand, _) => of_command(&|command| command.subcommand.as_deref().map(Self::marked)),
             (Root::Flags, _) => of_command(&|command| {
-                let incomplete = command.operands.iter().any(|operand| operand.starts_with(wild::UNKNOWN));
-                Some(Self::Flags { flags: &command.flags, incomplete })
+                Some(Self::Flags { flags: &command.flags, incomplete: command.has_unknown_flags })
             }),
             (Root::Operands, _) => of_command(&|command| Some(Self::Words(&command.operands))),
             (Root::Flag, _) => of_command(&|command| {
@@ -83,6 +82,7 @@ impl<'a> Value<'a> {
             (Root::Vars, _) => of_command(&|command| {
                 command.vars.iter().rfind(|(name, _)| name == field.key()).map(|(_, value)| Self::marked(value))
             }),
+            (Root::Exports, _) => of_command(&|command| Some(Self::Words(&command.exports))),
             (Root::Stdin, _) => of_command(&|command| command.stdin.as_deref().map(Self::marked)),
             (Root::Via, _) => of_shell(&frame.via),
             (Root::FedBy, _) => of_shell(&frame.fed_by),

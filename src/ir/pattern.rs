@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::call::path::split_tilde;
 use crate::call::wild;
 
 /// The longest path that a policy may write, which is also the longest that Linux takes.
@@ -50,8 +51,8 @@ impl PathSpec {
         if text.len() >= MAX_PATH_BYTES {
             return Err(format!("the path reaches the limit of {MAX_PATH_BYTES} bytes"));
         }
-        let (anchor, below) = match text.strip_prefix('~') {
-            Some(below) if below.is_empty() || below.starts_with('/') => (Anchor::Home, below),
+        let (anchor, below) = match split_tilde(text) {
+            Some(("", below)) => (Anchor::Home, below),
             Some(_) => return Err("`~` stands only for the home folder; write another user's in full".into()),
             None if text.is_empty() => return Err("the path is empty; write `project` or \"/\"".into()),
             None if text.starts_with('/') => (Anchor::Root, text),

@@ -4,14 +4,36 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::syntax::Function;
-use crate::call::wild::UNKNOWN_TEXT;
+use crate::call::wild::{self, UNKNOWN_TEXT};
 
 /// Some digits: a process id, a count.
 pub(super) const NUMBER: &str = "\u{FDD4}0-9]\u{FDD1}";
+/// The variables in which bash itself keeps a number.
+pub(super) const NUMERIC_VARIABLES: [&str; 15] = [
+    "?",
+    "$",
+    "!",
+    "RANDOM",
+    "SRANDOM",
+    "SECONDS",
+    "EPOCHSECONDS",
+    "LINENO",
+    "BASHPID",
+    "PPID",
+    "UID",
+    "EUID",
+    "OPTIND",
+    "HISTCMD",
+    "PIPESTATUS",
+];
 /// The name under which the working folder is kept. No variable can have it.
 pub(super) const FOLDER: &str = ".";
 /// The name under which `$0`, `$1` and so on are kept.
 pub(super) const ARGUMENTS: &str = "@";
+
+pub(super) fn is_known_but_for_numbers(text: &str) -> bool {
+    text.is_ascii() || !text.split(NUMBER).any(wild::is_wild)
+}
 
 /// Further values of one variable become one unknown value.
 const MAX_VALUES: usize = 16;

@@ -54,6 +54,7 @@ impl Snapshot {
                 flags.any(|flag| flag.names().any(|name| name == field.key()) && flag.value.iter().any(is_in))
             }),
             Root::Vars => in_command(&|it| it.vars.iter().any(|(name, value)| name == field.key() && is_in(value))),
+            Root::Exports => in_command(&|it| it.exports.iter().any(is_in)),
             Root::Stdin => in_command(&|it| it.stdin.iter().any(is_in)),
             Root::Via => action.frame.via.iter().any(is_in),
             Root::FedBy => action.frame.fed_by.iter().any(is_in),

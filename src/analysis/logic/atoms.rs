@@ -82,7 +82,7 @@ impl Logic {
         match field.root {
             Tool | HostTool | Project | User | Date | Cwd | Recursive | Opaque | ForkBomb | Succeeded => Formula::TRUE,
             Args if field.keys.is_empty() => Formula::TRUE,
-            Program | Flags | Operands => self.state(slot, Cmd, State::Present),
+            Program | Flags | Operands | Exports => self.state(slot, Cmd, State::Present),
             Domain => self.state(slot, Url, State::Present),
             Path => {
                 let accesses = [Reads, Writes].map(|access| self.state(slot, access, State::Present));

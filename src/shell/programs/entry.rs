@@ -84,6 +84,7 @@ pub(crate) enum Trait {
     Filter,
     Lists,
     Rewrites,
+    Sensitive,
 }
 
 impl Trait {
@@ -112,6 +113,7 @@ impl Trait {
             "filter" => Self::Filter,
             "lists" => Self::Lists,
             "rewrites" => Self::Rewrites,
+            "sensitive" => Self::Sensitive,
             _ => return None,
         })
     }

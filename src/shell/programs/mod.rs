@@ -5,33 +5,18 @@ mod entry;
 mod options;
 mod special;
 mod table;
+mod word;
 
 use std::sync::LazyLock;
 
 use entry::{Entry, Slot};
 pub(super) use entry::{Role, Trait, Traits};
+pub(crate) use word::{Arg, ExpandsTo};
 
 use crate::call::{Flag, wild};
 
 /// Stands for a program or subcommand that the table lacks.
 static UNLISTED: LazyLock<Entry> = LazyLock::new(|| Entry::parse("unlisted: guess...").unwrap_or_default());
-
-/// A word after expansion.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Arg {
-    /// Marked text.
-    pub text: String,
-    /// The word with its unknown parts as they were typed, if it has any.
-    pub typed: Option<String>,
-    /// What is left of it if the programs whose output it holds fail. Empty if no word is left.
-    pub without_output: Option<Box<str>>,
-}
-
-impl Arg {
-    pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), typed: None, without_output: None }
-    }
-}
 
 /// A piece of marked text, and what the program does with it.
 #[derive(Debug, Clone)]
@@ -54,7 +39,11 @@ pub(super) struct Usage<'a> {
     pub listed: bool,
     pub subcommand: Option<String>,
     pub flags: Vec<Flag>,
+    /// The program may get a flag, a subcommand or a command that the words do not show.
+    pub may_hide_flag: bool,
     pub operands: Vec<String>,
+    /// The variables that its flags set, for itself and all that it runs.
+    pub vars: Vec<(String, String)>,
     pub traits: Traits,
     pub uses: Vec<Use>,
     /// The commands that it runs.
@@ -90,6 +79,15 @@ impl<'a> Usage<'a> {
     /// Whether the flag is given, under any of its spellings.
     pub fn has(&self, flag: &str) -> bool {
         self.flags.iter().any(|given| given.names().any(|name| name == flag))
+    }
+
+    /// Whether `flags` may be incomplete, as far as a policy is told.
+    pub fn has_unknown_flags(&self) -> bool {
+        if self.traits.has(Trait::Sensitive) {
+            self.may_hide_flag
+        } else {
+            self.operands.iter().any(|operand| operand.starts_with(wild::UNKNOWN))
+        }
     }
 
     /// The last value of the flag, under any of its spellings.

@@ -1,7 +1,12 @@
 //! Sorts a command's words into subcommand, flags and operands, as its entry directs.
+//!
+//! The program may read the words otherwise. One that is not fully known may be a flag, or several
+//! words. An unlisted flag may take the next word, so in `git log --new -- --output=x` the `--` may
+//! end nothing. The reader follows the likely reading, and notes in `Usage::may_hide_flag` that
+//! another one has a further flag.
 
 use super::entry::{Entry, FlagEntry, Role, Slot, Takes, Trait};
-use super::{Arg, Usage};
+use super::{Arg, ExpandsTo, Usage};
 use crate::call::{Flag, wild};
 
 /// No program has this many short flags.
@@ -45,6 +50,8 @@ fn read_once(usage: &mut Usage<'_>, program: &Entry, unlisted_take_values: bool)
         listed: true,
         flags_ended: false,
         code_given: false,
+        may_want_value: false,
+        may_be_misaligned: false,
         operands: Vec::new(),
         unlisted_take_values,
         reading: Reading::default(),
@@ -73,6 +80,10 @@ struct Reader<'a, 'e, 'u> {
     flags_ended: bool,
     /// A flag gave the pattern or script, so no operand does.
     code_given: bool,
+    /// The last flag may take a value that the reader has not given it.
+    may_want_value: bool,
+    /// A `--`, or a flag that took the next word, may itself have been a value.
+    may_be_misaligned: bool,
     operands: Vec<&'a Arg>,
     unlisted_take_values: bool,
     reading: Reading,
@@ -85,6 +96,32 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         Some(word)
     }
 
+    /// The next word, as the value of a flag.
+    fn value(&mut self) -> Option<&'a str> {
+        let word = self.next()?;
+        self.may_be_misaligned |= std::mem::take(&mut self.may_want_value);
+        self.passes_over(word);
+        self.usage.may_hide_flag |= match word.expands_to {
+            ExpandsTo::OneWord => word.may_shift_words() && self.awaits_command(),
+            _ => word.may_hide_flag() || self.awaits_command() || self.awaits_subcommand(),
+        };
+        self.may_want_value = word.may_shift_words();
+        Some(&word.text)
+    }
+
+    /// Notes a word that is not read as a flag, whatever it looks like.
+    fn passes_over(&mut self, word: &Arg) {
+        self.usage.may_hide_flag |= self.may_be_misaligned && (word.text.starts_with('-') || word.may_hide_flag());
+    }
+
+    fn awaits_command(&self) -> bool {
+        self.slots.iter().skip(self.operands.len()).any(|slot| slot.role == Role::Command)
+    }
+
+    fn awaits_subcommand(&self) -> bool {
+        self.operands.is_empty() && self.listed && !self.entry.subcommands.is_empty()
+    }
+
     fn has(&self, one: Trait) -> bool {
         self.usage.traits.has(one)
     }
@@ -92,9 +129,12 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
     fn word(&mut self, word: &'a Arg) {
         let text = word.text.as_str();
         let is_flag = text.len() > 1 && (text.starts_with('-') || (text.starts_with('+') && self.has(Trait::Plus)));
+        self.usage.may_hide_flag |= !self.flags_ended && word.may_hide_flag();
         if self.flags_ended {
+            self.passes_over(word);
             self.operand(word);
         } else if text == "--" {
+            self.may_be_misaligned |= self.may_want_value;
             self.flags_ended = true;
         } else if let Some(flag) = self.entry.flag("-").filter(|_| text == "-") {
             self.flag(text, Some(flag), None);
@@ -108,6 +148,9 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
     }
 
     fn operand(&mut self, word: &'a Arg) {
+        self.may_want_value = false;
+        self.usage.may_hide_flag |=
+            word.expands_to != ExpandsTo::OneWord && (self.awaits_command() || self.awaits_subcommand());
         if self.operands.is_empty() && self.subcommand(&word.text) {
             return;
         }
@@ -195,6 +238,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         let mut letters = text.chars();
         let sign = letters.next().unwrap_or('-');
         let first_flag = self.usage.flags.len();
+        let mut has_unlisted = false;
         while let Some(letter) = letters.next() {
             if self.usage.flags.len() - first_flag >= MAX_CLUSTER {
                 self.usage.opaque = Some("it has too many flags in one word");
@@ -207,10 +251,17 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
                 flag = flag.filter(|flag| flag.takes != Takes::Nothing || letter == 'c');
             }
             let rest = letters.as_str();
+            // The rest of the word may be the value of an unlisted letter.
+            self.may_want_value |= has_unlisted;
+            has_unlisted |= flag.is_none();
             // These take the value of `-o` from the next word and go on with the cluster; zsh reads `-oerrexit`.
             let skips_ahead = matches!(self.usage.program, "bash" | "rbash" | "dash" | "ash")
                 || self.usage.program == "sh" && rest.len() < "noglob".len();
-            if skips_ahead && matches!(letter, 'o' | 'O') {
+            // So does `tree` with every value, but for that of `-L2`.
+            let is_tree_value = self.usage.program == "tree"
+                && flag.is_some_and(|flag| flag.takes == Takes::One)
+                && !(letter == 'L' && rest.parse::<u32>().is_ok());
+            if is_tree_value || skips_ahead && matches!(letter, 'o' | 'O') {
                 self.flag(&name, flag, None);
                 continue;
             }
@@ -219,16 +270,19 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
                 None => !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || wild::is_mark(c)),
             };
             if ends_cluster {
-                let attached = rest.strip_prefix('=').or((!rest.is_empty()).then_some(rest));
+                let attached =
+                    rest.strip_prefix('=').filter(|value| !value.is_empty()).or((!rest.is_empty()).then_some(rest));
                 return self.flag(&name, flag, attached);
             }
             self.record(name, flag, None);
         }
+        self.may_want_value = false;
     }
 
     /// Handles a flag that ends its word, and so may take the next.
     fn flag(&mut self, name: &str, flag: Option<&'e FlagEntry>, attached: Option<&'a str>) {
         let Some(entry) = flag else {
+            self.may_want_value = attached.is_none() && !name.bytes().skip(1).all(|byte| byte.is_ascii_digit());
             if let Some(value) = attached.filter(|_| self.slots.iter().any(|slot| slot.role == Role::Guess)) {
                 self.usage.add(Role::Guess, value);
             }
@@ -246,9 +300,12 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         };
         let mut value = attached;
         if value.is_none() && matches!(entry.takes, Takes::One | Takes::Two) {
-            value = self.next().map(|word| word.text.as_str());
+            value = self.value();
+        } else {
+            // With an empty `x`, `-n"$x"` takes the next word.
+            self.may_want_value = value == Some(wild::UNKNOWN_TEXT) && !name.starts_with("--");
         }
-        let used = if entry.takes == Takes::Two { self.next().map(|word| word.text.as_str()) } else { value };
+        let used = if entry.takes == Takes::Two { self.value() } else { value };
         if let Some(text) = used {
             self.code_given |= matches!(entry.value.role, Role::Pattern | Role::Inline | Role::Script | Role::Code);
             self.usage.fill(entry.value, text, false);
@@ -278,6 +335,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             self.slots = entry.operands.as_deref().unwrap_or(self.slots);
         } else if wild::is_wild(&name) {
             self.usage.traits.add(Trait::Recursive);
+            self.usage.may_hide_flag = true;
         }
         let spellings = entry.map_or("", |entry| entry.spellings);
         self.usage.flags.push(Flag { name, spellings, value: value.map(str::to_owned) });

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use super::code::{Opacity, UNKNOWN_CODE};
 use super::functions::function_key;
+use super::implied::is_environment;
 use super::variables::{EXIT_ON_ERROR, EXPORT_ALL, read_only_key};
 use super::{Failed, Machine, join};
 use crate::call::wild::{self, UNKNOWN_TEXT};
 use crate::shell::limits::Limit;
-use crate::shell::programs::{Trait, Usage};
+use crate::shell::programs::{Arg, ExpandsTo, Trait, Usage};
 use crate::shell::state::{ARGUMENTS, FOLDER, Join, State, Value};
 use crate::shell::stream::Stream;
 use crate::shell::syntax::is_name;
@@ -85,11 +86,8 @@ impl Machine<'_> {
                 ["OPTARG"].iter().chain(words.get(1)).try_for_each(|name| self.assign(name, Value::unknown()))?
             }
             "let" => words.iter().try_for_each(|word| self.arithmetic(word).map(drop))?,
-            "test" | "[" if words.contains(&"-v") => words.iter().try_for_each(|word| self.subscripts(word))?,
-            "printf" if usage.has("-v") => {
-                let text = super::printf::printf(operands, &mut self.budget)?;
-                self.assign_named(usage.value("-v").unwrap_or_default(), Value::text(&text))?;
-            }
+            "test" | "[" => self.test(usage.words)?,
+            "printf" => self.printf_assignments(usage)?,
             "eval" => {
                 let code = words.strip_prefix(&["--"]).unwrap_or(&words).join(" ");
                 opaque = self.wrapped("eval", |machine| machine.uncertain_code(&code))?;
@@ -126,6 +124,43 @@ impl Machine<'_> {
         }
         let cannot_fail = matches!(usage.program, "true" | ":" | "export" | "echo");
         Ok((if cannot_fail { self.cannot_fail() } else { self.may_fail() }?, opaque))
+    }
+
+    /// `-v` evaluates the subscript in the next word.
+    fn test(&mut self, words: &[Arg]) -> Result<(), Limit> {
+        if words.iter().any(|word| word.expands_to != ExpandsTo::OneWord && word.may_hide_flag()) {
+            self.evaluates_unknown()?;
+        }
+        let names =
+            words.iter().zip(words.iter().skip(1)).filter(|(flag, _)| flag.text == "-v" || flag.may_hide_flag());
+        names.map(|(_, name)| &name.text).try_for_each(|name| self.variable_name(name))
+    }
+
+    /// `-v` assigns the output, and `%n` a count to the variable that an operand names.
+    fn printf_assignments(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
+        if usage.may_hide_flag && !matches!(usage.words, [only] if only.expands_to == ExpandsTo::OneWord) {
+            self.evaluates_unknown()?;
+        }
+        if let Some((format, names)) = usage.operands.split_first() {
+            let is_count =
+                |rest: &str| rest.trim_start_matches(|c| "#'-+ .*0123456789hjlLtz".contains(c)).starts_with('n');
+            if wild::is_wild(format) || format.split('%').skip(1).any(is_count) {
+                for name in names {
+                    if is_environment(name) || self.is_set(name) {
+                        self.assign(name, Value::unknown())?;
+                    } else if wild::is_wild(name) {
+                        self.evaluates_unknown()?;
+                    }
+                }
+            }
+        }
+        let Some(name) = usage.value("-v") else { return Ok(()) };
+        let text = super::printf::printf(&usage.operands, &mut self.budget)?;
+        self.variable_name(name)?;
+        match name.split_once('[') {
+            Some((array, _)) => self.assign(array, Value::unknown()),
+            None => self.assign(name, Value::text(&text)),
+        }
     }
 
     /// Hands the current state to where control goes.

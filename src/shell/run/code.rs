@@ -51,6 +51,15 @@ impl Machine<'_> {
         self.nested(|machine| machine.text(&parsed.tree))
     }
 
+    /// bash decodes a prompt's escapes first, and `\044` is a dollar sign.
+    pub fn expand_prompt(&mut self, text: &str) -> Result<String, Limit> {
+        let has_octal = text.split('\\').skip(1).any(|escape| escape.starts_with(|c: char| c.is_ascii_digit()));
+        if has_octal || wild::is_wild(text) {
+            self.evaluates_unknown()?;
+        }
+        self.expand_again(text)
+    }
+
     /// Runs text that may be partly unknown, in this shell.
     pub(super) fn uncertain_code(&mut self, text: &str) -> Opacity {
         if text.trim() != UNKNOWN_TEXT {

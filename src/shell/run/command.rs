@@ -4,14 +4,25 @@ use std::mem::take;
 
 use super::functions::function_key;
 use super::{Failed, Machine};
+use crate::call::wild::CLASS;
 use crate::shell::programs::Arg;
 use crate::shell::state::Value;
-use crate::shell::syntax::{Assignment, Part, Redirect, Word};
+use crate::shell::syntax::{Assignment, Part, Redirect, Word, name_length};
 
 impl Machine<'_> {
     pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], redirects: &[Redirect]) -> Failed {
         let outer = take(&mut self.substituted);
         let args = self.words(words)?;
+        // The parser takes the `{a[i]}` of `{a[i]}>file` for a word.
+        for arg in args.iter().filter(|_| !redirects.is_empty()) {
+            if let Some(name) = arg.text.strip_prefix('{').filter(|name| name.ends_with("]}") && name_length(name) > 0)
+                && let Some((array, subscript)) = name.split_at_checked(name_length(name))
+                && subscript.starts_with(['[', CLASS])
+            {
+                self.assign(array, Value::unknown())?;
+                self.evaluates_unknown()?;
+            }
+        }
         let failed = if args.is_empty() {
             self.bare_assignments(assignments, redirects)?
         } else {

@@ -194,10 +194,13 @@ impl Machine<'_> {
             Command::Simple { .. } => {}
             Command::Group(body) => return self.inner(body),
             Command::Subshell(body) => self.subshell(|machine| machine.inner(body))?,
-            Command::Coproc(body) => self.forked(|machine| {
-                machine.stdin = Some(Rc::new(Stream::unknown()));
-                machine.inner(body)
-            })?,
+            Command::Coproc { name, body } => {
+                self.forked(|machine| {
+                    machine.stdin = Some(Rc::new(Stream::unknown()));
+                    machine.inner(body)
+                })?;
+                name.iter().try_for_each(|name| self.assign(name, Value::unknown()))?;
+            }
             Command::Timed(body) => return self.wrapped("time", |machine| machine.list(body)),
             Command::If { branches, otherwise } => self.branch(branches, otherwise)?,
             Command::While { condition, until, body } => self.repeat(None, |machine| {
@@ -210,12 +213,7 @@ impl Machine<'_> {
             })?,
             Command::For { name, words, body } => self.for_each(name, words.as_deref(), body)?,
             Command::Case { subject, arms } => self.case(subject, arms)?,
-            Command::Test(word) => {
-                let text = self.text(word)?;
-                if ["-eq", "-ne", "-lt", "-le", "-gt", "-ge", "-v"].iter().any(|operator| text.contains(operator)) {
-                    self.subscripts(&text)?;
-                }
-            }
+            Command::Test(word) => self.conditional(word)?,
             Command::Arithmetic(word) => {
                 let text = self.text(word)?;
                 self.arithmetic(&text)?;

@@ -7,7 +7,9 @@ mod builtins;
 mod code;
 mod command;
 mod control;
+mod descriptors;
 mod functions;
+mod implied;
 mod links;
 mod missing;
 mod output;
@@ -49,6 +51,8 @@ pub(super) struct Machine<'a> {
     output: Option<Stream>,
     /// Each text that a file which this call writes may hold.
     files: HashMap<String, Vec<Stream>>,
+    /// The files that the redirects around the current command have opened for reading.
+    open_files: Vec<descriptors::OpenFile>,
     /// Where each link that this call makes may lead.
     links: HashMap<String, Vec<Path>>,
     /// The programs whose output is in each variable.
@@ -97,6 +101,7 @@ impl<'a> Machine<'a> {
             stdin: None,
             output: None,
             files: HashMap::default(),
+            open_files: Vec::new(),
             links: HashMap::default(),
             variable_sources: HashMap::default(),
             choices: possibilities::Choices::default(),
@@ -114,7 +119,14 @@ impl<'a> Machine<'a> {
         if wild::is_wild(text) {
             self.opaque("the text holds a Unicode noncharacter")?;
         }
-        self.subshell(|machine| machine.code(&wild::literal(text)))?;
+        self.subshell(|machine| {
+            let failed = machine.code(&wild::literal(text))?;
+            let succeeded = machine.state.clone();
+            machine.merge(&failed)?;
+            machine.note_changed_environment()?;
+            machine.state = succeeded;
+            Ok(failed)
+        })?;
         self.uncalled_functions()?;
         Ok(self.actions)
     }

@@ -49,7 +49,7 @@ impl Machine<'_> {
             "mktemp" => Stream::exact(self.temporary_name(usage)? + "\n"),
             "dirname" => lines(&dirname),
             "basename" if !usage.has("-a") && !usage.has("-s") => Stream::exact(basename(operands) + "\n"),
-            "which" => lines(&|name| format!("{UNKNOWN}/{name}")),
+            "which" => lines(&|name| format!("/{UNKNOWN}/{name}")),
             "command" | "type" if usage.has("-v") || usage.has("-p") || usage.has("-P") => {
                 lines(&|name| format!("{UNKNOWN}/{name}"))
             }
@@ -60,6 +60,12 @@ impl Machine<'_> {
                 Stream::exact(paths.map(|path| path + "\n").collect::<String>())
             }
             "seq" | "pgrep" | "pidof" | "nproc" if prints_numbers(usage) => Stream::listing(format!("{NUMBER}\n")),
+            "wc" if operands.is_empty()
+                && usage.flags.len() == 1
+                && ["-l", "-w", "-c", "-m"].iter().any(|flag| usage.has(flag)) =>
+            {
+                Stream::exact(format!("{NUMBER}\n"))
+            }
             "date" => date(usage),
             "whoami" | "hostname" | "uuidgen" => Stream::exact(format!("{STAR}\n")),
             _ if usage.traits.has(Trait::Filter) && !usage.traits.has(Trait::Recursive) => {

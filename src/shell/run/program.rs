@@ -59,6 +59,14 @@ impl Machine<'_> {
         Ok(failed)
     }
 
+    /// Notes a builtin's action, without running it.
+    pub(super) fn implied(&mut self, builtin: &str, words: &[Arg]) -> Result<(), Limit> {
+        let args = [&[Arg::new(builtin)], words].concat();
+        let usage = Usage::of(builtin, words, None);
+        let command = self.describe(&args, &usage, true)?;
+        self.own_actions(command, &usage)
+    }
+
     /// What this call has put into the files that the program takes in place of its input, and then that input.
     fn input_files(&mut self, usage: &Usage<'_>) -> Result<Option<Rc<str>>, Limit> {
         let mut text = Stream::default();
@@ -85,14 +93,18 @@ impl Machine<'_> {
             }
             None => !is_builtin && self.is_set("PATH"),
         };
+        let mut vars = if is_builtin { Vec::new() } else { self.exported()? };
+        vars.extend_from_slice(&usage.vars);
         Ok(Command {
             cmd,
             program: usage.program.to_owned(),
             may_be_other_file,
             subcommand: usage.subcommand.clone(),
             flags: usage.flags.clone(),
+            has_unknown_flags: usage.has_unknown_flags(),
             operands: usage.operands.clone(),
-            vars: if is_builtin { Vec::new() } else { self.exported()? },
+            exports: vars.iter().map(|(name, _)| name.clone()).collect(),
+            vars,
             stdin: None,
         })
     }

@@ -3,11 +3,12 @@
 use std::mem::replace;
 use std::rc::Rc;
 
+use super::descriptors::OpenFile;
 use super::{Failed, Machine, join};
 use crate::call::wild::{self, UNKNOWN_TEXT};
 use crate::call::{Access, Action, Frame, Target, Url};
 use crate::shell::limits::Limit;
-use crate::shell::state::Join;
+use crate::shell::state::{Join, NUMBER, Value};
 use crate::shell::stream::{Stream, add_sources};
 use crate::shell::syntax::{List, Redirect, RedirectKind};
 
@@ -31,7 +32,7 @@ impl Machine<'_> {
         if redirects.is_empty() {
             return run(self);
         }
-        let outer = self.stdin.clone();
+        let (outer, outer_files) = (self.stdin.clone(), self.open_files.len());
         let (mut sink, mut targets) = (Sink::Unchanged, Vec::new());
         for redirect in redirects {
             self.open(redirect, &mut sink, &mut targets)?;
@@ -53,6 +54,7 @@ impl Machine<'_> {
             failed
         };
         self.stdin = outer;
+        self.open_files.truncate(outer_files);
         if !targets.is_empty() {
             // If a file cannot be opened, the command does not run.
             join(&mut self.budget, &mut failed, &before, Join::All)?;
@@ -75,6 +77,10 @@ impl Machine<'_> {
     fn open(&mut self, redirect: &Redirect, sink: &mut Sink, targets: &mut Vec<Target>) -> Result<(), Limit> {
         use RedirectKind::{Append, CopyInput, CopyOutput, HereString, Heredoc, Read, ReadWrite, Write};
         let (is_input, is_output) = (redirect.descriptor == Some(0), redirect.descriptor == Some(1));
+        if let Some(name) = &redirect.variable {
+            self.variable_name(name)?;
+            self.assign(name.split('[').next().unwrap_or(name), Value::text(NUMBER))?;
+        }
         if matches!(redirect.kind, Heredoc | HereString) {
             let text = self.text(&redirect.word)? + if redirect.kind == HereString { "\n" } else { "" };
             let stream = Stream { sources: self.substituted.clone(), ..Stream::exact(text) };
@@ -89,6 +95,12 @@ impl Machine<'_> {
             let text = word.text.as_str();
             let is_descriptor = text.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
             if redirect.kind == CopyInput || (redirect.kind == CopyOutput && (is_descriptor || !is_output)) {
+                let copied = text.trim_end_matches('-').parse().ok();
+                let file = match copied {
+                    Some(number) => self.open_file(number),
+                    None => (wild::is_wild(text) && !self.open_files.is_empty()).then_some(None),
+                };
+                self.open_files.extend(file.map(|path| OpenFile { descriptor: redirect.descriptor, path }));
                 match text {
                     "0" if is_input => {}
                     "1" if is_output => {}
@@ -104,7 +116,12 @@ impl Machine<'_> {
                     self.stdin = Some(Rc::new(Stream::unknown()));
                 }
             } else if !text.is_empty() {
-                let path = self.path(text);
+                let named = self.path(text);
+                let opened = self.reopened(named.clone());
+                if redirect.kind == Read && !opened.as_ref().is_some_and(|path| path.is_stream()) {
+                    self.open_files.push(OpenFile { descriptor: redirect.descriptor, path: opened.clone() });
+                }
+                let path = if redirect.kind == Read { named } else { opened };
                 let name = path.as_ref().map_or(UNKNOWN_TEXT, |path| path.as_str());
                 if is_input && !is_stdin(name) {
                     self.stdin = Some(Rc::new(self.file_text(name)?));

@@ -103,6 +103,7 @@ impl Machine<'_> {
             return;
         }
         let path = self.path(text);
+        let path = if access == Access::Write { self.reopened(path) } else { path };
         if access == Access::Delete || !path.as_ref().is_some_and(|path| path.is_stream()) {
             targets.push((Target::Path(access, path), recursive));
         }

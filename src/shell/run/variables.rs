@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::Machine;
+use super::implied::is_environment;
 use crate::call::Path;
 use crate::call::wild::{self, UNKNOWN_TEXT};
 use crate::shell::limits::{Limit, MAX_WORDS};
-use crate::shell::state::{ARGUMENTS, FOLDER, NUMBER, Value, Variable};
+use crate::shell::state::{ARGUMENTS, FOLDER, NUMBER, NUMERIC_VARIABLES, Value, Variable};
 use crate::shell::stream::add_sources;
 use crate::shell::syntax::{Assigned, Assignment, is_name};
 
@@ -85,10 +86,7 @@ impl Machine<'_> {
                 self.start.tmpdir.map_or(Value::Unset, |path| Value::text(&wild::literal(path)))
             }
             (Value::Inherited, "IFS") => Value::text(" \t\n"),
-            (
-                Value::Inherited,
-                "?" | "$" | "!" | "RANDOM" | "SECONDS" | "LINENO" | "BASHPID" | "PPID" | "UID" | "EUID",
-            ) => Value::text(NUMBER),
+            (Value::Inherited, _) if NUMERIC_VARIABLES.contains(&name) => Value::text(NUMBER),
             (value, _) => value,
         })
     }
@@ -154,12 +152,16 @@ impl Machine<'_> {
             add_sources(self.variable_sources.entry(name.to_owned()).or_default(), &self.substituted);
         }
         match (name, &value) {
-            ("PS4" | "PS1" | "PS0", Value::Text(prompt)) => drop(self.expand_again(prompt)?),
+            ("PS4" | "PS1" | "PS0", Value::Text(prompt)) => drop(self.expand_prompt(prompt)?),
+            ("PS4" | "PS1" | "PS0", Value::Array(_)) => self.evaluates_unknown()?,
+            (_, Value::Text(text)) if NUMERIC_VARIABLES.contains(&name) => {
+                self.nested(|machine| machine.arithmetic(text))?;
+            }
+            (_, Value::Array(_)) if NUMERIC_VARIABLES.contains(&name) => self.evaluates_unknown()?,
             ("PROMPT_COMMAND", Value::Text(code)) => self.traps.push((code.to_string(), self.state.clone())),
             _ => {}
         }
-        // The shell found these in its environment, so they stay there.
-        let exported = matches!(name, "HOME" | "PATH" | "TMPDIR")
+        let exported = is_environment(name)
             || self.is_set(EXPORT_ALL)
             || self.visible(name).is_some_and(|variable| variable.exported);
         // An assignment to a read-only variable fails.

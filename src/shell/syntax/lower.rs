@@ -176,8 +176,8 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
             CompoundCommand::BraceGroup(body) => Command::Group(self.inner(&body.stmts)?),
             CompoundCommand::Subshell(body) => Command::Subshell(self.inner(&body.stmts)?),
             CompoundCommand::Coproc(it) => {
-                it.name_span.map(|span| self.claim(span));
-                Command::Coproc(self.inner(std::slice::from_ref(&it.body))?)
+                let name = it.name_span.map(|span| self.claim(span).to_owned());
+                Command::Coproc { name, body: self.inner(std::slice::from_ref(&it.body))? }
             }
             CompoundCommand::Time(it) => {
                 let mut body = self.inner(it.command.as_deref().map_or(&[], std::slice::from_ref))?;
@@ -296,7 +296,8 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
             shuck::RedirectTarget::Word(word) => self.word(word)?,
             shuck::RedirectTarget::Heredoc(heredoc) => self.heredoc(heredoc, redirect.kind == Theirs::HereDocStrip)?,
         };
-        Ok(Redirect { descriptor: redirect.fd_var.is_none().then_some(number), kind, word })
+        let variable = redirect.fd_var.as_ref().map(ToString::to_string);
+        Ok(Redirect { descriptor: variable.is_none().then_some(number), variable, kind, word })
     }
 
     fn heredoc(&mut self, it: &shuck::Heredoc, strips_tabs: bool) -> Result<Word, Limit> {

@@ -55,7 +55,10 @@ pub(super) enum Command {
     },
     Group(List),
     Subshell(List),
-    Coproc(List),
+    Coproc {
+        name: Option<String>,
+        body: List,
+    },
     Timed(List),
     If {
         branches: Vec<(List, List)>,
@@ -100,6 +103,8 @@ pub(super) struct Function {
 pub(super) struct Redirect {
     /// `None` for `{name}>`, where the shell picks one.
     pub descriptor: Option<u32>,
+    /// The `name` of `{name}>`, which gets that number.
+    pub variable: Option<String>,
     pub kind: RedirectKind,
     pub word: Word,
 }

@@ -43,3 +43,32 @@ fn the_table_answers_the_lints() {
     assert!(["bash", "python3", "node"].into_iter().all(is_interpreter));
     assert!(!is_wrapper("rm") && !is_interpreter("rm"));
 }
+
+#[test]
+fn git_config_reads_no_flag_after_an_operand() {
+    assert_eq!(sorted("git config --local a.b c --list"), "config / --local / a.b c --list");
+    assert_eq!(sorted("git stash -- list"), "stash /  / list");
+    assert_eq!(sorted("tree -Lo 1 a b"), " / -L=1 -o=a / b");
+}
+
+#[test]
+fn flags_are_unknown_only_where_a_word_may_hide_one() {
+    for (text, expected) in [
+        ("sort *", true),
+        ("sort -- *", false),
+        ("sort [a-z]*", false),
+        ("sort [!a]*", true),
+        ("sort -k $x", true),
+        ("sort -k \"$x\"", false),
+        ("sort \"a$@\"", true),
+        ("sort -k $((x))", false),
+        ("sort --new -- -o a", true),
+        ("sort --new -- a", false),
+        ("sort -u -- -o a", false),
+        ("cat *", false),
+        ("cat \"$x\"", true),
+    ] {
+        let command = actions_of(text).unwrap().pop().unwrap().command.unwrap();
+        assert_eq!(command.has_unknown_flags, expected, "{text}");
+    }
+}

@@ -2,12 +2,13 @@
 
 use crate::shell::limits::Limit;
 use crate::shell::run::Machine;
-use crate::shell::state::{NUMBER, Value};
-use crate::shell::syntax::name_length;
+use crate::shell::state::{NUMBER, NUMERIC_VARIABLES, Value, is_known_but_for_numbers};
+use crate::shell::syntax::{Part, Word, name_length};
 
 /// Longer expressions have an unknown value. This bounds the evaluator's depth too.
 const MAX_EVALUATED_BYTES: usize = 128;
 const ASSIGNING: [&str; 12] = ["++", "--", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "<<=", ">>="];
+const COMPARING: [&str; 6] = ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
 
 impl Machine<'_> {
     pub fn number_text(&mut self, expression: &str) -> Result<String, Limit> {
@@ -25,6 +26,9 @@ impl Machine<'_> {
     fn with_values(&mut self, expression: &str, active: &mut Vec<String>) -> Result<String, Limit> {
         self.budget.spend(64 + expression.len() * 4)?;
         self.subscripts(expression)?;
+        if !is_known_but_for_numbers(expression) || expression.contains(['$', '`']) {
+            self.evaluates_unknown()?;
+        }
         let mut plain = String::new();
         let mut rest = expression;
         while let Some(start) = rest.find(|c: char| c.is_ascii_alphabetic() || c == '_') {
@@ -33,6 +37,12 @@ impl Machine<'_> {
             rest = after;
             plain.push_str(before);
             let values = self.possible_values(name);
+            // The letters of `0xff` and `16#ff` are digits.
+            let is_digits = before.ends_with(|c: char| c.is_ascii_digit() || c == '#');
+            let is_only_assigned = after.trim_start().strip_prefix('=').is_some_and(|rest| !rest.starts_with('='));
+            if !is_digits && !is_only_assigned && !values.iter().all(|value| is_followed(name, value)) {
+                self.evaluates_unknown()?;
+            }
             let mut known = None;
             for value in values.iter().filter(|_| !active.iter().any(|outer| outer == name)).collect::<Vec<_>>() {
                 if let Value::Text(text) = value {
@@ -58,6 +68,48 @@ impl Machine<'_> {
         Ok(plain + rest)
     }
 
+    /// Text that bash takes for the name of a variable, whose subscript it evaluates.
+    pub fn variable_name(&mut self, text: &str) -> Result<(), Limit> {
+        match text.split_once('[') {
+            _ if !is_known_but_for_numbers(text) || text.contains(['$', '`']) => {
+                self.subscripts(text)?;
+                self.evaluates_unknown()
+            }
+            Some((_, subscript)) => self.arithmetic(subscript).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// `[[ … ]]` evaluates both sides of `-eq` and its like, and the name after `-v`.
+    pub fn conditional(&mut self, word: &Word) -> Result<(), Limit> {
+        let (mut text, mut operator) = (String::new(), None);
+        for part in word {
+            let Part::Bare(bare) = part else {
+                text += &self.text(std::slice::from_ref(part))?;
+                continue;
+            };
+            for token in bare.split_inclusive(|c: char| c.is_whitespace() || "()&|".contains(c)) {
+                let name = token.trim_end();
+                if token.ends_with(['&', '|']) {
+                    self.comparison(&(std::mem::take(&mut text) + token), operator.take())?;
+                } else if name == "-v" || COMPARING.contains(&name) {
+                    operator = Some(name);
+                } else if !matches!(name, "[[" | "]]") {
+                    text += token;
+                }
+            }
+        }
+        self.comparison(&text, operator)
+    }
+
+    fn comparison(&mut self, operands: &str, operator: Option<&str>) -> Result<(), Limit> {
+        match operator {
+            Some("-v") => self.variable_name(operands),
+            Some(_) => self.arithmetic(operands).map(drop),
+            None => Ok(()),
+        }
+    }
+
     /// bash expands a subscript when it evaluates it, so `a[$(command)]` runs even from quotes.
     pub fn subscripts(&mut self, text: &str) -> Result<(), Limit> {
         match text.split_once('[') {
@@ -66,6 +118,16 @@ impl Machine<'_> {
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// Whether all that evaluating the variable's value does is seen.
+fn is_followed(name: &str, value: &Value) -> bool {
+    match value {
+        Value::Text(_) | Value::Unset => true,
+        Value::Array(items) => items.iter().all(|item| item == NUMBER || item.parse::<i64>().is_ok()),
+        Value::Inherited => NUMERIC_VARIABLES.contains(&name),
+        Value::Reference(_) | Value::Function(_) => false,
     }
 }
 

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use crate::call::wild::{self, ANY_CHAR, CLASS, STAR, UNKNOWN};
 use crate::shell::limits::{Limit, MAX_WORDS};
-use crate::shell::programs::Arg;
+use crate::shell::programs::{Arg, ExpandsTo};
+use crate::shell::state::is_known_but_for_numbers;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -35,6 +36,7 @@ pub(super) struct Fields {
     /// The parts of the current word that a program printed, and where the one being added starts.
     outputs: Vec<Range<usize>>,
     output_start: Option<usize>,
+    pub expands_to: ExpandsTo,
 }
 
 impl Fields {
@@ -57,6 +59,11 @@ impl Fields {
     pub fn quoted(&mut self, text: &str) {
         self.current.push_str(text);
         (self.started, self.has_quotes) = (true, true);
+    }
+
+    /// Notes that the current word may become several.
+    pub fn may_expand_to(&mut self, words: ExpandsTo) {
+        self.expands_to = self.expands_to.max(words);
     }
 
     /// What is added from here to `end_output` is missing if a program fails.
@@ -97,6 +104,7 @@ impl Fields {
         if matches!(self.mode, Mode::Text | Mode::Assigned) || !text.contains(['*', '?', '[', '(']) {
             return self.current.push_str(text);
         }
+        self.may_expand_to(ExpandsTo::Matches);
         let mut chars = text.chars().peekable();
         while let Some(c) = chars.next() {
             self.current.push(match c {
@@ -121,6 +129,9 @@ impl Fields {
     pub fn split(&mut self, text: &str, separators: &str) -> Result<(), Limit> {
         for piece in text.split_inclusive(|c| separators.contains(c)) {
             let separator = piece.chars().next_back().filter(|c| separators.contains(*c));
+            if !is_known_but_for_numbers(piece) {
+                self.may_expand_to(ExpandsTo::AnyWords);
+            }
             self.bare(separator.and_then(|c| piece.strip_suffix(c)).unwrap_or(piece));
             let Some(separator) = separator else { break };
             let is_blank = matches!(separator, ' ' | '\t' | '\n');
@@ -138,6 +149,7 @@ impl Fields {
     pub fn end_word(&mut self) {
         self.after_blanks = false;
         let without_output = self.without_output();
+        let expands_to = take(&mut self.expands_to);
         if !take(&mut self.started) {
             return;
         }
@@ -145,7 +157,8 @@ impl Fields {
             self.typed.take().map(|(typed, end)| typed + &wild::shown(self.current.get(end..).unwrap_or_default()));
         let text = take(&mut self.current);
         let text = if text.contains(CLASS) { close_classes(&text) } else { text };
-        self.done.push(Arg { text, typed, without_output });
+        let expands_to = if wild::is_wild(&text) { expands_to } else { ExpandsTo::OneWord };
+        self.done.push(Arg { text, typed, without_output, expands_to });
     }
 }
 

@@ -9,11 +9,12 @@ mod pattern;
 use fields::{Fields, Mode};
 
 use super::limits::{Limit, MAX_WORDS};
-use super::programs::Arg;
+use super::programs::{Arg, ExpandsTo};
 use super::run::Machine;
 use super::state::Value;
 use super::stream::{Certainty, add_sources};
 use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, name_length};
+use crate::call::path::tilde_folders;
 use crate::call::wild::{self, ANY_NAME, STAR, UNKNOWN_TEXT};
 
 /// A part of a word, once braces have cut it up.
@@ -23,7 +24,7 @@ enum Piece<'w> {
     Other(&'w Part),
 }
 
-fn pieces(word: &Word) -> Vec<Piece<'_>> {
+fn pieces(word: &[Part]) -> Vec<Piece<'_>> {
     word.iter().map(|part| if let Part::Bare(text) = part { Piece::Bare(text) } else { Piece::Other(part) }).collect()
 }
 
@@ -68,7 +69,7 @@ impl Machine<'_> {
     }
 
     /// A word that is neither split nor a glob.
-    pub(super) fn text(&mut self, word: &Word) -> Result<String, Limit> {
+    pub(super) fn text(&mut self, word: &[Part]) -> Result<String, Limit> {
         self.single(word, Mode::Text).map(|arg| arg.text)
     }
 
@@ -83,11 +84,15 @@ impl Machine<'_> {
         if !words.iter().any(has_key) {
             return Ok(items.collect());
         }
+        let items: Vec<_> = items.collect();
+        for (key, _) in items.iter().filter_map(|item| item.rsplit_once("]=")) {
+            self.arithmetic(key.trim_start_matches(['[', wild::CLASS]))?;
+        }
         let value = |item: String| item.split_once("]=").map_or(item.clone(), |(_, value)| value.to_owned());
-        Ok(items.map(value).chain([UNKNOWN_TEXT.to_owned()]).collect())
+        Ok(items.into_iter().map(value).chain([UNKNOWN_TEXT.to_owned()]).collect())
     }
 
-    fn single(&mut self, word: &Word, mode: Mode) -> Result<Arg, Limit> {
+    fn single(&mut self, word: &[Part], mode: Mode) -> Result<Arg, Limit> {
         self.joined(&pieces(word), mode)
     }
 
@@ -158,22 +163,20 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Other users' homes are taken to lie beside this one's.
+    /// The text may have changed the variables that a tilde stands for.
     fn home_of(&mut self, user: &str) -> Result<Option<String>, Limit> {
         let home = match user {
-            "" if self.value("HOME")? == Value::Unset => self.start.home.to_owned(),
-            "" => self.value_text("HOME")?,
+            "" if self.value("HOME")? != Value::Unset => self.value_text("HOME")?,
             "+" => self.value_text("PWD")?,
             "-" => self.value_text("OLDPWD")?,
-            "root" => "/root".to_owned(),
-            _ if !user.starts_with(char::is_alphabetic)
-                || user.contains(|c: char| !c.is_alphanumeric() && !"._-".contains(c)) =>
-            {
-                return Ok(None);
-            }
             _ => {
-                let homes = self.start.home.rsplit_once('/').map(|(homes, _)| homes).filter(|homes| !homes.is_empty());
-                format!("{}/{user}", homes.unwrap_or("/home"))
+                let cwd = self.folder();
+                let homes = tilde_folders(user, self.start.home, cwd.as_deref().unwrap_or(UNKNOWN_TEXT));
+                if homes.is_empty() {
+                    return Ok(None);
+                }
+                let pick = self.choose(homes.len()).and_then(|pick| homes.get(pick));
+                pick.map_or(UNKNOWN_TEXT, String::as_str).to_owned()
             }
         };
         self.budget.spend(home.len())?;
@@ -183,7 +186,7 @@ impl Machine<'_> {
     fn expansion(&mut self, expansion: &Expansion, fields: &mut Fields) -> Result<(), Limit> {
         let text = match &expansion.kind {
             ExpansionKind::Parameter(parameter) => return self.parameter(parameter, expansion, fields),
-            ExpansionKind::Command(list) => self.substitution(list, expansion.quoted || fields.mode != Mode::Words)?,
+            ExpansionKind::Command(list) => return self.substitution(list, expansion, fields),
             ExpansionKind::Arithmetic(word) => {
                 let expression = self.nested(|machine| machine.text(word))?;
                 self.number_text(&expression)?
@@ -194,7 +197,8 @@ impl Machine<'_> {
         self.insert(&text, expansion, fields)
     }
 
-    fn substitution(&mut self, list: &List, is_one_word: bool) -> Result<String, Limit> {
+    fn substitution(&mut self, list: &List, expansion: &Expansion, fields: &mut Fields) -> Result<(), Limit> {
+        let is_one_word = expansion.quoted || fields.mode != Mode::Words;
         let printed = self.output_of(list)?;
         add_sources(&mut self.substituted, &printed.sources);
         let text = if printed.certainty == Certainty::Exact || (printed.certainty == Certainty::Listing && !is_one_word)
@@ -205,7 +209,14 @@ impl Machine<'_> {
             self.choose(items.len()).and_then(|pick| items.get(pick)).map_or(UNKNOWN_TEXT, |item| item).to_owned()
         };
         self.outputs.note(&text, &printed.sources);
-        Ok(text)
+        let (count, expands_to) = (fields.count(), fields.expands_to);
+        self.insert(&text, expansion, fields)?;
+        // The unknown part is a folder of `PATH`, which the text does not choose.
+        let is_found_program = printed.sources == ["which"] && text.matches(wild::is_mark).count() == 1;
+        if is_found_program && !is_one_word && fields.count() == count {
+            fields.expands_to = expands_to.max(ExpandsTo::Matches);
+        }
+        Ok(())
     }
 
     /// Adds the result of an expansion, split into words unless it is quoted.
@@ -215,6 +226,9 @@ impl Machine<'_> {
             fields.start_output();
         }
         if text == UNKNOWN_TEXT {
+            if !expansion.quoted {
+                fields.may_expand_to(ExpandsTo::AnyWords);
+            }
             fields.unknown(&expansion.typed);
         } else if expansion.quoted {
             fields.quoted(text);
@@ -224,6 +238,7 @@ impl Machine<'_> {
                 _ => " \t\n".into(),
             };
             if wild::is_wild(&separators) {
+                fields.may_expand_to(ExpandsTo::AnyWords);
                 fields.unknown(&expansion.typed);
             } else {
                 fields.split(text, &separators)?;

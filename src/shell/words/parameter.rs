@@ -4,6 +4,7 @@ use super::fields::{Fields, Mode};
 use super::{Piece, pattern};
 use crate::call::wild::{self, UNKNOWN_TEXT};
 use crate::shell::limits::Limit;
+use crate::shell::programs::ExpandsTo;
 use crate::shell::run::Machine;
 use crate::shell::state::{ARGUMENTS, NUMBER, Value};
 use crate::shell::syntax::{Expansion, Parameter, Part, is_name};
@@ -46,6 +47,9 @@ impl Machine<'_> {
             if index > 0 {
                 fields.end_word();
             }
+            if wild::is_wild(item) {
+                fields.may_expand_to(if wild::has_unknown(item) { ExpandsTo::AnyWords } else { ExpandsTo::Matches });
+            }
             self.insert(item, expansion, fields)?;
         }
         Ok(())
@@ -65,7 +69,9 @@ impl Machine<'_> {
             }
             _ => {
                 let name = found.items.concat();
-                self.subscripts(&name)?;
+                if found.all.is_none() {
+                    self.variable_name(&name)?;
+                }
                 if is_name(&name) || name.parse::<u32>().is_ok() {
                     self.lookup(&name, None)?
                 } else {
@@ -137,7 +143,7 @@ impl Machine<'_> {
                 if is_prompt && wild::has_unknown(&text) {
                     self.opaque("the prompt that it expands is unknown")?;
                 }
-                found = Found::one(if is_prompt { self.expand_again(&text)? } else { UNKNOWN_TEXT.to_owned() });
+                found = Found::one(if is_prompt { self.expand_prompt(&text)? } else { UNKNOWN_TEXT.to_owned() });
             }
             operator => {
                 let pattern = self.single(&parameter.operand, Mode::Pattern)?.text;

@@ -80,6 +80,8 @@ impl Plan {
         plan.settings = named(Root::Flag);
         plan.vars = named(Root::Vars).into_iter().map(|(name, value)| format!("{name}={value}")).collect();
         plan.stdin = named(Root::Stdin).pop().map(|(_, value)| value);
+        let exports = words::of_list(wishes, Root::Exports, &["EXAMPLE", "OTHER"]);
+        plan.vars.splice(..0, exports.into_iter().map(|name| format!("{name}=1")));
         let lists_an_unknown = |wishes: &mut Wishes<'_>, root| {
             wishes.is(root, State::PartlyUnknown) || !wishes.wanted_of(root, View::Every).maybe.is_empty()
         };

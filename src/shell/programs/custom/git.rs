@@ -24,6 +24,8 @@ const BRANCH_PREFIXES: [&str; 8] =
 
 pub(super) fn refine(usage: &mut Usage<'_>) {
     settings(usage);
+    variables(usage);
+    operand_for_subcommand(usage);
     match usage.subcommand.as_deref().unwrap_or_default() {
         "checkout" => checkout(usage),
         "restore" if usage.has("--staged") && !usage.has("--worktree") => usage.traits.add(Trait::DryRun),
@@ -36,10 +38,47 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
         "init" if usage.operands.is_empty() => usage.add(Role::Alter, ".git"),
         "reset" if usage.has("--hard") && !usage.has("--help") => usage.add_tree(Role::Alter, "."),
         "fetch" | "pull" | "push" | "ls-remote" => scp_style_remote(usage),
-        "config" if usage.has_any(&["--get", "--get-all", "--list"]) => usage.traits.add(Trait::DryRun),
+        "config" if only_reads_settings(usage) => usage.traits.add(Trait::DryRun),
+        // It drops a `--`, and hands the other words to `git log`.
+        "stash list" | "stash show" => {
+            usage.may_hide_flag |= usage.operands.iter().any(|word| word.starts_with('-') || wild::is_wild(word));
+        }
         "config get" | "config list" => usage.traits.add(Trait::DryRun),
         _ => {}
     }
+}
+
+/// git keeps these options of its own in variables. Subcommands have other flags of the same names.
+fn variables(usage: &mut Usage<'_>) {
+    for flag in &usage.flags {
+        let name = match (flag.spellings, &flag.value) {
+            ("-c" | "--config-env", Some(_)) => "GIT_CONFIG_PARAMETERS",
+            ("--exec-path", Some(_)) => "GIT_EXEC_PATH",
+            ("--git-dir", _) => "GIT_DIR",
+            _ => continue,
+        };
+        usage.vars.push((name.to_owned(), flag.value.clone().unwrap_or_default()));
+    }
+}
+
+/// After an option, `list` is an operand: `git stash -- list` stashes the file of that name.
+fn operand_for_subcommand(usage: &mut Usage<'_>) {
+    let Some((group, verb)) = usage.subcommand.as_deref().and_then(|name| name.split_once(' ')) else { return };
+    // The value of `-C` may be the group's name too, so each such word counts.
+    let is_apart = |pair: &[Arg]| matches!(pair, [first, next] if first.text == group && next.text.starts_with('-'));
+    if matches!((group, verb), ("stash", "list" | "show") | ("config", "list" | "get"))
+        && usage.words.windows(2).any(is_apart)
+    {
+        usage.operands.insert(0, verb.to_owned());
+        usage.subcommand = Some(group.to_owned());
+    }
+}
+
+/// A later `--no-list` takes the action back.
+fn only_reads_settings(usage: &Usage<'_>) -> bool {
+    let undoes = |name: &str| name.starts_with("--no-l") || name.starts_with("--no-g");
+    usage.has_any(&["--get", "--get-all", "--get-regexp", "--list"])
+        && !usage.flags.iter().any(|flag| undoes(&flag.name))
 }
 
 /// `-c alias.x=…` and `-c core.pager=…`.

@@ -7,7 +7,7 @@ mod git;
 mod runners;
 mod transfers;
 
-use super::{Arg, Role, Trait, Usage};
+use super::{Arg, ExpandsTo, Role, Trait, Usage};
 use crate::call::wild;
 
 /// Corrects what the table made of the words.
@@ -79,6 +79,7 @@ impl Usage<'_> {
         if other.subcommand.as_deref().is_some_and(wild::is_wild) {
             self.opaque = Some("the subcommand is unknown");
         }
+        self.may_hide_flag |= other.may_hide_flag;
         (self.subcommand, self.flags, self.operands) = (other.subcommand, other.flags, other.operands);
         (self.traits, self.uses, self.commands) = (other.traits, other.uses, other.commands);
     }

@@ -1,7 +1,9 @@
 //! Tools that run a command given in a syntax of their own.
 
-use super::{Arg, Role, Trait, Usage};
+use super::{Arg, ExpandsTo, Role, Trait, Usage};
 use crate::call::wild;
+
+const MAX_FD_COMMANDS: usize = 8;
 
 /// `-i inplace`, and `system("…")` with a plain string.
 pub(super) fn awk(usage: &mut Usage<'_>) {
@@ -31,18 +33,44 @@ pub(super) fn fd(usage: &mut Usage<'_>) {
     usage.read_as("fd", search);
     usage.traits.add(Trait::Rewrites);
     usage.fills_in_names = true;
-    let command = command.split(|word| word.text == ";").next().unwrap_or_default();
+    // After a `;` come more options, and perhaps more commands.
+    let mut commands = Vec::new();
+    for (index, part) in command.split(|word| word.text == ";").enumerate() {
+        match part {
+            _ if index == 0 => commands.push(part),
+            [marker, command @ ..] if is_marker(marker) => commands.push(command),
+            _ => usage.may_hide_flag |= part.iter().any(|word| word.text.starts_with('-') || word.may_hide_flag()),
+        }
+    }
+    if usage.has_any(&["--exec", "--exec-batch"]) || commands.len() > MAX_FD_COMMANDS {
+        usage.opaque = Some("the command that fd runs is unknown");
+    }
+    // An unknown word may be the `;`.
+    let mut after_unknown = command.iter().skip_while(|word| !word.may_hide_flag());
+    usage.may_hide_flag |= after_unknown.next().is_some_and(|word| word.expands_to != ExpandsTo::OneWord)
+        || after_unknown.any(|word| word.text.starts_with('-') || word.may_hide_flag());
+    let expands_to = if usage.words.iter().any(|word| matches!(word.text.as_str(), "-X" | "--exec-batch")) {
+        ExpandsTo::Matches
+    } else {
+        ExpandsTo::OneWord
+    };
     let ending = usage.value("--extension").map_or(String::new(), |extension| format!(".{extension}"));
     let pattern = usage.operands.first().map_or("", String::as_str);
     let is_plain = !pattern.is_empty() && pattern.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'));
     let name = if is_plain { format!("{0}{pattern}{0}", wild::ANY_NAME) } else { wild::ANY_NAME.to_string() };
     for folder in usage.uses.iter().filter(|it| it.role == Role::List) {
         let found = format!("{}/{}/{name}{ending}", folder.text, wild::UNKNOWN);
-        let mut words: Vec<_> = command.iter().map(|word| Arg::new(filled_in(&word.text, &found))).collect();
-        if words.iter().zip(command).all(|(filled, word)| filled.text == word.text) {
-            words.push(Arg::new(found));
+        for command in commands.iter().take(MAX_FD_COMMANDS) {
+            let fill = |word: &Arg| match filled_in(&word.text, &found) {
+                text if text == word.text => word.clone(),
+                text => Arg { expands_to: expands_to.max(word.expands_to), ..Arg::new(text) },
+            };
+            let mut words: Vec<_> = command.iter().map(fill).collect();
+            if words == *command {
+                words.push(Arg { expands_to, ..Arg::new(&found) });
+            }
+            usage.commands.push(words);
         }
-        usage.commands.push(words);
     }
 }
 

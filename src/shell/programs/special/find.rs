@@ -1,12 +1,16 @@
 //! `find`: the paths that its expression may select, and what it does with them.
 
 use super::xargs::{bounded, fill_in};
-use super::{Arg, Role, Usage};
+use super::{Arg, ExpandsTo, Role, Usage};
 use crate::call::Flag;
+use crate::call::glob::{self, Reading};
 use crate::call::wild::{self, ANY_CHAR, ANY_NAME, CLASS, UNKNOWN};
 
 const TESTS_WITH_A_VALUE: &str = "-amin -anewer -atime -cmin -cnewer -ctime -fstype -gid -group -ilname -inum -ipath \
-    -iregex -iwholename -links -lname -mmin -mtime -path -perm -regex -samefile -size -uid -used -user -wholename -context";
+    -iregex -iwholename -links -lname -mmin -mtime -path -perm -regex -samefile -size -uid -used -user -wholename -context \
+    -Bmin -Bnewer -Btime -flags -mnewer -xattrname";
+/// All that writes or runs.
+const ACTIONS: [&str; 9] = ["-delete", "-exec", "-execdir", "-ok", "-okdir", "-fprint", "-fprint0", "-fprintf", "-fls"];
 const MAX_NAMES: usize = 32;
 const MAX_ROOTS: usize = 256;
 const MAX_ACTS: usize = 64;
@@ -69,6 +73,8 @@ enum Act<'a> {
     Print,
     Delete,
     Run(&'a [Arg]),
+    /// Runs the command once, with all the names.
+    RunOnAll(&'a [Arg]),
     /// Prints something else than names.
     Describe,
 }
@@ -86,6 +92,9 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
     let is_root = |word: &&Arg| !word.text.starts_with('-') && !matches!(word.text.as_str(), "(" | "!");
     let (roots, expression) = rest.split_at(rest.iter().take_while(is_root).count());
     usage.operands = roots.iter().map(|root| root.text.clone()).collect();
+    // A value that is one word stays a value, and the expression's own words are looked at below.
+    usage.may_hide_flag = usage.words.iter().any(|word| word.expands_to != ExpandsTo::OneWord && may_be_action(word))
+        || roots.iter().any(may_be_action);
     let acts = read_expression(expression, usage);
     if acts.len() > MAX_ACTS || roots.len() > MAX_ROOTS {
         usage.opaque = Some("the expression is too long to follow");
@@ -104,6 +113,13 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
             Act::Run(command) => {
                 usage.commands.extend(bounded(paths, command).iter().map(|path| fill_in(command, "{}", path)))
             }
+            Act::RunOnAll(command) => {
+                for path in bounded(paths, command) {
+                    let mut words = fill_in(command, "{}", &path);
+                    words.last_mut().into_iter().for_each(|names| names.expands_to = ExpandsTo::Matches);
+                    usage.commands.push(words);
+                }
+            }
             Act::Describe => listing = None,
         }
     }
@@ -111,9 +127,31 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
     usage.fills_in_names = true;
 }
 
+/// Whether a word may turn out to be an action, or to hold one.
+fn may_be_action(word: &Arg) -> bool {
+    let fits = |text: &str| ACTIONS.iter().any(|action| glob::overlaps(action, Reading::Text, text));
+    word.expands_to == ExpandsTo::AnyWords
+        || (wild::is_wild(&word.text) && fits(&word.text))
+        || word.without_output.as_deref().is_some_and(|left| left.starts_with('-'))
+}
+
+/// Whether the words of `-exec` may end sooner than they seem to, with an action after that end.
+fn may_end_early(command: &[Arg]) -> bool {
+    // BSD's ends at any word that starts with a semicolon.
+    let may_end = |word: &Arg| {
+        word.text.starts_with(';')
+            || word.without_output.is_some()
+            || (wild::is_wild(&word.text)
+                && [";", "+", "{}"].iter().any(|end| glob::overlaps(end, Reading::Text, &word.text)))
+    };
+    let mut after_end = command.iter().skip_while(|word| !may_end(word)).skip(1);
+    after_end.any(|word| ACTIONS.contains(&word.text.as_str()) || may_be_action(word))
+}
+
 fn read_expression<'a>(mut rest: &'a [Arg], usage: &mut Usage<'a>) -> Vec<(Act<'a>, Selection)> {
     let (mut acts, mut around) = (Vec::new(), Vec::new());
     let (mut level, mut negated) = (Level::within(Selection::All, false), false);
+    let mut may_be_misaligned = false;
     while let [word, after @ ..] = rest {
         let (name, value) = (word.text.as_str(), after.first().map_or("", |value| value.text.as_str()));
         let (mut test, mut values) = (Selection::All, 0);
@@ -147,15 +185,27 @@ fn read_expression<'a>(mut rest: &'a [Arg], usage: &mut Usage<'a>) -> Vec<(Act<'
                 values = 1 + usize::from(name == "-fprintf");
             }
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                let ends = |pair: &[Arg]| matches!(pair, [last, end] if end.text == ";" || (end.text == "+" && last.text == "{}"));
+                let takes_all =
+                    |last: &Arg, end: &Arg| end.text == "+" && last.text == "{}" && name.starts_with("-exec");
+                let ends = |pair: &[Arg]| matches!(pair, [last, end] if end.text == ";" || takes_all(last, end));
                 let length = after.windows(2).position(ends).map_or(after.len(), |at| at + 1);
-                acts.push((Act::Run(after.get(..length).unwrap_or_default()), level.reached()));
+                let command = after.get(..length).unwrap_or_default();
+                let is_on_all = after.get(length).is_some_and(|end| end.text == "+");
+                usage.may_hide_flag |= may_end_early(command);
+                acts.push((if is_on_all { Act::RunOnAll(command) } else { Act::Run(command) }, level.reached()));
                 values = length + 1;
             }
             _ if name.starts_with("-newer") || TESTS_WITH_A_VALUE.split(' ').any(|test| test == name) => {
                 (test, values) = (Selection::Some, 1)
             }
-            _ => {}
+            _ => usage.may_hide_flag |= wild::is_wild(name) || word.without_output.is_some(),
+        }
+        // After a value that is missing, or several words, a later value may stand where an action does.
+        may_be_misaligned |= word.may_shift_words();
+        if let Some(value) = after.first().filter(|_| values > 0) {
+            usage.may_hide_flag |=
+                may_be_misaligned && (ACTIONS.contains(&value.text.as_str()) || may_be_action(value));
+            may_be_misaligned |= value.may_shift_words();
         }
         if !matches!(name, "!" | "-not") && std::mem::take(&mut negated) {
             // All but a few is as good as all.

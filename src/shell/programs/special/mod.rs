@@ -4,8 +4,8 @@ mod find;
 mod sed;
 mod xargs;
 
-use super::{Arg, Role, Trait, Usage};
-use crate::call::Flag;
+use super::{Arg, ExpandsTo, Role, Trait, Usage};
+use crate::call::{Flag, wild};
 
 pub(super) fn refine(usage: &mut Usage<'_>) {
     match usage.program {
@@ -14,6 +14,13 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
         "xargs" | "gxargs" => xargs::xargs(usage),
         "parallel" => xargs::parallel(usage),
         "dd" | "dcfldd" | "dc3dd" => dd(usage),
+        // Before version 14 the value of `--engine` is optional.
+        "rg" => {
+            let is_flag = |value: &str| value.starts_with('-') || wild::is_wild(value);
+            let mut engines = usage.flags.iter().filter(|flag| flag.name == "--engine");
+            usage.may_hide_flag |= engines.any(|flag| flag.value.as_deref().is_some_and(is_flag));
+        }
+        "uniq" => uniq(usage),
         "kill" => kill(usage),
         "env" | "genv" => env(usage),
         "ssh" | "autossh" => ssh(usage),
@@ -30,6 +37,20 @@ fn dd(usage: &mut Usage<'_>) {
             Some(("if", path)) => usage.add(Role::Read, path),
             Some(("of", path)) => usage.add(Role::Write, path),
             _ => {}
+        }
+    }
+}
+
+/// The second operand is written, and one word may give both.
+fn uniq(usage: &mut Usage<'_>) {
+    let [input] = usage.operands.as_slice() else { return };
+    let Some(at) = usage.words.iter().rposition(|word| word.text == *input) else { return };
+    // BSD's takes no flags after an operand, so `uniq a -c` writes the file `-c`.
+    usage.may_hide_flag |= at + 1 < usage.words.len();
+    if let Some(word) = usage.words.get(at).filter(|word| word.expands_to != ExpandsTo::OneWord) {
+        usage.may_hide_flag = true;
+        if !wild::has_unknown(&word.text) {
+            usage.add(Role::Write, &word.text);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `sed`: the files and commands that its script names.
 
 use super::{Role, Usage};
+use crate::call::wild;
 
 pub(super) fn refine(usage: &mut Usage<'_>) {
     let given = usage.flags.iter().filter(|flag| flag.names().any(|name| name == "-e"));
@@ -15,6 +16,7 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
         scripts.extend(usage.operands.get(usize::from(has_suffix)).cloned());
     }
     if !usage.has("--sandbox") {
+        usage.may_hide_flag |= scripts.iter().any(|script| wild::is_wild(script));
         read_script(&scripts.join("\n"), usage);
     }
 }
@@ -22,11 +24,15 @@ pub(super) fn refine(usage: &mut Usage<'_>) {
 fn read_script(mut rest: &str, usage: &mut Usage<'_>) {
     while let Some(command) = next(&mut rest) {
         match command {
-            '/' => skip_to('/', &mut rest),
-            '\\' => next(&mut rest).into_iter().for_each(|delimiter| skip_to(delimiter, &mut rest)),
+            '/' => skip_regex('/', &mut rest),
+            '\\' => next(&mut rest).into_iter().for_each(|delimiter| skip_regex(delimiter, &mut rest)),
             's' | 'y' => {
                 let Some(delimiter) = next(&mut rest) else { return };
-                skip_to(delimiter, &mut rest);
+                if command == 's' {
+                    skip_regex(delimiter, &mut rest)
+                } else {
+                    skip_to(delimiter, &mut rest)
+                }
                 skip_to(delimiter, &mut rest);
                 let (flags, after) =
                     rest.split_at(rest.bytes().take_while(|byte| b"gpiImMe0123456789".contains(byte)).count());
@@ -62,6 +68,28 @@ fn skip_to(delimiter: char, rest: &mut &str) {
     while let Some(c) = next(rest).filter(|c| *c != delimiter) {
         if c == '\\' {
             next(rest);
+        }
+    }
+}
+
+/// As `skip_to`, but a delimiter in brackets ends nothing: `s/[/]/x/`.
+fn skip_regex(delimiter: char, rest: &mut &str) {
+    while let Some(c) = next(rest).filter(|c| *c != delimiter) {
+        match c {
+            '\\' => drop(next(rest)),
+            '[' => skip_brackets(rest),
+            _ => {}
+        }
+    }
+}
+
+/// Moves past the `]` that closes a `[`. One that comes first, or that ends `[:alpha:]`, does not.
+fn skip_brackets(rest: &mut &str) {
+    *rest = rest.strip_prefix('^').unwrap_or(rest);
+    *rest = rest.strip_prefix(']').unwrap_or(rest);
+    while let Some(c) = next(rest).filter(|c| *c != ']') {
+        if let Some(end) = [":]", ".]", "=]"].into_iter().find(|end| c == '[' && rest.get(..1) == end.get(..1)) {
+            *rest = rest.split_once(end).map_or("", |(_, after)| after);
         }
     }
 }

@@ -1,19 +1,25 @@
 //! `xargs` and `parallel`: commands that are made from input.
 
-use super::{Arg, Role, Usage};
-use crate::call::wild::UNKNOWN_TEXT;
+use super::{Arg, ExpandsTo, Role, Usage};
+use crate::call::Flag;
+use crate::call::wild::{self, UNKNOWN_TEXT};
 use crate::shell::escapes::single_quoted;
 
 /// What filling in names may make. Past it, the remaining items count as one unknown item.
 const MAX_FILLED_BYTES: usize = 1 << 20;
 
 pub(super) fn xargs(usage: &mut Usage<'_>) {
+    usage.may_hide_flag |= has_unfollowed_options(usage);
     let command = usage.commands.pop().unwrap_or_else(|| vec![Arg::new("echo")]);
     let placeholder =
         usage.value("-I").or(usage.value("-J")).or(usage.has("-i").then(|| usage.value("-i").unwrap_or("{}")));
     let items = input_items(usage, placeholder.is_some());
     let group =
         if usage.has("-L") || usage.has("-l") { None } else { usage.value("-n").and_then(|count| count.parse().ok()) };
+    let splits_at_blanks = !usage.has("-0") && !usage.has("-d");
+    let followed_by = |command: &[Arg], items: &[String]| -> Vec<Arg> {
+        command.iter().cloned().chain(items.iter().map(|item| appended(item, splits_at_blanks))).collect()
+    };
     usage.commands = match placeholder {
         Some(placeholder) => bounded(items, &command).iter().map(|item| fill_in(&command, placeholder, item)).collect(),
         None if usage.has("-L") || usage.has("-l") => {
@@ -27,6 +33,27 @@ pub(super) fn xargs(usage: &mut Usage<'_>) {
         }
     };
     usage.fills_in_names = true;
+}
+
+/// An item of the input. A filter may have dropped it, or an earlier `--`, and a name may hold blanks.
+fn appended(item: &str, splits_at_blanks: bool) -> Arg {
+    let is_open = item.starts_with('-') || item == UNKNOWN_TEXT || (splits_at_blanks && wild::is_wild(item));
+    Arg { expands_to: if is_open { ExpandsTo::AnyWords } else { ExpandsTo::Matches }, ..Arg::new(item) }
+}
+
+/// Whether the items may be cut or placed otherwise than here: the last of rival options wins, and
+/// a delimiter may be an escape.
+fn has_unfollowed_options(usage: &Usage<'_>) -> bool {
+    let given = |flags: &[&str]| flags.iter().filter(|flag| usage.has(flag)).count();
+    let is_one_of = |flag: &Flag, names: &[&str]| flag.names().any(|name| names.contains(&name));
+    let mut after_placeholder = usage.flags.iter().skip_while(|flag| !is_one_of(flag, &["-I", "-i"]));
+    let counts_items = |flag: &Flag| {
+        is_one_of(flag, &["-L", "-l"]) || (is_one_of(flag, &["-n"]) && flag.value.as_deref() != Some("1"))
+    };
+    given(&["-I", "-i", "-J"]) > 1
+        || after_placeholder.any(counts_items)
+        || given(&["-0", "-d"]) > 1
+        || usage.value("-d").is_some_and(|text| text.len() != 1 && !matches!(text, "\\n" | "\\0"))
 }
 
 /// GNU parallel hands each command to a shell.
@@ -111,11 +138,7 @@ pub(super) fn fill_in(command: &[Arg], placeholder: &str, item: &str) -> Vec<Arg
             return word.clone();
         }
         let typed = (item == UNKNOWN_TEXT).then(|| word.typed.clone().unwrap_or_else(|| word.text.clone()));
-        Arg { typed, ..Arg::new(word.text.replace(placeholder, item)) }
+        Arg { typed, expands_to: word.expands_to, ..Arg::new(word.text.replace(placeholder, item)) }
     };
     command.iter().map(fill).collect()
-}
-
-fn followed_by(command: &[Arg], items: &[String]) -> Vec<Arg> {
-    command.iter().cloned().chain(items.iter().map(Arg::new)).collect()
 }
