@@ -18,11 +18,11 @@ impl Url {
     }
 }
 
-/// The path that a `file:` URL names.
+/// The path that a `file:` URL names. Most programs ignore its host, whatever that is.
 pub(crate) fn local_file(url: &str) -> Option<String> {
-    let mut url = url::Url::parse(url).ok().filter(|url| url.scheme() == "file")?;
-    url.set_host(None).ok()?;
-    Some(url.to_file_path().ok()?.to_string_lossy().into_owned())
+    let url = url::Url::parse(url).ok().filter(|url| url.scheme() == "file")?;
+    let without_host = url::Url::parse(&format!("file://{}", url.path())).ok()?;
+    Some(without_host.to_file_path().ok()?.to_string_lossy().into_owned())
 }
 
 fn domain_of(url: &str) -> Option<String> {
@@ -66,6 +66,16 @@ pub(crate) fn normal_domain(host: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_url_names_a_path_whatever_its_host() {
+        for url in
+            ["file:///etc/a%20b", "file://localhost/etc/a b", "FILE://h/etc/x/../a%20b?q", "file://127.0.0.1/etc/a b"]
+        {
+            assert_eq!(local_file(url).as_deref(), Some("/etc/a b"), "{url}");
+        }
+        assert_eq!(local_file("https://h/etc/a"), None);
+    }
 
     #[test]
     fn finds_the_domain_that_would_be_contacted() {

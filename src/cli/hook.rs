@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{OnceLock, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 
@@ -38,11 +38,12 @@ static PAYLOAD: OnceLock<Vec<u8>> = OnceLock::new();
 static HAS_REPLIED: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let host = args.host;
+    let (host, deadline) = (args.host, Instant::now() + Duration::from_secs(args.deadline.into()));
     Ok(serve(host, args.deadline, args.engine.state.as_deref(), |payload| {
         host.try_answer(payload, |event, asker| {
             // The process ends with its reply, so freeing the policy would only delay that.
             let mut engine = ManuallyDrop::new(Engine::new(args.engine.options(true)));
+            engine.set_deadline(deadline);
             if event.is_probe {
                 return setup::probe::decide(&mut engine, &event.call);
             }

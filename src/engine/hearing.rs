@@ -1,6 +1,7 @@
 //! One call's way through the engine: decide, settle an approval, record, log.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::combine::{self, Splits};
 use super::{Asker, Options};
@@ -20,6 +21,7 @@ pub(super) struct Hearing<'a> {
     witness: &'a Witness<'a>,
     /// `None` if the call is only looked at.
     asker: Option<Asker>,
+    deadline: Option<Instant>,
     splits: Splits<'a>,
     /// Kept for the audit log.
     verdicts: Vec<LayerVerdict>,
@@ -48,9 +50,10 @@ impl<'a> Hearing<'a> {
         scene: &'a Scene<'a>,
         witness: &'a Witness<'a>,
         asker: Option<Asker>,
+        deadline: Option<Instant>,
     ) -> Self {
         let splits = Splits::new(layers, scene);
-        Self { options, layers, scene, witness, asker, splits, verdicts: Vec::new(), granted: None }
+        Self { options, layers, scene, witness, asker, deadline, splits, verdicts: Vec::new(), granted: None }
     }
 
     pub fn hold(mut self, store: &mut history::Store) -> Decision {
@@ -63,7 +66,10 @@ impl<'a> Hearing<'a> {
         let _ = (self.scene.cwd(), self.scene.project(), self.scene.home());
         let mut transaction = store.begin(self.layers, self.scene);
         let decision = match &mut transaction {
-            Ok(transaction) => self.decide_and_record(transaction),
+            Ok(transaction) => {
+                transaction.set_deadline(self.deadline);
+                self.decide_and_record(transaction)
+            }
             Err(cause) => self.decide(&Unreadable(cause), &|| Some(cause.clone())),
         };
         // Still under the lock, so that the log has a session's calls in the order of their decisions.
@@ -153,6 +159,10 @@ impl<'a> Hearing<'a> {
             }
             Some(cause) => complain(&cause),
             None => {}
+        }
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            self.verdicts.clear();
+            return Decision::failure("no decision was reached within the deadline");
         }
         if decision.verdict == Verdict::Approve {
             self.settle(&mut decision);

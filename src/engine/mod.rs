@@ -9,6 +9,7 @@ mod split;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 pub(crate) use machine::{Live, SEALED_TIME, Sealed};
 pub(crate) use split::split;
@@ -67,6 +68,7 @@ pub(crate) struct Engine {
     layers: Layers,
     machine: Box<dyn Machine + Send>,
     history: history::Store,
+    deadline: Option<Instant>,
 }
 
 impl Engine {
@@ -92,7 +94,12 @@ impl Engine {
         } else {
             history::Store::in_memory(split)
         };
-        Self { options, layers, machine, history }
+        Self { options, layers, machine, history, deadline: None }
+    }
+
+    /// After this moment the caller refuses the call by itself, so it must not count or use up a grant.
+    pub fn set_deadline(&mut self, deadline: Instant) {
+        self.deadline = Some(deadline);
     }
 
     /// Decides a call, or a result if the call has one. Every failure, a panic too, is a block.
@@ -124,7 +131,7 @@ impl Engine {
             let scene = Scene::lazy(call, &witness, self.options.seed)?;
             let project = if self.layers.has_project_layer() { &scene.project().name } else { "/" };
             let layers = self.layers.in_force(project);
-            Ok(Hearing::new(&self.options, &layers, &scene, &witness, asker).hold(&mut self.history))
+            Ok(Hearing::new(&self.options, &layers, &scene, &witness, asker, self.deadline).hold(&mut self.history))
         }));
         outcome.unwrap_or_else(|panic| {
             let cause = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));

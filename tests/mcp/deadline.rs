@@ -54,3 +54,20 @@ fn more_stalled_calls_than_threads_are_all_blocked_at_the_deadline() {
     drop(lock);
     eventually(|| session.step(true, &call(81, "other")) == (vec![], vec![call(81, "other")]));
 }
+
+#[test]
+fn a_call_that_was_given_up_does_not_count() {
+    let sandbox = Sandbox::new();
+    sandbox.write("test.policy", r#"when count(args.text == "pay") > 2 then block"#);
+    let mut session = Session::start(&sandbox, &["--deadline", "3", "-p", "test.policy"]);
+    assert_eq!(session.step(true, &call(1, "pay")), (vec![], vec![call(1, "pay")]));
+    let sessions = fs::read_dir(sandbox.path().join(".local/state/policyc/history")).unwrap();
+    let lock = sessions.filter_map(|folder| File::open(folder.unwrap().path().join("calls")).ok()).next().unwrap();
+    lock.lock().unwrap();
+    session.client.send(call(2, "pay"));
+    assert!(text(&session.client.receive()).starts_with("policyc blocked this call"));
+    drop(lock);
+    eventually(|| audit_log(&sandbox).lines().count() >= 2);
+    session.client.send(call(3, "pay"));
+    assert_eq!(session.server.receive(), call(3, "pay"));
+}

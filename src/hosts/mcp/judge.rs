@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -43,6 +44,11 @@ impl Judge {
         let file = if let Some(Origin::File(file)) = &options.policy { Some(file.as_path()) } else { None };
         let machine = Box::new(Live::guarding(options.state.as_deref(), file));
         Self { engine: Engine::new(options.clone()), machine, options }
+    }
+
+    /// When the next job will be given up.
+    pub(super) fn set_deadline(&mut self, deadline: Instant) {
+        self.engine.set_deadline(deadline);
     }
 
     /// Every failure, a panic too, is a block.

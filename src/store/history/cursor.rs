@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +46,7 @@ pub(super) enum Location<'a> {
 pub(super) struct LazyCursor<'a> {
     /// `None` in memory.
     pub folder: Option<PathBuf>,
+    pub deadline: Option<Instant>,
     stored: Cell<Option<&'a mut Stored>>,
     terms: Terms<'a>,
     opened: OnceCell<Result<RefCell<Cursor<'a>>, String>>,
@@ -57,7 +58,7 @@ impl<'a> LazyCursor<'a> {
             Location::Disk(folder) => (Some(folder), None),
             Location::Memory(stored) => (None, Some(stored)),
         };
-        Self { folder, stored: Cell::new(stored), terms, opened: OnceCell::new() }
+        Self { folder, deadline: None, stored: Cell::new(stored), terms, opened: OnceCell::new() }
     }
 
     pub fn terms(&self) -> &Terms<'a> {
@@ -71,7 +72,10 @@ impl<'a> LazyCursor<'a> {
 
     /// Waits for the ledger's lock.
     pub fn open(&self, attempt: Attempt) -> Result<&RefCell<Cursor<'a>>, String> {
-        let opened = self.opened.get_or_init(|| self.finish(self.locate(attempt, LOCK_PATIENCE, usize::MAX)));
+        let opened = self.opened.get_or_init(|| {
+            let time_left = self.deadline.map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
+            self.finish(self.locate(attempt, LOCK_PATIENCE.min(time_left), usize::MAX))
+        });
         opened.as_ref().map_err(String::clone)
     }
 

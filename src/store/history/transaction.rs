@@ -5,6 +5,7 @@
 //! server takes it, or the logs take it back. The indexes come last: they can be made up for later.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::time::Instant;
 
 use jiff::Timestamp;
 
@@ -65,6 +66,14 @@ impl<'a> Transaction<'a> {
             has_read_fleet: Cell::default(),
             failure: OnceCell::new(),
             misdated: Cell::default(),
+        }
+    }
+
+    /// No lock is waited for beyond this moment.
+    pub fn set_deadline(&mut self, deadline: Option<Instant>) {
+        self.session.deadline = deadline;
+        if let Some(Fleet::Local(fleet)) = &mut self.fleet {
+            fleet.deadline = deadline;
         }
     }
 

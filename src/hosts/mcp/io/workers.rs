@@ -43,13 +43,13 @@ struct Pool {
     idle: Option<Worker>,
     /// By their jobs, also those that have been given up.
     busy: BTreeMap<u64, Worker>,
-    queue: VecDeque<Job>,
+    queue: VecDeque<(Job, Instant)>,
     /// The jobs in the background or in the queue, with their deadlines.
     slow: BTreeMap<u64, Instant>,
 }
 
 /// A thread with an engine. It ends when this is dropped.
-struct Worker(Sender<(Job, SyncSender<Decision>)>);
+struct Worker(Sender<(Job, Instant, SyncSender<Decision>)>);
 
 impl Workers {
     pub fn new(options: Options, deadline: u32, events: SyncSender<Event>) -> Self {
@@ -89,7 +89,7 @@ impl Workers {
         let (now, mut expired) = (Instant::now(), Vec::new());
         for Pool { slow, queue, .. } in self.pools() {
             expired.extend(slow.extract_if(.., |_, deadline| *deadline <= now).map(|(job, _)| job));
-            queue.retain(|job| slow.contains_key(&job.number));
+            queue.retain(|(job, _)| slow.contains_key(&job.number));
         }
         expired
     }
@@ -107,14 +107,14 @@ impl Pool {
     fn run(&mut self, job: Job, deadline: Instant, setup: &Setup) -> Option<Decision> {
         let number = job.number;
         if self.busy.len() >= MAX_THREADS {
-            self.queue.push_back(job);
+            self.queue.push_back((job, deadline));
         } else {
             let worker = match self.idle.take().map_or_else(|| Worker::start(setup), Ok) {
                 Ok(worker) => worker,
                 Err(error) => return Some(Decision::failure(format!("the proxy cannot keep its deadline: {error}"))),
             };
             let wait = if self.slow.is_empty() { WAIT } else { WAIT_BESIDE_SLOW_JOB };
-            if let Ok(decision) = worker.give(job).recv_timeout(wait) {
+            if let Ok(decision) = worker.give(job, deadline).recv_timeout(wait) {
                 self.idle = Some(worker);
                 return Some(decision);
             }
@@ -128,9 +128,9 @@ impl Pool {
         let Some(worker) = self.busy.remove(&job) else { return };
         self.slow.remove(&job);
         match self.queue.pop_front() {
-            Some(next) => {
+            Some((next, deadline)) => {
                 let number = next.number;
-                drop(worker.give(next));
+                drop(worker.give(next, deadline));
                 self.busy.insert(number, worker);
             }
             None => self.idle = Some(worker),
@@ -140,11 +140,12 @@ impl Pool {
 
 impl Worker {
     fn start(setup: &Setup) -> io::Result<Self> {
-        let (sender, jobs) = mpsc::channel::<(Job, SyncSender<Decision>)>();
+        let (sender, jobs) = mpsc::channel::<(Job, Instant, SyncSender<Decision>)>();
         let (options, events) = (setup.options.clone(), setup.events.clone());
         thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
             let mut judge = Judge::new(options);
-            for (job, waiting) in jobs {
+            for (job, deadline, waiting) in jobs {
+                judge.set_deadline(deadline);
                 if let Err(SendError(decision)) = waiting.send(judge.run(job.task)) {
                     drop(events.send(Event::Done(job.number, Box::new(decision))));
                 }
@@ -154,10 +155,10 @@ impl Worker {
     }
 
     /// The channel has no buffer, so once its receiver is dropped, the decision comes as an event.
-    fn give(&self, job: Job) -> mpsc::Receiver<Decision> {
+    fn give(&self, job: Job, deadline: Instant) -> mpsc::Receiver<Decision> {
         let (waiting, decision) = mpsc::sync_channel(0);
         // A job that no thread takes expires.
-        drop(self.0.send((job, waiting)));
+        drop(self.0.send((job, deadline, waiting)));
         decision
     }
 }
