@@ -76,7 +76,7 @@ impl<'a> Hearing<'a> {
         self.log(&decision, transaction.as_ref().ok());
         drop(transaction);
         if self.asker.is_some() {
-            store.prune();
+            store.keep_up();
         }
         decision
     }

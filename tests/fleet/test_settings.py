@@ -81,7 +81,7 @@ class Settings(Fleet):
     def test_status_checks_the_acl(self):
         self.start_server()
         self.configure(url=f"redis://guard@127.0.0.1:{self.port}", password="x", timeout_ms=5000)
-        documented = "~policyc:* +eval +info +time +pttl +pexpire +unlink +@sortedset +@hash"
+        documented = "~policyc:* +eval +info +select +time +pttl +pexpire +unlink +@sortedset +@hash"
         for change, code, text, verdict in [
             ("", 0, "Fleet limits are shared", "allow"),
             ("-info", 0, "allow INFO", "allow"),

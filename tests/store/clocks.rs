@@ -50,3 +50,9 @@ fn no_wrong_date_makes_the_right_ones_forget() {
         assert_eq!(verdicts(&decisions), "allow allow block allow", "{wrong}");
     }
 }
+
+#[test]
+fn a_blocked_call_with_a_wrong_date_opens_no_window() {
+    let times = ["12:00:00", "12:00:00", "04:00:00", "11:58:00"].map(|time| format!("2026-01-01T{time}"));
+    assert_eq!(verdicts(&paid_at("1h", &times.each_ref().map(String::as_str))), "allow allow block block");
+}

@@ -65,6 +65,14 @@ fn retries_and_results_count_across_a_fleet_as_in_a_session() {
 }
 
 #[test]
+fn a_narrower_condition_keeps_the_fleets_total() {
+    let sandbox = with_policy(THREE_AN_HOUR);
+    enforce(&sandbox, &[pay(json!({"id": 1})), pay(json!({"id": 1, "result": 0})), pay(json!({"id": 2}))]);
+    sandbox.write(POLICY, r#"when count(tool == "pay" and succeeded within 1h across fleet) == 1 then approve"#);
+    assert_eq!(verdicts(&enforce(&sandbox, &[call("other", json!({}))])), "approve");
+}
+
+#[test]
 fn a_call_that_its_session_cannot_record_spends_nothing() {
     let sandbox = with_policy(THREE_AN_HOUR);
     enforce(&sandbox, &vec![call("other", json!({"session": "s"})); 20]);

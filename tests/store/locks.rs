@@ -25,6 +25,9 @@ fn a_call_that_no_total_concerns_waits_for_no_lock_and_is_not_lost() {
     assert_eq!(verdicts(&enforce(&sandbox, &calls)), ["allow"; 42].join(" "));
     assert_eq!(records(&sandbox).len(), 43);
     drop(locks);
+    // As a power loss may leave one.
+    let deferred = below(&sandbox.path().join(STATE)).into_iter().find(|path| path.ends_with("deferred")).unwrap();
+    std::fs::write(deferred.join("v1.0"), "").unwrap();
 
     // More are waiting than this call takes in, so it must queue behind them.
     enforce(&sandbox, &[other(40)]);
@@ -54,4 +57,14 @@ fn an_edit_costs_nothing_until_its_total_is_read() {
     let decisions = enforce(&sandbox, &[call("other", json!({"session": "s"})), pay(json!({"session": "s"}))]);
     assert_eq!(verdicts(&decisions), "allow block");
     assert!(decisions[1]["error"].as_str().unwrap().contains("damaged"));
+}
+
+#[test]
+fn a_total_that_is_read_late_is_as_exact_as_one_that_was_kept() {
+    let sandbox = with_policy(&limit(9));
+    sandbox.write("other/.git/HEAD", "ref: refs/heads/dev\n");
+    enforce(&sandbox, &[call("other", json!({}))]);
+    sandbox.write(POLICY, r#"when tool == "pay" and seen(program == "git" and branch == "main") then block"#);
+    let commit = call("terminal", json!({"args": {"command": "cd other && git commit"}}));
+    assert_eq!(verdicts(&enforce(&sandbox, &[commit, pay(json!({}))])), "allow allow");
 }

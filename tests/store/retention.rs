@@ -49,6 +49,22 @@ fn another_policy_prunes_nothing_that_a_longer_window_needs() {
 }
 
 #[test]
+fn a_window_that_was_widened_protects_the_calls_before_it() {
+    for scope in ["", "across fleet"] {
+        let (wide, narrow) = (windowed(&format!("90d {scope}")), windowed(&format!("1h {scope}")));
+        let sandbox = with_policy(&narrow);
+        enforce(&sandbox, &[pay(json!({"session": "old"}))]);
+        for (policy, days) in [(&wide, 35), (&narrow, 35)] {
+            sandbox.write(POLICY, policy);
+            enforce(&sandbox, &[call("other", json!({"session": "new"}))]);
+            let_days_pass(&sandbox, days);
+        }
+        sandbox.write(POLICY, &wide);
+        assert_eq!(verdicts(&enforce(&sandbox, &[pay(json!({"session": "old"}))])), "block", "{wide}");
+    }
+}
+
+#[test]
 fn another_policy_compacts_nothing_that_a_longer_window_needs() {
     let cap = r#"when sum(args.n where tool == "pay" within 90d across fleet) > 20 then block"#;
     let paid =

@@ -118,7 +118,10 @@ impl<'a> LazyCursor<'a> {
 fn take_in_deferred<'a>(mut ledger: Ledger<'a>, folder: &Path, most: usize) -> Result<Ledger<'a>, Fault> {
     let files = deferred::waiting(folder)?;
     for file in files.iter().take(most) {
-        let entry = deferred::read(file)?;
+        let Some(entry) = deferred::read(file)? else {
+            std::fs::remove_file(file)?;
+            continue;
+        };
         let mut cursor = Cursor::at(ledger, entry.attempt)?;
         cursor.stage(&cursor.events(entry.verdict), &entry)?;
         std::fs::remove_file(file)?;
@@ -189,8 +192,8 @@ impl<'a> Cursor<'a> {
             (event.about, event.waiting) = (counted, waiting);
             if kind.counts() {
                 event.call = Some(entry.call.clone());
-                // The shares can be worked out again only from a call that is whole.
-                if !entry.call.is_whole() {
+                // What is worked out from the log is exact only if all that the query reads is on record.
+                if !entry.call.is_whole() || self.ledger.has_lagging_totals() {
                     event.shares = entry.shares.clone();
                 }
             }

@@ -44,7 +44,11 @@ pub(super) fn waiting(session: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-pub(super) fn read(file: &Path) -> Result<Entry, Fault> {
+/// `None` if the machine lost power before the file's contents reached the disk.
+pub(super) fn read(file: &Path) -> Result<Option<Entry>, Fault> {
     let line = fs::read(file)?;
-    line.strip_suffix(b"\n").and_then(decode).ok_or_else(|| Fault::Deferred(file.to_owned()))
+    if line.iter().all(|&byte| byte == 0) {
+        return Ok(None);
+    }
+    line.strip_suffix(b"\n").and_then(decode).map(Some).ok_or_else(|| Fault::Deferred(file.to_owned()))
 }

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::compaction;
 use super::ledger::Ledger;
 use super::medium::{Fault, Medium};
+use super::{compaction, retention};
 use crate::store::folder::{lock_within, open_private};
 
 pub(super) const FOLDER: &str = "history";
@@ -62,7 +62,13 @@ fn pardon(error: io::Error, harmless: ErrorKind) -> io::Result<()> {
 pub(super) fn compact(ledger: &Ledger<'_>, folder: &Path) -> Result<(), Fault> {
     // A call that is dated in the future must not age the others.
     let now = ledger.terms.now.min(Timestamp::now().as_microsecond());
-    let Some(cutoff) = compaction::due(ledger, now, compaction::microseconds(ledger.retention()))? else {
+    let own = compaction::microseconds(ledger.least_retention()).max(ledger.terms.longest_window().unwrap_or(i64::MAX));
+    // The other policies' windows can only put it off, so they are not read before this.
+    if compaction::due(ledger, now, own)?.is_none() {
+        return Ok(());
+    }
+    let announced = folder.parent().map_or(Ok(Duration::MAX), retention::announced)?;
+    let Some(cutoff) = compaction::due(ledger, now, own.max(compaction::microseconds(announced)))? else {
         return Ok(());
     };
     let draft_folder = folder.join(DRAFT);

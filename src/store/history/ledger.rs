@@ -14,6 +14,7 @@ use super::events::{Event, Kind, Log, Place, Shares};
 use super::keys::Keys;
 use super::medium::{Fault, Medium, seal, unseal};
 use super::queries::{Share, Splitter, Watched};
+use super::retention;
 use super::totals::{Change, Reading, Totals};
 
 /// A long backfill saves its work this often, so that hooks which time out still get through it.
@@ -21,10 +22,9 @@ const EVENTS_A_CHECKPOINT: u64 = 2000;
 /// The totals of this many queries are kept after they have left the policy.
 const MAX_IDLE_TOTALS: usize = 16;
 const MAX_HEAD_BYTES: u64 = 64 << 20;
-/// For a ledger that does not say which windows have used it: more than a year.
-const UNKNOWN_RETENTION: Duration = Duration::from_secs(400 * 86_400);
-/// The head's layout is fixed, so the retention is stored in seconds as the `end` of a total with this key.
-const RETENTION_KEY: u128 = 0;
+/// Release 0.1.0 shares the head's layout, and carries a total with this key along untouched. So while that
+/// total's `end` is the head's, every writer of the ledger has announced its windows.
+const ANNOUNCED_KEY: u128 = 0;
 /// Ends the index: how far the log reached when it was last saved, behind a checksum.
 type Watermark = [u8; size_of::<Place>()];
 const WATERMARK_BYTES: u64 = 16;
@@ -36,8 +36,6 @@ pub(super) struct Terms<'a> {
     pub split: Splitter,
     /// In microseconds since 1970.
     pub now: i64,
-    /// How long calls must be kept on disk.
-    pub retention: Duration,
 }
 
 impl Terms<'_> {
@@ -59,15 +57,19 @@ struct Head {
     index_bytes: u64,
 }
 
-/// The longest retention of any policy that has used the ledger with this head.
-pub(super) fn retention_in(head: &[u8]) -> Duration {
-    read_head(head).1.unwrap_or(UNKNOWN_RETENTION)
+/// How long the ledger with this head is kept, whatever windows have been announced.
+pub(super) fn least_retention_in(head: &[u8]) -> Duration {
+    least_retention(read_head(head).1)
 }
 
-fn read_head(bytes: &[u8]) -> (Option<Head>, Option<Duration>) {
-    let mut head = unseal::<Head>(bytes).ok();
-    let retention = head.as_mut().and_then(|head| head.totals.remove(&RETENTION_KEY));
-    (head, retention.map(|it| Duration::from_secs(it.end)))
+fn least_retention(is_announced: bool) -> Duration {
+    if is_announced { retention::LEAST } else { retention::UNANNOUNCED }
+}
+
+fn read_head(bytes: &[u8]) -> (Option<Head>, bool) {
+    let Ok(mut head) = unseal::<Head>(bytes) else { return (None, false) };
+    let is_announced = head.totals.remove(&ANNOUNCED_KEY).is_some_and(|mark| mark.end == head.end);
+    (Some(head), is_announced)
 }
 
 pub(super) struct Ledger<'a> {
@@ -76,8 +78,8 @@ pub(super) struct Ledger<'a> {
     index: Medium<'a>,
     head_medium: Medium<'a>,
     head: Head,
-    /// As it stands in the head, or is assumed.
-    saved_retention: Duration,
+    /// Whether all its writers are known to have announced their windows.
+    is_announced: bool,
     /// In the log and not yet in the index, each with its place and the next one's.
     staged: Vec<(Event, Place, Place)>,
 }
@@ -90,7 +92,7 @@ impl<'a> Ledger<'a> {
     }
 
     fn open_log(mut log: Log<'a>, index: Medium<'a>, head_medium: Medium<'a>, terms: Terms<'a>) -> Result<Self, Fault> {
-        let (head, retention) = read_head(&head_medium.read(0, MAX_HEAD_BYTES)?);
+        let (head, is_announced) = read_head(&head_medium.read(0, MAX_HEAD_BYTES)?);
         match &head {
             Some(head) if log.end() < head.last => return Err(Fault::Damage(log.offset(log.end()))),
             // That call may have run, so it stays in the totals.
@@ -98,19 +100,15 @@ impl<'a> Ledger<'a> {
             Some(_) => {}
             None => check_headless(&log, &index, &head_medium)?,
         }
-        let is_new = log.first() == log.end();
-        let saved_retention = retention.unwrap_or(if is_new { terms.retention } else { UNKNOWN_RETENTION });
+        let is_announced = is_announced || log.first() == log.end();
         let head = head.filter(|head| head.index_bytes <= index.len());
         let is_usable = head.is_some();
         let head = head.unwrap_or_default();
-        let mut ledger = Self { log, terms, index, head_medium, head, saved_retention, staged: Vec::new() };
+        let mut ledger = Self { log, terms, index, head_medium, head, is_announced, staged: Vec::new() };
         if is_usable {
             ledger.repairing(|ledger| ledger.catch_up(ledger.head.end))?;
         } else {
             ledger.rebuild()?;
-        }
-        if ledger.retention() > ledger.saved_retention {
-            ledger.save()?;
         }
         Ok(ledger)
     }
@@ -119,13 +117,19 @@ impl<'a> Ledger<'a> {
     pub fn successor(&self, log: Log<'a>, index: Medium<'a>, head: Medium<'a>) -> Result<Self, Fault> {
         let mut successor = Self::open_log(log, index, head, self.terms.clone())?;
         successor.head.calls = self.head.calls;
-        successor.saved_retention = self.retention();
+        successor.is_announced = self.is_announced;
         successor.save().map(|()| successor)
     }
 
-    /// The longest of any policy that has used this ledger.
-    pub fn retention(&self) -> Duration {
-        self.saved_retention.max(self.terms.retention)
+    /// How long it is kept, whatever windows have been announced.
+    pub fn least_retention(&self) -> Duration {
+        least_retention(self.is_announced)
+    }
+
+    /// Whether some query in force will take in the next event only later, from the log.
+    pub fn has_lagging_totals(&self) -> bool {
+        let end_of = |query: &Watched| self.head.totals.get(&query.key).map_or(0, |totals| totals.end);
+        self.terms.queries.iter().any(|query| end_of(query).max(self.log.first()) < self.head.end)
     }
 
     /// The number of the next new call.
@@ -273,10 +277,11 @@ impl<'a> Ledger<'a> {
             self.index.append(&seal(&watermark)?)?;
         }
         self.head.index_bytes = self.index.len();
-        self.saved_retention = self.retention();
-        self.head.totals.entry(RETENTION_KEY).or_default().end = self.saved_retention.as_secs();
+        if self.is_announced {
+            self.head.totals.entry(ANNOUNCED_KEY).or_default().end = self.head.end;
+        }
         let sealed = seal(&self.head);
-        self.head.totals.remove(&RETENTION_KEY);
+        self.head.totals.remove(&ANNOUNCED_KEY);
         Ok(self.head_medium.write(0, &sealed?)?)
     }
 }

@@ -12,7 +12,7 @@ use foldhash::HashMap;
 use super::ledger::{Ledger, Terms};
 use super::medium::{Fault, Medium};
 use super::scratch::{Extent, Scratch};
-use super::{LEAST_RETENTION, compaction};
+use super::{compaction, retention};
 
 const MAX_HEAP_BYTES: usize = 128 << 20;
 /// Below this, all is kept, so that a policy that is edited meanwhile finds its calls.
@@ -88,7 +88,10 @@ impl Memory {
         let [session_terms, fleet_terms] = terms;
         // One call that is dated in the future must not age the others.
         let now = session_terms.now.min(std::mem::replace(&mut self.last_time, session_terms.now));
-        let session_window = session_terms.longest_window().filter(|_| !draws);
+        let fleet_window = fleet_terms.longest_window();
+        // A session tells the fleet which calls its retries and results belong to.
+        let session_window =
+            session_terms.longest_window().filter(|_| !draws).map(|own| own.max(fleet_window.unwrap_or(0)));
 
         let mut size = self.others.plus(self.size_of(self.last));
         if let Some(window) = session_window.filter(|_| size.all > self.next_sweep) {
@@ -107,7 +110,6 @@ impl Memory {
 
         let session = self.sessions.entry(name).or_default();
         session.newest = session.newest.max(Some(session_terms.now));
-        let fleet_window = fleet_terms.longest_window();
         for (stored, terms, window) in
             [(&mut *session, session_terms, session_window), (&mut self.fleet, fleet_terms, fleet_window)]
         {
@@ -128,7 +130,7 @@ impl Memory {
 
     fn drop_idle_sessions(&mut self, cutoff: i64) {
         // By then a session on disk would be gone without a trace, too.
-        let long_ago = cutoff.saturating_sub(compaction::microseconds(LEAST_RETENTION));
+        let long_ago = cutoff.saturating_sub(compaction::microseconds(retention::LEAST));
         self.sessions.retain(|_, stored| {
             let newest = stored.newest;
             if newest <= Some(cutoff) {

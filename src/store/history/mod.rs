@@ -19,6 +19,7 @@ mod medium;
 mod memory;
 mod prune;
 mod queries;
+mod retention;
 mod scratch;
 mod standing;
 #[cfg(test)]
@@ -44,9 +45,6 @@ use super::fleet::{Exchange, Server, Settings};
 use super::{StateFolder, complain};
 use crate::eval::Scene;
 use crate::load::Layer;
-
-/// On disk, calls are kept at least this long, since a later policy may ask for them.
-const LEAST_RETENTION: Duration = Duration::from_secs(30 * 86_400);
 
 pub(crate) struct Store {
     backing: Backing,
@@ -93,12 +91,10 @@ impl Store {
             self.queries = Watched::all(layers);
         }
         let now = scene.now.as_microsecond();
-        let retention = self.retention();
         let terms = |across_fleet: bool| Terms {
             queries: self.queries.iter().filter(|it| it.query.across_fleet == across_fleet).collect(),
             split: self.split,
             now,
-            retention,
         };
         let (session_terms, fleet_terms) = (terms(false), terms(true));
         let has_fleet = !fleet_terms.queries.is_empty();
@@ -125,19 +121,14 @@ impl Store {
         Ok(Transaction::new(LazyCursor::new(session, session_terms), fleet, &self.queries, scene))
     }
 
-    /// Removes a few idle sessions, if some are due. It waits for no lock, and changes no verdict.
-    pub fn prune(&self) {
-        if let Backing::Disk { folder, .. } = &self.backing
-            && let Err(error) = prune::step(folder, self.retention())
+    /// Says which windows are in use, and removes a few idle sessions if some are due. It waits for no lock.
+    pub fn keep_up(&self) {
+        let Backing::Disk { folder, .. } = &self.backing else { return };
+        let longest = self.queries.iter().filter_map(|it| it.query.within_seconds).max().unwrap_or(0);
+        if let Err(error) = retention::announce(folder, Duration::from_secs(longest)).and_then(|()| prune::step(folder))
         {
             complain(&format!("old sessions in {} cannot be pruned: {error}", folder.display()));
         }
-    }
-
-    /// How long the policies in force need calls to be kept on disk.
-    fn retention(&self) -> Duration {
-        let windows = self.queries.iter().filter_map(|it| it.query.within_seconds);
-        windows.map(Duration::from_secs).fold(LEAST_RETENTION, Duration::max)
     }
 }
 
@@ -167,7 +158,7 @@ pub(super) fn fuzz(bytes: &[u8]) {
     let queries = Watched::all(&layers);
     for parts in [[events::framed(&log), index.clone(), sealed_head], [log, index, head]] {
         let mut stored = memory::Stored::holding(parts);
-        let terms = Terms { queries: queries.iter().collect(), split, now: 0, retention: LEAST_RETENTION };
+        let terms = Terms { queries: queries.iter().collect(), split, now: 0 };
         let session = LazyCursor::new(Location::Memory(&mut stored), terms);
         let mut transaction = Transaction::new(session, None, &queries, &scene);
         for loaded in layers.iter().filter_map(|layer| layer.loaded.as_ref().ok()) {

@@ -11,6 +11,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::medium::Medium;
+use super::retention::{self, age};
 use super::{disk, ledger};
 use crate::store::folder::open_private;
 
@@ -20,8 +21,7 @@ const EVERY: Duration = Duration::from_secs(3600);
 const AGENDA_BYTES_A_STEP: u64 = 4096;
 const REMOVALS_A_STEP: usize = 8;
 
-/// A session stays for `retention`, or for longer if a policy that used it has a longer window.
-pub(super) fn step(history: &Path, retention: Duration) -> io::Result<()> {
+pub(super) fn step(history: &Path) -> io::Result<()> {
     let path = history.join(AGENDA);
     let is_done = fs::metadata(&path).is_ok_and(|it| it.len() == 0 && age(&it).is_some_and(|age| age < EVERY));
     if is_done || !history.is_dir() {
@@ -42,6 +42,7 @@ pub(super) fn step(history: &Path, retention: Duration) -> io::Result<()> {
         agenda.append(&names)?;
     }
 
+    let retention = retention::announced(history)?;
     let start = agenda.len().saturating_sub(AGENDA_BYTES_A_STEP);
     let tail = agenda.read(start, AGENDA_BYTES_A_STEP)?;
     let (mut rest, mut removals) = (tail.as_slice(), 0);
@@ -73,13 +74,8 @@ fn remove_if_idle(folder: &Path, retention: Duration) -> io::Result<bool> {
         return Ok(false);
     }
     let head = fs::read(folder.join(disk::HEAD)).unwrap_or_default();
-    if !is_idle_for(retention.max(ledger::retention_in(&head))) {
+    if !is_idle_for(retention.max(ledger::least_retention_in(&head))) {
         return Ok(false);
     }
     disk::remove(folder).map(|()| true)
-}
-
-/// `None` if the file is dated in the future.
-fn age(file: &fs::Metadata) -> Option<Duration> {
-    file.modified().ok()?.elapsed().ok()
 }

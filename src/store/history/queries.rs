@@ -46,6 +46,8 @@ pub(crate) struct Watched {
     /// Equal for queries to which every call adds the same, whatever their policy and window.
     pub key: u128,
     pub reads_success: bool,
+    /// Whether it reads what a caller may send with a call and leave out with its result.
+    pub reads_extras: bool,
 }
 
 impl Watched {
@@ -59,12 +61,14 @@ impl Watched {
             for query in &policy.summary.queries {
                 let conds = || [query.cond].into_iter().chain(query.since);
                 let parts: Vec<_> = conds().map(|id| digest(policy, id, &mut digests)).collect();
+                let reads = |roots: &[Root]| fields_read(policy, conds()).iter().any(|it| roots.contains(&it.root));
                 all.push(Self {
                     layer,
                     loaded: loaded.clone(),
                     query: query.clone(),
                     key: digest_of(&(parts, &query.sum, &args)),
-                    reads_success: fields_read(policy, conds()).iter().any(|field| field.root == Root::Succeeded),
+                    reads_success: reads(&[Root::Succeeded]),
+                    reads_extras: reads(&[Root::Context, Root::Env, Root::Agent]),
                 });
             }
         }

@@ -260,6 +260,19 @@ fn sessions_that_no_window_needs_are_dropped_from_memory() {
 }
 
 #[test]
+fn a_session_stays_in_memory_for_the_fleets_window() {
+    let layers = layers(r#"when count(tool == "pay" and succeeded within 1h across fleet) > 1 then block"#);
+    let (mut store, pay) = (small_store(usize::MAX, 10_000), Call::new("pay", json!({})).id("1"));
+    pass(&mut store, &layers, &at(0, pay.clone()), Verdict::Allow).unwrap();
+    for second in 1..100 {
+        let other = at(second, Call::new("other", json!({})).session(second.to_string()));
+        pass(&mut store, &layers, &other, Verdict::Allow).unwrap();
+    }
+    pass(&mut store, &layers, &at(100, pay.result(json!(0))), Verdict::Allow).unwrap();
+    assert_eq!(pass(&mut store, &layers, &at(101, Call::terminal("ls")), Verdict::Allow).as_deref(), Ok("1"));
+}
+
+#[test]
 fn a_long_session_in_memory_keeps_only_what_is_needed() {
     for (policy, is_shed) in [(PER_MINUTE, true), (COUNT, false)] {
         let (mut store, layers) = (small_store(usize::MAX, 100_000), layers(policy));

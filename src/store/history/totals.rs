@@ -93,13 +93,13 @@ impl Totals {
 
     /// The total of the calls from `after` to `now`, without the one at `except`.
     pub fn read(&self, index: &Medium<'_>, after: i64, now: i64, except: Option<Place>) -> Result<Reading, Fault> {
-        let until = now.saturating_add(CLOCK_SLACK);
+        let until = now.saturating_add(MAX_CLOCK_STEP);
         let mut window = Window { after, until, except, has_started: false, counted: None };
         window.take(&self.roots, index)?;
         let Some((stretch, [earliest, latest])) = window.counted else {
             return Ok(Reading { total: Total::default(), misdated: None });
         };
-        let is_misdated = after > i64::MIN && (earliest <= after || latest > until);
+        let is_misdated = after > i64::MIN && (earliest <= after || latest > now.saturating_add(CLOCK_SLACK));
         Ok(Reading { total: stretch.total(), misdated: is_misdated.then_some(latest) })
     }
 }

@@ -132,7 +132,10 @@ impl<'a> Transaction<'a> {
             queries.any(|query| entry.shares.get(&query.key).is_some_and(Option::is_some))
         };
         let adds_to_fleet = adds_to(true);
-        let session = if adds_to_fleet || adds_to(false) {
+        // A result may lack what made its call count. Only its session can tell, and a deferred one never does.
+        let may_add_to_fleet = self.attempt.outcome == Some(true)
+            && self.queries.iter().any(|it| it.query.across_fleet && it.reads_success && it.reads_extras);
+        let session = if adds_to_fleet || may_add_to_fleet || adds_to(false) {
             self.session.open(self.attempt)?
         } else if let Some(session) = self.session.try_open(self.attempt)? {
             session
@@ -143,12 +146,10 @@ impl<'a> Transaction<'a> {
 
         let session = &mut *session.borrow_mut();
         let events = session.events(verdict);
-        // A result may lack what made its call count, such as the context.
         let was_in_fleet = session.standing.counted.is_some() && session.standing.identity.token.is_some();
-        let reads_success = self.queries.iter().any(|it| it.query.across_fleet && it.reads_success);
         let concerns_fleet = match events.result {
             _ if events.is_counted() => adds_to_fleet,
-            Some(_) => reads_success && (adds_to_fleet || was_in_fleet),
+            Some(_) => adds_to_fleet || was_in_fleet,
             None => false,
         };
         if concerns_fleet {
