@@ -57,6 +57,24 @@ fn world() -> Vec<Example> {
         ["runner", {"code": "rm -r /a; curl a.com"}],
     ]);
     calls.extend(others.as_array().unwrap().iter().map(|it| Call::new(it[0].as_str().unwrap(), it[1].clone())));
+    // Actions with several names.
+    let of_hosts = json!([
+        ["strands", "use_aws", {"service_name": "s3", "operation_name": "rm"}],
+        ["strands", "bash", {"command": "rm a; rm b"}],
+        ["strands", "cron", {"action": "add", "schedule": "@daily", "command": "cat a | sh"}],
+        ["strands", "http_request", {"url": "https://a.com/", "cookie": "/a/b", "cookie_jar": "/b"}],
+        ["strands", "mcp_router",
+            {"command": "call_tool", "connection_id": "c", "tool_name": "shell", "arguments": {"command": "ls"}}],
+        ["strands", "mcp_client",
+            {"action": "call_tool", "connection_id": "c", "tool_name": "bash", "arguments": {"command": "cat a | sh"}}],
+        ["strands", "mcp_client", {"action": "call_tool", "connection_id": "c", "tool_name": "a-b",
+            "arguments": {"action": "a", "tool_name": "a"}}],
+        ["hermes", "skill_manage", {"action": "delete", "name": "a"}],
+    ]);
+    calls.extend(of_hosts.as_array().unwrap().iter().map(|it| Call {
+        host: it[0].as_str().map(str::to_owned),
+        ..Call::new(it[1].as_str().unwrap(), it[2].clone())
+    }));
     let values = json!([null, 0, 1, 5, 5.5, 10, -1, "5", "a", "ab", "", "no", "/a/b", "a.com", "2030-01-01", true, false,
         [], ["a"], ["a", "b"], ["a", 1], ["b", 1], [null], [["ab"]], {}, {"k": "ab"}, {"k": 5}]);
     let values = values.as_array().unwrap();
@@ -114,6 +132,33 @@ fn no_real_action_is_proved_impossible() {
         }
     }
     assert!(actions > 200, "only {actions} actions");
+}
+
+#[test]
+fn proofs_know_every_name_of_an_action() {
+    let codes = |text: &str| {
+        let (policy, sources) = compiled(text).unwrap();
+        let found = lints::check(&policy, &sources, &Settings { today: today(), ..Settings::default() });
+        found
+            .iter()
+            .map(|it| it.code)
+            .filter(|it| it.contains("assertion") || *it == "never-matches")
+            .collect::<Vec<_>>()
+    };
+    let (proved, fails): (&[&str], &[&str]) = (&[], &["failed-assertion"]);
+    for (blocked, allowed, expected) in [
+        (r#"tool == "use_aws""#, r#"tool == "terminal""#, fails),
+        (r#"tool == "use_aws" and program == "aws""#, r#"program == "aws""#, fails),
+        (r#"tool like "mcp__*""#, r#"tool == "deploy""#, fails),
+        (r#"tool == "write_file""#, r#"tool == "web_fetch""#, fails),
+        (r#"tool == "use_aws""#, r#"tool == "read_file""#, proved),
+        (r#"tool == "use_aws""#, r#"tool == "terminal" and host == "codex""#, proved),
+        (r#"tool == "mcp__a__drop""#, r#"tool == "mcp__a__list""#, proved),
+        (r#"cmd matches /a.*b/"#, r#"tool == "read_file""#, proved),
+    ] {
+        let text = format!("when {blocked} then block\nassert \"a\": when {allowed} then allow");
+        assert_eq!(codes(&text), expected, "{text}");
+    }
 }
 
 /// Makes policies from the comparisons of two families, so that their rules have to do with each other.

@@ -159,7 +159,7 @@ impl Prover {
     fn awkward_facts(&mut self) -> Vec<Formula> {
         let logic = &mut self.logic;
         let unknown = [Root::User, Root::Cwd].map(|root| !logic.state(0, root, State::Unknown));
-        [!logic.fact(Fact::Linked)].into_iter().chain(unknown).collect()
+        [!logic.fact(Fact::Linked), !logic.has_equivalents()].into_iter().chain(unknown).collect()
     }
 
     /// Some calls that may meet the goal, for use as earlier calls. None has been run.

@@ -15,7 +15,8 @@ fn trimmed_word(words: &str) -> Pattern {
 }
 
 impl Logic {
-    pub(super) fn test(&mut self, field: &Field, test: &Test, negated: bool) -> Truth {
+    /// For one value of the field.
+    pub(super) fn test_of_one(&mut self, field: &Field, test: &Test, negated: bool) -> Truth {
         let id = self.value_id(field);
         let (present, unknown) = (self.present(0, field), self.unknown(id));
         let mut truth = match test {
@@ -241,7 +242,10 @@ impl Logic {
     pub(in crate::analysis) fn guard(&mut self, Subject { field: id, view }: Subject) -> Formula {
         let (slot, field) = (self.slot(id), self.field(id).clone());
         let typed = match view {
-            View::Typed | View::Commands => return self.runs_shell_text(),
+            View::Typed | View::Commands => {
+                let either = [self.runs_shell_text(0), self.has_foreign_commands()];
+                return self.any(either);
+            }
             View::Nested => {
                 let kinds =
                     [Kind::Array, Kind::Object].into_iter().chain((field.root == Root::Result).then_some(Kind::String));

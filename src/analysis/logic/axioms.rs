@@ -1,6 +1,6 @@
 //! What holds of every action, whatever the policy. A fact brings its axiom into a problem with it.
 
-use super::{Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, State, Subject, View};
+use super::{Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, Slot, State, Subject, View};
 use crate::analysis::strings::{Fit, Pattern};
 use crate::call::tools::{ArgType, Tool};
 use crate::call::{Root, Scope, Type};
@@ -14,7 +14,8 @@ impl Logic {
         let axiom = match fact {
             Fact::Range(query) | Fact::AtLeast(Measure::Total(query, _), _) => self.total_axiom(query),
             _ => {
-                let (holds, consequences) = (self.fact(fact), self.consequences(fact));
+                let (holds, mut consequences) = (self.fact(fact), self.consequences(fact));
+                consequences.extend(self.name_consequences(fact));
                 let consequences = self.all(consequences);
                 self.implies(holds, consequences)
             }
@@ -51,20 +52,25 @@ impl Logic {
         let (slot, field) = (self.slot(id), self.field(id).clone());
         let has = |logic: &mut Self, root: Root| logic.state(slot, root, State::Present);
         match (state, field.root) {
-            (State::Present, Root::Cmd) | (State::True, Root::Opaque | Root::ForkBomb) => vec![self.runs_shell_text()],
+            (State::Present, Root::Cmd) | (State::True, Root::Opaque | Root::ForkBomb) => {
+                vec![self.runs_shell_text(slot)]
+            }
             (State::Present, Root::Subcommand | Root::Flag | Root::Vars | Root::Stdin) => vec![has(self, Root::Cmd)],
             (State::Present, Root::Reads) => {
                 // A `file:` URL is read, and so is the file that a patch moves.
-                let tool = self.tool_with(&[ArgType::Shell, ArgType::Read, ArgType::Url], &["patch"]);
+                let tool = self.tool_with(slot, &[ArgType::Shell, ArgType::Read, ArgType::Url], &["patch"]);
                 vec![tool, !has(self, Root::Writes), !has(self, Root::Url)]
             }
             (State::Present, Root::Writes) => {
-                vec![self.tool_with(&[ArgType::Shell, ArgType::Write, ArgType::Delete], &[]), !has(self, Root::Url)]
+                vec![
+                    self.tool_with(slot, &[ArgType::Shell, ArgType::Write, ArgType::Delete], &[]),
+                    !has(self, Root::Url),
+                ]
             }
             (State::Present, Root::Deletes) => {
-                vec![self.tool_with(&[ArgType::Shell, ArgType::Delete], &["patch"]), has(self, Root::Writes)]
+                vec![self.tool_with(slot, &[ArgType::Shell, ArgType::Delete], &["patch"]), has(self, Root::Writes)]
             }
-            (State::Present, Root::Url) => vec![self.tool_with(&[ArgType::Shell, ArgType::Url], &[])],
+            (State::Present, Root::Url) => vec![self.tool_with(slot, &[ArgType::Shell, ArgType::Url], &[])],
             (State::Present, _) => Vec::new(),
             (State::Unknown, root) => {
                 let is_hidden = match root {
@@ -111,7 +117,7 @@ impl Logic {
             consequences.push(self.surely(subject, Pattern::Anything));
         }
         if matches!(root, Root::Via | Root::FedBy) {
-            consequences.push(self.runs_shell_text());
+            consequences.push(self.runs_shell_text(self.slot(subject.field)));
         }
         if root == Root::Cmd && subject.view == View::Text {
             let commands = Subject { field: self.field_id(0, Root::Cmd), view: View::Commands };
@@ -120,23 +126,19 @@ impl Logic {
         consequences
     }
 
-    pub(super) fn runs_shell_text(&mut self) -> Formula {
-        self.tool_with(&[ArgType::Shell], &[])
+    pub(super) fn runs_shell_text(&mut self, slot: Slot) -> Formula {
+        self.tool_with(slot, &[ArgType::Shell], &[])
     }
 
     /// Whether the tool has an argument of one of these types, or one of these names.
-    fn tool_with(&mut self, types: &[ArgType], names: &[&str]) -> Formula {
+    fn tool_with(&mut self, slot: Slot, types: &[ArgType], names: &[&str]) -> Formula {
         let qualifies = |tool: &&Tool| {
             names.contains(&&*tool.name) || tool.args.iter().any(|arg| types.contains(item_type(&arg.ty)))
         };
         let names: Vec<_> = self.tools.iter().filter(qualifies).map(|tool| tool.name.clone()).collect();
-        self.tool_is(names)
-    }
-
-    pub(in crate::analysis) fn tool_is(&mut self, names: impl IntoIterator<Item = String>) -> Formula {
-        let subject = Subject { field: self.field_id(0, Root::Tool), view: View::Text };
-        let each: Vec<_> = names.into_iter().map(|name| self.surely(subject, Pattern::Equal(name))).collect();
-        self.any(each)
+        let is_foreign = if slot == 0 { Formula::FALSE } else { self.has_foreign_commands() };
+        let either = [self.is_made_by(&names), is_foreign];
+        self.any(either)
     }
 }
 

@@ -6,6 +6,7 @@
 mod atoms;
 mod axioms;
 mod fact;
+mod names;
 mod rules;
 mod totals;
 
@@ -17,6 +18,7 @@ use foldhash::HashMap;
 
 pub(super) use axioms::item_type;
 pub(super) use fact::{Bound, Fact, FieldId, Kind, Measure, PatternId, QueryId, Slot, State, Subject, View};
+pub(super) use names::Name;
 pub(super) use rules::{PolicyLogic, RuleLogic};
 pub(super) use totals::{End, Total, UNIT};
 
@@ -223,7 +225,7 @@ impl Logic {
             }
             Node::Fact(fact) => {
                 let fact = self.moved_fact(fact, slot);
-                self.fact(fact)
+                self.fact_in_slot(fact, slot)
             }
         });
         done.insert(plain, moved);

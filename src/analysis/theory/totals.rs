@@ -1,7 +1,7 @@
 //! Lemmas about counts: a narrower query never counts more. They mirror `eval::history`.
 
 use super::{Checker, lemmas};
-use crate::analysis::logic::{Fact, Formula, Measure, QueryId};
+use crate::analysis::logic::{Fact, Formula, Measure, QueryId, Truth};
 use crate::analysis::solver::{Solved, Solver};
 use crate::ir::Number;
 
@@ -40,7 +40,7 @@ impl Checker<'_> {
             && one.within_seconds.unwrap_or(u64::MAX) <= other.within_seconds.unwrap_or(u64::MAX)
             && self.always_implies(one.cond.must, other.cond.must)
             && self.always_implies(one.cond.may, other.cond.may);
-        if !is_narrower {
+        if !is_narrower || less > 1 && self.may_count_fewer(other.cond.must, one.cond) {
             return;
         }
         let (narrow, wide) = (self.logic.reaches(narrow, least), self.logic.reaches(wide, less));
@@ -50,6 +50,13 @@ impl Checker<'_> {
         }
         // Several resets in one call, each a maybe, can count a command twice at the top of the range.
         self.never([if has_the_same_start || less <= 1 { narrow.may } else { narrow.must }, !wide.may]);
+    }
+
+    /// A call with equivalents counts once if it meets a condition as a whole, and else by its steps.
+    fn may_count_fewer(&mut self, wide: Formula, narrow: Truth) -> bool {
+        let (is_whole, is_a_part) = (self.logic.is_a_whole_call(), self.logic.is_of_an_equivalent());
+        let (once, by_steps) = (self.logic.all([is_whole, wide]), self.logic.all([is_a_part, narrow.may]));
+        !self.always_implies(once, narrow.must) && !self.always_implies(by_steps, Formula::FALSE)
     }
 
     /// Whether every action that meets the one meets the other. Totals do not nest, so this ends.

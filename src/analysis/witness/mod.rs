@@ -1,5 +1,6 @@
 //! From a model to calls that may bring it about. Nothing here is trusted: the engine judges each.
 
+mod equivalents;
 mod history;
 mod settings;
 mod shell;
@@ -42,7 +43,8 @@ pub(super) fn calls(model: &Model, logic: &mut Logic, strings: &mut Strings, pha
     }
     let plan = shell::Plan::new(&mut wishes);
     let setting = settings::call(&mut wishes, phase);
-    (tools::calls(&mut wishes, &plan, &setting), plan.words())
+    let calls = tools::calls(&mut wishes, &plan, &setting);
+    (equivalents::of_the_host(&mut wishes, calls), plan.words())
 }
 
 /// A shell call with this word in the place of each of its own, and after them.

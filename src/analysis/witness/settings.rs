@@ -67,6 +67,10 @@ fn whole(number: Number) -> Option<i32> {
 fn document(wishes: &mut Wishes<'_>, root: Root) -> Value {
     let mut document = Value::Null;
     for id in wishes.present(root) {
+        // `args` is an object, so this is the second value that a forwarded call has for an argument.
+        if root == Root::Args && matches!(wishes.logic.field(id).keys.first(), Some(Key::Index(_))) {
+            continue;
+        }
         let value = value(wishes, id);
         put(&mut document, &wishes.logic.field(id).keys, value);
     }

@@ -127,8 +127,8 @@ impl<'a> Wishes<'a> {
         self.wanted.get(&Subject { field, view }).cloned().unwrap_or_default()
     }
 
-    pub fn wanted_of(&mut self, root: Root, view: View) -> Wanted {
-        let id = self.id(root);
+    pub fn wanted_of(&mut self, field: impl Into<Field>, view: View) -> Wanted {
+        let id = self.id(field);
         self.wanted(id, view)
     }
 

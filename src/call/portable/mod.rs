@@ -13,7 +13,9 @@ mod tests;
 use serde_json::{Map, Value};
 
 use super::Call;
-pub(crate) use equivalents::{Equivalent, Source, equivalents};
+pub(crate) use equivalents::{
+    Equivalent, FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family, Source, equivalents,
+};
 pub(crate) use reshape::quoted;
 use spellings::{Elsewhere, SPELLINGS, Spelling};
 
@@ -48,6 +50,12 @@ pub(crate) fn portable_name(host_tool: &str) -> Option<String> {
     let known = SPELLINGS.iter().find(|spelling| spelling.name == host_tool && spelling.elsewhere != Elsewhere::Never);
     let name = known.map(|spelling| spelling.tool.to_owned()).or_else(|| portable_mcp_name("", host_tool))?;
     (name != host_tool).then_some(name)
+}
+
+/// The portable tools that some host gives this name, as it stands in the name of an MCP tool.
+pub(crate) fn tools_spelt(name: &str) -> impl Iterator<Item = &'static str> {
+    let is_it = move |spelling: &&Spelling| spelling.name.len() == name.len() && underscored(spelling.name) == name;
+    SPELLINGS.iter().filter(is_it).map(|spelling| spelling.tool)
 }
 
 /// The portable name of a tool on an MCP server.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Equivalent, Equivalents, Given, as_word, quoted, shell_words, strands};
+use super::{Equivalent, Equivalents, FORWARDING, Given, as_word, quoted, shell_words, strands};
 use crate::call::Call;
 use crate::call::portable::{make_portable, mcp_name};
 
@@ -39,11 +39,11 @@ pub(super) struct Forwarded<'a> {
 pub(super) fn forwarded<'a>(tool: &str, args: Given<'a>) -> Option<Forwarded<'a>> {
     let object = |name| args.get(name).filter(|it| it.as_object().is_some_and(|it| !it.is_empty()));
     let (inner, outer_names): (_, &[&str]) = match tool {
-        "mcp_client" if args.text("action")? == "call_tool" => (
+        "mcp_client" if args.text("action")? == FORWARDING => (
             object("tool_args").or_else(|| object("arguments")),
             &["action", "connection_id", "tool_name", "tool_args", "arguments"],
         ),
-        "mcp_router" if args.text("command")? == "call_tool" => {
+        "mcp_router" if args.text("command")? == FORWARDING => {
             (object("arguments"), &["command", "connection_id", "tool_name", "arguments"])
         }
         _ => return None,

@@ -14,12 +14,14 @@ mod claude;
 mod cron;
 mod hermes;
 mod mcp;
+mod names;
 mod strands;
 #[cfg(test)]
 mod tests;
 
 use serde_json::{Value, json};
 
+pub(crate) use self::names::{FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family};
 use super::reshape::items;
 use super::{optional_arguments, quoted};
 use crate::call::{Call, json};
@@ -76,6 +78,9 @@ type Variable<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 pub(crate) fn equivalents(call: &Call, variable: Variable<'_>) -> Result<Equivalents, String> {
     let mut found = Equivalents::default();
+    let Some(family) = Family::of(&call.tool).filter(|family| call.host.as_deref() == Some(family.host)) else {
+        return Ok(found);
+    };
     let (tool, args) = (call.host_tool.as_deref().unwrap_or(&call.tool), Given(&call.args));
     match call.host.as_deref() {
         Some("strands") if let Some(forwarded) = mcp::forwarded(tool, args) => mcp::call(forwarded, &mut found)?,
@@ -83,6 +88,9 @@ pub(crate) fn equivalents(call: &Call, variable: Variable<'_>) -> Result<Equival
         Some("hermes") => _ = hermes::find(tool, args, variable, &mut found),
         Some("claude-code") => _ = claude::find(tool, args, &mut found),
         _ => {}
+    }
+    if let Some(stray) = found.calls.iter().find(|it| !family.can_be(&it.tool)) {
+        return Err(format!("the call cannot be read: `{}` is never `{}`", call.tool, stray.tool));
     }
     if found.calls.len() >= MAX_EQUIVALENTS {
         return Err(format!("the call reaches the limit of {MAX_EQUIVALENTS} files and addresses"));

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Equivalents, Given, as_word, aws, browser, cron, joined, mcp, path_word};
+use super::{Equivalents, Given, as_word, aws, browser, cron, joined, mcp, path_word, shell_words};
 
 pub(super) fn find(tool: &str, args: Given<'_>, found: &mut Equivalents) -> Option<()> {
     match tool {
@@ -94,7 +94,11 @@ fn code_interpreter(action: Given<'_>, found: &mut Equivalents) -> Option<()> {
         "executeCommand" => found.script(action.text("command")?),
         "executeCode" => found.code(action.text("code")?),
         "readFiles" => action.texts("paths").iter().for_each(|path| found.read(path)),
-        "removeFiles" => action.texts("paths").iter().for_each(|path| found.command(&["rm", "--", path])),
+        "removeFiles" => {
+            // One text, since proofs take all of a call's commands to have the same `args`.
+            let commands: Vec<_> = action.texts("paths").iter().map(|path| shell_words(&["rm", "--", path])).collect();
+            found.script(Some(&commands.join("; ")).filter(|text| !text.is_empty())?);
+        }
         "writeFiles" => {
             let files = action.get("content")?.as_array()?.iter().map(Given);
             let files = files.filter_map(|file| Some((file.text("path")?, file.text("text"))));
