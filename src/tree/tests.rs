@@ -197,6 +197,45 @@ fn the_tree_agrees_with_the_interpreter_in_any_rule_order() {
 }
 
 #[test]
+fn the_tree_agrees_with_the_interpreter_on_actions_with_several_names() {
+    let atoms = [
+        r#"tool == "terminal""#,
+        r#"tool != "terminal""#,
+        r#"tool in ["use_aws", "mcp_router"]"#,
+        r#"tool not in ["use_aws", "mcp__c__shell"]"#,
+        r#"tool like "mcp__*""#,
+        r#"tool matches /term/"#,
+        r#"tool == args.label"#,
+        r#"args.label != tool"#,
+        r#"args.command == "ls""#,
+        r#"args.command != "call_tool""#,
+        r#"program == "ls""#,
+    ];
+    let calls = json!({
+        "use_aws": {"service_name": "s3", "operation_name": "ls", "label": "use_aws"},
+        "cron": {"action": "add", "schedule": "@daily", "command": "ls", "label": "terminal"},
+        "mcp_router": {"command": "call_tool", "connection_id": "c", "tool_name": "shell", "arguments": {"command": "ls"}},
+    });
+    let mut blocked = 0;
+    for seed in 0..200 {
+        let mut rng = Rng::with_seed(seed);
+        let mut rule = |_| {
+            let [first, not, second] = [&atoms[..], &["", "not"], &atoms].map(|items| pick(&mut rng, items));
+            format!("when {first} and {not} ({second}) then block\n")
+        };
+        let text: String = (0..3).map(&mut rule).collect();
+        let policy = Compiled::new(&compile(&text).unwrap()).unwrap();
+        for (tool, args) in calls.as_object().unwrap() {
+            let call = Call { host: Some("strands".into()), ..Call::new(tool, args.clone()) };
+            let expected = judge(&policy, &call, Candidates::All);
+            assert_eq!(judge(&policy, &call, Candidates::FromTree), expected, "{text}{call:?}");
+            blocked += usize::from(expected["decision"] == "block");
+        }
+    }
+    assert!((100..500).contains(&blocked), "{blocked} calls were blocked");
+}
+
+#[test]
 fn the_tree_finds_each_path_that_a_folder_or_a_glob_may_reach() {
     let path = |rng: &mut Rng, segments: &[&str]| {
         let start = pick(rng, &["/", "/", "/home/", "/home/dev/project/", "~/", "./", "../"]);
