@@ -4,12 +4,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use crate::call::Call;
-use crate::engine::{Asker, Engine, Options, Sealed};
+use crate::compiler::{self, Files, Origin, Trust, syntax};
 use crate::hosts::Host;
-use crate::hosts::mcp::{Judge, Output, Proxy};
-use crate::load::{self, Files, LayerKind, Layers, Loaded, Origin, Trust};
-use crate::{call, store, syntax};
+use crate::mcp::{Judge, Output, Proxy};
+use crate::model::{Call, json, stream};
+use crate::runtime;
+use crate::runtime::engine::{Asker, Engine, Options, Sealed};
+use crate::runtime::layers::{LayerKind, Layers, Loaded};
 
 const POLICY: &str = r#"
 use std.default
@@ -35,8 +36,8 @@ impl Files for OneFile<'_> {
     }
 }
 
-fn compile(bytes: &[u8]) -> load::Compilation {
-    load::compile(&Origin::File("fuzz.policy".into()), &OneFile(bytes), Trust::Full)
+fn compile(bytes: &[u8]) -> compiler::Compilation {
+    compiler::compile(&Origin::File("fuzz.policy".into()), &OneFile(bytes), Trust::Full)
 }
 
 fn engine() -> Engine {
@@ -81,9 +82,9 @@ pub fn payload(bytes: &[u8]) {
     let mut engine = engine();
     for host in Host::ALL {
         let reply = host.answer(bytes, |event, _| decide(&mut engine, &event.call));
-        assert!(reply.stdout.is_empty() || call::json::parse(&reply.stdout).is_ok(), "{}", reply.stdout);
+        assert!(reply.stdout.is_empty() || json::parse(&reply.stdout).is_ok(), "{}", reply.stdout);
     }
-    for (_, call) in call::stream::Calls::new(bytes).into_iter().flatten() {
+    for (_, call) in stream::Calls::new(bytes).into_iter().flatten() {
         drop(call.map(|call| decide(&mut engine, &call)));
     }
 }
@@ -107,8 +108,10 @@ pub fn mcp(bytes: &[u8]) {
 
 /// History, audit records, grants and compiled policies.
 pub fn stored(bytes: &[u8]) {
-    store::fuzz(bytes);
-    if let Some(policy) = crate::tree::Compiled::from_bytes(crate::tree::Bytes::Whole(bytes.to_vec()), bytes.len()) {
+    runtime::fuzz(bytes);
+    if let Some(policy) =
+        crate::compiler::tree::Compiled::from_bytes(crate::compiler::tree::Bytes::Whole(bytes.to_vec()), bytes.len())
+    {
         let is_whole = (0..policy.summary.rule_count.min(64)).all(|id| policy.rule(id).is_some());
         assert_eq!(is_whole, !policy.is_damaged());
     }

@@ -13,32 +13,26 @@
 //! The first breaks floats under `#[serde(flatten)]` and in tagged or untagged enums; `docs/rust.md`
 //! has the remedy.
 
-mod analysis;
-mod call;
-mod check;
+mod actions;
+mod api;
+mod authoring;
 mod cli;
-mod diag;
-mod engine;
+mod compiler;
 mod eval;
 #[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod hosts;
-mod ir;
-mod load;
-mod options;
-mod policy;
-mod shell;
-mod store;
-mod syntax;
-mod testing;
-mod tree;
+mod mcp;
+mod model;
+mod runtime;
+mod sys;
+mod text;
 
-pub use call::{Call, CallError};
+pub use api::{Options, Policy};
 #[doc(hidden)]
 pub use cli::run as run_command_line;
-pub use diag::Diagnostics;
+pub use compiler::diag::Diagnostics;
+pub use compiler::ir::Verdict;
 pub use eval::{Decision, Match};
-pub use ir::Verdict;
-pub use options::Options;
-pub use policy::Policy;
+pub use model::{Call, CallError};

@@ -4,10 +4,10 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use super::Failure;
-use crate::diag::Source;
-use crate::engine::Options;
-use crate::ir;
-use crate::load::{Origin, Request};
+use crate::compiler::diag::Source;
+use crate::compiler::{Origin, ir};
+use crate::runtime::engine::Options;
+use crate::runtime::layers::Request;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Approvals {

@@ -8,10 +8,11 @@ use jiff::Timestamp;
 
 use super::common::{compiled, wants_colour};
 use super::{Exit, Failure};
-use crate::analysis::diff::{self, Direction, Report, Version};
-use crate::diag::code;
-use crate::ir::date;
-use crate::load::{Compilation, Origin, Request, Role};
+use crate::authoring::analysis::diff::{self, Direction, Report, Version};
+use crate::compiler::diag::code;
+use crate::compiler::ir::date;
+use crate::compiler::{Compilation, Origin};
+use crate::runtime::layers::{Request, Role};
 
 /// A change is neither ruled out nor reproduced.
 const UNKNOWN: Exit = Exit(3);
@@ -54,7 +55,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         return Err(Failure::misuse(format!("{}{with} does not compile", args.new)));
     };
     let new_sources = compilation.sources;
-    let assumption = (!conditions.is_empty()).then(|| new.conds.intern(crate::ir::Cond::All(conditions)));
+    let assumption = (!conditions.is_empty()).then(|| new.conds.intern(crate::compiler::ir::Cond::All(conditions)));
     let (old, new) = (Version { policy: &old, sources: &old_sources }, Version { policy: &new, sources: &new_sources });
     let report = diff::compare(old, new, assumption, date::of(Timestamp::now()));
     let report = report.map_err(|error| Failure::misuse(error.to_string()))?;

@@ -6,12 +6,12 @@ use serde::Deserialize;
 
 use super::common::EngineArgs;
 use super::{Exit, Failure};
-use crate::call::stream::{Calls, read_line};
-use crate::call::{Call, CallError, json};
-use crate::diag::text;
-use crate::engine::{Asker, Engine};
 use crate::eval::Decision;
-use crate::store::complain;
+use crate::model::stream::{Calls, read_line};
+use crate::model::{Call, CallError, json};
+use crate::runtime::complain;
+use crate::runtime::engine::{Asker, Engine};
+use crate::text;
 
 const BUFFER_BYTES: usize = 64 << 10;
 

@@ -7,17 +7,16 @@ use std::path::{Path, PathBuf};
 
 use super::common::{self, EngineArgs};
 use super::{Exit, Failure};
-use crate::call::stream::Calls;
-use crate::call::{Call, CallError};
-use crate::diag::Locator;
-use crate::diag::text::{printable, shortened};
-use crate::engine::{Engine, LayerTrace};
-use crate::eval::why::Detail;
-use crate::eval::why::{ActionTrace, RuleTrace};
+use crate::compiler::diag::Locator;
+use crate::compiler::ir::{Rule, Verdict};
+use crate::eval::why::{ActionTrace, Detail, RuleTrace};
 use crate::eval::{Approval, Decision, Meeting};
 use crate::hosts::setup;
-use crate::ir::{Rule, Verdict};
-use crate::load::Layer;
+use crate::model::stream::Calls;
+use crate::model::{Call, CallError};
+use crate::runtime::engine::{Engine, LayerTrace};
+use crate::runtime::layers::Layer;
+use crate::text::{printable, shortened};
 
 const MAX_NEAR_MISSES: usize = 5;
 const MAX_SOURCE_LINES: usize = 8;

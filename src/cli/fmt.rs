@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use super::common::wants_colour;
 use super::test::paths;
 use super::{Exit, Failure};
-use crate::diag::text::{decode, printable};
-use crate::diag::{self, Source};
-use crate::load::{Disk, Files, MAX_POLICY_BYTES, Origin};
-use crate::syntax;
+use crate::compiler::diag::{Source, render};
+use crate::compiler::{Files, MAX_POLICY_BYTES, Origin, syntax};
+use crate::sys::Disk;
+use crate::text::{decode, diff, printable};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -36,7 +36,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
             Ok(formatted) if is_stdin && !args.check => out.write_all(formatted.as_bytes())?,
             Ok(formatted) if formatted == text => {}
             Ok(formatted) if args.check => {
-                write!(out, "{} is not formatted\n{}", printable(&name), diag::diff::unified(&text, &formatted))?;
+                write!(out, "{} is not formatted\n{}", printable(&name), diff::unified(&text, &formatted))?;
                 exit = Exit::FINDINGS;
             }
             Ok(formatted) => {
@@ -45,7 +45,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
             }
             Err(errors) => {
                 let left_alone = format!("{} is left as it is", printable(&name));
-                let report = diag::render(&errors, &[Source { name, text }], wants_colour(&io::stderr()));
+                let report = render(&errors, &[Source { name, text }], wants_colour(&io::stderr()));
                 writeln!(io::stderr(), "{report}{left_alone}")?;
                 exit = Exit::FINDINGS;
             }

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Exit, Failure};
-use crate::diag::text::printable;
-use crate::store::StateFolder;
-use crate::store::grants::{Found, Grants, Request};
+use crate::runtime::StateFolder;
+use crate::runtime::grants::{Found, Grants, Request};
+use crate::text::printable;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

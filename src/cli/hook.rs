@@ -13,10 +13,10 @@ use clap::ValueEnum;
 
 use super::common::EngineArgs;
 use super::{Exit, Failure};
-use crate::call::{Call, MAX_CALL_BYTES};
-use crate::engine::Engine;
 use crate::hosts::{self, DEADLINE_SECONDS, Host, Reply, setup};
-use crate::store::audit;
+use crate::model::{Call, MAX_CALL_BYTES};
+use crate::runtime::audit;
+use crate::runtime::engine::Engine;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::{Exit, Failure};
-use crate::call::portable::quoted;
-use crate::diag::text::printable;
-use crate::load::places;
+use crate::model::portable::quoted;
+use crate::sys::places;
+use crate::text::printable;
 
 const STARTER: &str = include_str!("init/starter.policy");
 

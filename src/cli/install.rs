@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::common::{self, Approvals, EngineArgs};
 use super::{Exit, Failure};
-use crate::diag::text::printable;
+use crate::compiler::Origin;
 use crate::hosts::Host;
 use crate::hosts::setup::{self, HookCommand, Scope, Settings};
-use crate::load::Origin;
+use crate::text::printable;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -73,7 +73,7 @@ fn hook_command(host: Host, engine: &EngineArgs) -> Result<HookCommand, Failure>
     }
     if let Some(policy) = &engine.policy {
         // A hook whose policy does not load would block every call.
-        common::compiled(&crate::load::Request::enforced(policy))?;
+        common::compiled(&crate::runtime::layers::Request::enforced(policy))?;
         let name = if let Origin::File(path) = policy { absolute(path)? } else { policy.to_string() };
         flags.extend(["--policy".into(), name]);
     }

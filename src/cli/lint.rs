@@ -1,24 +1,22 @@
 //! `policyc lint`: compile errors, lints and the proofs of assertions.
 
-mod finding;
-mod formats;
-
 use std::io::{self, BufWriter, Write};
 
 use clap::builder::PossibleValuesParser;
 use foldhash::HashSet;
 use jiff::Timestamp;
 
-use self::finding::Finding;
 use super::common::wants_colour;
 use super::test::paths;
 use super::{Exit, Failure};
-use crate::analysis::lints::{self, Settings};
-use crate::diag::suggest::{choose_from, counted, quoted};
-use crate::diag::{self, Diagnostic, Locator, Severity};
-use crate::hosts::abilities;
-use crate::ir::date;
-use crate::load::Compilation;
+use crate::authoring::analysis::lints::{self, Settings};
+use crate::authoring::findings::Finding;
+use crate::authoring::findings::formats;
+use crate::compiler::Compilation;
+use crate::compiler::diag::{self, Diagnostic, Locator, Severity};
+use crate::compiler::ir::date;
+use crate::model::abilities;
+use crate::text::suggest::{choose_from, counted, quoted};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

@@ -10,11 +10,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::{Exit, Failure};
-use crate::diag::suggest::counted;
-use crate::diag::text::{printable, shortened};
-use crate::ir::Verdict;
-use crate::store::StateFolder;
-use crate::store::audit::{self, Approval, Reader, Record};
+use crate::compiler::ir::Verdict;
+use crate::runtime::StateFolder;
+use crate::runtime::audit::{self, Approval, Reader, Record};
+use crate::text::suggest::counted;
+use crate::text::{printable, shortened};
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(200);
 const MAX_SUBJECT_CHARS: usize = 160;

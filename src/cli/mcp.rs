@@ -10,7 +10,7 @@ use clap::builder::NonEmptyStringValueParser;
 use super::common::EngineArgs;
 use super::{Exit, Failure};
 use crate::hosts::DEADLINE_SECONDS;
-use crate::hosts::mcp::{self, Proxy};
+use crate::mcp::{self, Proxy};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

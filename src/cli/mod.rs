@@ -127,8 +127,8 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<Exit, Failure> {
-    if crate::load::places::known_home().is_none() {
-        crate::store::complain("this account has no home folder, so / stands in; set HOME to a folder it can write");
+    if crate::sys::places::known_home().is_none() {
+        crate::runtime::complain("this account has no home folder, so / stands in; set HOME to a folder it can write");
     }
     match command {
         Command::Lint(args) => lint::run(args),
@@ -159,7 +159,7 @@ fn report(failure: Failure) -> Exit {
         Failure::Io(error) => (Exit::MISUSE, error.to_string()),
         Failure::Said { exit, message } => (exit, message),
     };
-    let lines: Vec<_> = message.lines().map(crate::diag::text::printable).collect();
+    let lines: Vec<_> = message.lines().map(crate::text::printable).collect();
     // With stderr gone, the exit code is all that is left to say it.
     let _ = writeln!(io::stderr(), "error: {}", lines.join("\n"));
     exit

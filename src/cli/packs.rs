@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::{Exit, Failure};
-use crate::diag::suggest::{nearest, quoted};
-use crate::load::packs::{self, PACKS, Pack};
+use crate::compiler::packs::{self, PACKS, Pack};
+use crate::text::suggest::{nearest, quoted};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

@@ -10,12 +10,13 @@ use serde_json::json;
 use super::common::compiled;
 use super::log::{Format, subject};
 use super::{Exit, Failure};
-use crate::diag::suggest::counted;
-use crate::diag::text::printable;
-use crate::engine::replay::{Replayed, Replayer, Ruled};
-use crate::load::{Loaded, Origin};
-use crate::store::audit::{self, Merged, Record};
-use crate::store::{StateFolder, complain};
+use crate::compiler::Origin;
+use crate::runtime::audit::{self, Merged, Record};
+use crate::runtime::layers::Loaded;
+use crate::runtime::replay::{Replayed, Replayer, Ruled};
+use crate::runtime::{StateFolder, complain};
+use crate::text::printable;
+use crate::text::suggest::counted;
 
 /// No record surely changes, but some that cannot be judged exactly seem to.
 const UNKNOWN: Exit = Exit(3);
@@ -72,7 +73,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         logs => audit::chains(logs)?,
     };
     let all_bytes: u64 = chains.iter().flatten().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
-    let (policy, sources) = compiled(&crate::load::Request::new(&args.policy))?;
+    let (policy, sources) = compiled(&crate::runtime::layers::Request::new(&args.policy))?;
     let loaded = Loaded::new(&policy, &sources).map_err(Failure::misuse)?;
     let mut replayer = Replayer::new(loaded, args.layer, chains.len() > 1);
     let mut log = Merged::new(chains);

@@ -6,14 +6,15 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::{Exit, Failure};
-use crate::diag::code;
-use crate::diag::text::printable;
-use crate::engine::{Engine, Options};
+use crate::compiler::Origin;
+use crate::compiler::diag::code;
 use crate::hosts::Host;
 use crate::hosts::setup;
 use crate::hosts::setup::status::{self, State};
-use crate::load::{Layer, Origin};
-use crate::store::fleet;
+use crate::runtime::engine::{Engine, Options};
+use crate::runtime::fleet;
+use crate::runtime::layers::Layer;
+use crate::text::printable;
 
 const DAY: i64 = 24 * 60 * 60;
 /// How long before its last day a waiver is listed.

@@ -9,13 +9,12 @@ use std::path::Path;
 
 use super::common::wants_colour;
 use super::{Exit, Failure};
-use crate::call::stream::Calls;
-use crate::diag::suggest::counted;
-use crate::diag::text::{decode, printable, shortened};
-use crate::diag::{Locator, Severity, Source};
-use crate::ir;
-use crate::load::Origin;
-use crate::testing::{BlockRunner, Coverage, Mismatch, snapshot};
+use crate::authoring::testing::{BlockRunner, Coverage, Mismatch, snapshot};
+use crate::compiler::diag::{Locator, Severity, Source};
+use crate::compiler::{Origin, ir};
+use crate::model::stream::Calls;
+use crate::text::suggest::counted;
+use crate::text::{decode, printable, shortened};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use super::{Exit, Failure, common};
-use crate::load::{Origin, Request};
-use crate::tree::print::Drawing;
+use crate::compiler::Origin;
+use crate::compiler::tree::print::Drawing;
+use crate::runtime::layers::Request;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

@@ -4,10 +4,10 @@ use serde_json::Value as Json;
 
 use super::paths::{Fit, Subject};
 use super::value::Value;
-use super::{Doubt, Scene, Truth};
-use crate::call::glob::{self, Reading};
-use crate::call::{Embedded, Url, wild};
-use crate::ir::{Anchor, Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test, date};
+use super::{Doubt, Truth};
+use crate::compiler::ir::{Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test, date};
+use crate::model::glob::{self, Reading};
+use crate::model::{Anchor, Embedded, Scene, Url, wild};
 
 const WRONG_TYPE: Truth = Truth::Maybe(Doubt::WrongType);
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::ir::Verdict;
+use crate::compiler::ir::Verdict;
 
 /// What happens to a call, and why. It serialises to the wire format.
 #[derive(Debug, Clone, Default, Serialize)]

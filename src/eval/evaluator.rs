@@ -1,6 +1,5 @@
 //! The truth of conditions, for one action after another.
 
-use std::borrow::Cow;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -8,36 +7,16 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::compare::{self, Sides};
 use super::value::Value;
-use super::{Doubt, History, Scene, Truth};
-use crate::call::portable::{Equivalent, Source};
-use crate::call::{Action, Field, Root, Scope, Type};
-use crate::ir::show::Lookup;
-use crate::ir::{Atom, Cond, CondId, Number, Relation, Test};
-use crate::tree::Compiled;
+use super::{Doubt, History, Truth};
+use crate::actions::Split;
+use crate::compiler::ir::show::Lookup;
+use crate::compiler::ir::{Atom, Cond, CondId, Number, Relation, Test};
+use crate::compiler::tree::Compiled;
+use crate::model::portable::Source;
+use crate::model::{Action, Field, Root, Scene, Scope, Type};
 
 /// Most calls need no more, and then remembering a truth costs more than finding it again.
 const FEW_EVALUATIONS: u64 = 200;
-
-/// A call as one policy sees it.
-#[derive(Debug, Default)]
-pub(crate) struct Split<'a> {
-    /// Never empty.
-    pub actions: Vec<Action>,
-    /// The shell text as typed, which `cmd` is also tried on.
-    pub typed: Vec<Cow<'a, str>>,
-    /// The portable calls that do what this one does, each with its first step.
-    pub equivalents: Vec<(u32, Equivalent)>,
-    /// An action with no target, if a condition that it meets is to count the call once and not by its steps.
-    pub whole: Option<Action>,
-}
-
-impl Split<'_> {
-    /// The equivalent from which an action comes.
-    pub fn equivalent_of(&self, action: &Action) -> Option<&Equivalent> {
-        let later = self.equivalents.partition_point(|(first, _)| *first <= action.step);
-        self.equivalents.get(later.checked_sub(1)?).map(|(_, equivalent)| equivalent)
-    }
-}
 
 pub(crate) struct Evaluator<'a> {
     pub(super) policy: &'a Compiled,

@@ -8,11 +8,12 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::value::Value;
-use super::{Doubt, Evaluator, Scene, Split, Truth, compare};
-use crate::call::{Action, Field, Root, Runs};
-use crate::ir::show::Lookup;
-use crate::ir::{Atom, Compare, Cond, CondId, Limit, Number, Query};
-use crate::tree::Compiled;
+use super::{Doubt, Evaluator, Truth, compare};
+use crate::actions::Split;
+use crate::compiler::ir::show::Lookup;
+use crate::compiler::ir::{Atom, Compare, Cond, CondId, Limit, Number, Query};
+use crate::compiler::tree::Compiled;
+use crate::model::{Action, Field, Root, Runs, Scene};
 
 /// The calls before the one that is being decided.
 pub(crate) trait History {

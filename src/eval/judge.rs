@@ -4,9 +4,9 @@ use foldhash::HashSet;
 
 use super::walk::Walker;
 use super::{Decision, Evaluator, Shadowed, Truth, Warning, why};
-use crate::call::{Action, json};
-use crate::ir::{CondId, Effect, Message, MessagePart, Phase, Rule, Verdict, date};
-use crate::tree::RuleId;
+use crate::compiler::ir::{CondId, Effect, Message, MessagePart, Phase, Rule, Verdict, date};
+use crate::compiler::tree::RuleId;
+use crate::model::{Action, json};
 
 /// One rule may warn about this many different actions of a call.
 const MAX_WARNINGS_A_RULE: usize = 10;

@@ -1,10 +1,10 @@
 //! An action's path against a policy's.
 
-use super::{Doubt, Scene, Truth};
-use crate::call::glob::{self, Reading};
-use crate::call::path::is_under;
-use crate::call::wild;
-use crate::ir::{Anchor, PathSpec};
+use super::{Doubt, Truth};
+use crate::compiler::ir::PathSpec;
+use crate::model::glob::{self, Reading};
+use crate::model::path::is_under;
+use crate::model::{Anchor, Scene, wild};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fit {

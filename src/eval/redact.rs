@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use crate::call::embedded::{Embedded, Scalar, scalars};
-use crate::ir::Regex;
+use crate::compiler::ir::Regex;
+use crate::model::embedded::{Embedded, Scalar, scalars};
 
 /// JSON in text in JSON is followed this many levels down; below that it is plain text.
 const MAX_EMBEDDING: usize = 4;

@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::redact::{Redaction, redact, redact_members};
-use crate::call::{Embedded, Field, Key, Root, json};
-use crate::ir::{Effect, Rule};
+use crate::compiler::ir::{Effect, Rule};
+use crate::model::{Embedded, Field, Key, Root, json};
 
 /// The new result, or `None` if nothing changes. Fails with the rule that cannot be applied.
 ///

@@ -4,10 +4,9 @@ use std::borrow::Cow;
 
 use serde_json::Value as Json;
 
-use super::{Branch, Scene};
-use crate::call::{Access, Action, Command, Embedded, Field, Flag, Key, Root, Target, wild};
-use crate::diag::text::shortened;
-use crate::ir::date;
+use crate::compiler::ir::date;
+use crate::model::{Access, Action, Branch, Command, Embedded, Field, Flag, Key, Root, Scene, Target, wild};
+use crate::text::shortened;
 
 #[derive(Debug, Clone)]
 pub(super) enum Value<'a> {

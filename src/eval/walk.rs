@@ -2,11 +2,11 @@
 
 use super::evaluator::{Lasts, Memo};
 use super::value::Value;
-use super::{Evaluator, Scene, compare};
-use crate::call::path::is_under;
-use crate::call::{Action, Root, wild};
-use crate::ir::{Anchor, Phase, literals};
-use crate::tree::{Edges, GRAM_BYTES, NodeId, Probe, ProbeKind, RuleId, Switch, Tree, key};
+use super::{Evaluator, compare};
+use crate::compiler::ir::{Phase, literals};
+use crate::compiler::tree::{Edges, GRAM_BYTES, NodeId, Probe, ProbeKind, RuleId, Switch, Tree, key};
+use crate::model::path::is_under;
+use crate::model::{Action, Anchor, Root, Scene, wild};
 
 /// Up to this many actions, probing again is cheaper than remembering.
 const FEW_ACTIONS: usize = 16;
@@ -114,7 +114,7 @@ fn segments(path: &str, recursive: bool, scene: &Scene<'_>, mut find: impl FnMut
             let holds_base = || (reaches_within && is_under(base, folder)).then_some("");
             let Some(below) = holds_base().or_else(|| folder.strip_prefix(base)) else { continue };
             // No policy's path is as deep.
-            key::folders(anchor, below).take(crate::ir::MAX_PATH_BYTES).for_each(&mut find);
+            key::folders(anchor, below).take(crate::compiler::ir::MAX_PATH_BYTES).for_each(&mut find);
             if reaches_within {
                 find(key::within(anchor, below));
             }

@@ -6,11 +6,11 @@ use super::judge::{Meeting, Reports};
 use super::value::Value;
 use super::walk::Walker;
 use super::{Evaluator, Truth};
-use crate::call::{Access, Action, Call, Scope, Target, Type, wild};
-use crate::diag::text::shortened;
-use crate::ir::show::{self, Lookup};
-use crate::ir::{Atom, Cond, CondId, Rule, Verdict};
-use crate::tree::RuleId;
+use crate::compiler::ir::show::{self, Lookup};
+use crate::compiler::ir::{Atom, Cond, CondId, Rule, Verdict};
+use crate::compiler::tree::RuleId;
+use crate::model::{Access, Action, Call, Scope, Target, Type, wild};
+use crate::text::shortened;
 
 /// Which rules a trace tells about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -186,7 +186,7 @@ impl Evaluator<'_> {
     /// What a comparison found, in brackets. A result is never shown, since it may be withheld,
     /// and nor is a variable, since it may be a secret.
     fn actual(&mut self, id: CondId) -> String {
-        use crate::call::Root::{Cmd, Env, Result};
+        use crate::model::Root::{Cmd, Env, Result};
         match self.policy.cond(id) {
             Some(Cond::Atom(Atom::Test { field, .. } | Atom::Fields { left: field, .. })) => match self.value(field) {
                 Value::Absent | Value::Missing => format!(" (no {field})"),

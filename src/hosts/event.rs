@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::Host;
-use crate::call::{Call, MAX_CALL_BYTES, json, portable};
-use crate::diag::text;
+use crate::model::{Call, MAX_CALL_BYTES, json, portable};
+use crate::text;
 
 /// A key that only `policyc status` sends. A model writes the arguments, never the payload's own keys.
 pub(super) const PROBE_KEY: &str = "policyc_probe";

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::reply::{Answer, Fields, Reply, Step, never_blank, text_of};
 use super::{Adapter, Event, Host, Payload, Stage};
-use crate::call::{Call, Outcome, portable};
-use crate::engine::Asker;
+use crate::model::{Call, Outcome, portable};
+use crate::runtime::engine::Asker;
 
 pub(super) static ADAPTER: Adapter = Adapter {
     name: "gemini",

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::reply::{Answer, Reply, Step};
 use super::{Adapter, Event, Payload, Stage};
-use crate::call::{Call, Outcome};
-use crate::engine::Asker;
+use crate::model::{Call, Outcome};
+use crate::runtime::engine::Asker;
 
 pub(super) static ADAPTER: Adapter = Adapter {
     name: "hermes",

@@ -3,22 +3,20 @@
 //! A hook's payload becomes an [`Event`], the engine decides its call, and [`reply::reply`] turns
 //! the decision, or any failure, into what that host acts on. Each host adds one [`Adapter`].
 
-pub(crate) mod abilities;
 mod claude;
 mod codex;
 mod event;
 mod gemini;
 mod hermes;
-pub(crate) mod mcp;
-mod reply;
+pub(crate) mod reply;
 pub(crate) mod setup;
 
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::call::Call;
-use crate::engine::Asker;
 use crate::eval::Decision;
+use crate::model::Call;
+use crate::runtime::engine::Asker;
 use event::Payload;
 pub(crate) use event::{Event, Stage};
 use reply::Answer;

@@ -3,10 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::{Event, Host, Stage, hermes};
-use crate::diag::text::{printable, shortened};
-use crate::engine::Asker;
+use crate::compiler::ir::Verdict;
 use crate::eval::Decision;
-use crate::ir::Verdict;
+use crate::runtime::engine::Asker;
+use crate::text::{printable, shortened};
 
 /// A message can quote a whole command, and the model has to read it.
 const MAX_MESSAGE_CHARS: usize = 4000;
@@ -70,7 +70,7 @@ pub(super) fn for_any_host(cause: &str) -> Reply {
     Reply { stderr: reason + "\n", code: 2, ..fields.into_reply(None) }
 }
 
-pub(super) fn explained(what: &str, decision: &Decision) -> String {
+pub(crate) fn explained(what: &str, decision: &Decision) -> String {
     let rule = decision.rule().map(|rule| format!(" (rule {rule})")).unwrap_or_default();
     let unsure = decision.unsure.as_ref().map(|why| format!("\nThe rule may apply: {why}")).unwrap_or_default();
     safe(&format!("policyc {what}{rule}: {}{unsure}", decision.message().unwrap_or("the policy does not allow it")))

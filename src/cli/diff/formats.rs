@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::analysis::diff::{Direction, Group, Report, Ruling};
-use crate::analysis::folded;
-use crate::diag::suggest::counted;
-use crate::diag::text::printable;
-use crate::ir::Phase;
+use crate::authoring::analysis::diff::{Direction, Group, Report, Ruling};
+use crate::authoring::analysis::folded;
+use crate::compiler::ir::Phase;
+use crate::text::printable;
+use crate::text::suggest::counted;
 
 pub(super) struct Summary<'a> {
     pub report: &'a Report,

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::explain;
 use crate::cli::Failure;
 use crate::cli::common::EngineArgs;
-use crate::diag::suggest::counted;
-use crate::diag::text::{printable, shortened};
-use crate::engine::{Engine, Options};
-use crate::load::{Layer, Layers};
-use crate::store::audit::{self, Reader, Record};
-use crate::store::{StateFolder, history};
+use crate::runtime::audit::{self, Reader, Record};
+use crate::runtime::engine::{Engine, Options};
+use crate::runtime::layers::{Layer, Layers};
+use crate::runtime::{StateFolder, history};
+use crate::text::suggest::counted;
+use crate::text::{printable, shortened};
 
 /// What the log says of a decision, and then how the policies of today meet the call.
 pub(super) fn show(out: &mut impl Write, id: &str, flags: &EngineArgs) -> Result<(), Failure> {

@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use foldhash::HashSet;
 
 use super::Tested;
-use crate::analysis::{Part, Suggester};
-use crate::diag::text::printable;
-use crate::diag::{Locator, Span};
-use crate::load::packs;
-use crate::testing::Clause;
+use crate::authoring::analysis::{Part, Suggester};
+use crate::authoring::testing::Clause;
+use crate::compiler::diag::{Locator, Span};
+use crate::compiler::packs;
+use crate::text::printable;
 
 /// A clause, wherever its file is used from.
 type Identity<'a> = (&'a str, u32, Clause);

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 
 use crate::cli::Failure;
-use crate::diag::suggest::choose_from;
-use crate::diag::{Source, code};
-use crate::load::{Compilation, Origin, Request, packs};
+use crate::compiler::diag::{Source, code};
+use crate::compiler::{Compilation, Origin, packs};
+use crate::runtime::layers::Request;
+use crate::text::suggest::choose_from;
 
 /// Folders of other people's files. Hidden ones are skipped too, but for `.policyc`.
 const SKIPPED: &[&str] = &["node_modules", "target"];

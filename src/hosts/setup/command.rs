@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::call::portable;
 use crate::hosts::Host;
-use crate::load::places;
+use crate::model::portable;
+use crate::sys::places;
 
 /// Denies the call if the program is missing or dies, on hosts that have no option for that too.
 const OR_DENY: &str = " || { echo 'policyc blocked this call: its hook did not run; see policyc status' >&2; exit 2; }";

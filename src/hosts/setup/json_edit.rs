@@ -8,7 +8,7 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::call::Key;
+use crate::model::Key;
 
 /// The text with each comment turned into spaces, so that every offset stays the same.
 pub(super) fn without_comments(text: &str) -> String {

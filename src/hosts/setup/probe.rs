@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::{TIMEOUT_SECONDS, command};
-use crate::call::{Call, json};
-use crate::engine::Engine;
 use crate::eval::Decision;
 use crate::hosts::event::PROBE_KEY;
 use crate::hosts::{Host, Stage};
+use crate::model::{Call, json};
+use crate::runtime::engine::Engine;
 
 const ALL_IS_WELL: &str = "it is a probe, and every policy loads";
 

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{json_edit, yaml_edit};
-use crate::call::{Key, json};
-use crate::diag::text;
+use crate::compiler::Files;
 use crate::hosts::Host;
-use crate::load::{Disk, Files};
+use crate::model::{Key, json};
+use crate::sys::Disk;
+use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Format {

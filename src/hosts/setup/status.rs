@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::obstacles::{self, Loaded, is_same_file};
 use super::{Handler, HookCommand, Scope, Settings, command, events, handlers, probe};
-use crate::engine::{Engine, Options};
+use crate::compiler::Origin;
 use crate::hosts::{DEADLINE_SECONDS, Host, Stage};
-use crate::load::{Origin, places};
+use crate::runtime::engine::{Engine, Options};
+use crate::sys::places;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {

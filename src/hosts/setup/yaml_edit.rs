@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde_json::Value;
 use yaml_rust2::{Yaml, YamlLoader};
 
-use crate::call::Key;
+use crate::model::Key;
 
 pub(super) fn parse(text: &str) -> Result<Value, String> {
     match YamlLoader::load_from_str(text).map_err(|error| error.to_string())?.as_slice() {

@@ -1,0 +1,34 @@
+//! Shell text to actions.
+//!
+//! [`syntax`] parses the text. [`run`] walks the tree with what is known of the shell's
+//! [`state`], making [`words`] as bash would, and asks [`programs`] what each command does.
+//! Nothing is run, and no disk is read.
+
+pub(super) mod escapes;
+mod limits;
+mod run;
+mod state;
+mod stream;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod words;
+
+pub(crate) use limits::Limit;
+
+use crate::model::Action;
+
+/// What is known of the shell before the text runs. All are absolute, normalised paths.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Start<'a> {
+    pub cwd: &'a str,
+    pub home: &'a str,
+    pub project: &'a str,
+    /// `None` if `TMPDIR` is unset.
+    pub tmpdir: Option<&'a str>,
+}
+
+/// All that the text would do, in order, with steps counted from 0. Looks at no disk.
+pub(crate) fn actions(text: &str, start: Start<'_>) -> Result<Vec<Action>, Limit> {
+    run::Machine::new(start).run(text)
+}

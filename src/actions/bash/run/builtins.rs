@@ -1,0 +1,341 @@
+//! The commands that change the shell itself.
+
+use std::rc::Rc;
+
+use super::code::{Opacity, UNKNOWN_CODE};
+use super::functions::function_key;
+use super::implied::is_environment;
+use super::variables::{EXIT_ON_ERROR, EXPORT_ALL, read_only_key};
+use super::{Failed, Machine, join};
+use crate::actions::bash::limits::Limit;
+use crate::actions::bash::state::{ARGUMENTS, FOLDER, Join, State, Value};
+use crate::actions::bash::stream::Stream;
+use crate::actions::bash::syntax::is_name;
+use crate::actions::programs::{Arg, ExpandsTo, Trait, Usage};
+use crate::model::wild::{self, UNKNOWN_TEXT};
+
+/// The folders that `pushd` has left, the latest last.
+const FOLDER_STACK: &str = "pushd stack";
+/// With more lines than this, what `read` gets is unknown.
+const MAX_LINES: usize = 64;
+
+pub(super) fn is_builtin(name: &str) -> bool {
+    matches!(
+        name,
+        "cd" | "pushd"
+            | "popd"
+            | "export"
+            | "declare"
+            | "typeset"
+            | "local"
+            | "readonly"
+            | "unset"
+            | "set"
+            | "shift"
+            | "shopt"
+            | "read"
+            | "mapfile"
+            | "readarray"
+            | "getopts"
+            | "let"
+            | "printf"
+            | "echo"
+            | "eval"
+            | "source"
+            | "."
+            | "trap"
+            | "alias"
+            | "hash"
+            | "exit"
+            | "return"
+            | "break"
+            | "continue"
+            | "command"
+            | "builtin"
+            | "test"
+            | "["
+            | ":"
+            | "true"
+            | "false"
+    )
+}
+
+impl Machine<'_> {
+    /// Returns the state after a failure, and why the command is opaque, if it is.
+    pub(super) fn builtin(&mut self, usage: &Usage<'_>) -> Result<(State, Option<&'static str>), Limit> {
+        let words: Vec<&str> = usage.words.iter().map(|word| word.text.as_str()).collect();
+        let operands = usage.operands.as_slice();
+        let mut opaque = None;
+        match usage.program {
+            "cd" | "pushd" | "popd" => return Ok((self.change_directory(usage)?, None)),
+            "command" | "builtin" if !usage.traits.has(Trait::Inert) && !usage.commands.is_empty() => {
+                let command = usage.commands.concat();
+                return Ok((self.wrapped(usage.program, |machine| machine.program(&command, true))?, None));
+            }
+            "export" | "declare" | "typeset" | "local" | "readonly" => self.declare(usage)?,
+            "unset" => operands.iter().try_for_each(|name| self.unset(name, usage.has("-f")))?,
+            "set" => self.set(&words)?,
+            "shift" => self.shift(words.first().map_or(Some(1), |count| count.parse().ok()))?,
+            "shopt" if usage.has("-s") => {
+                operands
+                    .iter()
+                    .try_for_each(|option| self.store(&format!("shopt {option}"), Value::text("on"), false))?;
+            }
+            "read" | "mapfile" | "readarray" => self.read(usage)?,
+            "getopts" => {
+                ["OPTARG"].iter().chain(words.get(1)).try_for_each(|name| self.assign(name, Value::unknown()))?
+            }
+            "let" => words.iter().try_for_each(|word| self.arithmetic(word).map(drop))?,
+            "test" | "[" => self.test(usage.words)?,
+            "printf" => self.printf_assignments(usage)?,
+            "eval" => {
+                let code = words.strip_prefix(&["--"]).unwrap_or(&words).join(" ");
+                opaque = self.wrapped("eval", |machine| machine.uncertain_code(&code))?;
+            }
+            "source" | "." => opaque = self.source(usage)?,
+            "trap" => match operands {
+                [code, _, ..] if code != "-" && !usage.has("-p") => self.traps.push((code.clone(), self.state.clone())),
+                [only] if wild::has_unknown(only) => opaque = Some(UNKNOWN_CODE),
+                _ => {}
+            },
+            "alias" => words
+                .iter()
+                .filter_map(|word| word.split_once('='))
+                .try_for_each(|(name, text)| self.define_alias(name, text))?,
+            "hash" => {
+                usage.value("-p").zip(operands.first()).map_or(Ok(()), |(file, name)| self.define_alias(name, file))?
+            }
+            "exit" => self.leave(|machine| &mut machine.exits)?,
+            "break" | "continue" if words.is_empty() && self.place.in_loop => {
+                self.leave(|machine| &mut machine.jumps)?
+            }
+            "break" | "continue" => drop(join(&mut self.budget, &mut self.jumps, &self.state, Join::All)?),
+            "return" => self.leave_function()?,
+            _ => {}
+        }
+        if self.output.is_some() {
+            let prints = matches!(usage.program, "echo" | "printf" | "command")
+                && !(usage.program == "printf" && usage.has("-v"));
+            let lists_settings = words.len() <= 1
+                && matches!(usage.program, "set" | "export" | "declare" | "alias")
+                && operands.is_empty();
+            let printed = if prints || lists_settings { self.printed(usage)? } else { Stream::default() };
+            self.print_as(usage.program, printed)?;
+        }
+        let cannot_fail = matches!(usage.program, "true" | ":" | "export" | "echo");
+        Ok((if cannot_fail { self.cannot_fail() } else { self.may_fail() }?, opaque))
+    }
+
+    /// `-v` evaluates the subscript in the next word.
+    fn test(&mut self, words: &[Arg]) -> Result<(), Limit> {
+        if words.iter().any(|word| word.expands_to != ExpandsTo::OneWord && word.may_hide_flag()) {
+            self.evaluates_unknown()?;
+        }
+        let names =
+            words.iter().zip(words.iter().skip(1)).filter(|(flag, _)| flag.text == "-v" || flag.may_hide_flag());
+        names.map(|(_, name)| &name.text).try_for_each(|name| self.variable_name(name))
+    }
+
+    /// `-v` assigns the output, and `%n` a count to the variable that an operand names.
+    fn printf_assignments(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
+        if usage.may_hide_flag && !matches!(usage.words, [only] if only.expands_to == ExpandsTo::OneWord) {
+            self.evaluates_unknown()?;
+        }
+        if let Some((format, names)) = usage.operands.split_first() {
+            let is_count =
+                |rest: &str| rest.trim_start_matches(|c| "#'-+ .*0123456789hjlLtz".contains(c)).starts_with('n');
+            if wild::is_wild(format) || format.split('%').skip(1).any(is_count) {
+                for name in names {
+                    if is_environment(name) || self.is_set(name) {
+                        self.assign(name, Value::unknown())?;
+                    } else if wild::is_wild(name) {
+                        self.evaluates_unknown()?;
+                    }
+                }
+            }
+        }
+        let Some(name) = usage.value("-v") else { return Ok(()) };
+        let text = super::printf::printf(&usage.operands, &mut self.budget)?;
+        self.variable_name(name)?;
+        match name.split_once('[') {
+            Some((array, _)) => self.assign(array, Value::unknown()),
+            None => self.assign(name, Value::text(&text)),
+        }
+    }
+
+    /// Hands the current state to where control goes.
+    fn leave(&mut self, to: fn(&mut Self) -> &mut State) -> Result<(), Limit> {
+        let state = self.state.clone();
+        let work = to(self).join(&state, Join::All).work;
+        self.state.ended = true;
+        self.budget.spend(work * 2)
+    }
+
+    fn change_directory(&mut self, usage: &Usage<'_>) -> Failed {
+        let from = self.folder().unwrap_or_else(|| UNKNOWN_TEXT.into());
+        let before = self.state.clone();
+        let has_stack = usage.program != "cd" && self.pick(FOLDER_STACK)? != Value::Inherited;
+        let mut stack = if has_stack { self.items(FOLDER_STACK)? } else { Vec::new() };
+        let to = match (usage.program, usage.operands.first().map(String::as_str)) {
+            ("pushd" | "popd", _) if !usage.flags.is_empty() => UNKNOWN_TEXT.to_owned(),
+            ("pushd" | "popd", Some(place)) if place.starts_with('+') => UNKNOWN_TEXT.to_owned(),
+            ("popd", _) | ("pushd", None) => stack.pop().unwrap_or_else(|| from.to_string()),
+            (_, None) => self.value_text("HOME")?,
+            (_, Some("-")) => self.value_text("OLDPWD")?,
+            (_, Some(folder)) if self.is_set("CDPATH") && !folder.starts_with(['/', '.']) => {
+                format!("{UNKNOWN_TEXT}/{folder}")
+            }
+            (_, Some(folder)) => folder.to_owned(),
+        };
+        if usage.program != "cd" {
+            stack.extend((usage.program == "pushd").then(|| from.to_string()));
+            self.store(FOLDER_STACK, Value::Array(stack.into()), false)?;
+        }
+        self.change_folder(&to)?;
+        self.store("OLDPWD", Value::Text(from), false)?;
+        // Going back to where the shell has been does not fail.
+        let goes_back = usage.program == "popd" && before.get(FOLDER).is_some();
+        Ok(if goes_back { before.as_ended() } else { before })
+    }
+
+    fn declare(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
+        let exports = (usage.program == "export" && !usage.has("-n")) || usage.has("-x");
+        let is_scoped = matches!(usage.program, "local" | "declare" | "typeset") && !usage.has("-g");
+        for operand in &usage.operands {
+            if usage.has("-f") {
+                self.export(&function_key(operand))?;
+                continue;
+            }
+            let (target, text) =
+                operand.split_once('=').map_or((operand.as_str(), None), |(name, text)| (name, Some(text)));
+            let (name, append) = target.strip_suffix('+').map_or((target, false), |name| (name, true));
+            let is_local = is_scoped && self.make_local(name);
+            match text {
+                // The expansion of the word has assigned the array.
+                Some("(…)") => {}
+                Some(text) if usage.has("-n") && usage.program != "export" => {
+                    self.store(name, Value::Reference(text.into()), false)?
+                }
+                Some(text) if usage.has("-i") => {
+                    let number = self.number_text(text)?;
+                    self.assign_named(name, Value::text(&number))?;
+                }
+                Some(text) if text.starts_with('(') && (usage.has("-a") || usage.has("-A")) => {
+                    self.expand_again(text)?;
+                    self.assign_named(name, Value::unknown())?;
+                }
+                Some(text) => {
+                    let value = self.appended(name, text, append)?;
+                    self.assign_named(name, value)?;
+                }
+                None if is_local => self.store(name, Value::Unset, false)?,
+                None => {}
+            }
+            if usage.has("-l") || usage.has("-u") {
+                self.store(name, Value::unknown(), false)?;
+            }
+            if ["-r", "-l", "-u"].iter().any(|flag| usage.has(flag)) || usage.program == "readonly" {
+                self.store(&read_only_key(name), Value::text("on"), false)?;
+            }
+            if exports && is_name(name) {
+                self.export(name)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Assigns to a name that was a word, and so may have a subscript.
+    fn assign_named(&mut self, name: &str, value: Value) -> Result<(), Limit> {
+        self.subscripts(name)?;
+        match name.split_once('[') {
+            Some((array, _)) => self.assign(array, Value::unknown()),
+            None => self.assign(name, value),
+        }
+    }
+
+    fn unset(&mut self, name: &str, is_function: bool) -> Result<(), Limit> {
+        if is_function || !self.is_set(name) {
+            self.put(&function_key(name), None)?;
+        }
+        if is_function { Ok(()) } else { self.assign_named(name, Value::Unset) }
+    }
+
+    fn set(&mut self, words: &[&str]) -> Result<(), Limit> {
+        let mut rest = words;
+        while let [word, after @ ..] = rest {
+            if matches!(*word, "--" | "-") {
+                return self.set_arguments(after.iter().map(|word| (*word).to_owned()).collect());
+            } else if !word.starts_with(['-', '+']) {
+                return self.set_arguments(rest.iter().map(|word| (*word).to_owned()).collect());
+            }
+            let takes_name = word.ends_with('o');
+            for (option, letter, name) in [(EXPORT_ALL, 'a', "allexport"), (EXIT_ON_ERROR, 'e', "errexit")] {
+                if word.contains(letter) || (takes_name && after.first() == Some(&name)) {
+                    self.store(option, if word.starts_with('-') { Value::text("on") } else { Value::Unset }, false)?;
+                }
+            }
+            rest = after.get(usize::from(takes_name)..).unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    fn shift(&mut self, count: Option<usize>) -> Result<(), Limit> {
+        let mut arguments = self.arguments()?;
+        // A last word that is not fully known may stand for several.
+        let kept = usize::from(arguments.last().is_some_and(|last| wild::is_wild(last)));
+        match count {
+            Some(count) if count <= arguments.len() => drop(arguments.drain(..count.min(arguments.len() - kept))),
+            Some(_) => {}
+            None => arguments = vec![UNKNOWN_TEXT.to_owned()],
+        }
+        self.set_arguments(arguments)
+    }
+
+    /// `read` may get any line of the input.
+    fn read(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
+        let has_plain_lines =
+            !["-u", "-n", "-N"].iter().any(|flag| usage.has(flag)) && usage.value("-d").is_none_or(str::is_empty);
+        let stdin =
+            self.stdin.clone().filter(|stdin| has_plain_lines && !stdin.text.contains('\\') && !stdin.text.is_empty());
+        let mut lines: Vec<&str> = stdin.iter().flat_map(|stdin| stdin.items()).take(MAX_LINES + 1).collect();
+        if lines.is_empty() || lines.len() > MAX_LINES {
+            lines = vec![UNKNOWN_TEXT];
+        }
+        self.budget.spend(stdin.as_ref().map_or(0, |stdin| stdin.text.len()))?;
+        let name = usage.operands.first().map(String::as_str);
+        if usage.program != "read" {
+            return self
+                .assign_named(name.unwrap_or("MAPFILE"), Value::Array(lines.into_iter().map(str::to_owned).collect()));
+        }
+        let mut rest = self.choose(lines.len()).and_then(|pick| lines.get(pick).copied()).unwrap_or(UNKNOWN_TEXT);
+        let separators = self.value_text("IFS")?;
+        let is_blank = |c: char| c.is_whitespace() && separators.contains(c);
+        if let Some(array) = usage.value("-a") {
+            let items: Rc<[String]> =
+                rest.split(|c| separators.contains(c)).filter(|item| !item.is_empty()).map(str::to_owned).collect();
+            return self.assign_named(array, Value::Array(items));
+        }
+        let Some((last, others)) = usage.operands.split_last() else { return self.assign("REPLY", Value::text(rest)) };
+        for name in others {
+            rest = rest.trim_start_matches(is_blank);
+            let unsplit = (rest, if wild::has_unknown(rest) { UNKNOWN_TEXT } else { "" });
+            let (field, after) = rest.split_once(|c| separators.contains(c)).unwrap_or(unsplit);
+            self.assign_named(name, Value::text(field))?;
+            rest = after;
+        }
+        self.assign_named(last, Value::text(rest.trim_matches(is_blank)))
+    }
+
+    fn source(&mut self, usage: &Usage<'_>) -> Opacity {
+        let Some((file, arguments)) = usage.operands.split_first() else { return Ok(None) };
+        let outer = self.state.get(ARGUMENTS).cloned();
+        if !arguments.is_empty() {
+            self.set_arguments(arguments.to_vec())?;
+        }
+        let opaque = self.wrapped(usage.program, |machine| machine.script(file, true))?;
+        if !arguments.is_empty() {
+            self.put(ARGUMENTS, outer)?;
+        }
+        Ok(opaque)
+    }
+}

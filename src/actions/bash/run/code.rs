@@ -1,0 +1,248 @@
+//! Code inside commands: `-c`, `eval`, scripts, and text fed to a shell or an interpreter.
+
+use std::mem::take;
+
+use super::program::USUAL_FOLDERS;
+use super::redirects::is_stdin;
+use super::{Failed, Machine, join};
+use crate::actions::bash::limits::Limit;
+use crate::actions::bash::state::{Join, Value};
+use crate::actions::bash::stream::{Certainty, Stream, add_sources, has_foreign_source};
+use crate::actions::bash::syntax;
+use crate::actions::programs::{Role, Trait, Usage};
+use crate::model::wild::{self, UNKNOWN_TEXT};
+
+pub(super) const UNKNOWN_CODE: &str = "the code that it runs is unknown";
+const HELPER_VARIABLES: [&str; 10] = [
+    "EDITOR",
+    "VISUAL",
+    "PAGER",
+    "MANPAGER",
+    "RSYNC_RSH",
+    "GIT_EDITOR",
+    "GIT_SEQUENCE_EDITOR",
+    "GIT_PAGER",
+    "GIT_SSH_COMMAND",
+    "GIT_EXTERNAL_DIFF",
+];
+const UNPARSED: &str = "the text does not parse";
+
+/// Why a command is opaque, if it is.
+pub(super) type Opacity = Result<Option<&'static str>, Limit>;
+
+impl Machine<'_> {
+    /// Runs marked text in this shell.
+    pub(super) fn code(&mut self, text: &str) -> Failed {
+        let parsed = syntax::parse(text, &mut self.budget)?;
+        let failed = self.list(&parsed.tree)?;
+        // bash drops a NUL in a script, and one in an argument ends it.
+        if !parsed.complete || text.contains('\0') {
+            self.opaque(UNPARSED)?;
+        }
+        Ok(failed)
+    }
+
+    /// Expands text once more, as bash does with prompts and array subscripts.
+    pub fn expand_again(&mut self, text: &str) -> Result<String, Limit> {
+        let parsed = syntax::parse_expansions(text, &mut self.budget)?;
+        if !parsed.complete {
+            self.opaque(UNPARSED)?;
+        }
+        self.nested(|machine| machine.text(&parsed.tree))
+    }
+
+    /// bash decodes a prompt's escapes first, and `\044` is a dollar sign.
+    pub fn expand_prompt(&mut self, text: &str) -> Result<String, Limit> {
+        let has_octal = text.split('\\').skip(1).any(|escape| escape.starts_with(|c: char| c.is_ascii_digit()));
+        if has_octal || wild::is_wild(text) {
+            self.evaluates_unknown()?;
+        }
+        self.expand_again(text)
+    }
+
+    /// Runs text that may be partly unknown, in this shell.
+    pub(super) fn uncertain_code(&mut self, text: &str) -> Opacity {
+        if text.trim() != UNKNOWN_TEXT {
+            let failed = self.code(text)?;
+            self.merge(&failed)?;
+            if !wild::has_unknown(text) || self.place.names_filled_in {
+                return Ok(None);
+            }
+        }
+        Ok(Some(UNKNOWN_CODE))
+    }
+
+    /// Runs the code that a shell or an interpreter is given, or else its input.
+    pub(super) fn given_code(&mut self, usage: &Usage<'_>) -> Opacity {
+        let is_shell = !usage.traits.has(Trait::Interpreter);
+        let mut opaque = None;
+        let mut has_work = !usage.commands.is_empty();
+        if usage.traits.has(Trait::Shell) {
+            self.start_shell(usage)?;
+        }
+        for used in &usage.uses {
+            let found = match used.role {
+                Role::Code => self.in_new_shell(|machine| machine.uncertain_code(&used.text))?,
+                Role::Script => self.script(&used.text, is_shell)?,
+                Role::Inline => is_unknown_program(&used.text, &self.substituted).then_some(UNKNOWN_CODE),
+                _ => continue,
+            };
+            // `--rcfile` comes before the shell's work, and is not the work.
+            has_work |= used.is_operand || used.role != Role::Script || !usage.has("--rcfile");
+            opaque = opaque.or(found);
+        }
+        if let Some(module) =
+            usage.value("-m").filter(|_| !self.files.is_empty() && usage.program.starts_with("python"))
+        {
+            opaque = opaque.or(self.script(&(module.replace('.', "/") + ".py"), false)?);
+        }
+        if !has_work && (usage.traits.has(Trait::Shell) || !is_shell) {
+            opaque = opaque.or(self.script("-", is_shell)?);
+        }
+        Ok(opaque)
+    }
+
+    fn start_shell(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
+        let takes_name =
+            usage.uses.iter().any(|used| used.is_operand && matches!(used.role, Role::Code | Role::Script));
+        let mut operands = usage.operands.iter().skip(usize::from(takes_name && usage.has("-c"))).cloned();
+        let name = if takes_name { operands.next() } else { None };
+        self.store("0", Value::text(name.as_deref().unwrap_or(usage.program)), false)?;
+        self.set_arguments(operands.collect())?;
+        if self.is_set("BASH_ENV") {
+            let file = self.value_text("BASH_ENV")?;
+            self.put("BASH_ENV", None)?;
+            let file = self.expand_again(&file)?;
+            if let Some(reason) = self.script(&file, true)? {
+                self.opaque(reason)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn in_new_shell(&mut self, run: impl FnOnce(&mut Self) -> Opacity) -> Opacity {
+        let mut opaque = None;
+        self.subshell(|machine| {
+            opaque = run(machine)?;
+            machine.may_fail()
+        })?;
+        Ok(opaque)
+    }
+
+    /// Runs a file, as far as this call gave it its text.
+    pub(super) fn script(&mut self, name: &str, is_shell: bool) -> Opacity {
+        let path = self.path(name);
+        if name == "-" || path.as_ref().is_some_and(|path| is_stdin(path.as_str())) {
+            let Some(stdin) = self.stdin.take() else { return Ok(None) };
+            let opaque = if stdin.has_old_text { None } else { self.stream_code(&stdin, is_shell)? };
+            self.stdin = Some(stdin);
+            return Ok(opaque);
+        }
+        let Some(path) = path else { return Ok(is_shell.then_some(UNKNOWN_CODE)) };
+        let versions = self.versions(path.as_str())?;
+        let mut opaque =
+            (versions.is_empty() && path.is_stream() && path.as_str() != "/dev/null").then_some(UNKNOWN_CODE);
+        for version in &versions {
+            opaque = opaque.or(self.stream_code(version, is_shell)?);
+        }
+        Ok(opaque)
+    }
+
+    fn stream_code(&mut self, stream: &Stream, is_shell: bool) -> Opacity {
+        add_sources(&mut self.substituted, &stream.sources);
+        if !is_shell {
+            // What an interpreter does is not seen anyway, so an edit of its file hides nothing more.
+            return Ok(
+                (!stream.has_old_text && is_unknown_program(&stream.text, &stream.sources)).then_some(UNKNOWN_CODE)
+            );
+        }
+        let opaque = self.uncertain_code(&stream.text)?;
+        Ok(opaque.or((stream.certainty == Certainty::Partial).then_some(UNKNOWN_CODE)))
+    }
+
+    /// Follows the commands that the text hands to a program in variables such as `GIT_SSH_COMMAND`.
+    pub(super) fn helper_commands(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
+        if !self.has_exports || !matches!(usage.program, "git" | "man" | "crontab" | "visudo" | "sudoedit" | "rsync") {
+            return Ok(());
+        }
+        for name in HELPER_VARIABLES {
+            if let Value::Text(code) = self.pick(name)?
+                && !wild::has_unknown(&code)
+            {
+                self.subshell(|machine| {
+                    machine.put(name, None)?;
+                    machine.place.shell += 1;
+                    machine
+                        .capturing(|machine| machine.wrapped(usage.program, |machine| machine.code(&code)))
+                        .map(|(failed, _)| failed)
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Follows a program that this call has written.
+    pub(super) fn written_program(&mut self, name: &str, usage: &Usage<'_>) -> Opacity {
+        if self.files.is_empty() || wild::is_wild(usage.program) {
+            return Ok(None);
+        }
+        let mut versions = Vec::new();
+        for candidate in self.candidates(name)? {
+            if let Some(path) = self.path(&candidate) {
+                versions.extend(self.versions(path.as_str())?);
+            }
+        }
+        let mut opaque = None;
+        for version in versions {
+            let found = self.in_new_shell(|machine| {
+                machine.place.shell += 1;
+                machine.store("0", Value::text(name), false)?;
+                machine.set_arguments(usage.words.iter().map(|word| word.text.clone()).collect())?;
+                machine.wrapped(usage.program, |machine| machine.stream_code(&version, is_shell_script(&version.text)))
+            })?;
+            opaque = opaque.or(found);
+        }
+        Ok(opaque)
+    }
+
+    /// The files that a program's name may stand for.
+    fn candidates(&mut self, name: &str) -> Result<Vec<String>, Limit> {
+        if name.contains('/') {
+            return Ok(vec![name.to_owned()]);
+        }
+        let set = if self.is_set("PATH") { self.value_text("PATH")? } else { String::new() };
+        self.budget.spend(set.len())?;
+        let own = ["bin", ".local/bin"].map(|folder| format!("{}/{folder}", self.start.home));
+        let folders = set.split_terminator(':').filter(|folder| !wild::is_wild(folder)).chain(USUAL_FOLDERS);
+        Ok(folders.chain(own.iter().map(String::as_str)).map(|folder| [folder, "/", name].concat()).collect())
+    }
+
+    /// A trap may fire at any time after it is set, so it sees the values of then and of now.
+    pub(super) fn run_traps(&mut self) -> Result<(), Limit> {
+        for (code, when_set) in take(&mut self.traps) {
+            self.subshell(|machine| {
+                join(&mut machine.budget, &mut machine.state, &when_set, Join::Known)?;
+                if let Some(reason) =
+                    machine.wrapped("trap", |machine| machine.perhaps(|machine| machine.uncertain_code(&code)))?
+                {
+                    machine.opaque(reason)?;
+                }
+                machine.may_fail()
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// Whether code in another language has unknown lines or downloaded parts, and not just unknown values.
+fn is_unknown_program(code: &str, sources: &[String]) -> bool {
+    let is_unknown = |line: &str| !line.is_empty() && line.chars().all(|c| c == wild::UNKNOWN);
+    wild::has_unknown(code) && (has_foreign_source(sources) || code.lines().any(is_unknown))
+}
+
+fn is_shell_script(text: &str) -> bool {
+    let Some(line) = text.strip_prefix("#!").and_then(|rest| rest.lines().next()) else { return true };
+    let runs_other_code =
+        |word: &str| Usage::of(super::targets::last_segment(word), &[], None).traits.has(Trait::Interpreter);
+    !line.split_whitespace().take(3).any(runs_other_code)
+}

@@ -1,0 +1,79 @@
+//! A simple command: its words, its assignments, and what its name stands for.
+
+use std::mem::take;
+
+use super::functions::function_key;
+use super::{Failed, Machine};
+use crate::actions::bash::state::Value;
+use crate::actions::bash::syntax::{Assignment, Part, Redirect, Word, name_length};
+use crate::actions::programs::Arg;
+use crate::model::wild::CLASS;
+
+impl Machine<'_> {
+    pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], redirects: &[Redirect]) -> Failed {
+        let outer = take(&mut self.substituted);
+        let args = self.words(words)?;
+        // The parser takes the `{a[i]}` of `{a[i]}>file` for a word.
+        for arg in args.iter().filter(|_| !redirects.is_empty()) {
+            if let Some(name) = arg.text.strip_prefix('{').filter(|name| name.ends_with("]}") && name_length(name) > 0)
+                && let Some((array, subscript)) = name.split_at_checked(name_length(name))
+                && subscript.starts_with(['[', CLASS])
+            {
+                self.assign(array, Value::unknown())?;
+                self.evaluates_unknown()?;
+            }
+        }
+        let failed = if args.is_empty() {
+            self.bare_assignments(assignments, redirects)?
+        } else {
+            self.redirected(redirects, |machine| {
+                machine.with_assignments(assignments, |machine| machine.named_command(words, &args))
+            })?
+        };
+        if matches!(args.as_slice(), [only] if only.text == "exec") {
+            self.keep_redirects(redirects);
+        }
+        self.substituted = outer;
+        Ok(failed)
+    }
+
+    fn bare_assignments(&mut self, assignments: &[Assignment], redirects: &[Redirect]) -> Failed {
+        let first_step = self.step;
+        for assignment in assignments {
+            let value = self.assigned(assignment)?;
+            self.assign(&assignment.name, value)?;
+        }
+        self.redirected(redirects, |machine| machine.may_fail())?;
+        if self.step == first_step { self.cannot_fail() } else { self.may_fail() }
+    }
+
+    /// Assignments before a command hold for that command alone.
+    fn with_assignments(&mut self, assignments: &[Assignment], run: impl FnOnce(&mut Self) -> Failed) -> Failed {
+        let mut saved = Vec::new();
+        for assignment in assignments {
+            let value = self.assigned(assignment)?;
+            saved.push((&assignment.name, self.state.get(&assignment.name).cloned()));
+            self.assign(&assignment.name, value)?;
+            self.export(&assignment.name)?;
+        }
+        let mut failed = run(self)?;
+        for (name, variable) in saved.into_iter().rev() {
+            failed.put(name, variable.clone());
+            self.put(name, variable)?;
+        }
+        Ok(failed)
+    }
+
+    fn named_command(&mut self, words: &[Word], args: &[Arg]) -> Failed {
+        let Some((name, rest)) = args.split_first() else { return self.cannot_fail() };
+        if self.functions.any_defined() {
+            if matches!(words.first().map(Vec::as_slice), Some([Part::Bare(_)])) {
+                self.alias(&name.text, rest)?;
+            }
+            if let Value::Function(function) = self.pick(&function_key(&name.text))? {
+                return self.call(&function, rest);
+            }
+        }
+        self.program(args, true)
+    }
+}

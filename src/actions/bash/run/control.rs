@@ -1,0 +1,344 @@
+//! Lists, pipes, branches and loops.
+
+use std::mem::{replace, take};
+use std::rc::Rc;
+
+use super::variables::EXIT_ON_ERROR;
+use super::{Failed, Machine, join};
+use crate::actions::bash::limits::{Budget, Limit};
+use crate::actions::bash::state::{Join, NUMBER, State, Value};
+use crate::actions::bash::stream::Stream;
+use crate::actions::bash::syntax::{Arm, Command, Link, List, Part, Statement, Word};
+use crate::model::wild::{self, UNKNOWN_TEXT};
+
+/// What running one statement costs, in bytes of the budget.
+const STATEMENT_COST: usize = 384;
+/// A loop over more numbers than this runs once, for any number.
+const MAX_NUMBERS: usize = 32;
+/// A loop that has not settled after this many rounds forgets what keeps changing.
+const EXACT_ROUNDS: usize = 1;
+
+/// The states in which a chain may have succeeded, or may have failed. Joining them in pairs of
+/// equal weight keeps a long chain from taking quadratic time.
+#[derive(Default)]
+struct Outcomes(Vec<(State, usize)>);
+
+impl Outcomes {
+    fn add(&mut self, mut state: State, budget: &mut Budget) -> Result<(), Limit> {
+        let mut weight = 1;
+        while let Some((earlier, _)) = self.0.pop_if(|(_, other)| *other == weight) {
+            join(budget, &mut state, &earlier, Join::All)?;
+            weight *= 2;
+        }
+        self.0.push((state, weight));
+        Ok(())
+    }
+
+    fn take(&mut self, current: &State, budget: &mut Budget) -> Result<State, Limit> {
+        let mut all = self.0.pop().map_or_else(|| current.as_ended(), |(state, _)| state);
+        while let Some((earlier, _)) = self.0.pop() {
+            join(budget, &mut all, &earlier, Join::All)?;
+        }
+        Ok(all)
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn list(&mut self, list: &[Statement]) -> Failed {
+        let mut failed = self.state.as_ended();
+        for chain in list.chunk_by(|_, next| next.link != Link::Then) {
+            self.merge(&failed)?;
+            failed = if chain.last().is_some_and(|last| last.background) {
+                self.forked(|machine| machine.chain(chain))?;
+                self.state.as_ended()
+            } else {
+                self.chain(chain)?
+            };
+            if self.stops_at_failed_cd(chain) {
+                join(&mut self.budget, &mut self.exits, &failed, Join::All)?;
+                failed.ended = true;
+            }
+        }
+        Ok(failed)
+    }
+
+    /// Under `set -e`, `cd x` is as good as `cd x || exit`.
+    fn stops_at_failed_cd(&self, chain: &[Statement]) -> bool {
+        matches!(chain, [only] if !only.negated && is_one_of(only, &["cd", "pushd"]))
+            && !self.place.survives_failure
+            && *self.possible_values(EXIT_ON_ERROR) == [Value::text("on")]
+    }
+
+    /// Runs something in which `set -e` has no force.
+    fn tested(&mut self, run: impl FnOnce(&mut Self) -> Failed) -> Failed {
+        let outer = replace(&mut self.place.survives_failure, true);
+        let failed = run(self);
+        self.place.survives_failure = outer;
+        failed
+    }
+
+    fn chain(&mut self, chain: &[Statement]) -> Failed {
+        if let [only] = chain {
+            return self.pipeline(std::slice::from_ref(only));
+        }
+        let (mut failed, mut succeeded) = (Outcomes::default(), Outcomes::default());
+        // What follows `cd x &&` is taken to run, since `$(cd x && pwd)` is an idiom.
+        let mut is_certain = true;
+        for pipeline in chain.chunk_by(|_, next| next.link == Link::Pipe) {
+            let Some(first) = pipeline.first() else { continue };
+            match first.link {
+                Link::Or => self.state = failed.take(&self.state, &mut self.budget)?,
+                Link::And => self.state = succeeded.take(&self.state, &mut self.budget)?,
+                Link::Then | Link::Pipe => {}
+            }
+            let run = |machine: &mut Self| machine.tested(|machine| machine.pipeline(pipeline));
+            let failure = if is_certain && first.link != Link::Or { run(self) } else { self.perhaps(run) }?;
+            failed.add(failure, &mut self.budget)?;
+            succeeded.add(self.state.clone(), &mut self.budget)?;
+            is_certain &= is_one_of(first, &["cd"]);
+        }
+        self.state = succeeded.take(&self.state, &mut self.budget)?;
+        failed.take(&self.state, &mut self.budget)
+    }
+
+    fn pipeline(&mut self, pipeline: &[Statement]) -> Failed {
+        let failed = match pipeline {
+            [only] if only.negated => self.tested(|machine| machine.statement(only))?,
+            [only] => self.statement(only)?,
+            _ => {
+                let outer = self.stdin.clone();
+                for (index, stage) in pipeline.iter().enumerate() {
+                    let run = |machine: &mut Self| machine.forked(|machine| machine.statement(stage));
+                    if index + 1 == pipeline.len() {
+                        run(self)?;
+                    } else {
+                        self.stdin = Some(Rc::new(self.capturing(run)?.1));
+                    }
+                }
+                self.stdin = outer;
+                self.state.clone()
+            }
+        };
+        Ok(if pipeline.first().is_some_and(|first| first.negated) { replace(&mut self.state, failed) } else { failed })
+    }
+
+    fn forked(&mut self, run: impl FnOnce(&mut Self) -> Failed) -> Result<(), Limit> {
+        self.place.forks += 1;
+        self.subshell(run)?;
+        self.place.forks -= 1;
+        Ok(())
+    }
+
+    /// Runs something in a copy of this shell, and then the traps that it has set.
+    pub(super) fn subshell(&mut self, run: impl FnOnce(&mut Self) -> Failed) -> Result<(), Limit> {
+        let (state, place, stdin) = (self.state.clone(), self.place, self.stdin.clone());
+        let jumps = replace(&mut self.jumps, state.as_ended());
+        let exits = replace(&mut self.exits, state.as_ended());
+        let traps = take(&mut self.traps);
+        (self.state.ended, self.place.in_loop) = (false, false);
+        let failed = run(self)?;
+        if !self.traps.is_empty() {
+            self.merge(&failed)?;
+            self.merge(&self.exits.clone())?;
+            self.run_traps()?;
+        }
+        (self.state, self.place, self.stdin, self.jumps, self.exits, self.traps) =
+            (state, place, stdin, jumps, exits, traps);
+        Ok(())
+    }
+
+    /// What the commands print, as in `$(…)`.
+    pub fn output_of(&mut self, list: &[Statement]) -> Result<Stream, Limit> {
+        let substituted = take(&mut self.substituted);
+        // In `$(which a || which b)` only one of them prints.
+        let are_alternatives =
+            list.iter().all(prints_only_on_success) && list.iter().skip(1).all(|next| next.link == Link::Or);
+        let pick = if are_alternatives { self.choose(list.len()) } else { None };
+        let list = pick.and_then(|pick| list.get(pick..=pick)).unwrap_or(list);
+        let run = |machine: &mut Self| match list {
+            [Statement { command: Command::Simple { assignments, words }, redirects, .. }]
+                if assignments.is_empty() && words.is_empty() =>
+            {
+                machine.nested(|machine| machine.print_input(redirects))
+            }
+            _ => machine.tested(|machine| machine.inner(list)),
+        };
+        let (_, printed) = self.capturing(|machine| machine.subshell(run))?;
+        self.substituted = substituted;
+        Ok(printed)
+    }
+
+    fn inner(&mut self, list: &[Statement]) -> Failed {
+        self.nested(|machine| machine.list(list))
+    }
+
+    fn loop_body(&mut self, body: &List) -> Failed {
+        let outer = replace(&mut self.place.in_loop, true);
+        let failed = self.inner(body);
+        self.place.in_loop = outer;
+        failed
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Failed {
+        self.each_possibility(|machine| {
+            machine.budget.spend(STATEMENT_COST)?;
+            match &statement.command {
+                Command::Simple { assignments, words } => machine.simple(assignments, words, &statement.redirects),
+                command => machine.redirected(&statement.redirects, |machine| machine.compound(command)),
+            }
+        })
+    }
+
+    fn compound(&mut self, command: &Command) -> Failed {
+        match command {
+            Command::Simple { .. } => {}
+            Command::Group(body) => return self.inner(body),
+            Command::Subshell(body) => self.subshell(|machine| machine.inner(body))?,
+            Command::Coproc { name, body } => {
+                self.forked(|machine| {
+                    machine.stdin = Some(Rc::new(Stream::unknown()));
+                    machine.inner(body)
+                })?;
+                name.iter().try_for_each(|name| self.assign(name, Value::unknown()))?;
+            }
+            Command::Timed(body) => return self.wrapped("time", |machine| machine.list(body)),
+            Command::If { branches, otherwise } => self.branch(branches, otherwise)?,
+            Command::While { condition, until, body } => self.repeat(None, |machine| {
+                let mut leaves = machine.tested(|machine| machine.inner(condition))?;
+                if *until {
+                    std::mem::swap(&mut leaves, &mut machine.state);
+                }
+                join(&mut machine.budget, &mut machine.jumps, &leaves, Join::All)?;
+                machine.loop_body(body)
+            })?,
+            Command::For { name, words, body } => self.for_each(name, words.as_deref(), body)?,
+            Command::Case { subject, arms } => self.case(subject, arms)?,
+            Command::Test(word) => self.conditional(word)?,
+            Command::Arithmetic(word) => {
+                let text = self.text(word)?;
+                self.arithmetic(&text)?;
+            }
+            Command::Function(function) => {
+                self.define(function)?;
+                return self.cannot_fail();
+            }
+        }
+        self.may_fail()
+    }
+
+    fn branch(&mut self, branches: &[(List, List)], otherwise: &List) -> Result<(), Limit> {
+        let mut after = self.state.as_ended();
+        for (condition, body) in branches {
+            let failed = self.tested(|machine| machine.inner(condition))?;
+            self.arm(body, &mut after)?;
+            self.state = failed;
+        }
+        self.arm(otherwise, &mut after)?;
+        self.merge(&after)
+    }
+
+    /// Runs a body that bash may skip, and adds the state at its end to `after`.
+    fn arm(&mut self, body: &List, after: &mut State) -> Result<(), Limit> {
+        let failed = self.perhaps(|machine| machine.inner(body))?;
+        self.merge(&failed)?;
+        join(&mut self.budget, after, &self.state, Join::All).map(drop)
+    }
+
+    fn case(&mut self, subject: &Word, arms: &[Arm]) -> Result<(), Limit> {
+        self.text(subject)?;
+        let mut after = self.state.as_ended();
+        let mut covers_all = false;
+        for arm in arms {
+            for pattern in &arm.patterns {
+                covers_all |= matches!(pattern.as_slice(), [Part::Bare(text)] if text == "*");
+                self.text(pattern)?;
+            }
+            let before = self.state.clone();
+            self.arm(&arm.body, &mut after)?;
+            if arm.falls_through {
+                self.merge(&before)?;
+            } else {
+                self.state = before;
+            }
+        }
+        self.state.ended |= covers_all;
+        self.merge(&after)
+    }
+
+    fn for_each(&mut self, name: &str, words: Option<&[Word]>, body: &List) -> Result<(), Limit> {
+        let mut items: Vec<String> = match words {
+            Some(words) => self.words(words)?.into_iter().map(|word| word.text).collect(),
+            None => self.arguments()?,
+        };
+        let mut rounds = None;
+        if items.len() > MAX_NUMBERS && items.iter().all(|item| item.parse::<u64>().is_ok()) {
+            rounds = u32::try_from(items.len()).ok();
+            items = vec![NUMBER.to_owned()];
+        }
+        if items.is_empty() {
+            // The body never runs, but it still counts.
+            items.push(UNKNOWN_TEXT.to_owned());
+        }
+        let outer = replace(&mut self.jumps, self.state.as_ended());
+        for item in &items {
+            let round = |machine: &mut Self| {
+                machine.assign(name, Value::text(item))?;
+                machine.loop_body(body)
+            };
+            if wild::is_wild(item) {
+                self.repeat(rounds, round)?;
+            } else {
+                let failed = if self.jumps.ended { round(self) } else { self.perhaps(round) }?;
+                self.merge(&failed)?;
+                self.merge(&self.jumps.clone())?;
+            }
+        }
+        self.jumps = outer;
+        Ok(())
+    }
+
+    /// Runs a loop's body until its state covers any number of rounds. The last round's actions
+    /// then cover those of all the others.
+    fn repeat(&mut self, rounds: Option<u32>, mut round: impl FnMut(&mut Self) -> Failed) -> Result<(), Limit> {
+        let (first_action, first_step, was_ended) = (self.actions.len(), self.step, self.state.ended);
+        let outer = replace(&mut self.jumps, self.state.as_ended());
+        self.state.ended = false;
+        for count in 0.. {
+            let mut entry = self.state.clone();
+            let failed = self.perhaps(&mut round)?;
+            self.merge(&failed)?;
+            self.merge(&self.jumps.clone())?;
+            let mode = if count <= EXACT_ROUNDS { Join::All } else { Join::Widen };
+            let grew = join(&mut self.budget, &mut entry, &self.state, mode)?;
+            self.state = entry;
+            if !grew {
+                break;
+            }
+            self.actions.truncate(first_action);
+            self.step = first_step;
+        }
+        self.looped(first_action, rounds);
+        self.state.ended = was_ended;
+        self.jumps = outer;
+        Ok(())
+    }
+
+    /// Notes that the actions from this one on stand for this many rounds.
+    pub(super) fn looped(&mut self, first_action: usize, rounds: Option<u32>) {
+        self.actions.iter_mut().skip(first_action).for_each(|action| action.runs = action.runs.looped(rounds));
+    }
+}
+
+fn prints_only_on_success(statement: &Statement) -> bool {
+    let asks = |words: &[Word]| matches!(words.get(1).map(Vec::as_slice), Some([Part::Bare(flag)]) if flag == "-v");
+    let Command::Simple { words, .. } = &statement.command else { return false };
+    is_one_of(statement, &["mktemp"])
+        || words.len() == 2 && is_one_of(statement, &["which"])
+        || words.len() == 3 && is_one_of(statement, &["command"]) && asks(words)
+}
+
+/// Whether it is a simple command with one of these names, typed plainly.
+fn is_one_of(statement: &Statement, names: &[&str]) -> bool {
+    let Command::Simple { words, .. } = &statement.command else { return false };
+    matches!(words.first().map(Vec::as_slice), Some([Part::Bare(name)]) if names.contains(&name.as_str()))
+}

@@ -1,0 +1,165 @@
+//! Functions and aliases.
+
+use std::mem::replace;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::{Failed, Machine, join};
+use crate::actions::bash::escapes::single_quoted;
+use crate::actions::bash::limits::Limit;
+use crate::actions::bash::state::{ARGUMENTS, Join, State, Value};
+use crate::actions::bash::syntax::Function;
+use crate::actions::programs::Arg;
+use crate::model::wild::UNKNOWN_TEXT;
+use crate::model::{Action, Runs};
+
+/// A function that calls itself is followed with its true words once, and then with any.
+const MAX_ACTIVE: usize = 3;
+/// How many later definitions a function that is never called gets to see.
+const MAX_LATER: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Functions {
+    /// Each definition, and the state in which it was made.
+    defined: Vec<(Arc<Function>, State)>,
+    called: HashSet<*const Function>,
+    calls: Vec<Call>,
+    has_aliases: bool,
+    active_aliases: Vec<String>,
+}
+
+impl Functions {
+    pub fn any_defined(&self) -> bool {
+        self.has_aliases || !self.defined.is_empty()
+    }
+}
+
+struct Call {
+    function: Arc<Function>,
+    forks: u32,
+    entry: State,
+    locals: Vec<String>,
+    /// The states at each `return`.
+    returns: State,
+    is_recursive: bool,
+}
+
+/// The name under which a function is kept among the variables.
+pub(super) fn function_key(name: &str) -> String {
+    [name, "()"].concat()
+}
+
+fn alias_key(name: &str) -> String {
+    ["alias ", name].concat()
+}
+
+impl Machine<'_> {
+    pub(super) fn define(&mut self, function: &Arc<Function>) -> Result<(), Limit> {
+        self.store(&function_key(&function.name), Value::Function(function.clone()), false)?;
+        self.budget.spend(1024)?;
+        self.functions.defined.push((function.clone(), self.state.clone()));
+        Ok(())
+    }
+
+    pub(super) fn call(&mut self, function: &Arc<Function>, args: &[Arg]) -> Failed {
+        self.functions.called.insert(Arc::as_ptr(function));
+        let active: Vec<_> = self.functions.calls.iter().filter(|call| Arc::ptr_eq(&call.function, function)).collect();
+        let (count, previous) = (active.len(), active.last().map(|call| (call.forks, call.entry.clone())));
+        if previous.as_ref().is_some_and(|(forks, _)| *forks < self.place.forks) {
+            let action = Action { step: self.next_step(), frame: self.frame()?, fork_bomb: true, ..Action::default() };
+            self.emit(action)?;
+            return self.may_fail();
+        }
+        let outermost = self.functions.calls.iter_mut().find(|call| Arc::ptr_eq(&call.function, function));
+        outermost.into_iter().for_each(|call| call.is_recursive = true);
+        let caller = self.state.clone();
+        self.set_arguments(args.iter().map(|arg| arg.text.clone()).collect())?;
+        if let Some((_, mut earlier)) = previous {
+            let mode = if count == 1 { Join::All } else { Join::Widen };
+            if count >= MAX_ACTIVE || !join(&mut self.budget, &mut earlier, &self.state, mode)? {
+                self.state = caller;
+                return self.may_fail();
+            }
+            if mode == Join::Widen {
+                self.state = earlier;
+            }
+        }
+        let (entry, returns) = (self.state.clone(), self.state.as_ended());
+        self.functions.calls.push(Call {
+            function: function.clone(),
+            forks: self.place.forks,
+            entry,
+            locals: Vec::new(),
+            returns,
+            is_recursive: false,
+        });
+        let first_action = self.actions.len();
+        let mut failed = self.list(&function.body)?;
+        if self.functions.calls.last().is_some_and(|call| call.is_recursive) {
+            self.looped(first_action, None);
+        }
+        let Some(call) = self.functions.calls.pop() else { return Ok(failed) };
+        self.merge(&call.returns)?;
+        join(&mut self.budget, &mut failed, &call.returns, Join::All)?;
+        for name in call.locals.iter().map(String::as_str).chain([ARGUMENTS]) {
+            failed.put(name, caller.get(name).cloned());
+            self.put(name, caller.get(name).cloned())?;
+        }
+        Ok(failed)
+    }
+
+    /// Returns whether there is a function for the variable to be local to.
+    pub(super) fn make_local(&mut self, name: &str) -> bool {
+        self.functions.calls.last_mut().map(|call| call.locals.push(name.to_owned())).is_some()
+    }
+
+    pub(super) fn leave_function(&mut self) -> Result<(), Limit> {
+        // Outside a function, `return` may fail and let the text go on.
+        if let Some(call) = self.functions.calls.last_mut() {
+            join(&mut self.budget, &mut call.returns, &self.state, Join::All)?;
+            self.state.ended = true;
+        }
+        Ok(())
+    }
+
+    /// A shell that outlives this call may run them later, with any words.
+    pub(super) fn uncalled_functions(&mut self) -> Result<(), Limit> {
+        let (mut index, first_action) = (0, self.actions.len());
+        while let Some((function, state)) = self.functions.defined.get(index).cloned() {
+            index += 1;
+            if !self.functions.called.contains(&Arc::as_ptr(&function)) {
+                self.state = state;
+                // It may call those that were defined after it.
+                for (later, _) in self.functions.defined.iter().skip(index).take(MAX_LATER).cloned().collect::<Vec<_>>()
+                {
+                    self.store(&function_key(&later.name), Value::Function(later.clone()), false)?;
+                }
+                self.subshell(|machine| machine.call(&function, &[Arg::new(UNKNOWN_TEXT)]))?;
+            }
+        }
+        self.actions.iter_mut().skip(first_action).for_each(|action| action.runs = Runs::Perhaps);
+        Ok(())
+    }
+
+    pub(super) fn define_alias(&mut self, name: &str, text: &str) -> Result<(), Limit> {
+        self.functions.has_aliases = true;
+        self.store(&alias_key(name), Value::text(text), false)
+    }
+
+    /// Whether a shell expands aliases depends on its options, so the plain command counts as well.
+    pub(super) fn alias(&mut self, name: &str, args: &[Arg]) -> Result<(), Limit> {
+        if !self.functions.has_aliases || self.functions.active_aliases.iter().any(|active| active == name) {
+            return Ok(());
+        }
+        let Value::Text(text) = self.pick(&alias_key(name))? else { return Ok(()) };
+        let code = args.iter().fold(text.to_string(), |code, arg| code + " " + &single_quoted(&arg.text));
+        self.functions.active_aliases.push(name.to_owned());
+        let before = self.state.clone();
+        let failed = self.nested(|machine| machine.perhaps(|machine| machine.code(&code)))?;
+        let after = replace(&mut self.state, before);
+        self.functions.active_aliases.pop();
+        self.merge(&failed)?;
+        self.merge(&after)
+    }
+}

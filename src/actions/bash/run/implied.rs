@@ -1,0 +1,38 @@
+//! What the shell does without a command, shown as the builtin that does the same.
+
+use super::Machine;
+use crate::actions::bash::limits::Limit;
+use crate::actions::bash::syntax::is_name;
+use crate::actions::programs::Arg;
+use crate::model::Action;
+use crate::model::wild::UNKNOWN_TEXT;
+
+/// Whether a plain assignment to the variable reaches later programs: it is commonly in the
+/// environment already, or bash finds programs by it.
+pub(super) fn is_environment(name: &str) -> bool {
+    const STARTS: [&str; 7] = ["GIT_", "LD_", "DYLD_", "XDG_", "LESS", "RIPGREP_", "BASH_"];
+    matches!(name, "HOME" | "PATH" | "TMPDIR" | "PAGER" | "MANPAGER" | "EXECIGNORE" | "POSIXLY_CORRECT")
+        || STARTS.iter().any(|start| name.starts_with(start))
+}
+
+impl Machine<'_> {
+    /// Notes that bash evaluates text that is not known. That may run code, as `a[$(command)]` does.
+    pub fn evaluates_unknown(&mut self) -> Result<(), Limit> {
+        let is_let = |last: &Action| last.command.as_ref().is_some_and(|command| command.program == "let");
+        if self.actions.last().is_some_and(is_let) { Ok(()) } else { self.implied("let", &[Arg::new(UNKNOWN_TEXT)]) }
+    }
+
+    /// A shell that outlives the call keeps `PATH=.` for the next one, as it keeps an `export`.
+    pub(super) fn note_changed_environment(&mut self) -> Result<(), Limit> {
+        let is_changed = |name: &&str| is_name(name) && self.is_set(name) && is_kept(name);
+        let mut names: Vec<_> = self.state.variables().map(|it| &*it.name).filter(is_changed).map(Arg::new).collect();
+        names.sort_by(|a, b| a.text.cmp(&b.text));
+        let is_export = |action: &Action| action.command.as_ref().is_some_and(|command| command.program == "export");
+        if names.is_empty() || self.actions.iter().any(is_export) { Ok(()) } else { self.implied("export", &names) }
+    }
+}
+
+/// An interactive shell also runs these before its next command.
+fn is_kept(name: &str) -> bool {
+    is_environment(name) || name == "PROMPT_COMMAND"
+}

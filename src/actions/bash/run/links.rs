@@ -1,0 +1,69 @@
+//! Links that the call itself makes. A path that passes through one counts under both names.
+
+use super::Machine;
+use crate::actions::bash::limits::Limit;
+use crate::actions::programs::{Role, Usage};
+use crate::model::{Access, Action, Path, Target};
+
+/// A path with more names than this has an unknown one too.
+const MAX_NAMES: usize = 16;
+
+impl Machine<'_> {
+    pub(super) fn note_links(&mut self, usage: &Usage<'_>) {
+        for into in usage.uses.iter().filter(|used| used.role == Role::Into) {
+            for (source, link) in self.copies(usage, into) {
+                let Some((source, link)) = source.filter(|it| it.role == Role::Link).zip(self.path(&link)) else {
+                    continue;
+                };
+                let target = if usage.has("-s") && !usage.has("-r") {
+                    Path::resolve(&source.text, link.as_str().rsplit_once('/').map(|(folder, _)| folder))
+                } else {
+                    self.path(&source.text)
+                };
+                let Some(target) = target else { continue };
+                let targets = self.links.entry(link.into_string()).or_default();
+                if targets.len() <= MAX_NAMES && !targets.contains(&target) {
+                    targets.push(target);
+                }
+            }
+        }
+    }
+
+    /// The same action on each other name of its path.
+    pub(super) fn through_links(&mut self, action: &Action) -> Result<Vec<Action>, Limit> {
+        let Target::Path(access, Some(path)) = &action.target else { return Ok(Vec::new()) };
+        // Deleting or replacing a link leaves its target alone.
+        let replaces = action.command.as_ref().is_some_and(|command| matches!(command.program.as_str(), "ln" | "mv"));
+        let follows_last = *access != Access::Delete && !replaces;
+        let mut names = vec![path.clone()];
+        let mut next = 0;
+        while let Some(name) = names.get(next).filter(|_| names.len() <= MAX_NAMES).cloned() {
+            next += 1;
+            for other in self.one_link_further(name.as_walked(), follows_last)? {
+                if !names.contains(&other) {
+                    names.push(other);
+                }
+            }
+        }
+        let unknown = (names.len() > MAX_NAMES).then_some(None);
+        let twin = |name| {
+            let target = Target::Path(*access, name);
+            Action { opaque: action.opaque.or(super::targets::opacity(&target)), target, ..action.clone() }
+        };
+        Ok(names.into_iter().filter(|name| name.as_str() != path.as_str()).map(Some).chain(unknown).map(twin).collect())
+    }
+
+    /// Where the first link on the way may lead.
+    fn one_link_further(&mut self, path: &str, follows_last: bool) -> Result<Vec<Path>, Limit> {
+        let ends = path.match_indices('/').map(|(at, _)| at).skip(1).chain(follows_last.then_some(path.len()));
+        for (start, rest) in ends.map(|end| path.split_at(end)) {
+            self.budget.spend(start.len())?;
+            if let Some(targets) = Path::resolve(start, None).and_then(|start| self.links.get(start.as_str())) {
+                self.budget.spend(targets.iter().map(|target| target.as_str().len() + rest.len()).sum())?;
+                let onward = |target: &Path| Path::resolve(&[target.as_walked(), rest].concat(), None);
+                return Ok(targets.iter().filter_map(onward).filter(|path| !path.is_stream()).collect());
+            }
+        }
+        Ok(Vec::new())
+    }
+}

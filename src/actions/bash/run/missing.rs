@@ -1,0 +1,59 @@
+//! Words that bash may leave out, so that another program runs: `$(which nosuch) reboot`.
+
+use foldhash::HashSet;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Machine;
+use super::targets::last_segment;
+use crate::actions::programs::{Arg, Usage};
+use crate::model::wild::{self, UNKNOWN_TEXT};
+
+/// The texts that substitutions are taken to print. They are known by their hashes, wherever
+/// variables have carried them.
+#[derive(Default)]
+pub(in crate::actions::bash) struct Outputs(HashSet<u64>);
+
+impl Outputs {
+    pub fn note(&mut self, text: &str, printed_by: &[String]) {
+        let may_fail = printed_by.iter().any(|program| program != "echo" && program != "printf");
+        if may_fail && !text.is_empty() && text != UNKNOWN_TEXT {
+            self.0.insert(xxh3_64(text.as_bytes()));
+        }
+    }
+
+    pub fn may_be_missing(&self, text: &str) -> bool {
+        !self.0.is_empty() && self.0.contains(&xxh3_64(text.as_bytes()))
+    }
+}
+
+impl Machine<'_> {
+    /// In some runs of the command, its words without a part of the program's or subcommand's name
+    /// that may be missing.
+    pub(super) fn without_missing_name(&mut self, args: &[Arg], usage: &Usage<'_>) -> Option<Vec<Arg>> {
+        let is_subcommand = |arg: &Arg| {
+            usage.subcommand.as_ref().is_some_and(|name| name.starts_with(&arg.text) || name.ends_with(&arg.text))
+        };
+        for (at, arg) in args.iter().enumerate().filter(|(at, arg)| *at == 0 || is_subcommand(arg)) {
+            let Some(left) = self.what_may_be_left(arg) else { continue };
+            let changes_name =
+                if left.is_empty() { at + 1 < args.len() } else { last_segment(left) != last_segment(&arg.text) };
+            if !changes_name {
+                continue;
+            }
+            let left = match self.choose(2) {
+                Some(0) => continue,
+                Some(_) => left,
+                None => UNKNOWN_TEXT,
+            };
+            let mut args = args.to_vec();
+            args.splice(at..=at, (!left.is_empty()).then(|| Arg::new(left)));
+            return Some(args);
+        }
+        None
+    }
+
+    fn what_may_be_left<'a>(&mut self, arg: &'a Arg) -> Option<&'a str> {
+        let is_null_glob = arg.text != UNKNOWN_TEXT && wild::is_wild(&arg.text) && self.is_set("shopt nullglob");
+        if is_null_glob { Some("") } else { arg.without_output.as_deref() }
+    }
+}

@@ -1,0 +1,233 @@
+//! Walks a tree as bash would run it, taking every branch, and notes the actions.
+//!
+//! Running a command leaves the state after its success in the machine, and returns the state
+//! after its failure. That is how `cd x && a` runs `a` in one folder, and `cd x; a` in two.
+
+mod builtins;
+mod code;
+mod command;
+mod control;
+mod descriptors;
+mod functions;
+mod implied;
+mod links;
+mod missing;
+mod output;
+mod possibilities;
+mod printf;
+mod program;
+mod redirects;
+mod targets;
+mod variables;
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::Start;
+use super::limits::{Budget, Limit, MAX_ACTIONS};
+use super::state::{Join, State};
+use super::stream::{Stream, add_sources};
+use crate::model::{Action, Frame, Path, wild};
+
+/// The state in which a command has failed.
+type Failed = Result<State, Limit>;
+
+pub(super) struct Machine<'a> {
+    pub start: Start<'a>,
+    /// The starting folder as marked text.
+    first_folder: Rc<str>,
+    pub budget: Budget,
+    pub state: State,
+    /// The programs whose output is in the words of the current command.
+    pub substituted: Vec<String>,
+    pub outputs: missing::Outputs,
+    actions: Vec<Action>,
+    step: u32,
+    place: Place,
+    via: Vec<String>,
+    stdin: Option<Rc<Stream>>,
+    /// What has been printed, if anything reads it.
+    output: Option<Stream>,
+    /// Each text that a file which this call writes may hold.
+    files: HashMap<String, Vec<Stream>>,
+    /// The files that the redirects around the current command have opened for reading.
+    open_files: Vec<descriptors::OpenFile>,
+    /// Where each link that this call makes may lead.
+    links: HashMap<String, Vec<Path>>,
+    /// The programs whose output is in each variable.
+    variable_sources: HashMap<String, Vec<String>>,
+    choices: possibilities::Choices,
+    functions: functions::Functions,
+    /// The states at each `break` and `continue` of the innermost loop.
+    jumps: State,
+    /// The states at each `exit` of the innermost shell.
+    exits: State,
+    /// The code that `trap` has set in the innermost shell, and the state at that time.
+    traps: Vec<(String, State)>,
+    /// Saves looking for exported variables when there are none.
+    has_exports: bool,
+    last_frame: Option<Rc<Frame>>,
+}
+
+/// Where the current command runs.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    /// How many shells deep.
+    shell: u32,
+    /// How many pipes and background jobs deep.
+    forks: u32,
+    remote: bool,
+    in_loop: bool,
+    /// Within a condition or a substitution, where `set -e` has no force.
+    survives_failure: bool,
+    /// Within `find -exec` or its like.
+    names_filled_in: bool,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(start: Start<'a>) -> Self {
+        Self {
+            start,
+            first_folder: wild::literal(start.cwd).into(),
+            budget: Budget::default(),
+            state: State::default(),
+            substituted: Vec::new(),
+            outputs: missing::Outputs::default(),
+            actions: Vec::new(),
+            step: 0,
+            place: Place::default(),
+            via: Vec::new(),
+            stdin: None,
+            output: None,
+            files: HashMap::default(),
+            open_files: Vec::new(),
+            links: HashMap::default(),
+            variable_sources: HashMap::default(),
+            choices: possibilities::Choices::default(),
+            functions: functions::Functions::default(),
+            jumps: State::default().as_ended(),
+            exits: State::default().as_ended(),
+            traps: Vec::new(),
+            has_exports: false,
+            last_frame: None,
+        }
+    }
+
+    pub fn run(mut self, text: &str) -> Result<Vec<Action>, Limit> {
+        // With its marks turned into wildcards, the text may not parse as it does for bash.
+        if wild::is_wild(text) {
+            self.opaque("the text holds a Unicode noncharacter")?;
+        }
+        self.subshell(|machine| {
+            let failed = machine.code(&wild::literal(text))?;
+            let succeeded = machine.state.clone();
+            machine.merge(&failed)?;
+            machine.note_changed_environment()?;
+            machine.state = succeeded;
+            Ok(failed)
+        })?;
+        self.uncalled_functions()?;
+        Ok(self.actions)
+    }
+
+    fn emit(&mut self, action: Action) -> Result<(), Limit> {
+        let twins = if self.links.is_empty() { Vec::new() } else { self.through_links(&action)? };
+        self.actions.push(action);
+        self.actions.extend(twins);
+        if self.actions.len() > MAX_ACTIONS { Err(Limit::Actions) } else { Ok(()) }
+    }
+
+    fn next_step(&mut self) -> u32 {
+        self.step += 1;
+        self.step - 1
+    }
+
+    /// Notes code of which nothing is known.
+    pub fn opaque(&mut self, reason: &'static str) -> Result<(), Limit> {
+        let action = Action { step: self.next_step(), frame: self.frame()?, opaque: Some(reason), ..Action::default() };
+        self.emit(action)
+    }
+
+    /// The programs whose output reaches the current command.
+    fn sources(&self) -> Vec<String> {
+        let mut sources = self.stdin.as_ref().map(|stdin| stdin.sources.clone()).unwrap_or_default();
+        add_sources(&mut sources, &self.substituted);
+        sources
+    }
+
+    fn frame(&mut self) -> Result<Rc<Frame>, Limit> {
+        let (cwd, fed_by, remote) = (self.folder(), self.sources(), self.place.remote);
+        let is_same = |last: &&Rc<Frame>| {
+            last.cwd == cwd && last.via == self.via && last.fed_by == fed_by && last.remote == remote
+        };
+        if let Some(frame) = self.last_frame.as_ref().filter(is_same) {
+            return Ok(frame.clone());
+        }
+        self.budget.spend(fed_by.iter().chain(&self.via).map(|name| name.len() + size_of::<String>()).sum())?;
+        Ok(self
+            .last_frame
+            .insert(Rc::new(Frame { cwd, is_the_calls_own: false, via: self.via.clone(), fed_by, remote }))
+            .clone())
+    }
+
+    pub fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T, Limit>) -> Result<T, Limit> {
+        self.budget.enter()?;
+        let result = run(self);
+        self.budget.leave();
+        result
+    }
+
+    /// Runs something one level down, with this program among its wrappers.
+    fn wrapped<T>(&mut self, wrapper: &str, run: impl FnOnce(&mut Self) -> Result<T, Limit>) -> Result<T, Limit> {
+        self.via.push(wrapper.to_owned());
+        let result = self.nested(run);
+        self.via.pop();
+        result
+    }
+
+    /// Makes the current state cover another too.
+    fn merge(&mut self, other: &State) -> Result<(), Limit> {
+        join(&mut self.budget, &mut self.state, other, Join::All).map(drop)
+    }
+
+    /// The outcome of a command that may fail and changes nothing.
+    fn may_fail(&self) -> Failed {
+        Ok(self.state.clone())
+    }
+
+    fn cannot_fail(&self) -> Failed {
+        Ok(self.state.as_ended())
+    }
+
+    fn print(&mut self, stream: Stream) -> Result<(), Limit> {
+        let Some(output) = &mut self.output else { return Ok(()) };
+        self.budget.spend(stream.text.len())?;
+        output.append(stream);
+        Ok(())
+    }
+
+    /// Runs something and takes what it prints.
+    fn capturing<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T, Limit>) -> Result<(T, Stream), Limit> {
+        let outer = self.output.replace(Stream::default());
+        let result = run(self)?;
+        Ok((result, std::mem::replace(&mut self.output, outer).unwrap_or_default()))
+    }
+
+    /// Runs something that bash may skip or repeat.
+    fn perhaps<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T, Limit>) -> Result<T, Limit> {
+        if self.output.is_none() {
+            return run(self);
+        }
+        let (result, printed) = self.capturing(run)?;
+        self.print(printed.doubted())?;
+        Ok(result)
+    }
+}
+
+/// Returns whether the state grew.
+fn join(budget: &mut Budget, state: &mut State, other: &State, mode: Join) -> Result<bool, Limit> {
+    let joined = state.join(other, mode);
+    budget.spend(joined.work * 2)?;
+    Ok(joined.grew)
+}

@@ -1,0 +1,195 @@
+//! What a command prints, where its words tell.
+
+use super::Machine;
+use super::printf::{echo, printf};
+use super::redirects::is_stdin;
+use super::targets::last_segment;
+use crate::actions::bash::limits::Limit;
+use crate::actions::bash::state::NUMBER;
+use crate::actions::bash::stream::{Stream, add_sources};
+use crate::actions::programs::{Role, Trait, Usage};
+use crate::model::path::is_under;
+use crate::model::wild::{self, ANY_NAME, CLASS, STAR, UNKNOWN, UNKNOWN_TEXT};
+
+/// Commands that print the shell code for their own set-up, as in `eval "$(pyenv init -)"`.
+const SET_UP_COMMANDS: &str = "ssh-agent,dircolors,brew shellenv,conda shell.bash,conda shell.posix,conda shell.zsh,\
+    direnv hook,fnm env,goenv init,jenv init,mamba shell hook,micromamba shell hook,minikube docker-env,mise activate,\
+    nodenv init,opam env,pyenv init,pyenv virtualenv-init,rbenv init,starship init,zoxide init,\
+    docker completion,gh completion,helm completion,kubectl completion,npm completion";
+
+impl Machine<'_> {
+    /// Prints the text as the output of this program, and so of all that feed it.
+    pub(super) fn print_as(&mut self, program: &str, mut printed: Stream) -> Result<(), Limit> {
+        add_sources(&mut printed.sources, &self.sources());
+        add_sources(&mut printed.sources, &[program.to_owned()]);
+        self.print(printed)
+    }
+
+    pub(super) fn printed(&mut self, usage: &Usage<'_>) -> Result<Stream, Limit> {
+        let operands = usage.operands.as_slice();
+        let lines = |line: &dyn Fn(&str) -> String| {
+            Stream::exact(operands.iter().map(|text| line(text) + "\n").collect::<String>())
+        };
+        if let Some(listing) = &usage.listing {
+            return Ok(Stream::listing(listing.clone()));
+        }
+        Ok(match usage.program {
+            _ if usage.traits.has(Trait::Rewrites) => Stream::unknown(),
+            _ if usage.traits.has(Trait::Quiet) => Stream::default(),
+            _ if usage.traits.has(Trait::Lists) => listing(usage),
+            // Like the text of a sourced file, it is trusted and not seen.
+            _ if prints_set_up(usage) => Stream::default(),
+            "git" if usage.subcommand.as_deref() == Some("rev-parse") => self.git_folder(usage),
+            "echo" => Stream::exact(echo(usage.words)),
+            "printf" => Stream::exact(printf(operands, &mut self.budget)?),
+            "cat" => self.input_text(usage)?,
+            "tee" => self.stdin.as_deref().cloned().unwrap_or_else(Stream::unknown),
+            "yes" => Stream::listing(if operands.is_empty() { "y".to_owned() } else { operands.join(" ") } + "\n"),
+            "pwd" => Stream::exact(self.folder().as_deref().unwrap_or(UNKNOWN_TEXT).to_owned() + "\n"),
+            "mktemp" => Stream::exact(self.temporary_name(usage)? + "\n"),
+            "dirname" => lines(&dirname),
+            "basename" if !usage.has("-a") && !usage.has("-s") => Stream::exact(basename(operands) + "\n"),
+            "which" => lines(&|name| format!("/{UNKNOWN}/{name}")),
+            "command" | "type" if usage.has("-v") || usage.has("-p") || usage.has("-P") => {
+                lines(&|name| format!("{UNKNOWN}/{name}"))
+            }
+            "realpath" | "readlink" if is_canonical(usage) => {
+                let paths = operands
+                    .iter()
+                    .map(|text| self.path(text).map_or(UNKNOWN_TEXT.to_owned(), |path| path.into_string()));
+                Stream::exact(paths.map(|path| path + "\n").collect::<String>())
+            }
+            "seq" | "pgrep" | "pidof" | "nproc" if prints_numbers(usage) => Stream::listing(format!("{NUMBER}\n")),
+            "wc" if operands.is_empty()
+                && usage.flags.len() == 1
+                && ["-l", "-w", "-c", "-m"].iter().any(|flag| usage.has(flag)) =>
+            {
+                Stream::exact(format!("{NUMBER}\n"))
+            }
+            "date" => date(usage),
+            "whoami" | "hostname" | "uuidgen" => Stream::exact(format!("{STAR}\n")),
+            _ if usage.traits.has(Trait::Filter) && !usage.traits.has(Trait::Recursive) => {
+                self.input_text(usage)?.doubted()
+            }
+            _ => Stream::unknown(),
+        })
+    }
+
+    /// The files that the program reads, one after another, or else its input.
+    fn input_text(&mut self, usage: &Usage<'_>) -> Result<Stream, Limit> {
+        let mut files: Vec<&str> =
+            usage.uses.iter().filter(|used| used.is_operand).map(|used| used.text.as_str()).collect();
+        if files.is_empty() {
+            files.push("-");
+        }
+        let mut text = Stream::default();
+        for file in files {
+            let part = if is_stdin(file) {
+                self.stdin.as_deref().cloned().unwrap_or_else(Stream::unknown)
+            } else {
+                let path = self.path(file);
+                self.file_text(path.as_ref().map_or(UNKNOWN_TEXT, |path| path.as_str()))?
+            };
+            self.budget.spend(part.text.len())?;
+            text.append(part);
+        }
+        Ok(text)
+    }
+
+    /// Within the project, the top of the repository is taken to be the project's root.
+    fn git_folder(&mut self, usage: &Usage<'_>) -> Stream {
+        let project = wild::literal(self.start.project);
+        let asks_for_top = matches!(usage.flags.as_slice(), [.., last] if last.name == "--show-toplevel")
+            && usage.flags.iter().rev().skip(1).all(|flag| flag.name == "-C")
+            && usage.operands.is_empty();
+        let is_elsewhere = self.place.remote || self.is_set("GIT_DIR") || self.is_set("GIT_WORK_TREE");
+        if asks_for_top && !is_elsewhere && self.folder().is_some_and(|folder| is_under(&folder, &project)) {
+            Stream::exact(format!("{project}\n"))
+        } else {
+            Stream::unknown()
+        }
+    }
+
+    /// The template stands for the fresh name.
+    fn temporary_name(&mut self, usage: &Usage<'_>) -> Result<String, Limit> {
+        let template = usage.operands.first();
+        let name =
+            [template.map_or("tmp.XXXXXXXXXX", String::as_str), usage.value("--suffix").unwrap_or_default()].concat();
+        let folder = match usage.value("-p").or(usage.value("--tmpdir")) {
+            Some(folder) => folder.to_owned(),
+            None if template.is_some() && !usage.has("-t") && !usage.has("--tmpdir") => return Ok(name),
+            None => self.value_text("TMPDIR")?,
+        };
+        Ok(format!("{}/{name}", if folder.is_empty() { "/tmp" } else { &folder }))
+    }
+}
+
+fn prints_set_up(usage: &Usage<'_>) -> bool {
+    let words = || [usage.program].into_iter().chain(usage.words.iter().map(|word| word.text.as_str()));
+    let starts_with = |command: &str| command.split(' ').eq(words().take(command.split(' ').count()));
+    // They may copy a word into their code.
+    SET_UP_COMMANDS.split(',').any(starts_with)
+        && words().all(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.=".contains(c)))
+}
+
+fn prints_numbers(usage: &Usage<'_>) -> bool {
+    if usage.program == "seq" { usage.flags.is_empty() } else { !["-l", "-a", "-d"].iter().any(|flag| usage.has(flag)) }
+}
+
+fn is_canonical(usage: &Usage<'_>) -> bool {
+    let resolves = usage.program == "realpath" || ["-f", "-e", "-m"].iter().any(|flag| usage.has(flag));
+    resolves && !usage.has("--relative-to") && !usage.has("--relative-base")
+}
+
+/// The names that `ls`, `grep -l` or `git ls-files` may print.
+fn listing(usage: &Usage<'_>) -> Stream {
+    let mut text = String::new();
+    for used in usage.uses.iter().filter(|used| used.is_operand && matches!(used.role, Role::Read | Role::List)) {
+        let name = &used.text;
+        let is_file = used.role == Role::Read && !used.recursive && !usage.traits.has(Trait::Recursive);
+        text += &match name.as_str() {
+            _ if is_file || (usage.program == "ls" && (usage.has("-d") || wild::is_wild(name))) => format!("{name}\n"),
+            _ if used.recursive || usage.traits.has(Trait::Recursive) => format!("{name}/{UNKNOWN}/{ANY_NAME}\n"),
+            // Of a folder, `ls` prints the bare names.
+            "." => format!("{}\n", if usage.has("-a") || usage.has("-A") { ANY_NAME } else { STAR }),
+            _ => format!("{name}\n{ANY_NAME}\n"),
+        };
+    }
+    if text.is_empty() { Stream::unknown() } else { Stream::listing(text) }
+}
+
+fn dirname(path: &str) -> String {
+    match path.trim_end_matches('/').rsplit_once('/') {
+        _ if wild::has_unknown(last_segment(path)) => UNKNOWN_TEXT,
+        Some((folder, _)) if !folder.trim_end_matches('/').is_empty() => folder.trim_end_matches('/'),
+        _ if path.starts_with('/') => "/",
+        _ => ".",
+    }
+    .to_owned()
+}
+
+fn basename(operands: &[String]) -> String {
+    let path = operands.first().map_or("", String::as_str);
+    let name = last_segment(path);
+    match operands.get(1).and_then(|suffix| name.strip_suffix(suffix.as_str())) {
+        _ if name.is_empty() && !path.is_empty() => "/".to_owned(),
+        _ if wild::has_unknown(name) => ANY_NAME.to_string(),
+        Some(stem) if !stem.is_empty() => stem.to_owned(),
+        _ => name.to_owned(),
+    }
+}
+
+/// A date without a slash, as in the name of a backup, is neither a path of its own nor code.
+fn date(usage: &Usage<'_>) -> Stream {
+    let format = usage.words.iter().find_map(|word| word.text.strip_prefix('+')).unwrap_or("%a");
+    let (start, fields) = format.split_once('%').unwrap_or((format, ""));
+    let is_plain = format.chars().all(|c| c.is_ascii_alphanumeric() || "%-_:. ".contains(c))
+        && fields.split('%').all(|field| field.starts_with(|c| "YymdHMSsNFTjaAbBzZ3".contains(c)));
+    if !is_plain {
+        Stream::unknown()
+    } else if fields.starts_with(['a', 'A', 'b', 'B', 'z', 'Z']) {
+        Stream::exact(format!("{start}{CLASS}+0-9A-Z-]{STAR}\n"))
+    } else {
+        Stream::exact(format!("{start}{NUMBER}\n"))
+    }
+}

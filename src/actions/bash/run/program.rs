@@ -1,0 +1,210 @@
+//! Running a program: its own actions, and then what it runs in turn.
+
+use std::rc::Rc;
+
+use super::targets::opacity;
+use super::{Failed, Machine};
+use crate::actions::bash::limits::Limit;
+use crate::actions::bash::state::{FOLDER, Value};
+use crate::actions::bash::stream::Stream;
+use crate::actions::bash::syntax::is_name;
+use crate::actions::programs::{Arg, Role, Trait, Usage};
+use crate::model::wild::{self, UNKNOWN_TEXT};
+use crate::model::{Action, Command, Target};
+
+/// A program in one of these is taken to be the usual one of its name.
+pub(super) const USUAL_FOLDERS: [&str; 6] =
+    ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin"];
+
+impl Machine<'_> {
+    /// `in_shell` if the shell itself runs the words, so that they may name a builtin.
+    pub(super) fn program(&mut self, args: &[Arg], in_shell: bool) -> Failed {
+        let Some((name, words)) = args.split_first() else { return self.cannot_fail() };
+        self.budget.spend(args.iter().map(|arg| 2 * (arg.text.len() + size_of::<String>())).sum())?;
+        let program = name.text.rsplit('/').next().unwrap_or_default();
+        let stdin = self.stdin.as_deref().and_then(Stream::whole_text);
+        self.budget.spend(stdin.as_deref().map_or(0, str::len))?;
+        let usage = Usage::of(program, words, stdin.as_deref());
+        if let Some(left) = self.without_missing_name(args, &usage) {
+            return self.nested(|machine| machine.program(&left, in_shell));
+        }
+        let is_builtin = in_shell && name.text == program && super::builtins::is_builtin(program);
+
+        let own_actions = self.actions.len();
+        let command = Command {
+            stdin: self.input_files(&usage)?.or_else(|| stdin.clone()),
+            ..self.describe(args, &usage, is_builtin)?
+        };
+        let moves = usage.uses.iter().any(|used| used.role == Role::Chdir) && !usage.traits.has(Trait::Remote);
+        let before = moves.then(|| self.state.clone());
+        if moves {
+            self.enter_folders(&usage)?;
+        }
+        self.own_actions(command, &usage)?;
+        self.note_links(&usage);
+        let own_actions = own_actions..self.actions.len();
+
+        let (failed, opaque) = if is_builtin {
+            self.builtin(&usage)?
+        } else {
+            let opaque = self.delegate(&name.text, &usage)?;
+            if let Some(before) = before {
+                self.state = before;
+            }
+            (self.state.clone(), opaque)
+        };
+        for action in self.actions.get_mut(own_actions).unwrap_or_default() {
+            action.opaque = action.opaque.or(opaque);
+        }
+        Ok(failed)
+    }
+
+    /// Notes a builtin's action, without running it.
+    pub(super) fn implied(&mut self, builtin: &str, words: &[Arg]) -> Result<(), Limit> {
+        let args = [&[Arg::new(builtin)], words].concat();
+        let usage = Usage::of(builtin, words, None);
+        let command = self.describe(&args, &usage, true)?;
+        self.own_actions(command, &usage)
+    }
+
+    /// What this call has put into the files that the program takes in place of its input, and then that input.
+    fn input_files(&mut self, usage: &Usage<'_>) -> Result<Option<Rc<str>>, Limit> {
+        let mut text = Stream::default();
+        for used in usage.uses.iter().filter(|used| used.role == Role::Input) {
+            if let Some(path) = self.path(&used.text).filter(|path| self.files.contains_key(path.as_str())) {
+                text.append(self.file_text(path.as_str())?);
+            }
+        }
+        if !text.text.is_empty() {
+            text.append(Stream::exact(usage.stdin.unwrap_or_default()));
+        }
+        Ok(text.whole_text())
+    }
+
+    fn describe(&mut self, args: &[Arg], usage: &Usage<'_>, is_builtin: bool) -> Result<Command, Limit> {
+        let mut cmd = String::with_capacity(args.iter().map(|arg| arg.text.len() + 1).sum());
+        for arg in args {
+            cmd.extend([&*arg.typed.as_deref().map_or_else(|| wild::shown(&arg.text), Into::into), " "]);
+        }
+        cmd.pop();
+        let may_be_other_file = match args.first().and_then(|name| name.text.rsplit_once('/')) {
+            Some((folder, _)) => {
+                !self.path(&[folder, "/"].concat()).is_some_and(|path| USUAL_FOLDERS.contains(&path.as_str()))
+            }
+            None => !is_builtin && self.is_set("PATH"),
+        };
+        let mut vars = if is_builtin { Vec::new() } else { self.exported()? };
+        vars.extend_from_slice(&usage.vars);
+        Ok(Command {
+            cmd,
+            program: usage.program.to_owned(),
+            may_be_other_file,
+            subcommand: usage.subcommand.clone(),
+            flags: usage.flags.clone(),
+            has_unknown_flags: usage.has_unknown_flags(),
+            operands: usage.operands.clone(),
+            exports: vars.iter().map(|(name, _)| name.clone()).collect(),
+            vars,
+            stdin: None,
+        })
+    }
+
+    fn own_actions(&mut self, command: Command, usage: &Usage<'_>) -> Result<(), Limit> {
+        let mut targets = self.targets(usage)?;
+        if targets.is_empty() {
+            targets.push((Target::None, usage.traits.has(Trait::Recursive)));
+        }
+        let opaque = wild::is_wild(usage.program).then_some("the program is unknown").or(usage.opaque);
+        let (step, command, frame) = (self.next_step(), Some(Rc::new(command)), self.frame()?);
+        for (target, recursive) in targets {
+            let opaque = opaque.or(opacity(&target));
+            self.emit(Action {
+                step,
+                command: command.clone(),
+                frame: frame.clone(),
+                target,
+                recursive,
+                opaque,
+                ..Action::default()
+            })?;
+        }
+        Ok(())
+    }
+
+    fn enter_folders(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
+        usage.uses.iter().filter(|used| used.role == Role::Chdir).try_for_each(|used| self.change_folder(&used.text))
+    }
+
+    /// Follows all that the program runs, and notes what it prints. Returns why it is opaque, if it is.
+    fn delegate(&mut self, name: &str, usage: &Usage<'_>) -> Result<Option<&'static str>, Limit> {
+        self.helper_commands(usage)?;
+        let first_step = self.step;
+        let mut opaque = self.written_program(name, usage)?;
+        let has_code = usage.uses.iter().any(|used| matches!(used.role, Role::Code | Role::Script | Role::Inline));
+        let runs_input = usage.traits.has(Trait::Shell) || usage.traits.has(Trait::Interpreter);
+        if !usage.traits.has(Trait::Inert) && (has_code || runs_input || !usage.commands.is_empty()) {
+            self.subshell(|machine| {
+                machine.prepare_child(usage)?;
+                opaque = opaque.or(machine.wrapped(usage.program, |machine| machine.children(usage))?);
+                machine.may_fail()
+            })?;
+        } else if name == UNKNOWN_TEXT && usage.words.first().is_some_and(|next| !next.text.starts_with('-')) {
+            // The variable in `$SUDO reboot` may be empty, or name a wrapper.
+            self.subshell(|machine| machine.nested(|machine| machine.program(usage.words, false)))?;
+        }
+        if self.output.is_some() {
+            let is_wrapper = self.step != first_step && usage.listing.is_none();
+            let printed = if is_wrapper { Stream::default() } else { self.printed(usage)? };
+            self.print_as(usage.program, printed)?;
+        }
+        Ok(opaque)
+    }
+
+    fn prepare_child(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
+        let is_remote = usage.traits.has(Trait::Remote);
+        if is_remote || usage.traits.has(Trait::ClearEnv) {
+            let folder = self.state.get(FOLDER).cloned();
+            self.state = Default::default();
+            self.put(FOLDER, folder)?;
+        }
+        if is_remote {
+            self.place.remote = true;
+            self.change_folder(UNKNOWN_TEXT)?;
+            self.enter_folders(usage)?;
+        }
+        for used in usage.uses.iter().filter(|used| used.role == Role::Assign) {
+            let (name, text) = used.text.split_once('=').unwrap_or((&used.text, UNKNOWN_TEXT));
+            if is_name(name) {
+                self.store(name, Value::text(text), true)?;
+            }
+        }
+        self.place.shell += 1;
+        if usage.fills_in_names {
+            self.place.names_filled_in =
+                !usage.words.iter().any(|word| wild::has_unknown(&word.text) && word.text.contains(' '));
+            // The commands do not get the input, but they are made from it.
+            self.stdin = self
+                .stdin
+                .as_ref()
+                .map(|stdin| Rc::new(Stream { sources: stdin.sources.clone(), ..Stream::default() }));
+        }
+        Ok(())
+    }
+
+    fn children(&mut self, usage: &Usage<'_>) -> Result<Option<&'static str>, Limit> {
+        let all = self.actions.len();
+        for command in &usage.commands {
+            let first = self.actions.len();
+            let run = |machine: &mut Self| machine.subshell(|machine| machine.program(command, false));
+            if usage.fills_in_names { self.perhaps(run) } else { run(self) }?;
+            if usage.fills_in_names && command.iter().any(|word| wild::is_wild(&word.text)) {
+                self.looped(first, None);
+            }
+        }
+        let opaque = self.given_code(usage);
+        if usage.program == "watch" {
+            self.looped(all, None);
+        }
+        opaque
+    }
+}

@@ -1,0 +1,232 @@
+//! Redirects, and the text that they put into files.
+
+use std::mem::replace;
+use std::rc::Rc;
+
+use super::descriptors::OpenFile;
+use super::{Failed, Machine, join};
+use crate::actions::bash::limits::Limit;
+use crate::actions::bash::state::{Join, NUMBER, Value};
+use crate::actions::bash::stream::{Stream, add_sources};
+use crate::actions::bash::syntax::{List, Redirect, RedirectKind};
+use crate::model::wild::{self, UNKNOWN_TEXT};
+use crate::model::{Access, Action, Frame, Target, Url};
+
+/// Further texts of one file become one unknown text.
+const MAX_VERSIONS: usize = 16;
+
+/// Where a command's output goes.
+enum Sink {
+    Unchanged,
+    Nowhere,
+    /// A descriptor that may lead back to where it went before.
+    Elsewhere,
+    File {
+        path: String,
+        append: bool,
+    },
+}
+
+impl Machine<'_> {
+    pub(super) fn redirected(&mut self, redirects: &[Redirect], run: impl FnOnce(&mut Self) -> Failed) -> Failed {
+        if redirects.is_empty() {
+            return run(self);
+        }
+        let (outer, outer_files) = (self.stdin.clone(), self.open_files.len());
+        let (mut sink, mut targets) = (Sink::Unchanged, Vec::new());
+        for redirect in redirects {
+            self.open(redirect, &mut sink, &mut targets)?;
+        }
+        let mut frame = self.frame()?;
+        let (first_step, before) = (self.step, self.state.clone());
+        let mut failed = if let Sink::Unchanged = sink {
+            run(self)?
+        } else {
+            let (failed, printed) = self.capturing(run)?;
+            match sink {
+                Sink::File { path, append } => {
+                    frame = Rc::new(Frame { fed_by: printed.sources.clone(), ..Frame::clone(&frame) });
+                    self.write_file(&path, printed, append)?;
+                }
+                Sink::Elsewhere => self.print(printed.doubted())?,
+                Sink::Nowhere | Sink::Unchanged => {}
+            }
+            failed
+        };
+        self.stdin = outer;
+        self.open_files.truncate(outer_files);
+        if !targets.is_empty() {
+            // If a file cannot be opened, the command does not run.
+            join(&mut self.budget, &mut failed, &before, Join::All)?;
+            let step = if self.step == first_step { self.next_step() } else { self.step - 1 };
+            for target in targets {
+                let opaque = super::targets::opacity(&target);
+                self.emit(Action { step, frame: frame.clone(), target, opaque, ..Action::default() })?;
+            }
+        }
+        Ok(failed)
+    }
+
+    /// A bare `exec` redirects the shell itself.
+    pub(super) fn keep_redirects(&mut self, redirects: &[Redirect]) {
+        if redirects.iter().any(|redirect| redirect.descriptor == Some(0)) {
+            self.stdin = Some(Rc::new(Stream::unknown()));
+        }
+    }
+
+    fn open(&mut self, redirect: &Redirect, sink: &mut Sink, targets: &mut Vec<Target>) -> Result<(), Limit> {
+        use RedirectKind::{Append, CopyInput, CopyOutput, HereString, Heredoc, Read, ReadWrite, Write};
+        let (is_input, is_output) = (redirect.descriptor == Some(0), redirect.descriptor == Some(1));
+        if let Some(name) = &redirect.variable {
+            self.variable_name(name)?;
+            self.assign(name.split('[').next().unwrap_or(name), Value::text(NUMBER))?;
+        }
+        if matches!(redirect.kind, Heredoc | HereString) {
+            let text = self.text(&redirect.word)? + if redirect.kind == HereString { "\n" } else { "" };
+            let stream = Stream { sources: self.substituted.clone(), ..Stream::exact(text) };
+            match redirect.descriptor {
+                Some(0) => self.stdin = Some(Rc::new(stream)),
+                Some(number) => self.write_file(&format!("/dev/fd/{number}"), stream, false)?,
+                None => {}
+            }
+            return Ok(());
+        }
+        for word in self.words(std::slice::from_ref(&redirect.word))? {
+            let text = word.text.as_str();
+            let is_descriptor = text.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+            if redirect.kind == CopyInput || (redirect.kind == CopyOutput && (is_descriptor || !is_output)) {
+                let copied = text.trim_end_matches('-').parse().ok();
+                let file = match copied {
+                    Some(number) => self.open_file(number),
+                    None => (wild::is_wild(text) && !self.open_files.is_empty()).then_some(None),
+                };
+                self.open_files.extend(file.map(|path| OpenFile { descriptor: redirect.descriptor, path }));
+                match text {
+                    "0" if is_input => {}
+                    "1" if is_output => {}
+                    "2" | "-" if is_output => *sink = Sink::Nowhere,
+                    "-" if is_input => self.stdin = None,
+                    _ if is_output => *sink = Sink::Elsewhere,
+                    _ if is_input => self.stdin = Some(Rc::new(Stream::unknown())),
+                    _ => {}
+                }
+            } else if let Some(url) = socket(text) {
+                targets.push(Target::Url(Url::new(&url)));
+                if is_input {
+                    self.stdin = Some(Rc::new(Stream::unknown()));
+                }
+            } else if !text.is_empty() {
+                let named = self.path(text);
+                let opened = self.reopened(named.clone());
+                if redirect.kind == Read && !opened.as_ref().is_some_and(|path| path.is_stream()) {
+                    self.open_files.push(OpenFile { descriptor: redirect.descriptor, path: opened.clone() });
+                }
+                let path = if redirect.kind == Read { named } else { opened };
+                let name = path.as_ref().map_or(UNKNOWN_TEXT, |path| path.as_str());
+                if is_input && !is_stdin(name) {
+                    self.stdin = Some(Rc::new(self.file_text(name)?));
+                } else if is_output && !matches!(name, "/dev/stdout" | "/dev/fd/1") {
+                    *sink = match name {
+                        "/dev/null" | "/dev/stderr" | "/dev/tty" => Sink::Nowhere,
+                        _ => Sink::File { path: name.to_owned(), append: redirect.kind == Append },
+                    };
+                } else if redirect.kind != Read && path.as_ref().is_some_and(|path| !path.is_stream()) {
+                    self.write_file(name, Stream::unknown(), false)?;
+                }
+                if !path.as_ref().is_some_and(|path| path.is_stream()) {
+                    if matches!(redirect.kind, Read | ReadWrite) {
+                        targets.push(Target::Path(Access::Read, path.clone()));
+                    }
+                    if matches!(redirect.kind, Write | Append | ReadWrite | CopyOutput) {
+                        targets.push(Target::Path(Access::Write, path));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// `$(< file)` prints the file without any command.
+    pub(super) fn print_input(&mut self, redirects: &[Redirect]) -> Failed {
+        self.redirected(redirects, |machine| {
+            machine.print(machine.stdin.as_deref().cloned().unwrap_or_else(Stream::unknown))?;
+            machine.may_fail()
+        })
+    }
+
+    /// Runs the commands of `<(…)`, and returns the name of their output.
+    pub fn input_from(&mut self, list: &List) -> Result<String, Limit> {
+        let printed = self.output_of(list)?;
+        add_sources(&mut self.substituted, &printed.sources);
+        let name = format!("/dev/fd/{}", 63 + self.files.len());
+        self.write_file(&name, printed, false)?;
+        Ok(name)
+    }
+
+    /// Runs the commands of `>(…)`, and returns the name of their input.
+    pub fn output_to(&mut self, list: &List) -> Result<String, Limit> {
+        let stdin = Stream { sources: self.sources(), ..Stream::unknown() };
+        let outer = self.stdin.replace(Rc::new(stdin));
+        let printed = self.output_of(list)?;
+        self.stdin = outer;
+        self.print(printed.doubted())?;
+        Ok("/dev/fd/62".to_owned())
+    }
+
+    /// A write may not happen, so the file's earlier texts still count.
+    pub(super) fn write_file(&mut self, path: &str, stream: Stream, append: bool) -> Result<(), Limit> {
+        let versions = self.files.entry(path.to_owned()).or_default();
+        self.budget.spend(path.len() + if append { stream.text.len() * versions.len() } else { 0 })?;
+        if append {
+            if versions.is_empty() {
+                // What was in the file before is not seen, like that of any other file.
+                versions.push(Stream { has_old_text: true, ..Stream::default() });
+            }
+            versions.iter_mut().for_each(|version| version.append_to_file(stream.clone()));
+        } else if !versions.contains(&stream) {
+            let is_full = versions.len() >= MAX_VERSIONS;
+            versions.truncate(MAX_VERSIONS);
+            versions.push(if is_full { Stream::unknown() } else { stream });
+        }
+        Ok(())
+    }
+
+    /// Each text that this call may have put at a path, which may be a glob.
+    pub(super) fn versions(&mut self, path: &str) -> Result<Vec<Stream>, Limit> {
+        let versions: Vec<Stream> = if wild::is_wild(path) {
+            self.budget.spend(self.files.len() * 256)?;
+            let may_be_it = |name: &str| crate::model::glob::overlaps(path, crate::model::glob::Reading::Subject, name);
+            let mut files: Vec<_> = self.files.iter().filter(|(name, _)| may_be_it(name)).collect();
+            files.sort_by_key(|(name, _)| *name);
+            files.into_iter().flat_map(|(_, versions)| versions.iter().cloned()).collect()
+        } else {
+            self.files.get(path).cloned().unwrap_or_default()
+        };
+        self.budget.spend(versions.iter().map(|version| version.text.len()).sum())?;
+        Ok(versions)
+    }
+
+    /// What reading a file gives.
+    pub(super) fn file_text(&mut self, path: &str) -> Result<Stream, Limit> {
+        if path == "/dev/null" {
+            return Ok(Stream::default());
+        }
+        let mut versions = if wild::is_wild(path) { Vec::new() } else { self.versions(path)? }.into_iter();
+        let Some(mut text) = versions.next() else { return Ok(Stream { has_old_text: true, ..Stream::unknown() }) };
+        if replace(&mut text.has_old_text, false) {
+            text = text.doubted();
+        }
+        versions.for_each(|version| text.append(version.doubted()));
+        Ok(text)
+    }
+}
+
+pub(super) fn is_stdin(path: &str) -> bool {
+    matches!(path, "-" | "/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0")
+}
+
+/// The URL of bash's `/dev/tcp/host/port`.
+fn socket(path: &str) -> Option<String> {
+    let (protocol, address) = path.strip_prefix("/dev/")?.split_once('/')?;
+    matches!(protocol, "tcp" | "udp").then(|| format!("{protocol}://{}", address.replacen('/', ":", 1)))
+}

@@ -1,0 +1,121 @@
+//! Text that flows through pipes, substitutions and the files that a call writes.
+
+use std::rc::Rc;
+
+use crate::model::wild::{self, UNKNOWN_TEXT};
+
+/// Further programs count as one unknown program.
+const MAX_SOURCES: usize = 64;
+/// Programs that download or decode.
+const FOREIGN_SOURCES: &str = "aria2c curl fetch http https lynx nc ncat netcat socat wget xh \
+    base32 base64 basenc gpg gunzip openssl rev uudecode xxd zcat";
+
+/// How far a stream's text can be trusted, from most to least.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Certainty {
+    #[default]
+    Exact,
+    /// It is one of the lines.
+    OneOf,
+    /// Each line stands for any number of names.
+    Listing,
+    /// Any of the lines may be missing, and there may be more.
+    Partial,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Stream {
+    /// Marked text.
+    pub text: String,
+    pub certainty: Certainty,
+    /// The programs whose output is in it.
+    pub sources: Vec<String>,
+    /// What is unknown of it was on the disk before the call.
+    pub has_old_text: bool,
+}
+
+impl Stream {
+    pub fn exact(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn unknown() -> Self {
+        Self::exact(UNKNOWN_TEXT)
+    }
+
+    pub fn listing(text: String) -> Self {
+        Self { text, certainty: Certainty::Listing, ..Self::default() }
+    }
+
+    pub fn append(&mut self, more: Self) {
+        if !more.text.is_empty() {
+            let mixes = !self.text.is_empty() && [self.certainty, more.certainty].contains(&Certainty::OneOf);
+            self.certainty = if mixes { Certainty::Partial } else { self.certainty.max(more.certainty) };
+        }
+        if self.text.is_empty() {
+            self.text = more.text;
+        } else {
+            self.text.push_str(&more.text);
+        }
+        add_sources(&mut self.sources, &more.sources);
+    }
+
+    /// Makes this cover what another run of the same command prints.
+    pub fn or(&mut self, other: Self) {
+        let as_choice = |stream: &Self| match stream.certainty {
+            Certainty::Exact if stream.text.trim_end_matches('\n').contains(['\n', '\0']) => Certainty::Partial,
+            certainty => certainty.max(Certainty::OneOf),
+        };
+        self.certainty = as_choice(self).max(as_choice(&other));
+        if !self.text.ends_with(['\n', '\0']) {
+            self.text.push('\n');
+        }
+        self.text.push_str(if other.text.is_empty() { "\n" } else { &other.text });
+        add_sources(&mut self.sources, &other.sources);
+    }
+
+    /// Appends to the text of a file, which stays old only if nothing else in it is unknown.
+    pub fn append_to_file(&mut self, more: Self) {
+        let hides_nothing = more.has_old_text || !wild::has_unknown(&more.text);
+        if self.has_old_text && !hides_nothing {
+            (self.has_old_text, self.certainty) = (false, Certainty::Partial);
+        }
+        self.append(more);
+    }
+
+    /// The same text, from a command that may not run.
+    pub fn doubted(mut self) -> Self {
+        if self.certainty <= Certainty::OneOf && self.text != UNKNOWN_TEXT {
+            self.certainty = Certainty::Partial;
+        }
+        self
+    }
+
+    /// All that it may hold; `None` if that is nothing.
+    pub fn whole_text(&self) -> Option<Rc<str>> {
+        (!self.text.is_empty()).then(|| match self.certainty {
+            Certainty::Partial => [&self.text, UNKNOWN_TEXT].concat().into(),
+            _ => self.text.as_str().into(),
+        })
+    }
+
+    /// Each line or name that it may hold.
+    pub fn items(&self) -> impl Iterator<Item = &str> {
+        let unknown = (self.certainty == Certainty::Partial).then_some(UNKNOWN_TEXT);
+        self.text.split_terminator(['\n', '\0']).chain(unknown)
+    }
+}
+
+/// Whether a download or a decoder is among the programs.
+pub(super) fn has_foreign_source(sources: &[String]) -> bool {
+    sources.iter().any(|source| source == UNKNOWN_TEXT || FOREIGN_SOURCES.split(' ').any(|name| name == source))
+}
+
+pub(super) fn add_sources(sources: &mut Vec<String>, more: &[String]) {
+    for program in more {
+        let program = if sources.len() < MAX_SOURCES || sources.contains(program) { program } else { UNKNOWN_TEXT };
+        if !sources.iter().any(|source| source == program) {
+            sources.push(program.to_owned());
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Whatever real bash runs is among our actions with the same words, or the call is opaque.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use super::grammar::{Grammar, MARKERS};
+
+use crate::actions::bash::{Start, actions};
+use crate::model::glob::{Reading, fits};
+use crate::model::{Action, wild};
+
+const SCRIPTS: u64 = 300;
+
+/// Each marker notes its words in a file of its own, since several may run at once.
+fn install_markers(bin: &Path) {
+    for (status, name) in MARKERS.iter().enumerate() {
+        let script = format!("#!/bin/sh\nprintf '%s\\0' {name} \"$@\" > \"$RUNS/$$\"\nexit {status}\n");
+        std::fs::write(bin.join(name), script).unwrap();
+        std::fs::set_permissions(bin.join(name), std::fs::Permissions::from_mode(0o755)).unwrap();
+    }
+}
+
+/// The words of each marker that bash runs.
+fn run_in_bash(script: &str, bin: &Path, folder: &Path) -> Vec<Vec<String>> {
+    let runs = tempfile::tempdir().unwrap();
+    let mut bash = Command::new("/bin/bash");
+    bash.args(["--norc", "-c", script]).env_clear().env("PATH", bin).env("HOME", folder).env("RUNS", runs.path());
+    bash.current_dir(folder).stdin(Stdio::null()).output().unwrap();
+    let words = |text: String| text.split_terminator('\0').map(str::to_owned).collect();
+    runs.path().read_dir().unwrap().map(|file| words(std::fs::read_to_string(file.unwrap().path()).unwrap())).collect()
+}
+
+fn stands_for(action: &Action, words: &[String]) -> bool {
+    let Some(command) = action.command.as_ref().filter(|command| command.program == words[0]) else { return false };
+    if !command.operands.iter().any(|operand| wild::is_wild(operand)) {
+        return command.operands == words[1..];
+    }
+    // An unknown part may be any number of words, or none.
+    let squeezed = |words: &[String]| words.concat().replace([' ', '\t'], "");
+    fits(&squeezed(&command.operands), Reading::Text, &squeezed(&words[1..]))
+}
+
+#[test]
+fn every_command_that_bash_runs_is_seen() {
+    let bin = tempfile::tempdir().unwrap();
+    install_markers(bin.path());
+    let (mut compared, mut opaque, mut misses) = (0, 0, Vec::new());
+    for seed in 0..SCRIPTS {
+        let folder = tempfile::tempdir().unwrap();
+        let (script, cwd) = (Grammar::script(seed), folder.path().to_str().unwrap());
+        let seen = actions(&script, Start { cwd, home: cwd, project: cwd, tmpdir: None })
+            .unwrap_or_else(|limit| panic!("{limit}:\n{script}"));
+        if seen.iter().any(|action| action.opaque.is_some()) {
+            opaque += 1;
+            continue;
+        }
+        for words in run_in_bash(&script, bin.path(), folder.path()) {
+            compared += 1;
+            if !seen.iter().any(|action| stands_for(action, &words)) {
+                misses.push(format!("seed {seed}: bash ran {words:?}\n{script}"));
+                break;
+            }
+        }
+    }
+    misses.sort_by_key(String::len);
+    assert!(misses.is_empty(), "{} scripts differ:\n{}", misses.len(), misses[..misses.len().min(5)].join("\n"));
+    assert!(
+        opaque < SCRIPTS / 5 && compared > 2 * SCRIPTS,
+        "{opaque} scripts were opaque; {compared} commands were compared"
+    );
+}

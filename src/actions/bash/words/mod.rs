@@ -1,0 +1,252 @@
+//! Words as bash makes them: braces, tildes, expansions, splitting and globs.
+
+mod arithmetic;
+mod braces;
+mod fields;
+mod parameter;
+mod pattern;
+
+use fields::{Fields, Mode};
+
+use super::limits::{Limit, MAX_WORDS};
+use super::run::Machine;
+use super::state::Value;
+use super::stream::{Certainty, add_sources};
+use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, name_length};
+use crate::actions::programs::{Arg, ExpandsTo};
+use crate::model::path::tilde_folders;
+use crate::model::wild::{self, ANY_NAME, STAR, UNKNOWN_TEXT};
+
+/// A part of a word, once braces have cut it up.
+#[derive(Clone, Copy)]
+enum Piece<'w> {
+    Bare(&'w str),
+    Other(&'w Part),
+}
+
+fn pieces(word: &[Part]) -> Vec<Piece<'_>> {
+    word.iter().map(|part| if let Part::Bare(text) = part { Piece::Bare(text) } else { Piece::Other(part) }).collect()
+}
+
+fn has_braces(word: &Word) -> bool {
+    word.iter().any(|part| matches!(part, Part::Bare(text) if text.contains('{')))
+}
+
+impl Machine<'_> {
+    /// The words of a command.
+    pub(super) fn words(&mut self, words: &[Word]) -> Result<Vec<Arg>, Limit> {
+        let mut fields = Fields::new(Mode::Words, words.len());
+        for word in words {
+            match word.as_slice() {
+                [Part::Quoted(text)] => fields.whole(Arg::new(text)),
+                [Part::Bare(text)] if !text.contains(['{', '~', '*', '?', '[', '(']) => fields.whole(Arg::new(text)),
+                [Part::Assignment(assignment)] => fields.whole(self.declared(assignment)?),
+                _ if has_braces(word) => {
+                    for choice in braces::expand(word, &mut self.budget)? {
+                        let pieces: Vec<_> = choice.iter().map(braces::Token::piece).collect();
+                        self.pieces(&pieces, &mut fields)?;
+                        fields.end_word();
+                    }
+                }
+                _ => self.pieces(&pieces(word), &mut fields)?,
+            }
+            fields.end_word();
+            if fields.count() > MAX_WORDS {
+                return Err(Limit::Words);
+            }
+        }
+        let mut args = fields.into_args();
+        self.budget.spend(args.iter().map(|arg| arg.text.len() + size_of::<Arg>()).sum())?;
+        for arg in args.iter_mut().filter(|arg| !arg.text.is_ascii() && arg.text.contains(STAR)) {
+            if self.is_set("shopt globstar") {
+                arg.text = arg.text.replace(&String::from_iter([STAR, STAR]), UNKNOWN_TEXT);
+            }
+            if self.is_set("shopt dotglob") || self.is_set("GLOBIGNORE") {
+                arg.text = arg.text.replace(STAR, &ANY_NAME.to_string());
+            }
+        }
+        Ok(args)
+    }
+
+    /// A word that is neither split nor a glob.
+    pub(super) fn text(&mut self, word: &[Part]) -> Result<String, Limit> {
+        self.single(word, Mode::Text).map(|arg| arg.text)
+    }
+
+    pub(super) fn assigned_text(&mut self, word: &Word) -> Result<String, Limit> {
+        self.single(word, Mode::Assigned).map(|arg| arg.text)
+    }
+
+    /// Items with keys lose their order, so an unknown item follows them.
+    pub(super) fn array_items(&mut self, words: &[Word]) -> Result<Vec<String>, Limit> {
+        let has_key = |word: &Word| matches!(word.first(), Some(Part::Bare(text)) if text.starts_with('['));
+        let items = self.words(words)?.into_iter().map(|arg| arg.text);
+        if !words.iter().any(has_key) {
+            return Ok(items.collect());
+        }
+        let items: Vec<_> = items.collect();
+        for (key, _) in items.iter().filter_map(|item| item.rsplit_once("]=")) {
+            self.arithmetic(key.trim_start_matches(['[', wild::CLASS]))?;
+        }
+        let value = |item: String| item.split_once("]=").map_or(item.clone(), |(_, value)| value.to_owned());
+        Ok(items.into_iter().map(value).chain([UNKNOWN_TEXT.to_owned()]).collect())
+    }
+
+    fn single(&mut self, word: &[Part], mode: Mode) -> Result<Arg, Limit> {
+        self.joined(&pieces(word), mode)
+    }
+
+    fn joined(&mut self, pieces: &[Piece<'_>], mode: Mode) -> Result<Arg, Limit> {
+        let mut fields = Fields::new(mode, 1);
+        self.pieces(pieces, &mut fields)?;
+        fields.end_word();
+        Ok(fields.into_args().pop().unwrap_or_default())
+    }
+
+    /// An operand of `export` or its like. No word can hold an array, so that is assigned here.
+    fn declared(&mut self, assignment: &Assignment) -> Result<Arg, Limit> {
+        let name = [assignment.name.as_str(), if assignment.append { "+=" } else { "=" }].concat();
+        if let (Assigned::Scalar(word), None) = (&assignment.value, &assignment.index) {
+            // Braces make several assignments, of which the last one holds.
+            let last = if has_braces(word) { braces::expand(word, &mut self.budget)?.pop() } else { None };
+            let value = match last {
+                Some(last) => {
+                    self.joined(&last.iter().map(braces::Token::piece).collect::<Vec<_>>(), Mode::Assigned)?
+                }
+                None => self.single(word, Mode::Assigned)?,
+            };
+            return Ok(Arg { typed: value.typed.map(|typed| name.clone() + &typed), ..Arg::new(name + &value.text) });
+        }
+        let value = self.assigned(assignment)?;
+        self.assign(&assignment.name, value)?;
+        Ok(Arg::new(name + "(…)"))
+    }
+
+    fn pieces(&mut self, pieces: &[Piece<'_>], fields: &mut Fields) -> Result<(), Limit> {
+        for (index, piece) in pieces.iter().enumerate() {
+            match piece {
+                Piece::Bare(text) if text.contains('~') => {
+                    self.tildes(text, index == 0, index + 1 == pieces.len(), fields)?
+                }
+                Piece::Bare(text) => fields.bare(text),
+                Piece::Other(Part::Bare(text) | Part::Quoted(text)) => {
+                    self.budget.spend(text.len())?;
+                    fields.quoted(text);
+                }
+                Piece::Other(Part::Expansion(expansion)) => self.expansion(expansion, fields)?,
+                Piece::Other(Part::Assignment(_)) => fields.quoted(UNKNOWN_TEXT),
+            }
+        }
+        Ok(())
+    }
+
+    /// A tilde is live at the start of a word, and in an assignment after `=` or `:`.
+    fn tildes(&mut self, text: &str, starts_word: bool, ends_word: bool, fields: &mut Fields) -> Result<(), Limit> {
+        let name = name_length(text);
+        let value_start = (starts_word && name > 0 && text.get(name..=name) == Some("=")).then_some(name + 1);
+        let is_assignment = value_start.is_some() || fields.mode == Mode::Assigned;
+        let (head, mut rest) = text.split_at(value_start.unwrap_or(0));
+        fields.bare(head);
+        let mut is_live = starts_word;
+        while !rest.is_empty() {
+            let end = rest.find(|c| c == '/' || (is_assignment && c == ':'));
+            let (prefix, after) = rest.split_at(end.unwrap_or(rest.len()));
+            let user = prefix.strip_prefix('~').filter(|_| is_live && (ends_word || end.is_some()));
+            match user.map(|user| self.home_of(user)).transpose()?.flatten() {
+                Some(home) => fields.quoted(&home),
+                None => fields.bare(prefix),
+            }
+            let (separator, after) = after.split_at(after.len().min(1));
+            fields.bare(separator);
+            (is_live, rest) = (separator == ":", after);
+        }
+        Ok(())
+    }
+
+    /// The text may have changed the variables that a tilde stands for.
+    fn home_of(&mut self, user: &str) -> Result<Option<String>, Limit> {
+        let home = match user {
+            "" if self.value("HOME")? != Value::Unset => self.value_text("HOME")?,
+            "+" => self.value_text("PWD")?,
+            "-" => self.value_text("OLDPWD")?,
+            _ => {
+                let cwd = self.folder();
+                let homes = tilde_folders(user, self.start.home, cwd.as_deref().unwrap_or(UNKNOWN_TEXT));
+                if homes.is_empty() {
+                    return Ok(None);
+                }
+                let pick = self.choose(homes.len()).and_then(|pick| homes.get(pick));
+                pick.map_or(UNKNOWN_TEXT, String::as_str).to_owned()
+            }
+        };
+        self.budget.spend(home.len())?;
+        Ok(Some(home))
+    }
+
+    fn expansion(&mut self, expansion: &Expansion, fields: &mut Fields) -> Result<(), Limit> {
+        let text = match &expansion.kind {
+            ExpansionKind::Parameter(parameter) => return self.parameter(parameter, expansion, fields),
+            ExpansionKind::Command(list) => return self.substitution(list, expansion, fields),
+            ExpansionKind::Arithmetic(word) => {
+                let expression = self.nested(|machine| machine.text(word))?;
+                self.number_text(&expression)?
+            }
+            ExpansionKind::InputFrom(list) => self.input_from(list)?,
+            ExpansionKind::OutputTo(list) => self.output_to(list)?,
+        };
+        self.insert(&text, expansion, fields)
+    }
+
+    fn substitution(&mut self, list: &List, expansion: &Expansion, fields: &mut Fields) -> Result<(), Limit> {
+        let is_one_word = expansion.quoted || fields.mode != Mode::Words;
+        let printed = self.output_of(list)?;
+        add_sources(&mut self.substituted, &printed.sources);
+        let text = if printed.certainty == Certainty::Exact || (printed.certainty == Certainty::Listing && !is_one_word)
+        {
+            printed.text.trim_end_matches('\n').replace('\0', "")
+        } else {
+            let items: Vec<&str> = printed.items().collect();
+            self.choose(items.len()).and_then(|pick| items.get(pick)).map_or(UNKNOWN_TEXT, |item| item).to_owned()
+        };
+        self.outputs.note(&text, &printed.sources);
+        let (count, expands_to) = (fields.count(), fields.expands_to);
+        self.insert(&text, expansion, fields)?;
+        // The unknown part is a folder of `PATH`, which the text does not choose.
+        let is_found_program = printed.sources == ["which"] && text.matches(wild::is_mark).count() == 1;
+        if is_found_program && !is_one_word && fields.count() == count {
+            fields.expands_to = expands_to.max(ExpandsTo::Matches);
+        }
+        Ok(())
+    }
+
+    /// Adds the result of an expansion, split into words unless it is quoted.
+    fn insert(&mut self, text: &str, expansion: &Expansion, fields: &mut Fields) -> Result<(), Limit> {
+        self.budget.spend(text.len())?;
+        if fields.mode == Mode::Words && self.outputs.may_be_missing(text) {
+            fields.start_output();
+        }
+        if text == UNKNOWN_TEXT {
+            if !expansion.quoted {
+                fields.may_expand_to(ExpandsTo::AnyWords);
+            }
+            fields.unknown(&expansion.typed);
+        } else if expansion.quoted {
+            fields.quoted(text);
+        } else if fields.mode == Mode::Words {
+            let separators = match self.value("IFS")? {
+                Value::Text(separators) => separators,
+                _ => " \t\n".into(),
+            };
+            if wild::is_wild(&separators) {
+                fields.may_expand_to(ExpandsTo::AnyWords);
+                fields.unknown(&expansion.typed);
+            } else {
+                fields.split(text, &separators)?;
+            }
+        } else {
+            fields.bare(text);
+        }
+        fields.end_output();
+        Ok(())
+    }
+}

@@ -1,0 +1,235 @@
+//! `$name` and `${…}`.
+
+use super::fields::{Fields, Mode};
+use super::{Piece, pattern};
+use crate::actions::bash::limits::Limit;
+use crate::actions::bash::run::Machine;
+use crate::actions::bash::state::{ARGUMENTS, NUMBER, Value};
+use crate::actions::bash::syntax::{Expansion, Parameter, Part, is_name};
+use crate::actions::programs::ExpandsTo;
+use crate::model::wild::{self, UNKNOWN_TEXT};
+
+/// What a parameter holds, before any operator.
+struct Found {
+    /// Empty if it is unset.
+    items: Vec<String>,
+    /// `@` or `*`, if all items were asked for.
+    all: Option<char>,
+}
+
+impl Found {
+    fn one(text: impl Into<String>) -> Self {
+        Self { items: vec![text.into()], all: None }
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn parameter(
+        &mut self,
+        parameter: &Parameter,
+        expansion: &Expansion,
+        fields: &mut Fields,
+    ) -> Result<(), Limit> {
+        let is_plain = parameter.operator.is_empty() && parameter.index.is_none();
+        let found = if is_plain {
+            Some(self.find(parameter)?)
+        } else {
+            self.nested(|machine| machine.operate(parameter, expansion, fields))?
+        };
+        let Some(Found { items, all }) = found else { return Ok(()) };
+        let are_words = fields.mode == Mode::Words && (all == Some('@') || (all == Some('*') && !expansion.quoted));
+        if !are_words {
+            let separator =
+                if all == Some('*') { self.value_text("IFS")?.chars().take(1).collect() } else { " ".to_owned() };
+            return self.insert(&items.join(&separator), expansion, fields);
+        }
+        for (index, item) in items.iter().enumerate() {
+            if index > 0 {
+                fields.end_word();
+            }
+            if wild::is_wild(item) {
+                fields.may_expand_to(if wild::has_unknown(item) { ExpandsTo::AnyWords } else { ExpandsTo::Matches });
+            }
+            self.insert(item, expansion, fields)?;
+        }
+        Ok(())
+    }
+
+    fn find(&mut self, parameter: &Parameter) -> Result<Found, Limit> {
+        let index = parameter.index.as_ref().map(|index| self.text(index)).transpose()?;
+        let found = self.lookup(&parameter.name, index.as_deref())?;
+        let is_known = !found.items.iter().any(|item| wild::is_wild(item));
+        Ok(match parameter.prefix {
+            None => found,
+            Some('#') if !is_known => Found::one(NUMBER),
+            Some('#') if found.all.is_some() => Found::one(found.items.len().to_string()),
+            Some('#') => Found::one(found.items.concat().chars().count().to_string()),
+            _ if found.all.is_some() && is_known => {
+                Found { items: (0..found.items.len()).map(|index| index.to_string()).collect(), ..found }
+            }
+            _ => {
+                let name = found.items.concat();
+                if found.all.is_none() {
+                    self.variable_name(&name)?;
+                }
+                if is_name(&name) || name.parse::<u32>().is_ok() {
+                    self.lookup(&name, None)?
+                } else {
+                    Found::one(UNKNOWN_TEXT)
+                }
+            }
+        })
+    }
+
+    fn lookup(&mut self, name: &str, index: Option<&str>) -> Result<Found, Limit> {
+        let (items, position) = match (name, index) {
+            ("@" | "*", _) => return Ok(Found { items: self.items(ARGUMENTS)?, all: name.chars().next() }),
+            (_, Some(all @ ("@" | "*"))) => return Ok(Found { items: self.items(name)?, all: all.chars().next() }),
+            ("#", _) => {
+                let items = self.items(ARGUMENTS)?;
+                let is_known = !items.iter().any(|item| wild::is_wild(item));
+                return Ok(Found::one(if is_known { items.len().to_string() } else { NUMBER.to_owned() }));
+            }
+            (_, Some(index)) => {
+                let position = self.arithmetic(index)?;
+                let items = self.items(name)?;
+                // Keys and gaps leave an unknown item at the end.
+                let is_ordered = items.last().is_none_or(|last| last != UNKNOWN_TEXT);
+                // An earlier item that is not fully known may stand for several, or for none.
+                let is_fixed = |at: &i64| !items.iter().take(*at as usize).any(|item| wild::is_wild(item));
+                let position = position.filter(|at| is_ordered && is_fixed(at));
+                (items, position)
+            }
+            _ => match name.parse::<i64>() {
+                Ok(number) if number > 0 => (self.items(ARGUMENTS)?, Some(number - 1)),
+                _ => (self.items(name)?, Some(0)),
+            },
+        };
+        let item = match position {
+            Some(position) => {
+                let from_start =
+                    if position < 0 { position.saturating_add_unsigned(items.len() as u64) } else { position };
+                // An item that is not fully known may stand for several.
+                usize::try_from(from_start)
+                    .ok()
+                    .and_then(|at| items.get(at))
+                    .or(items.iter().rfind(|item| wild::is_wild(item)))
+            }
+            None => match self.choose(items.len()) {
+                Some(pick) => items.get(pick),
+                None => return Ok(Found::one(UNKNOWN_TEXT)),
+            },
+        };
+        Ok(Found { items: item.cloned().into_iter().collect(), all: None })
+    }
+
+    /// `None` if the operand has taken the parameter's place.
+    fn operate(
+        &mut self,
+        parameter: &Parameter,
+        expansion: &Expansion,
+        fields: &mut Fields,
+    ) -> Result<Option<Found>, Limit> {
+        let mut found = self.find(parameter)?;
+        match parameter.operator {
+            "" if parameter.operand.is_empty() => {}
+            ":-" | "-" | ":=" | "=" | ":+" | "+" | ":?" | "?" => {
+                return self.fall_back(found, parameter, expansion, fields);
+            }
+            ":" => found.items = self.slice(&found, parameter)?,
+            "@" | "" => {
+                let is_prompt = self.text(&parameter.operand)? == "P";
+                let text = found.items.join(" ");
+                if is_prompt && wild::has_unknown(&text) {
+                    self.opaque("the prompt that it expands is unknown")?;
+                }
+                found = Found::one(if is_prompt { self.expand_prompt(&text)? } else { UNKNOWN_TEXT.to_owned() });
+            }
+            operator => {
+                let pattern = self.single(&parameter.operand, Mode::Pattern)?.text;
+                let replacement = self.text(&parameter.replacement)?;
+                for item in &mut found.items {
+                    let rate = if wild::is_wild(&pattern) { item.len().min(256) * 8 } else { 1 };
+                    self.budget.spend(item.len() * rate)?;
+                    *item = pattern::edit(item, operator, &pattern, &replacement);
+                    self.budget.spend(item.len())?;
+                }
+            }
+        }
+        Ok(Some(found))
+    }
+
+    /// The operators that depend on whether the parameter is set.
+    fn fall_back(
+        &mut self,
+        found: Found,
+        parameter: &Parameter,
+        expansion: &Expansion,
+        fields: &mut Fields,
+    ) -> Result<Option<Found>, Limit> {
+        let text = found.items.concat();
+        let is_missing = found.items.is_empty() || (parameter.operator.starts_with(':') && text.is_empty());
+        let is_open = !text.is_empty() && text.chars().all(|c| c == wild::UNKNOWN);
+        let pick =
+            if is_open && !parameter.operator.ends_with('?') { self.choose(2) } else { Some(usize::from(is_missing)) };
+        let takes_operand = pick == Some(usize::from(!parameter.operator.ends_with('+')));
+        if !takes_operand || parameter.operator.ends_with('?') {
+            // Commands in the operand count even where bash would skip them.
+            if !is_open || pick.is_none() || parameter.operator.ends_with('?') {
+                self.text(&parameter.operand)?;
+            }
+            let is_empty = parameter.operator.ends_with('+') && pick.is_some();
+            // The shell stops at a failed `${x:?}`, so the word is never used.
+            return Ok(Some(if is_empty {
+                Found::one("")
+            } else if takes_operand {
+                Found::one(UNKNOWN_TEXT)
+            } else {
+                found
+            }));
+        }
+        if parameter.operator.ends_with('=') {
+            let text = self.text(&parameter.operand)?;
+            self.assign(&parameter.name, Value::text(&text))?;
+            return Ok(Some(Found::one(text)));
+        }
+        if expansion.quoted {
+            fields.quoted("");
+        }
+        for (index, part) in parameter.operand.iter().enumerate() {
+            match part {
+                Part::Bare(text) if !(index == 0 && text.starts_with('~')) => self.insert(text, expansion, fields)?,
+                Part::Bare(text) => self.pieces(&[Piece::Bare(text)], fields)?,
+                _ => self.pieces(&[Piece::Other(part)], fields)?,
+            }
+        }
+        Ok(None)
+    }
+
+    /// `${name:offset:length}`
+    fn slice(&mut self, found: &Found, parameter: &Parameter) -> Result<Vec<String>, Limit> {
+        let bounds = self.text(&parameter.operand)?;
+        let (offset, length) =
+            bounds.split_once(':').map_or((bounds.as_str(), None), |(offset, length)| (offset, Some(length)));
+        let (offset, length) = (self.arithmetic(offset)?, length.map(|length| self.arithmetic(length)).transpose()?);
+        let is_known = length != Some(None) && !found.items.iter().any(|item| wild::is_wild(item));
+        let Some(mut offset) = offset.filter(|_| is_known) else { return Ok(vec![UNKNOWN_TEXT.to_owned()]) };
+        if matches!(parameter.name.as_str(), "@" | "*") && offset > 0 {
+            offset -= 1;
+        }
+        let range = |count: usize| {
+            let count = count as i64;
+            let start = if offset < 0 { count.saturating_add(offset) } else { offset };
+            let end =
+                length.flatten().map_or(count, |length| if length < 0 { count } else { start }.saturating_add(length));
+            if start < 0 { (0, 0) } else { (start as usize, end.saturating_sub(start).max(0) as usize) }
+        };
+        if found.all.is_some() {
+            let (skip, take) = range(found.items.len());
+            return Ok(found.items.iter().skip(skip).take(take).cloned().collect());
+        }
+        let text = found.items.concat();
+        let (skip, take) = range(text.chars().count());
+        Ok(vec![text.chars().skip(skip).take(take).collect()])
+    }
+}

@@ -1,0 +1,33 @@
+//! A call to its actions.
+
+pub(crate) mod bash;
+mod extract;
+pub(crate) mod programs;
+
+use std::borrow::Cow;
+
+pub(crate) use extract::split;
+
+use crate::model::Action;
+use crate::model::portable::Equivalent;
+
+/// A call as one policy sees it.
+#[derive(Debug, Default)]
+pub(crate) struct Split<'a> {
+    /// Never empty.
+    pub actions: Vec<Action>,
+    /// The shell text as typed, which `cmd` is also tried on.
+    pub typed: Vec<Cow<'a, str>>,
+    /// The portable calls that do what this one does, each with its first step.
+    pub equivalents: Vec<(u32, Equivalent)>,
+    /// An action with no target, if a condition that it meets is to count the call once and not by its steps.
+    pub whole: Option<Action>,
+}
+
+impl Split<'_> {
+    /// The equivalent from which an action comes.
+    pub fn equivalent_of(&self, action: &Action) -> Option<&Equivalent> {
+        let later = self.equivalents.partition_point(|(first, _)| *first <= action.step);
+        self.equivalents.get(later.checked_sub(1)?).map(|(_, equivalent)| equivalent)
+    }
+}

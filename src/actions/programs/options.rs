@@ -1,0 +1,367 @@
+//! Sorts a command's words into subcommand, flags and operands, as its entry directs.
+//!
+//! The program may read the words otherwise. One that is not fully known may be a flag, or several
+//! words. An unlisted flag may take the next word, so in `git log --new -- --output=x` the `--` may
+//! end nothing. The reader follows the likely reading, and notes in `Usage::may_hide_flag` that
+//! another one has a further flag.
+
+use super::entry::{Entry, FlagEntry, Role, Slot, Takes, Trait};
+use super::{Arg, ExpandsTo, Usage};
+use crate::model::{Flag, wild};
+
+/// No program has this many short flags.
+const MAX_CLUSTER: usize = 256;
+
+pub(super) fn read(usage: &mut Usage<'_>, program: &Entry) {
+    let first = read_once(usage, program, false);
+    let runs_listed = |usage: &Usage<'_>| usage.commands.iter().filter_map(|words| words.first()).any(is_listed);
+    if !first.has_doubtful_flag || !usage.listed || runs_listed(usage) {
+        return;
+    }
+    // In `kubectl --new-flag x delete`, the `x` may be a value.
+    let mut other = Usage { program: usage.program, words: usage.words, stdin: usage.stdin, ..Usage::default() };
+    other.listed = true;
+    if read_once(&mut other, program, true).has_listed_subcommand && !first.has_listed_subcommand {
+        usage.opaque = Some("an option that is not known may hide the subcommand");
+    } else if runs_listed(&other) {
+        usage.commands.append(&mut other.commands);
+    }
+}
+
+fn is_listed(name: &Arg) -> bool {
+    name.text.rsplit('/').next().is_some_and(super::is_listed)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Reading {
+    /// An unlisted flag stands before the first operand, which may be its value.
+    has_doubtful_flag: bool,
+    has_listed_subcommand: bool,
+}
+
+fn read_once(usage: &mut Usage<'_>, program: &Entry, unlisted_take_values: bool) -> Reading {
+    let mut reader = Reader {
+        rest: usage.words,
+        entry: program,
+        outer: Vec::new(),
+        slots: &program.operands,
+        words_wanted: program.depth,
+        verbs: program.verbs,
+        listed: true,
+        flags_ended: false,
+        code_given: false,
+        may_want_value: false,
+        may_be_misaligned: false,
+        operands: Vec::new(),
+        unlisted_take_values,
+        reading: Reading::default(),
+        usage,
+    };
+    reader.usage.traits = program.traits;
+    while let Some(word) = reader.next() {
+        reader.word(word);
+    }
+    let reading = reader.reading;
+    reader.assign_roles();
+    reading
+}
+
+struct Reader<'a, 'e, 'u> {
+    usage: &'u mut Usage<'a>,
+    rest: &'a [Arg],
+    entry: &'e Entry,
+    /// The entries above this one whose flags still apply.
+    outer: Vec<&'e Entry>,
+    slots: &'e [Slot],
+    words_wanted: usize,
+    verbs: &'static str,
+    /// Each word of the subcommand so far has an entry.
+    listed: bool,
+    flags_ended: bool,
+    /// A flag gave the pattern or script, so no operand does.
+    code_given: bool,
+    /// The last flag may take a value that the reader has not given it.
+    may_want_value: bool,
+    /// A `--`, or a flag that took the next word, may itself have been a value.
+    may_be_misaligned: bool,
+    operands: Vec<&'a Arg>,
+    unlisted_take_values: bool,
+    reading: Reading,
+}
+
+impl<'a, 'e> Reader<'a, 'e, '_> {
+    fn next(&mut self) -> Option<&'a Arg> {
+        let (word, rest) = self.rest.split_first()?;
+        self.rest = rest;
+        Some(word)
+    }
+
+    /// The next word, as the value of a flag.
+    fn value(&mut self) -> Option<&'a str> {
+        let word = self.next()?;
+        self.may_be_misaligned |= std::mem::take(&mut self.may_want_value);
+        self.passes_over(word);
+        self.usage.may_hide_flag |= match word.expands_to {
+            ExpandsTo::OneWord => word.may_shift_words() && self.awaits_command(),
+            _ => word.may_hide_flag() || self.awaits_command() || self.awaits_subcommand(),
+        };
+        self.may_want_value = word.may_shift_words();
+        Some(&word.text)
+    }
+
+    /// Notes a word that is not read as a flag, whatever it looks like.
+    fn passes_over(&mut self, word: &Arg) {
+        self.usage.may_hide_flag |= self.may_be_misaligned && (word.text.starts_with('-') || word.may_hide_flag());
+    }
+
+    fn awaits_command(&self) -> bool {
+        self.slots.iter().skip(self.operands.len()).any(|slot| slot.role == Role::Command)
+    }
+
+    fn awaits_subcommand(&self) -> bool {
+        self.operands.is_empty() && self.listed && !self.entry.subcommands.is_empty()
+    }
+
+    fn has(&self, one: Trait) -> bool {
+        self.usage.traits.has(one)
+    }
+
+    fn word(&mut self, word: &'a Arg) {
+        let text = word.text.as_str();
+        let is_flag = text.len() > 1 && (text.starts_with('-') || (text.starts_with('+') && self.has(Trait::Plus)));
+        self.usage.may_hide_flag |= !self.flags_ended && word.may_hide_flag();
+        if self.flags_ended {
+            self.passes_over(word);
+            self.operand(word);
+        } else if text == "--" {
+            self.may_be_misaligned |= self.may_want_value;
+            self.flags_ended = true;
+        } else if let Some(flag) = self.entry.flag("-").filter(|_| text == "-") {
+            self.flag(text, Some(flag), None);
+        } else if !is_flag {
+            self.operand(word);
+        } else if text.starts_with("--") || self.has(Trait::SingleDash) || self.is_whole_flag(text) {
+            self.long(text);
+        } else {
+            self.cluster(text);
+        }
+    }
+
+    fn operand(&mut self, word: &'a Arg) {
+        self.may_want_value = false;
+        self.usage.may_hide_flag |=
+            word.expands_to != ExpandsTo::OneWord && (self.awaits_command() || self.awaits_subcommand());
+        if self.operands.is_empty() && self.subcommand(&word.text) {
+            return;
+        }
+        let slot = self.slots.get(self.operands.len()).copied().unwrap_or_default();
+        if slot.role == Role::Command && self.has(Trait::Assignments) && word.text.contains('=') {
+            self.usage.add(Role::Assign, &word.text);
+            return;
+        }
+        self.flags_ended |=
+            self.has(Trait::Ordered) || (slot.repeats && matches!(slot.role, Role::Command | Role::Code));
+        self.operands.push(word);
+    }
+
+    /// Takes the word as part of the subcommand, if one is due.
+    fn subcommand(&mut self, word: &str) -> bool {
+        let choices = if self.listed { self.entry.subcommands.as_slice() } else { &[] };
+        let found = choices.iter().find_map(|entry| entry.name_for(word).zip(Some(entry)));
+        // An entry with operands of its own takes only the subcommands that it lists.
+        let any_word = !choices.is_empty() && self.entry.operands.is_empty();
+        if found.is_none() && !any_word && self.words_wanted == 0 && self.verbs.is_empty() {
+            return false;
+        }
+        let name = found.map_or(word, |(name, _)| name);
+        match &mut self.usage.subcommand {
+            Some(so_far) => so_far.extend([" ", name]),
+            none => *none = Some(name.to_owned()),
+        }
+        self.words_wanted = self.words_wanted.saturating_sub(1);
+        let is_verb = |verb: &str| verb.strip_suffix('*').map_or(verb == word, |start| word.starts_with(start));
+        // In `gcloud deploy targets delete`, the first word is a group.
+        let so_far = self.usage.subcommand.as_deref().unwrap_or_default();
+        let is_first = matches!(so_far.trim_start_matches("alpha ").trim_start_matches("beta "), "deploy" | "run");
+        if self.verbs.split_terminator(',').any(is_verb) && !is_first {
+            self.verbs = "";
+        }
+        let entry = found.map_or(&*super::UNLISTED, |(_, entry)| entry);
+        if self.has(Trait::Global) {
+            self.outer.push(self.entry);
+        }
+        self.usage.traits.add_all(entry.traits);
+        // A listed subcommand with operands is whole: `gh api PATH`.
+        let is_whole = found.is_some() && !entry.operands.is_empty();
+        self.words_wanted = if is_whole { entry.depth } else { self.words_wanted.max(entry.depth) };
+        if !entry.verbs.is_empty() {
+            self.verbs = entry.verbs;
+        }
+        (self.entry, self.slots, self.listed) = (entry, &entry.operands, found.is_some());
+        self.reading.has_listed_subcommand |= found.is_some();
+        self.flags_ended = false;
+        true
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &'e Entry> {
+        std::iter::once(self.entry).chain(self.outer.iter().rev().copied())
+    }
+
+    fn find(&self, name: &str) -> Option<&'e FlagEntry> {
+        self.entries().find_map(|entry| entry.flag(name))
+    }
+
+    /// Whether a word with one dash is no cluster: `-20`, or a listed name such as `-name`.
+    fn is_whole_flag(&self, text: &str) -> bool {
+        let name = text.split('=').next().unwrap_or(text);
+        name.len() > 2 && (name.bytes().skip(1).all(|byte| byte.is_ascii_digit()) || self.find(name).is_some())
+    }
+
+    fn long(&mut self, text: &'a str) {
+        let (mut name, attached) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
+        let mut flag = self.find(name);
+        if flag.is_none() && self.has(Trait::SingleDash) {
+            // Go's flag parser takes two dashes for one.
+            name = name.strip_prefix('-').filter(|rest| rest.starts_with('-')).unwrap_or(name);
+            flag = self.find(name);
+        } else if flag.is_none()
+            && name.len() > 2
+            && !self.has(Trait::Exact)
+            && let Some((full, entry)) = self.entries().find_map(|entry| entry.abbreviated(name))
+        {
+            (name, flag) = (full, Some(entry));
+        }
+        self.flag(name, flag, attached);
+    }
+
+    fn cluster(&mut self, text: &'a str) {
+        let mut letters = text.chars();
+        let sign = letters.next().unwrap_or('-');
+        let first_flag = self.usage.flags.len();
+        let mut has_unlisted = false;
+        while let Some(letter) = letters.next() {
+            if self.usage.flags.len() - first_flag >= MAX_CLUSTER {
+                self.usage.opaque = Some("it has too many flags in one word");
+                return;
+            }
+            let mut name = String::from_iter(['-', letter]);
+            let mut flag = self.find(&name);
+            if sign == '+' {
+                name = String::from_iter([sign, letter]);
+                flag = flag.filter(|flag| flag.takes != Takes::Nothing || letter == 'c');
+            }
+            let rest = letters.as_str();
+            // The rest of the word may be the value of an unlisted letter.
+            self.may_want_value |= has_unlisted;
+            has_unlisted |= flag.is_none();
+            // These take the value of `-o` from the next word and go on with the cluster; zsh reads `-oerrexit`.
+            let skips_ahead = matches!(self.usage.program, "bash" | "rbash" | "dash" | "ash")
+                || self.usage.program == "sh" && rest.len() < "noglob".len();
+            // So does `tree` with every value, but for that of `-L2`.
+            let is_tree_value = self.usage.program == "tree"
+                && flag.is_some_and(|flag| flag.takes == Takes::One)
+                && !(letter == 'L' && rest.parse::<u32>().is_ok());
+            if is_tree_value || skips_ahead && matches!(letter, 'o' | 'O') {
+                self.flag(&name, flag, None);
+                continue;
+            }
+            let ends_cluster = match flag {
+                Some(flag) => flag.takes != Takes::Nothing,
+                None => !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || wild::is_mark(c)),
+            };
+            if ends_cluster {
+                let attached =
+                    rest.strip_prefix('=').filter(|value| !value.is_empty()).or((!rest.is_empty()).then_some(rest));
+                return self.flag(&name, flag, attached);
+            }
+            self.record(name, flag, None);
+        }
+        self.may_want_value = false;
+    }
+
+    /// Handles a flag that ends its word, and so may take the next.
+    fn flag(&mut self, name: &str, flag: Option<&'e FlagEntry>, attached: Option<&'a str>) {
+        let Some(entry) = flag else {
+            self.may_want_value = attached.is_none() && !name.bytes().skip(1).all(|byte| byte.is_ascii_digit());
+            if let Some(value) = attached.filter(|_| self.slots.iter().any(|slot| slot.role == Role::Guess)) {
+                self.usage.add(Role::Guess, value);
+            }
+            if attached.is_none() && self.may_be_value() {
+                self.reading.has_doubtful_flag = true;
+                if self.unlisted_take_values {
+                    let value = self.next().map(|word| word.text.as_str());
+                    return self.record(name.to_owned(), None, value);
+                }
+            }
+            // Nobody knows whether this flag takes the next word, so that is both a value and an operand.
+            let next = self.rest.first().map(|word| word.text.as_str()).filter(|text| !text.starts_with('-'));
+            let next = next.filter(|_| name.starts_with("--") || !self.listed || !self.usage.listed);
+            return self.record(name.to_owned(), None, attached.or(next));
+        };
+        let mut value = attached;
+        if value.is_none() && matches!(entry.takes, Takes::One | Takes::Two) {
+            value = self.value();
+        } else {
+            // With an empty `x`, `-n"$x"` takes the next word.
+            self.may_want_value = value == Some(wild::UNKNOWN_TEXT) && !name.starts_with("--");
+        }
+        let used = if entry.takes == Takes::Two { self.value() } else { value };
+        if let Some(text) = used {
+            self.code_given |= matches!(entry.value.role, Role::Pattern | Role::Inline | Role::Script | Role::Code);
+            self.usage.fill(entry.value, text, false);
+        }
+        self.record(name.to_owned(), flag, value);
+    }
+
+    /// Whether the next word stands where a subcommand or a command is due, and is none that the table knows.
+    fn may_be_value(&self) -> bool {
+        let Some(next) = self.rest.first().filter(|next| self.operands.is_empty() && !next.text.starts_with('-'))
+        else {
+            return false;
+        };
+        match self.entry.subcommands.as_slice() {
+            [] => self.slots.iter().any(|slot| slot.role == Role::Command) && !is_listed(next),
+            choices => !wild::is_wild(&next.text) && choices.iter().all(|entry| entry.name_for(&next.text).is_none()),
+        }
+    }
+
+    fn record(&mut self, name: String, entry: Option<&'e FlagEntry>, value: Option<&str>) {
+        if let Some(entry) = entry {
+            // `--dry-run=false` switches it off.
+            if entry.takes == Takes::One || !matches!(value, Some("false" | "0" | "none")) {
+                self.usage.traits.add_all(entry.traits);
+            }
+            self.flags_ended |= entry.traits.has(Trait::Stop);
+            self.slots = entry.operands.as_deref().unwrap_or(self.slots);
+        } else if wild::is_wild(&name) {
+            self.usage.traits.add(Trait::Recursive);
+            self.usage.may_hide_flag = true;
+        }
+        let spellings = entry.map_or("", |entry| entry.spellings);
+        self.usage.flags.push(Flag { name, spellings, value: value.map(str::to_owned) });
+    }
+
+    fn assign_roles(self) {
+        let Self { usage, mut slots, operands, code_given, .. } = self;
+        if code_given && slots.first().is_some_and(|slot| matches!(slot.role, Role::Pattern | Role::Script)) {
+            slots = slots.get(1..).unwrap_or_default();
+        }
+        usage.operands = operands.iter().map(|word| word.text.clone()).collect();
+        let mut rest = operands.as_slice();
+        for (index, slot) in slots.iter().enumerate() {
+            // Later slots take the last operands, but leave this one the first.
+            let later = slots.len() - index - 1;
+            let count = if slot.repeats { rest.len().saturating_sub(later).max(1) } else { 1 };
+            let (taken, left) = rest.split_at(count.min(rest.len()));
+            rest = left;
+            match slot.role {
+                _ if taken.is_empty() => usage.lacks(*slot),
+                Role::Command => usage.commands.push(taken.iter().copied().cloned().collect()),
+                Role::Code if slot.repeats => {
+                    usage.add(Role::Code, &taken.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "));
+                }
+                _ => taken.iter().for_each(|word| usage.fill(*slot, &word.text, true)),
+            }
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! `find`: the paths that its expression may select, and what it does with them.
+
+use super::xargs::{bounded, fill_in};
+use super::{Arg, ExpandsTo, Role, Usage};
+use crate::model::Flag;
+use crate::model::glob::{self, Reading};
+use crate::model::wild::{self, ANY_CHAR, ANY_NAME, CLASS, UNKNOWN};
+
+const TESTS_WITH_A_VALUE: &str = "-amin -anewer -atime -cmin -cnewer -ctime -fstype -gid -group -ilname -inum -ipath \
+    -iregex -iwholename -links -lname -mmin -mtime -path -perm -regex -samefile -size -uid -used -user -wholename -context \
+    -Bmin -Bnewer -Btime -flags -mnewer -xattrname";
+/// All that writes or runs.
+const ACTIONS: [&str; 9] = ["-delete", "-exec", "-execdir", "-ok", "-okdir", "-fprint", "-fprint0", "-fprintf", "-fls"];
+const MAX_NAMES: usize = 32;
+const MAX_ROOTS: usize = 256;
+const MAX_ACTS: usize = 64;
+
+/// What the tests so far let through.
+#[derive(Clone, PartialEq)]
+enum Selection {
+    All,
+    /// All of one type, which leaves little of the tree.
+    OfType,
+    Some,
+    Names(Vec<String>),
+}
+
+impl Selection {
+    fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (names @ Self::Names(_), _) | (_, names @ Self::Names(_)) => names,
+            (Self::Some, _) | (_, Self::Some) => Self::Some,
+            (Self::OfType, _) | (_, Self::OfType) => Self::OfType,
+            _ => Self::All,
+        }
+    }
+
+    fn or(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Names(ours), Self::Names(theirs)) if ours.len() < MAX_NAMES => Self::Names([ours, theirs].concat()),
+            (Self::All, _) | (_, Self::All) => Self::All,
+            (Self::OfType, _) | (_, Self::OfType) => Self::OfType,
+            _ => Self::Some,
+        }
+    }
+}
+
+/// One level of parentheses.
+struct Level {
+    /// What the levels around it let through.
+    outer: Selection,
+    /// The alternatives before the last `-o`.
+    earlier: Option<Selection>,
+    current: Selection,
+    negated: bool,
+}
+
+impl Level {
+    fn within(outer: Selection, negated: bool) -> Self {
+        Self { outer, earlier: None, current: Selection::All, negated }
+    }
+
+    fn reached(&self) -> Selection {
+        self.current.clone().and(self.outer.clone())
+    }
+
+    fn whole(&self) -> Selection {
+        self.earlier.clone().map_or_else(|| self.current.clone(), |earlier| earlier.or(self.current.clone()))
+    }
+}
+
+enum Act<'a> {
+    Print,
+    Delete,
+    Run(&'a [Arg]),
+    /// Runs the command once, with all the names.
+    RunOnAll(&'a [Arg]),
+    /// Prints something else than names.
+    Describe,
+}
+
+pub(super) fn refine(usage: &mut Usage<'_>) {
+    usage.flags.clear();
+    let mut rest = usage.words;
+    while let [first, after @ ..] = rest
+        && (matches!(first.text.as_str(), "-H" | "-L" | "-P" | "-E" | "-X" | "-x" | "-s" | "-D" | "--")
+            || first.text.starts_with("-O"))
+    {
+        usage.flags.push(Flag { name: first.text.clone(), ..Flag::default() });
+        rest = after.get(usize::from(first.text == "-D")..).unwrap_or_default();
+    }
+    let is_root = |word: &&Arg| !word.text.starts_with('-') && !matches!(word.text.as_str(), "(" | "!");
+    let (roots, expression) = rest.split_at(rest.iter().take_while(is_root).count());
+    usage.operands = roots.iter().map(|root| root.text.clone()).collect();
+    // A value that is one word stays a value, and the expression's own words are looked at below.
+    usage.may_hide_flag = usage.words.iter().any(|word| word.expands_to != ExpandsTo::OneWord && may_be_action(word))
+        || roots.iter().any(may_be_action);
+    let acts = read_expression(expression, usage);
+    if acts.len() > MAX_ACTS || roots.len() > MAX_ROOTS {
+        usage.opaque = Some("the expression is too long to follow");
+    }
+    let mut listing = Some(String::new());
+    for (act, selection) in acts.into_iter().take(MAX_ACTS) {
+        let paths = paths(usage, &selection, matches!(act, Act::Delete));
+        match act {
+            Act::Print => {
+                listing.iter_mut().for_each(|listing| listing.extend(paths.iter().flat_map(|path| [path, "\n"])))
+            }
+            Act::Delete if usage.has("-empty") && selection == Selection::Some => {
+                paths.iter().for_each(|path| usage.add(Role::Delete, path))
+            }
+            Act::Delete => paths.iter().for_each(|path| usage.add_tree(Role::Delete, path)),
+            Act::Run(command) => {
+                usage.commands.extend(bounded(paths, command).iter().map(|path| fill_in(command, "{}", path)))
+            }
+            Act::RunOnAll(command) => {
+                for path in bounded(paths, command) {
+                    let mut words = fill_in(command, "{}", &path);
+                    words.last_mut().into_iter().for_each(|names| names.expands_to = ExpandsTo::Matches);
+                    usage.commands.push(words);
+                }
+            }
+            Act::Describe => listing = None,
+        }
+    }
+    usage.listing = Some(listing.unwrap_or_else(|| UNKNOWN.to_string()));
+    usage.fills_in_names = true;
+}
+
+/// Whether a word may turn out to be an action, or to hold one.
+fn may_be_action(word: &Arg) -> bool {
+    let fits = |text: &str| ACTIONS.iter().any(|action| glob::overlaps(action, Reading::Text, text));
+    word.expands_to == ExpandsTo::AnyWords
+        || (wild::is_wild(&word.text) && fits(&word.text))
+        || word.without_output.as_deref().is_some_and(|left| left.starts_with('-'))
+}
+
+/// Whether the words of `-exec` may end sooner than they seem to, with an action after that end.
+fn may_end_early(command: &[Arg]) -> bool {
+    // BSD's ends at any word that starts with a semicolon.
+    let may_end = |word: &Arg| {
+        word.text.starts_with(';')
+            || word.without_output.is_some()
+            || (wild::is_wild(&word.text)
+                && [";", "+", "{}"].iter().any(|end| glob::overlaps(end, Reading::Text, &word.text)))
+    };
+    let mut after_end = command.iter().skip_while(|word| !may_end(word)).skip(1);
+    after_end.any(|word| ACTIONS.contains(&word.text.as_str()) || may_be_action(word))
+}
+
+fn read_expression<'a>(mut rest: &'a [Arg], usage: &mut Usage<'a>) -> Vec<(Act<'a>, Selection)> {
+    let (mut acts, mut around) = (Vec::new(), Vec::new());
+    let (mut level, mut negated) = (Level::within(Selection::All, false), false);
+    let mut may_be_misaligned = false;
+    while let [word, after @ ..] = rest {
+        let (name, value) = (word.text.as_str(), after.first().map_or("", |value| value.text.as_str()));
+        let (mut test, mut values) = (Selection::All, 0);
+        match name {
+            "!" | "-not" => negated = !negated,
+            "(" => {
+                let inner = Level::within(level.reached(), std::mem::take(&mut negated));
+                around.push(std::mem::replace(&mut level, inner));
+            }
+            ")" => {
+                test = if level.negated { Selection::OfType } else { level.whole() };
+                level = around.pop().unwrap_or_else(|| Level::within(Selection::All, false));
+            }
+            "-o" | "-or" | "," => (level.earlier, level.current) = (Some(level.whole()), Selection::All),
+            "-name" | "-iname" if value == "*" => values = 1,
+            "-name" | "-iname" => (test, values) = (Selection::Names(vec![name_glob(value, name == "-iname")]), 1),
+            "-type" | "-xtype" if !value.contains(['f', 'd']) && !wild::is_wild(value) => {
+                (test, values) = (Selection::Some, 1)
+            }
+            "-type" | "-xtype" => (test, values) = (Selection::OfType, 1),
+            "-maxdepth" | "-mindepth" | "-regextype" | "-files0-from" => values = 1,
+            "-empty" | "-nouser" | "-nogroup" | "-executable" => test = Selection::Some,
+            "-print" | "-print0" => acts.push((Act::Print, level.reached())),
+            "-delete" => acts.push((Act::Delete, level.reached())),
+            "-ls" | "-printf" => {
+                acts.push((Act::Describe, level.reached()));
+                values = usize::from(name == "-printf");
+            }
+            "-fprint" | "-fprint0" | "-fls" | "-fprintf" => {
+                usage.add(Role::Write, value);
+                values = 1 + usize::from(name == "-fprintf");
+            }
+            "-exec" | "-execdir" | "-ok" | "-okdir" => {
+                let takes_all =
+                    |last: &Arg, end: &Arg| end.text == "+" && last.text == "{}" && name.starts_with("-exec");
+                let ends = |pair: &[Arg]| matches!(pair, [last, end] if end.text == ";" || takes_all(last, end));
+                let length = after.windows(2).position(ends).map_or(after.len(), |at| at + 1);
+                let command = after.get(..length).unwrap_or_default();
+                let is_on_all = after.get(length).is_some_and(|end| end.text == "+");
+                usage.may_hide_flag |= may_end_early(command);
+                acts.push((if is_on_all { Act::RunOnAll(command) } else { Act::Run(command) }, level.reached()));
+                values = length + 1;
+            }
+            _ if name.starts_with("-newer") || TESTS_WITH_A_VALUE.split(' ').any(|test| test == name) => {
+                (test, values) = (Selection::Some, 1)
+            }
+            _ => usage.may_hide_flag |= wild::is_wild(name) || word.without_output.is_some(),
+        }
+        // After a value that is missing, or several words, a later value may stand where an action does.
+        may_be_misaligned |= word.may_shift_words();
+        if let Some(value) = after.first().filter(|_| values > 0) {
+            usage.may_hide_flag |=
+                may_be_misaligned && (ACTIONS.contains(&value.text.as_str()) || may_be_action(value));
+            may_be_misaligned |= value.may_shift_words();
+        }
+        if !matches!(name, "!" | "-not") && std::mem::take(&mut negated) {
+            // All but a few is as good as all.
+            test = Selection::OfType;
+        }
+        level.current = level.current.and(test);
+        if name.starts_with('-') {
+            usage.flags.push(Flag {
+                name: name.to_owned(),
+                spellings: "",
+                value: (values > 0).then(|| value.to_owned()),
+            });
+        }
+        rest = after.get(values..).unwrap_or_default();
+    }
+    if acts.is_empty() {
+        acts.push((Act::Print, level.whole()));
+    }
+    acts
+}
+
+/// Globs for all that the selection may hold. A delete takes each with all that is in it.
+fn paths(usage: &Usage<'_>, selection: &Selection, is_delete: bool) -> Vec<String> {
+    let here = [if usage.has("-files0-from") { UNKNOWN.to_string() } else { ".".to_owned() }];
+    let roots = if usage.operands.is_empty() { here.as_slice() } else { &usage.operands };
+    let skips_root = usage.value("-mindepth").is_some_and(|depth| depth != "0");
+    let between = if usage.value("-maxdepth") == Some("1") { String::new() } else { format!("{UNKNOWN}/") };
+    let mut paths = Vec::new();
+    for root in roots.iter().take(MAX_ROOTS) {
+        let folder = root.trim_end_matches('/');
+        match selection {
+            _ if usage.value("-maxdepth") == Some("0") || root == wild::UNKNOWN_TEXT => paths.push(root.clone()),
+            Selection::Names(names) => paths.extend(names.iter().map(|name| format!("{folder}/{between}{name}"))),
+            Selection::All if !skips_root && is_delete => paths.push(root.clone()),
+            Selection::All if !skips_root => paths.extend([root.clone(), format!("{folder}/{between}{ANY_NAME}")]),
+            Selection::All | Selection::OfType if is_delete => paths.push(format!("{folder}/{ANY_NAME}")),
+            _ => paths.push(format!("{folder}/{between}{ANY_NAME}")),
+        }
+    }
+    paths
+}
+
+/// The pattern of `-name` as marked text.
+fn name_glob(pattern: &str, ignores_case: bool) -> String {
+    if pattern.len() > 255 {
+        return ANY_NAME.to_string();
+    }
+    let mut glob = String::new();
+    let mut chars = pattern.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            '*' | UNKNOWN | wild::STAR => glob.push(ANY_NAME),
+            '?' => glob.push(ANY_CHAR),
+            '[' | CLASS if chars.as_str().contains(']') => {
+                chars.find(|c| *c == ']');
+                glob.push(ANY_CHAR);
+            }
+            '\\' => glob.extend(chars.next()),
+            _ if ignores_case && c.is_ascii_alphabetic() => {
+                glob.extend([CLASS, c.to_ascii_lowercase(), c.to_ascii_uppercase(), ']'])
+            }
+            _ => glob.push(c),
+        }
+    }
+    glob
+}

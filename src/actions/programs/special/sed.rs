@@ -1,0 +1,101 @@
+//! `sed`: the files and commands that its script names.
+
+use super::{Role, Usage};
+use crate::model::wild;
+
+pub(super) fn refine(usage: &mut Usage<'_>) {
+    let given = usage.flags.iter().filter(|flag| flag.names().any(|name| name == "-e"));
+    let mut scripts: Vec<String> = given.filter_map(|flag| flag.value.clone()).collect();
+    if scripts.is_empty() && !usage.has("-f") {
+        // In BSD's `-i ''` the empty word is the suffix, and the script comes next.
+        let has_suffix =
+            usage.has("-i") && usage.operands.first().is_some_and(String::is_empty) && !usage.uses.is_empty();
+        if has_suffix {
+            usage.uses.remove(0);
+        }
+        scripts.extend(usage.operands.get(usize::from(has_suffix)).cloned());
+    }
+    if !usage.has("--sandbox") {
+        usage.may_hide_flag |= scripts.iter().any(|script| wild::is_wild(script));
+        read_script(&scripts.join("\n"), usage);
+    }
+}
+
+fn read_script(mut rest: &str, usage: &mut Usage<'_>) {
+    while let Some(command) = next(&mut rest) {
+        match command {
+            '/' => skip_regex('/', &mut rest),
+            '\\' => next(&mut rest).into_iter().for_each(|delimiter| skip_regex(delimiter, &mut rest)),
+            's' | 'y' => {
+                let Some(delimiter) = next(&mut rest) else { return };
+                if command == 's' {
+                    skip_regex(delimiter, &mut rest)
+                } else {
+                    skip_to(delimiter, &mut rest)
+                }
+                skip_to(delimiter, &mut rest);
+                let (flags, after) =
+                    rest.split_at(rest.bytes().take_while(|byte| b"gpiImMe0123456789".contains(byte)).count());
+                rest = after;
+                if flags.contains('e') {
+                    usage.opaque = Some("it runs the lines that it edits");
+                }
+            }
+            'w' | 'W' => usage.add(Role::Write, line(&mut rest)),
+            'r' | 'R' => usage.add(Role::Read, line(&mut rest)),
+            'e' => match line(&mut rest) {
+                "" => usage.opaque = Some("it runs the lines that it reads"),
+                code => usage.add(Role::Code, code),
+            },
+            'a' | 'i' | 'c' | '#' => skip_to('\n', &mut rest),
+            ':' | 'b' | 't' | 'T' => rest = rest.trim_start_matches(|c| c != ';' && c != '\n'),
+            // `sed` refuses a script with an unknown command, and so does nothing.
+            _ if command.is_alphabetic() && !"dDFgGhHIlMnNpPqQxz".contains(command) => return,
+            _ => {}
+        }
+    }
+}
+
+fn next(rest: &mut &str) -> Option<char> {
+    let mut chars = rest.chars();
+    let c = chars.next();
+    *rest = chars.as_str();
+    c
+}
+
+/// Moves past the next delimiter that no backslash escapes.
+fn skip_to(delimiter: char, rest: &mut &str) {
+    while let Some(c) = next(rest).filter(|c| *c != delimiter) {
+        if c == '\\' {
+            next(rest);
+        }
+    }
+}
+
+/// As `skip_to`, but a delimiter in brackets ends nothing: `s/[/]/x/`.
+fn skip_regex(delimiter: char, rest: &mut &str) {
+    while let Some(c) = next(rest).filter(|c| *c != delimiter) {
+        match c {
+            '\\' => drop(next(rest)),
+            '[' => skip_brackets(rest),
+            _ => {}
+        }
+    }
+}
+
+/// Moves past the `]` that closes a `[`. One that comes first, or that ends `[:alpha:]`, does not.
+fn skip_brackets(rest: &mut &str) {
+    *rest = rest.strip_prefix('^').unwrap_or(rest);
+    *rest = rest.strip_prefix(']').unwrap_or(rest);
+    while let Some(c) = next(rest).filter(|c| *c != ']') {
+        if let Some(end) = [":]", ".]", "=]"].into_iter().find(|end| c == '[' && rest.get(..1) == end.get(..1)) {
+            *rest = rest.split_once(end).map_or("", |(_, after)| after);
+        }
+    }
+}
+
+fn line<'a>(rest: &mut &'a str) -> &'a str {
+    let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+    *rest = after;
+    line.trim_start()
+}

@@ -1,0 +1,7 @@
+//! The engine as a Rust program sees it.
+
+mod options;
+mod policy;
+
+pub use options::Options;
+pub use policy::Policy;

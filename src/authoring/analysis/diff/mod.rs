@@ -1,0 +1,296 @@
+//! What a change to a policy does.
+//!
+//! A call's verdict is that of its strictest action. So it can only drop if some action gets a
+//! verdict from a rule, or from the default, that no action of the call reaches in the other
+//! policy. That is one question for each rule, asked in both directions.
+
+mod effects;
+#[cfg(test)]
+mod mutation_tests;
+mod schemas;
+
+use std::cell::OnceCell;
+
+use foldhash::{HashMap, HashSet};
+
+use super::example::{self, Bench, Example, Trial};
+use super::logic::{Formula, PolicyLogic};
+use super::search::{Answer, Effort, Prover, Question};
+use crate::compiler::diag::Source;
+use crate::compiler::ir::{CondId, Phase, Policy, Verdict};
+use crate::eval::{Meeting, Truth};
+
+/// The most groups that are told apart for one rule.
+const MAX_GROUPS_A_RULE: usize = 6;
+/// After this many steps, the remaining questions are unknown.
+const MAX_STEPS: usize = 200_000_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Direction {
+    Looser,
+    Stricter,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize)]
+pub(crate) struct Ruling {
+    pub verdict: Verdict,
+    /// `None` for the default.
+    pub rule: Option<String>,
+    /// The call does not fit its tool's declaration, so no rule was asked.
+    pub is_unreadable: bool,
+}
+
+/// The calls that one rule decided and another decides now.
+#[derive(Debug)]
+pub(crate) struct Group {
+    pub direction: Direction,
+    pub phase: Phase,
+    pub old: Ruling,
+    pub new: Ruling,
+    pub example: Example,
+    /// The example as lines of a test that passes under the new policy.
+    pub test: Vec<String>,
+}
+
+/// A change that is neither ruled out nor reproduced.
+#[derive(Debug)]
+pub(crate) struct Open {
+    pub direction: Direction,
+    /// What may change, as a clause.
+    pub about: String,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    pub groups: Vec<Group>,
+    pub unknown: Vec<Open>,
+    /// Differences in what is no verdict, each as a clause.
+    pub other_effects: Vec<String>,
+    /// A rule that rewrites results is gone or has changed, which can let more through.
+    pub rewrites_less: bool,
+    /// A policy names a day that has passed.
+    pub ignores_past_days: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Version<'a> {
+    pub policy: &'a Policy,
+    pub sources: &'a [Source],
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("no action can definitely meet the assumption, so it would prove anything")]
+pub(crate) struct EmptyAssumption;
+
+struct Side<'a> {
+    version: Version<'a>,
+    encoded: PolicyLogic<'a>,
+    bench: OnceCell<Bench>,
+    /// The calls of its tests, by the rule that decides them.
+    seeds: OnceCell<HashMap<Option<String>, Vec<Example>>>,
+}
+
+impl<'a> Side<'a> {
+    fn new(version: Version<'a>, prover: &mut Prover) -> Self {
+        let encoded = PolicyLogic::new(version.policy, &mut prover.logic);
+        Self { version, encoded, bench: OnceCell::new(), seeds: OnceCell::new() }
+    }
+
+    fn bench(&self) -> &Bench {
+        self.bench.get_or_init(|| Bench::new(self.version.policy))
+    }
+
+    fn seeds(&self) -> &HashMap<Option<String>, Vec<Example>> {
+        self.seeds.get_or_init(|| {
+            let mut seeds = HashMap::<_, Vec<_>>::default();
+            for example in example::tested_calls(self.version.policy, self.version.sources) {
+                let rule = self.bench().run(&example).and_then(|trial| trial.decision.rule);
+                seeds.entry(rule).or_default().push(example);
+            }
+            seeds
+        })
+    }
+}
+
+struct Sides<'a> {
+    old: Side<'a>,
+    new: Side<'a>,
+    /// The new policy with a probe for the assumption, in each phase.
+    probes: Vec<(Phase, Bench)>,
+}
+
+/// What gives some actions a verdict in the stricter policy.
+struct Cause<'a> {
+    /// `None` for the default.
+    rule: Option<&'a str>,
+    verdict: Verdict,
+    phase: Phase,
+    fires: Formula,
+}
+
+/// Compares the verdicts of all calls from `today` on, given the same history. `assumption` is a
+/// condition in the new policy's table; only actions that definitely meet it are considered.
+pub(crate) fn compare(
+    old: Version<'_>,
+    new: Version<'_>,
+    assumption: Option<CondId>,
+    today: i32,
+) -> Result<Report, EmptyAssumption> {
+    let mut prover = Prover::new(today);
+    let probe = |phase| Some((phase, Bench::with_probes(new.policy, [assumption?], phase)));
+    let probes = [Phase::Before, Phase::After].into_iter().filter_map(probe).collect();
+    let sides = Sides { old: Side::new(old, &mut prover), new: Side::new(new, &mut prover), probes };
+    let assumed = assumption.map_or(Formula::TRUE, |id| sides.new.encoded.cond(id).must);
+    if prover.is_impossible(Question::new(assumed, Phase::Before, Effort::THOROUGH)) {
+        return Err(EmptyAssumption);
+    }
+    let mut report = Report { ignores_past_days: prover.logic.first_day.is_some(), ..Report::default() };
+    let same_actions = schemas::compare(&sides, assumed, &mut prover, &mut report);
+    let considered = prover.logic.all([assumed, same_actions]);
+    for direction in [Direction::Looser, Direction::Stricter] {
+        sides.find_changes(direction, considered, &mut prover, &mut report);
+    }
+    effects::compare(&sides.old.encoded, &sides.new.encoded, assumed, &mut prover, &mut report);
+    report.groups.sort_by_key(|group| group.direction);
+    Ok(report)
+}
+
+impl Report {
+    fn add(&mut self, group: Group) {
+        if !self.groups.iter().any(|it| (it.phase, &it.old, &it.new) == (group.phase, &group.old, &group.new)) {
+            self.groups.push(group);
+        }
+    }
+}
+
+impl<'a> Sides<'a> {
+    /// The policy that is the stricter one for calls that change this way, and the other.
+    fn ordered(&self, direction: Direction) -> (&Side<'a>, &Side<'a>) {
+        if direction == Direction::Looser { (&self.old, &self.new) } else { (&self.new, &self.old) }
+    }
+
+    fn causes(side: &Side<'a>, prover: &mut Prover) -> Vec<Cause<'a>> {
+        let by_rules = side.encoded.rules.iter().filter_map(|it| {
+            let phase = it.rule.phase;
+            Some(Cause { rule: Some(&it.rule.name), verdict: it.verdict(phase)?, phase, fires: it.fires() })
+        });
+        let (verdict, fires) = (side.version.policy.default, side.encoded.default_applies(&mut prover.logic));
+        let by_default = Cause { rule: None, verdict, phase: Phase::Before, fires };
+        by_rules.chain([by_default]).filter(|cause| cause.verdict > Verdict::Allow).collect()
+    }
+
+    fn find_changes(&self, direction: Direction, considered: Formula, prover: &mut Prover, report: &mut Report) {
+        let (strict, lenient) = self.ordered(direction);
+        let kept: HashSet<_> =
+            Self::causes(lenient, prover).iter().map(|it| (it.fires, it.phase, it.verdict)).collect();
+        let mut reaches = HashMap::default();
+        for cause in Self::causes(strict, prover) {
+            if Verdict::ALL
+                .iter()
+                .any(|&other| other >= cause.verdict && kept.contains(&(cause.fires, cause.phase, other)))
+            {
+                continue;
+            }
+            let reached = *reaches
+                .entry((cause.verdict, cause.phase))
+                .or_insert_with(|| lenient.encoded.at_least(cause.verdict, cause.phase, &mut prover.logic));
+            let goal = prover.logic.all([cause.fires, considered]);
+            let question = Question { everywhere: !reached, ..Question::new(goal, cause.phase, Effort::THOROUGH) };
+            if prover.steps() > MAX_STEPS || !self.explore(direction, &cause, question, prover, report) {
+                let calls = cause
+                    .rule
+                    .map_or("calls that no rule decides".to_owned(), |rule| format!("calls that meet `{rule}`"));
+                let about = match direction {
+                    Direction::Looser => format!("{calls} may no longer get `{}`", cause.verdict),
+                    Direction::Stricter => format!("{calls} may newly get `{}`", cause.verdict),
+                };
+                report.unknown.push(Open { direction, about });
+            }
+        }
+    }
+
+    /// Finds a group for each rule of the lenient policy that takes over. False if nothing is known.
+    fn explore(
+        &self,
+        direction: Direction,
+        cause: &Cause<'_>,
+        mut question: Question<'_>,
+        prover: &mut Prover,
+        report: &mut Report,
+    ) -> bool {
+        let (strict, lenient) = self.ordered(direction);
+        let mut taken_over_by = Vec::new();
+        while taken_over_by.len() < MAX_GROUPS_A_RULE {
+            let mut by_another_rule = None;
+            let mut reproduces = |example: &Example| {
+                let group = self.changed(example).filter(|group| group.direction == direction)?;
+                let (strict, lenient) = group.ordered();
+                if taken_over_by.contains(&lenient.rule) || strict.is_unreadable {
+                    return None;
+                }
+                if strict.rule.as_deref() == cause.rule {
+                    return Some(group);
+                }
+                let is_this_change = strict.verdict >= cause.verdict && lenient.verdict < cause.verdict;
+                by_another_rule = by_another_rule.take().or(is_this_change.then_some(group));
+                None
+            };
+            let mut answer = prover.search(question, &mut reproduces);
+            if matches!(answer, Answer::Unknown) && taken_over_by.is_empty() {
+                let rule = cause.rule.map(str::to_owned);
+                let seeds: Vec<_> =
+                    [strict, lenient].iter().filter_map(|side| side.seeds().get(&rule)).flatten().cloned().collect();
+                if !seeds.is_empty() {
+                    answer = prover.search(Question { seeds: &seeds, ..question }, &mut reproduces);
+                }
+            }
+            let is_proved = matches!(answer, Answer::Impossible);
+            let Some(group) = answer.found().or(by_another_rule) else { return is_proved || !taken_over_by.is_empty() };
+            let rule = group.ordered().1.rule.clone();
+            let deciders = lenient.encoded.rules.iter().filter(|it| it.verdict(cause.phase).is_some());
+            let others = match &rule {
+                Some(name) => prover.logic.all(deciders.filter(|it| it.rule.name == *name).map(|it| !it.fires())),
+                None => prover.logic.any(deciders.filter(|it| !it.rule.only_raises).map(|it| it.matched.must)),
+            };
+            question = Question { goal: prover.logic.all([question.goal, others]), effort: Effort::QUICK, ..question };
+            taken_over_by.push(rule);
+            report.add(group);
+        }
+        true
+    }
+
+    /// Runs the example under both policies.
+    fn changed(&self, example: &Example) -> Option<Group> {
+        let (old, new) = (self.old.bench().run(example)?, self.new.bench().run(example)?);
+        let ruling = |Trial { decision, .. }: &Trial| Ruling {
+            verdict: decision.verdict,
+            rule: decision.rule.clone(),
+            is_unreadable: decision.error.is_some(),
+        };
+        let (before, after) = (ruling(&old), ruling(&new));
+        let phase = if example.call.outcome.is_some() { Phase::After } else { Phase::Before };
+        let direction = if after.verdict < before.verdict { Direction::Looser } else { Direction::Stricter };
+        (before.verdict != after.verdict && self.meets_the_assumption(example, phase)).then(|| {
+            let test = new.lines(example, &new.outcome());
+            Group { direction, phase, old: before, new: after, example: example.clone(), test }
+        })
+    }
+
+    /// Whether an action that definitely meets the assumption is among those whose verdict changes.
+    fn meets_the_assumption(&self, example: &Example, phase: Phase) -> bool {
+        let Some((_, probed)) = self.probes.iter().find(|(own, _)| *own == phase) else { return true };
+        let (old, new) = (self.old.bench().trace(example), probed.trace(example));
+        new.iter().enumerate().any(|(place, action)| {
+            action.rules.last().is_some_and(|probe| probe.meeting == Meeting::Matched(Truth::Yes))
+                && old.get(place).is_none_or(|old| old.verdict != action.verdict)
+        })
+    }
+}
+
+impl Group {
+    /// The stricter ruling, and the other.
+    fn ordered(&self) -> (&Ruling, &Ruling) {
+        if self.direction == Direction::Looser { (&self.old, &self.new) } else { (&self.new, &self.old) }
+    }
+}

@@ -1,0 +1,29 @@
+//! A waiver whose last day has passed.
+
+use super::{Lint, Linter};
+use crate::compiler::diag::Severity;
+use crate::compiler::ir::date;
+use crate::text::suggest::quoted;
+
+pub(super) const LINT: Lint = Lint {
+    name: "expired-waiver",
+    severity: Severity::Warning,
+    summary: "A waiver's last day has passed",
+    why: "The rule is in force again, while the policy still reads as if it were not.",
+    bad: "rule no-curl: when program == \"curl\" then block\nwaive no-curl until 2020-01-31 \"the migration\"",
+    good: "rule no-curl: when program == \"curl\" then block",
+    check,
+};
+
+fn check(linter: &mut Linter<'_>) {
+    for rule in &linter.policy.rules {
+        for waiver in &rule.waivers {
+            let Some(until) = waiver.until.filter(|&until| until < linter.settings.today) else { continue };
+            if linter.is_own(waiver.span) {
+                let message = format!("the waiver of {} ended on {}", quoted(&rule.name), date::show(until));
+                let help = "remove it, or move the date if the reason still holds";
+                linter.report(LINT.finding(message).at(waiver.span).help(help));
+            }
+        }
+    }
+}

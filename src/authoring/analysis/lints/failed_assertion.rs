@@ -1,0 +1,81 @@
+//! Proves each `assert`, or finds a call that breaks it.
+
+use std::cell::OnceCell;
+
+use super::{Lint, Linter, unproved_assertion};
+use crate::authoring::analysis::example::{self, Bench, Example};
+use crate::authoring::analysis::logic::Formula;
+use crate::authoring::analysis::search::{Answer, Effort, Question};
+use crate::compiler::diag::{Diagnostic, Severity};
+use crate::compiler::ir::{Assertion, Phase, Verdict};
+use crate::eval::why::RuleTrace;
+use crate::eval::{Meeting, Truth};
+use crate::text::suggest::quoted;
+
+pub(super) const LINT: Lint = Lint {
+    name: "failed-assertion",
+    severity: Severity::Error,
+    summary: "A call breaks an `assert`",
+    why: "The policy does not keep a promise that it makes. The call has been run through the engine, and is \
+          printed as a line of a test that fails until the policy is repaired.",
+    bad: "when program == \"reboot\" unless env.CI then block\nassert \"no reboots\": when program == \"reboot\" then block",
+    good: "when program == \"reboot\" then block\nassert \"no reboots\": when program == \"reboot\" then block",
+    check,
+};
+
+fn check(linter: &mut Linter<'_>) {
+    let policy = linter.policy;
+    let assertions: Vec<_> = policy.assertions.iter().filter(|it| linter.is_own(it.span)).collect();
+    let (bench, seeds) = (OnceCell::new(), OnceCell::new());
+    let bench = || bench.get_or_init(|| Bench::with_probes(policy, assertions.iter().map(|it| it.when), Phase::Before));
+    for (place, assertion) in assertions.iter().enumerate() {
+        let mut breaks = |example: &Example| broken(assertion, policy.rules.len() + place, bench(), example);
+        let question = Question::new(violation(linter, assertion), Phase::Before, Effort::THOROUGH);
+        let finding = match linter.prover.search(question, &mut breaks) {
+            Answer::Impossible => continue,
+            Answer::Found(finding) => Some(finding),
+            Answer::Unknown => {
+                seeds.get_or_init(|| example::tested_calls(policy, linter.sources)).iter().find_map(breaks)
+            }
+        };
+        linter.report(finding.unwrap_or_else(|| unproved_assertion::finding(assertion)));
+    }
+}
+
+fn violation(linter: &mut Linter<'_>, assertion: &Assertion) -> Formula {
+    let (encoded, logic) = (linter.encoded, &mut linter.prover.logic);
+    let too_strict = Verdict::ALL.into_iter().find(|&verdict| verdict > assertion.verdict && !assertion.at_least);
+    let too_strict = too_strict.map(|verdict| encoded.at_least(verdict, Phase::Before, logic));
+    let too_lenient = !encoded.at_least(assertion.verdict, Phase::Before, logic);
+    let wrong = logic.any(too_strict.into_iter().chain([too_lenient]));
+    logic.all([encoded.cond(assertion.when).must, wrong])
+}
+
+/// The example counts if an action that meets the condition gets a wrong verdict, and so does its call.
+fn broken(assertion: &Assertion, probe: usize, bench: &Bench, example: &Example) -> Option<Diagnostic> {
+    let is_wrong =
+        |verdict: Verdict| if assertion.at_least { verdict < assertion.verdict } else { verdict != assertion.verdict };
+    let trial =
+        bench.run(example).filter(|trial| trial.decision.error.is_none() && is_wrong(trial.decision.verdict))?;
+    let is_probe = |it: &RuleTrace| it.rule as usize == probe && it.meeting == Meeting::Matched(Truth::Yes);
+    bench.trace(example).iter().find(|action| is_wrong(action.verdict) && action.rules.iter().any(is_probe))?;
+    let decision = &trial.decision;
+    let by = decision.rule.as_deref().map_or("by default".to_owned(), |rule| format!("by {}", quoted(rule)));
+    let lines = trial.lines(example, assertion.verdict.as_str());
+    let shown = example::folded(&lines);
+    let usage = match example.beyond_tests() {
+        Some(field) => format!("; a test cannot set `{field}`, but `policyc eval` can"),
+        None if shown.len() < lines.len() => "; in a test, repeat each line as often as it says".to_owned(),
+        None => ", and is ready to paste into a test".to_owned(),
+    };
+    let finding = LINT
+        .finding(format!("the assertion {} does not hold", quoted(&assertion.name)))
+        .label(assertion.span, format!("a call gets `{}` {by}", decision.verdict))
+        .help(format!("this breaks it{usage}:\n  {}", shown.join("\n  ")));
+    Some(
+        decision
+            .unsure
+            .iter()
+            .fold(finding, |finding, why| finding.note(format!("the verdict rests on a maybe: {why}"))),
+    )
+}

@@ -1,0 +1,268 @@
+//! The lints. Each is one file with its explanation and its check, and an entry in [`ALL`].
+
+mod broad_allow;
+mod by_fields;
+mod cover;
+mod covered_rule;
+mod expired_waiver;
+mod failed_assertion;
+mod fragile_cmd_regex;
+mod history_without_succeeded;
+mod host_gap;
+mod invisible_character;
+mod losing_allow;
+mod never_matches;
+mod overlapping_responses;
+mod shapes;
+mod silence;
+mod unknown_lint;
+mod unless_always_holds;
+mod unless_never_holds;
+mod unproved_assertion;
+mod unused_let;
+mod unused_waiver;
+mod waiver_by_line;
+
+use foldhash::HashSet;
+
+use super::example::Example;
+use super::listing::Listing;
+use super::logic::{Fact, Formula, PolicyLogic, RuleLogic};
+use super::search::{Answer, Effort, Prover, Question};
+use crate::compiler::diag::{Diagnostic, MAX_ERRORS, Severity, Source, Span, code};
+use crate::compiler::ir::{Atom, Cond, CondId, Phase, Policy, RuleNotes};
+use crate::compiler::packs;
+
+/// What the lints that prove things may spend, so that the time stays linear in the policy's size.
+const STEPS_AT_LEAST: usize = 50_000_000;
+const STEPS_A_RULE: usize = 20_000;
+
+/// In the order in which they run.
+pub(crate) const ALL: &[&Lint] = &[
+    &failed_assertion::LINT,
+    &unproved_assertion::LINT,
+    &never_matches::LINT,
+    &unless_always_holds::LINT,
+    &unless_never_holds::LINT,
+    &losing_allow::LINT,
+    &covered_rule::LINT,
+    &overlapping_responses::LINT,
+    &fragile_cmd_regex::LINT,
+    &broad_allow::LINT,
+    &history_without_succeeded::LINT,
+    &expired_waiver::LINT,
+    &unused_waiver::LINT,
+    &waiver_by_line::LINT,
+    &unused_let::LINT,
+    &invisible_character::LINT,
+    &host_gap::LINT,
+    &unknown_lint::LINT,
+];
+
+pub(crate) struct Lint {
+    pub name: &'static str,
+    /// The highest that it reports.
+    pub severity: Severity,
+    /// What is flagged, in one line.
+    pub summary: &'static str,
+    pub why: &'static str,
+    /// A policy that is flagged, and its repair. A test lints both.
+    pub bad: &'static str,
+    pub good: &'static str,
+    check: fn(&mut Linter<'_>),
+}
+
+impl Lint {
+    /// In Markdown.
+    pub fn explanation(&self) -> String {
+        let Self { name, summary, why, bad, good, .. } = self;
+        let severity = self.severity.as_str();
+        format!(
+            "## {name}\n\n{summary} ({severity}).\n\n{why}\n\nFlagged:\n\n```\n{bad}\n```\n\nBetter:\n\n```\n{good}\n```\n"
+        )
+    }
+
+    fn finding(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(self.severity, self.name, message)
+    }
+}
+
+pub(crate) fn find(name: &str) -> Option<&'static Lint> {
+    ALL.iter().copied().find(|lint| lint.name == name)
+}
+
+/// What the lints need to know beside the policy.
+#[derive(Debug, Default)]
+pub(crate) struct Settings<'a> {
+    /// In days since 1970-01-01.
+    pub today: i32,
+    /// The hosts whose gaps are reported.
+    pub hosts: &'a [String],
+    /// Another policy uses this one, and so may read its `let`s.
+    pub is_used: bool,
+}
+
+struct Linter<'a> {
+    policy: &'a Policy,
+    sources: &'a [Source],
+    settings: &'a Settings<'a>,
+    silences: silence::Silences<'a>,
+    prover: Prover,
+    encoded: &'a PolicyLogic<'a>,
+    listing: &'a Listing<'a>,
+    /// The rules that are known to do nothing. No later lint repeats that, or names them as a cause.
+    dead: HashSet<usize>,
+    found: Vec<Diagnostic>,
+    /// Where the findings of the lint that is running start.
+    own_findings: usize,
+    has_stopped_early: bool,
+}
+
+/// Runs every lint and proves every assertion.
+pub(crate) fn check(policy: &Policy, sources: &[Source], settings: &Settings<'_>) -> Vec<Diagnostic> {
+    let silences = silence::Silences::new(&policy.notes, sources);
+    let mut prover = Prover::new(settings.today);
+    let (encoded, listing) = (&PolicyLogic::new(policy, &mut prover.logic), &Listing::new(policy));
+    let (dead, found, own_findings, has_stopped_early) = Default::default();
+    let mut linter = Linter {
+        policy,
+        sources,
+        settings,
+        silences,
+        prover,
+        encoded,
+        listing,
+        dead,
+        found,
+        own_findings,
+        has_stopped_early,
+    };
+    for lint in ALL {
+        linter.own_findings = linter.found.len();
+        (lint.check)(&mut linter);
+    }
+    let stopped = Diagnostic::new(Severity::Advice, code::LIMIT, "some lints stopped before they had seen every rule");
+    let help = format!(
+        "a lint stops after {MAX_ERRORS} findings or a fixed amount of work; fix the findings, or split the policy"
+    );
+    linter.found.extend(linter.has_stopped_early.then(|| stopped.help(help)));
+    linter.found
+}
+
+impl<'a> Linter<'a> {
+    /// Runs a check on each of the author's rules that may do something, from the last to the first.
+    fn each_rule(&mut self, mut check: impl FnMut(&mut Self, RuleLogic<'a>) -> Option<Diagnostic>) {
+        for &rule in self.encoded.rules.iter().rev() {
+            if self.is_own(rule.rule.span) && !self.dead.contains(&rule.index) {
+                let budget = STEPS_AT_LEAST + STEPS_A_RULE * self.policy.rules.len();
+                if self.found.len() - self.own_findings >= MAX_ERRORS
+                    || self.prover.steps() + self.listing.steps.get() > budget
+                {
+                    self.has_stopped_early = true;
+                    return;
+                }
+                check(self, rule).into_iter().for_each(|finding| self.report(finding));
+            }
+        }
+    }
+
+    fn notes(&self, rule: RuleLogic<'_>) -> &'a RuleNotes {
+        static NONE: RuleNotes =
+            RuleNotes { when: Span { source: 0, start: 0, end: 0 }, unless: None, written: Vec::new() };
+        self.policy.notes.rules.get(rule.index).unwrap_or(&NONE)
+    }
+
+    /// Where the rule itself has this comparison or `let`.
+    fn place_of(&self, cond: CondId, rule: RuleLogic<'_>) -> Option<Span> {
+        self.notes(rule).written.iter().find(|(id, _)| *id == cond).map(|&(_, span)| span)
+    }
+
+    /// The atoms of a condition, each with whether it counts for the condition or, under `not`, against it.
+    fn atoms(&self, cond: CondId) -> Vec<(CondId, &'a Atom, bool)> {
+        let (mut open, mut seen, mut atoms) = (vec![(cond, true)], HashSet::default(), Vec::new());
+        while let Some((id, is_for)) = open.pop() {
+            match self.policy.conds.get(id).filter(|_| seen.insert((id, is_for))) {
+                Some(Cond::Atom(atom)) => atoms.push((id, atom, is_for)),
+                Some(Cond::Not(inner)) => open.push((*inner, !is_for)),
+                Some(Cond::All(parts) | Cond::Any(parts)) => {
+                    open.extend(parts.iter().rev().map(|&part| (part, is_for)))
+                }
+                None => {}
+            }
+        }
+        atoms
+    }
+
+    /// Whether these cannot all hold, leaving aside an anchor that lies inside itself through a symlink.
+    fn never_together(&mut self, parts: impl IntoIterator<Item = Formula>) -> bool {
+        let linked = self.prover.logic.fact(Fact::Linked);
+        let goal = self.prover.logic.all(parts.into_iter().chain([!linked]));
+        self.prover.is_impossible(Question::new(goal, Phase::Before, Effort::QUICK))
+    }
+
+    /// A call that meets the goal, and that the engine says matches the rule.
+    fn example(&mut self, goal: Formula, rule: RuleLogic<'_>) -> Answer<Example> {
+        let listing = self.listing;
+        let mut matches = |example: &Example| listing.matches(example).contains(&rule.index).then(|| example.clone());
+        self.prover.search(Question::new(goal, rule.rule.phase, Effort::QUICK), &mut matches)
+    }
+
+    /// Whether the author can change this text: it is written, and not in a pack that is only used.
+    fn is_own(&self, span: Span) -> bool {
+        let is_pack = |source: &Source| span.source != 0 && packs::find(&source.name).is_some();
+        span != Span::default() && !self.sources.get(span.source as usize).is_none_or(is_pack)
+    }
+
+    fn report(&mut self, finding: Diagnostic) {
+        if finding.is_error() || !finding.span().is_some_and(|span| self.silences.cover(finding.code, span)) {
+            self.found.push(finding);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::compiler::{self, Origin, Trust};
+    use crate::sys::Disk;
+    use crate::text::printable;
+
+    const INTRODUCTION: &str = include_str!("introduction.md");
+
+    fn codes(text: &str, hosts: &[String]) -> Vec<&'static str> {
+        let origin = Origin::Text { name: "main.policy".into(), text: text.into() };
+        let (policy, sources) = compiler::compile(&origin, &Disk, Trust::Full).into_result().unwrap();
+        let settings = Settings { today: 20_000, hosts, ..Settings::default() };
+        check(&policy, &sources, &settings).iter().map(|finding| finding.code).collect()
+    }
+
+    #[test]
+    fn each_explanation_is_true_and_has_its_fixtures() {
+        for lint in ALL {
+            let hosts: Vec<_> = (lint.name == "host-gap").then(|| "hermes".to_owned()).into_iter().collect();
+            assert!(codes(lint.bad, &hosts).contains(&lint.name), "{}", printable(lint.bad));
+            assert_eq!(codes(lint.good, &hosts), [""; 0], "{}", lint.good);
+            for end in ["policy", "near-miss.policy"] {
+                let fixture = format!("{}/tests/lints/{}.{end}", env!("CARGO_MANIFEST_DIR"), lint.name);
+                assert!(Path::new(&fixture).exists(), "{fixture}");
+            }
+        }
+    }
+
+    /// `POLICYC_UPDATE_DOCS=1` rewrites the page.
+    #[test]
+    fn the_docs_hold_every_explanation() {
+        let row =
+            |lint: &&Lint| format!("| [`{0}`](#{0}) | {1} | {2} |\n", lint.name, lint.severity.as_str(), lint.summary);
+        let table: String = ALL.iter().map(row).collect();
+        let sections: String = ALL.iter().map(|lint| format!("\n{}", lint.explanation())).collect();
+        let page = format!("{INTRODUCTION}\n| Lint | Level | Finds |\n|---|---|---|\n{table}{sections}");
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/lints.md");
+        if std::env::var_os("POLICYC_UPDATE_DOCS").is_some() {
+            std::fs::write(path, &page).unwrap();
+        }
+        assert!(std::fs::read_to_string(path).unwrap() == page, "run this test with POLICYC_UPDATE_DOCS=1");
+    }
+}

@@ -1,0 +1,33 @@
+//! A waiver that names its rule by a line number.
+
+use foldhash::HashSet;
+
+use super::{Lint, Linter};
+use crate::compiler::diag::Severity;
+use crate::text::suggest::quoted;
+
+pub(super) const LINT: Lint = Lint {
+    name: "waiver-by-line",
+    severity: Severity::Warning,
+    summary: "A waiver names its rule by file and line",
+    why: "An edit above the rule, or `policyc fmt`, can move another rule onto that line. The waiver then switches \
+          that one off, and nothing says so.",
+    bad: "when program == \"curl\" then block\nwaive main.policy:1 when domain == \"example.com\" \"the installer\"",
+    good: "rule no-curl: when program == \"curl\" then block\nwaive no-curl when domain == \"example.com\" \"the installer\"",
+    check,
+};
+
+fn check(linter: &mut Linter<'_>) {
+    // Rules that share a line share their waivers.
+    let mut reported = HashSet::default();
+    let is_by_line = |name: &str| name.rsplit_once(':').is_some_and(|(_, line)| line.parse::<u32>().is_ok());
+    for rule in linter.policy.rules.iter().filter(|rule| is_by_line(&rule.name)) {
+        for waiver in &rule.waivers {
+            if linter.is_own(waiver.span) && reported.insert(waiver.span) {
+                let finding = LINT.finding(format!("this waives whichever rule stands at {}", quoted(&rule.name)));
+                let finding = finding.at(waiver.span).label(rule.span, "now it is this one");
+                linter.report(finding.help("name the rule with `rule NAME:`, and waive it by that name"));
+            }
+        }
+    }
+}

@@ -1,0 +1,354 @@
+//! Each comparison as a pair of formulas. This mirrors `eval::compare` and `Evaluator::test`.
+
+use std::sync::LazyLock;
+
+use super::{Bound, Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, State, Subject, Truth, View};
+use crate::authoring::analysis::strings::{Fit, Pattern};
+use crate::compiler::ir::{Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test};
+use crate::model::{Field, Root, Scope, Type, wild};
+
+static SWITCHED_ON: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("1|true|yes|on"));
+static MAY_MEAN_FALSE: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("0|false|no|off|f|n|"));
+
+fn trimmed_word(words: &str) -> Pattern {
+    Regex::new(&format!(r"^\s*(?i-u:{words})\s*$"), false).map_or(Pattern::Opaque(words.into()), Pattern::Matches)
+}
+
+impl Logic {
+    /// For one value of the field.
+    pub(super) fn test_of_one(&mut self, field: &Field, test: &Test, negated: bool) -> Truth {
+        let id = self.value_id(field);
+        let (present, unknown) = (self.present(0, field), self.unknown(id));
+        let mut truth = match test {
+            Test::Holds => self.holds(id, present),
+            Test::Unknown => {
+                let can_be_partly = can_be_wild(field.root) && field.root.info().ty != Type::Path;
+                let partly = if can_be_partly { self.fact(Fact::Is(id, State::PartlyUnknown)) } else { Formula::FALSE };
+                self.any([unknown, partly]).into()
+            }
+            _ => {
+                let each = self.alternatives(id, test);
+                self.any_holds(&each)
+            }
+        };
+        if field.root.info().ty == Type::Path {
+            truth = self.all_hold(&[truth, present.into()]);
+        }
+        if field.root == Root::Program && !matches!(test, Test::Holds | Test::Unknown) {
+            let other_file = self.fact(Fact::Is(id, State::OtherFile));
+            truth.must = self.all([truth.must, !other_file]);
+        }
+        if !negated {
+            return truth;
+        }
+        let absent = if field.root.info().scope == Scope::Action { !present } else { Formula::FALSE };
+        let mut may = self.all([!absent, !truth.must]);
+        if field.root == Root::Cmd {
+            // Without a command, only the whole text can fit, which is a maybe either way.
+            let only_typed = self.all([absent, truth.may]);
+            may = self.any([may, only_typed]);
+        }
+        Truth { must: self.all([present, !unknown, !truth.may]), may }
+    }
+
+    pub(super) fn related(&mut self, left: &Field, relation: Relation, right: &Field, negated: bool) -> Truth {
+        let (mut known, mut not_absent) = (Vec::new(), Vec::new());
+        for field in [left, right] {
+            let (id, present) = (self.value_id(field), self.present(0, field));
+            known.extend([present, !self.unknown(id)]);
+            not_absent.extend((field.root.info().scope == Scope::Action).then_some(present));
+        }
+        let (known, not_absent) = (self.all(known), self.all(not_absent));
+        let (left, right) = (self.field_id(0, left.clone()), self.field_id(0, right.clone()));
+        let [surely, maybe] = [true, false].map(|surely| self.fact(Fact::Related { left, relation, right, surely }));
+        let must = self.all([known, surely]);
+        let may = self.or_doubtfully(must, [known, maybe]);
+        if negated {
+            Truth { must: self.all([known, !may]), may: self.all([not_absent, !must]) }
+        } else {
+            Truth { must, may }
+        }
+    }
+
+    /// `reads`, `writes` and `deletes` are all the action's one path.
+    fn value_id(&mut self, field: &Field) -> FieldId {
+        match field.root {
+            Root::Reads | Root::Writes | Root::Deletes => self.field_id(0, Root::Path),
+            _ => self.field_id(0, field.clone()),
+        }
+    }
+
+    pub(in crate::authoring::analysis) fn present(&mut self, slot: u32, field: &Field) -> Formula {
+        use Root::*;
+        match field.root {
+            Tool | HostTool | Project | User | Date | Cwd | Recursive | Opaque | ForkBomb | Succeeded => Formula::TRUE,
+            Args if field.keys.is_empty() => Formula::TRUE,
+            Program | Flags | Operands | Exports => self.state(slot, Cmd, State::Present),
+            Domain => self.state(slot, Url, State::Present),
+            Path => {
+                let accesses = [Reads, Writes].map(|access| self.state(slot, access, State::Present));
+                self.any(accesses)
+            }
+            Via | FedBy => {
+                let subject = Subject { field: self.field_id(slot, field.clone()), view: View::Element };
+                let either = [self.surely(subject, Pattern::Anything), self.state(slot, Cmd, State::Present)];
+                self.any(either)
+            }
+            _ => self.state(slot, field.clone(), State::Present),
+        }
+    }
+
+    pub(super) fn unknown(&mut self, id: FieldId) -> Formula {
+        let root = self.field(id).root;
+        let can_be = matches!(root, Root::User | Root::Branch | Root::Domain)
+            || can_be_wild(root) && root.info().ty != Type::List;
+        if can_be { self.fact(Fact::Is(id, State::Unknown)) } else { Formula::FALSE }
+    }
+
+    /// Whether the value is of this kind, given that it is known. Only JSON has a choice.
+    fn kind(&mut self, id: FieldId, kind: Kind) -> Formula {
+        let field = self.field(id);
+        match field.root.info().ty {
+            Type::Json if field.root == Root::Args && field.keys.is_empty() => Formula::TRUE.is(kind == Kind::Object),
+            Type::Json => self.fact(Fact::Is(id, State::Kind(kind))),
+            Type::List => Formula::TRUE.is(kind == Kind::Array),
+            _ => Formula::TRUE.is(kind == Kind::String),
+        }
+    }
+
+    fn holds(&mut self, id: FieldId, present: Formula) -> Truth {
+        let root = self.field(id).root;
+        let subject = |view| Subject { field: id, view };
+        match root.info().ty {
+            _ if root == Root::Env => self.surely(subject(View::Text), SWITCHED_ON.clone()).into(),
+            Type::Bool => self.fact(Fact::Is(id, State::True)).into(),
+            Type::List => self.surely(subject(View::Element), Pattern::Anything).into(),
+            Type::Json => {
+                let [string, number, bool, array, object] =
+                    [Kind::String, Kind::Number, Kind::Bool, Kind::Array, Kind::Object].map(|kind| self.kind(id, kind));
+                let is_true = self.fact(Fact::Is(id, State::True));
+                let (mut typed, is_false) =
+                    (self.any([string, number, is_true, array, object]), self.all([bool, !is_true]));
+                if root != Root::Result {
+                    let word = self.surely(subject(View::Text), MAY_MEAN_FALSE.clone());
+                    let zero = self.ordered(id, Compare::Equal, &Literal::Number(Number::Whole(0))).must;
+                    let (container, has_items) = (self.any([array, object]), self.opaque_test(id, "items".into()).must);
+                    let is_empty = self.all([container, !has_items]);
+                    typed = self.all([typed, !word, !zero, !is_empty]);
+                }
+                Truth { must: typed, may: self.or_doubtfully(typed, [present, !is_false]) }
+            }
+            _ => present.into(),
+        }
+    }
+
+    /// A test holds if one of these does.
+    fn alternatives(&mut self, id: FieldId, test: &Test) -> Vec<Truth> {
+        let text = |items: &[String], pattern: fn(String) -> Pattern| -> Vec<_> {
+            items.iter().map(|item| (View::Text, pattern(item.clone()))).collect()
+        };
+        let path = |fit: Fit, spec: &PathSpec| (View::Path, Pattern::Path(fit, spec.clone()));
+        let is_domain = self.field(id).root == Root::Domain;
+        let mut truths = Vec::new();
+        let patterns = match test {
+            Test::OneOf(literals) | Test::Under(literals) => {
+                let is_under = matches!(test, Test::Under(_));
+                let each = literals.iter().filter_map(|literal| match literal {
+                    Literal::Path(spec) => Some(path(if is_under { Fit::Under } else { Fit::Equal }, spec)),
+                    Literal::String(domain) if is_under => {
+                        Some((if is_domain { View::Text } else { View::Domain }, Pattern::Domain(domain.clone())))
+                    }
+                    Literal::String(text) => Some((View::Text, Pattern::Equal(text.clone()))),
+                    _ => {
+                        truths.push(self.ordered(id, Compare::Equal, literal));
+                        None
+                    }
+                });
+                each.collect()
+            }
+            Test::Order(compare, literal) => return vec![self.ordered(id, *compare, literal)],
+            Test::Matches(regex) => vec![(View::Text, Pattern::Matches(regex.clone()))],
+            Test::Like(globs) => text(globs, Pattern::Like),
+            Test::PathLike(globs) => {
+                let is_literal = |glob: &PathSpec| !wild::is_wild(&glob.rest) && !glob.rest.contains('[');
+                globs.iter().map(|glob| path(if is_literal(glob) { Fit::Equal } else { Fit::Like }, glob)).collect()
+            }
+            Test::Contains(items) => text(items, Pattern::Contains),
+            Test::StartsWith(items) => text(items, Pattern::StartsWith),
+            Test::EndsWith(items) => text(items, Pattern::EndsWith),
+            Test::Has(wanted) => wanted.iter().map(|wanted| (View::Element, element(wanted))).collect(),
+            Test::Only(wanted) => {
+                let mut each: Vec<_> = wanted.iter().map(element).collect();
+                each.sort_by_cached_key(Pattern::sort_key);
+                each.dedup();
+                vec![(View::Every, Pattern::AnyOf(each))]
+            }
+            Test::Holds | Test::Unknown => Vec::new(),
+        };
+        truths.extend(patterns.into_iter().map(|(view, pattern)| self.compared(Subject { field: id, view }, pattern)));
+        let root = self.field(id).root;
+        if truths.is_empty() && (root.info().ty == Type::Json || matches!(test, Test::Under(_))) {
+            // Nothing fits an empty list, but a value that cannot be read is still a maybe.
+            let unreadable = self.opaque_test(id, format!("{test:?}"));
+            truths.push(Truth { must: Formula::FALSE, ..unreadable });
+        }
+        truths
+    }
+
+    fn compared(&mut self, subject: Subject, pattern: Pattern) -> Truth {
+        let (id, field) = (subject.field, self.field(subject.field).clone());
+        let is_search = subject.view == View::Text && matches!(pattern, Pattern::Matches(_) | Pattern::Contains(_));
+        let pattern = self.patterns.id(pattern);
+        let mut truth = self.fits(subject, pattern);
+        let mut fits_as = |view| self.fact(Fact::Fits { subject: Subject { view, ..subject }, pattern, surely: true });
+        if field.root == Root::Cmd {
+            let only_typed = [fits_as(View::Typed), !fits_as(View::Commands)];
+            truth.may = self.or_doubtfully(truth.may, only_typed);
+        } else if field.root.info().ty == Type::Json {
+            let nested = if is_search { fits_as(View::Nested) } else { Formula::FALSE };
+            let mut wrong_type = vec![self.present(0, &field), !self.guard(subject)];
+            if is_search {
+                wrong_type.extend([Kind::Array, Kind::Object].map(|kind| !self.kind(id, kind)));
+            }
+            let may = self.or_doubtfully(truth.may, wrong_type);
+            truth.may = self.any([may, nested]);
+        }
+        truth
+    }
+
+    /// A pattern against a subject of the right type.
+    pub(in crate::authoring::analysis) fn fits(&mut self, subject: Subject, pattern: PatternId) -> Truth {
+        let must = self.fact(Fact::Fits { subject, pattern, surely: true });
+        let mut sources = vec![self.vague(subject)];
+        if subject.view == View::Path {
+            sources.push(self.recursive(subject.field));
+        }
+        let may = match self.any(sources) {
+            Formula::FALSE => must,
+            is_doubtful => {
+                let maybe = self.fact(Fact::Fits { subject, pattern, surely: false });
+                self.or_doubtfully(must, [is_doubtful, maybe])
+            }
+        };
+        Truth { must, may }
+    }
+
+    pub(in crate::authoring::analysis) fn surely(&mut self, subject: Subject, pattern: Pattern) -> Formula {
+        let pattern = self.patterns.id(pattern);
+        self.fact(Fact::Fits { subject, pattern, surely: true })
+    }
+
+    /// Whether the subject is there, is not wholly unknown, and has the type that its view needs.
+    pub(in crate::authoring::analysis) fn guard(&mut self, Subject { field: id, view }: Subject) -> Formula {
+        let (slot, field) = (self.slot(id), self.field(id).clone());
+        let typed = match view {
+            View::Typed | View::Commands => {
+                let either = [self.runs_shell_text(0), self.has_foreign_commands()];
+                return self.any(either);
+            }
+            View::Nested => {
+                let kinds =
+                    [Kind::Array, Kind::Object].into_iter().chain((field.root == Root::Result).then_some(Kind::String));
+                let kinds: Vec<_> = kinds.map(|kind| self.kind(id, kind)).collect();
+                self.any(kinds)
+            }
+            View::Element | View::Every => self.kind(id, Kind::Array),
+            View::Text | View::Path | View::Domain => self.kind(id, Kind::String),
+        };
+        let parts = [self.present(slot, &field), !self.unknown(id), typed];
+        self.all(parts)
+    }
+
+    /// Whether the subject is no plain value, so that a yes and a maybe can differ.
+    pub(in crate::authoring::analysis) fn vague(&mut self, Subject { field, view }: Subject) -> Formula {
+        let root = self.field(field).root;
+        let view = match view {
+            View::Nested | View::Typed | View::Commands => return Formula::FALSE,
+            View::Element | View::Every => View::Element,
+            View::Path | View::Domain if root.info().ty != Type::Path => view,
+            _ if can_be_wild(root) => View::Text,
+            _ => return Formula::FALSE,
+        };
+        self.fact(Fact::Is(field, State::Vague(view)))
+    }
+
+    /// Whether this path is a folder that is taken with all that is in it.
+    pub(in crate::authoring::analysis) fn recursive(&mut self, id: FieldId) -> Formula {
+        match self.field(id).root {
+            Root::Path => self.state(self.slot(id), Root::Recursive, State::True),
+            _ => Formula::FALSE,
+        }
+    }
+
+    /// A number, a date or a bool against a literal of its type.
+    fn ordered(&mut self, id: FieldId, compare: Compare, literal: &Literal) -> Truth {
+        let field = self.field(id).clone();
+        let is_json = field.root.info().ty == Type::Json;
+        let (typed, at_least, above) = match *literal {
+            Literal::Date(day) if field.root == Root::Date => {
+                (Formula::TRUE, self.is_on_or_after(day), self.is_on_or_after(day + 1))
+            }
+            Literal::Number(number) if is_json => {
+                let [at_least, above] = [false, true]
+                    .map(|is_strict| self.fact(Fact::AtLeast(Measure::Number(id), Bound { number, is_strict })));
+                (self.kind(id, Kind::Number), at_least, above)
+            }
+            Literal::Bool(value) if is_json => {
+                let is_true = self.fact(Fact::Is(id, State::True));
+                let (at_least, above) = if value { (is_true, Formula::FALSE) } else { (Formula::TRUE, is_true) };
+                (self.kind(id, Kind::Bool), at_least, above)
+            }
+            _ => return self.opaque_test(id, format!("{} {literal}", compare.symbol())),
+        };
+        let accepted = match compare {
+            Compare::Equal | Compare::NotEqual => self.all([at_least, !above]).is(compare == Compare::Equal),
+            Compare::Less => !at_least,
+            Compare::AtMost => !above,
+            Compare::Greater => above,
+            Compare::AtLeast => at_least,
+        };
+        let (must, present) = (self.all([typed, accepted]), self.present(0, &field));
+        Truth { must, may: self.or_doubtfully(must, [present, !typed]) }
+    }
+
+    /// Whether the call is made on this day or later.
+    pub(super) fn is_on_or_after(&mut self, day: i32) -> Formula {
+        if day <= self.today {
+            self.first_day = self.first_day.max(Some(day));
+            return Formula::TRUE;
+        }
+        let date = self.field_id(0, Root::Date);
+        self.fact(Fact::AtLeast(Measure::Date(date), Bound::whole(day.into())))
+    }
+
+    /// A test of which nothing is known but that it gives the same answer each time.
+    fn opaque_test(&mut self, id: FieldId, name: String) -> Truth {
+        let (subject, pattern) = (Subject { field: id, view: View::Text }, self.patterns.id(Pattern::Opaque(name)));
+        let [must, maybe] = [true, false].map(|surely| self.fact(Fact::Fits { subject, pattern, surely }));
+        let present = self.present(0, &self.field(id).clone());
+        let (must, maybe) = (self.all([present, must]), self.all([present, maybe]));
+        Truth { must, may: self.or_doubtfully(must, [maybe]) }
+    }
+
+    /// `holds`, or else a maybe for which all of `doubt` is the cause.
+    pub(super) fn or_doubtfully(&mut self, holds: Formula, doubt: impl IntoIterator<Item = Formula>) -> Formula {
+        let doubts = self.fact(Fact::Doubts);
+        let doubt = self.all(doubt.into_iter().chain([doubts]));
+        self.any([holds, doubt])
+    }
+}
+
+fn element(wanted: &Element) -> Pattern {
+    match wanted {
+        Element::Equal(Literal::String(text)) => Pattern::Equal(text.clone()),
+        Element::Matches(regex) => Pattern::Matches(regex.clone()),
+        Element::Equal(other) => Pattern::Opaque(other.to_string()),
+    }
+}
+
+/// Whether the field's value comes from shell words, which may hold globs and unknown parts.
+fn can_be_wild(root: Root) -> bool {
+    use Root::*;
+    matches!(root, Program | Subcommand | Flags | Operands | Flag | Vars | Via | FedBy | Stdin | Cwd | Path | Url)
+        || matches!(root, Reads | Writes | Deletes)
+}

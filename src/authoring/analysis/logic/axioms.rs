@@ -1,0 +1,150 @@
+//! What holds of every action, whatever the policy. A fact brings its axiom into a problem with it.
+
+use super::{Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, Slot, State, Subject, View};
+use crate::authoring::analysis::strings::{Fit, Pattern};
+use crate::model::tools::{ArgType, Tool};
+use crate::model::{Anchor, Root, Scope, Type};
+
+impl Logic {
+    pub(in crate::authoring::analysis) fn axiom(&mut self, fact: Fact) -> Formula {
+        if let Some(&axiom) = self.axioms.get(&fact) {
+            return axiom;
+        }
+        let axiom = match fact {
+            Fact::Range(query) | Fact::AtLeast(Measure::Total(query, _), _) => self.total_axiom(query),
+            _ => {
+                let (holds, mut consequences) = (self.fact(fact), self.consequences(fact));
+                consequences.extend(self.name_consequences(fact));
+                let consequences = self.all(consequences);
+                self.implies(holds, consequences)
+            }
+        };
+        self.axioms.insert(fact, axiom);
+        axiom
+    }
+
+    /// At most one fact of a group holds.
+    pub(in crate::authoring::analysis) fn exclusive_group(&self, fact: Fact) -> Option<(FieldId, Option<View>)> {
+        match fact {
+            Fact::Is(field, State::Kind(_)) => Some((field, None)),
+            Fact::Fits { subject, pattern, surely: true } => match (subject.view, self.pattern(pattern)) {
+                (View::Text, Pattern::Equal(_)) => Some((subject.field, Some(View::Text))),
+                (View::Path, Pattern::Path(Fit::Equal, spec)) if spec.anchor == Anchor::Root => {
+                    Some((subject.field, Some(View::Path)))
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn consequences(&mut self, fact: Fact) -> Vec<Formula> {
+        match fact {
+            Fact::Linked => vec![self.fact(Fact::Doubts)],
+            Fact::Is(field, state) => self.state_consequences(field, state),
+            Fact::Fits { subject, pattern, surely } => self.fit_consequences(subject, pattern, surely),
+            _ => Vec::new(),
+        }
+    }
+
+    fn state_consequences(&mut self, id: FieldId, state: State) -> Vec<Formula> {
+        let (slot, field) = (self.slot(id), self.field(id).clone());
+        let has = |logic: &mut Self, root: Root| logic.state(slot, root, State::Present);
+        match (state, field.root) {
+            (State::Present, Root::Cmd) | (State::True, Root::Opaque | Root::ForkBomb) => {
+                vec![self.runs_shell_text(slot)]
+            }
+            (State::Present, Root::Subcommand | Root::Flag | Root::Vars | Root::Stdin) => vec![has(self, Root::Cmd)],
+            (State::Present, Root::Reads) => {
+                // A `file:` URL is read, and so is the file that a patch moves.
+                let tool = self.tool_with(slot, &[ArgType::Shell, ArgType::Read, ArgType::Url], &["patch"]);
+                vec![tool, !has(self, Root::Writes), !has(self, Root::Url)]
+            }
+            (State::Present, Root::Writes) => {
+                vec![
+                    self.tool_with(slot, &[ArgType::Shell, ArgType::Write, ArgType::Delete], &[]),
+                    !has(self, Root::Url),
+                ]
+            }
+            (State::Present, Root::Deletes) => {
+                vec![self.tool_with(slot, &[ArgType::Shell, ArgType::Delete], &["patch"]), has(self, Root::Writes)]
+            }
+            (State::Present, Root::Url) => vec![self.tool_with(slot, &[ArgType::Shell, ArgType::Url], &[])],
+            (State::Present, _) => Vec::new(),
+            (State::Unknown, root) => {
+                let is_hidden = match root {
+                    Root::Program => Formula::TRUE,
+                    Root::Path => has(self, Root::Writes),
+                    _ => Formula::FALSE,
+                };
+                let opaque = self.state(slot, Root::Opaque, State::True);
+                vec![self.present(slot, &field), self.implies(is_hidden, opaque)]
+            }
+            (State::PartlyUnknown, root) => {
+                let view = if root.info().ty == Type::List { View::Element } else { View::Text };
+                let subject = Subject { field: id, view };
+                // Without doubts, a value that is partly unknown still exists; it only fits plainly.
+                let (doubts, vague) = (self.fact(Fact::Doubts), self.vague(subject));
+                vec![self.guard(subject), self.implies(doubts, vague)]
+            }
+            (State::Vague(view), _) => vec![self.fact(Fact::Doubts), self.guard(Subject { field: id, view })],
+            (State::OtherFile, _) => vec![self.fact(Fact::Doubts), has(self, Root::Cmd)],
+            (State::True, root) if root.info().ty == Type::Json => {
+                vec![self.fact(Fact::Is(id, State::Kind(Kind::Bool)))]
+            }
+            (State::True, _) => Vec::new(),
+            (State::Kind(_), _) => vec![self.present(slot, &field)],
+        }
+    }
+
+    fn fit_consequences(&mut self, subject: Subject, pattern: PatternId, surely: bool) -> Vec<Formula> {
+        let root = self.field(subject.field).root;
+        let is_spelt_plainly = |text: &str| !text.contains(['*', '?', '[']);
+        let is_one_plain_value = match (subject.view, self.pattern(pattern)) {
+            (View::Text, Pattern::Opaque(_)) => return Vec::new(),
+            (View::Text, Pattern::Equal(text)) => is_spelt_plainly(text),
+            (View::Path, Pattern::Path(Fit::Equal, spec)) => {
+                root.info().ty == Type::Path || is_spelt_plainly(&spec.rest)
+            }
+            _ => false,
+        };
+        let mut consequences = vec![self.guard(subject)];
+        if is_one_plain_value && surely {
+            consequences.push(!self.vague(subject));
+        }
+        if subject.view == View::Element && root.info().scope == Scope::Action {
+            consequences.push(self.surely(subject, Pattern::Anything));
+        }
+        if matches!(root, Root::Via | Root::FedBy) {
+            consequences.push(self.runs_shell_text(self.slot(subject.field)));
+        }
+        if root == Root::Cmd && subject.view == View::Text {
+            let commands = Subject { field: self.field_id(0, Root::Cmd), view: View::Commands };
+            consequences.push(self.fact(Fact::Fits { subject: commands, pattern, surely }));
+        }
+        consequences
+    }
+
+    pub(super) fn runs_shell_text(&mut self, slot: Slot) -> Formula {
+        self.tool_with(slot, &[ArgType::Shell], &[])
+    }
+
+    /// Whether the tool has an argument of one of these types, or one of these names.
+    fn tool_with(&mut self, slot: Slot, types: &[ArgType], names: &[&str]) -> Formula {
+        let qualifies = |tool: &&Tool| {
+            names.contains(&&*tool.name) || tool.args.iter().any(|arg| types.contains(item_type(&arg.ty)))
+        };
+        let names: Vec<_> = self.tools.iter().filter(qualifies).map(|tool| tool.name.clone()).collect();
+        let is_foreign = if slot == 0 { Formula::FALSE } else { self.has_foreign_commands() };
+        let either = [self.is_made_by(&names), is_foreign];
+        self.any(either)
+    }
+}
+
+/// The type itself, or that of the items of a list.
+pub(in crate::authoring::analysis) fn item_type(ty: &ArgType) -> &ArgType {
+    match ty {
+        ArgType::List(item) => item_type(item),
+        other => other,
+    }
+}

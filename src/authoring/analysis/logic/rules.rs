@@ -1,0 +1,111 @@
+//! Rules and verdicts as formulas. This mirrors `eval::judge`.
+
+use super::{Formula, Logic, Total, Truth};
+use crate::compiler::ir::{Atom, Cond, CondId, Effect, Limit, Phase, Policy, Rule, Verdict, Waiver};
+
+/// One rule against one action.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::authoring::analysis) struct RuleLogic<'a> {
+    /// Its place in the policy's rules.
+    pub index: usize,
+    pub rule: &'a Rule,
+    pub when: Truth,
+    pub unless: Truth,
+    /// Its `when`, `unless` and waivers together.
+    pub matched: Truth,
+}
+
+impl RuleLogic<'_> {
+    /// Whether the rule takes effect, given how it matched. A maybe is enough for all but `allow`.
+    pub fn effect_of(&self, matched: Truth) -> Formula {
+        if self.rule.effect == Effect::Allow { matched.must } else { matched.may }
+    }
+
+    pub fn fires(&self) -> Formula {
+        self.effect_of(self.matched)
+    }
+
+    /// `None` if it decides nothing in this phase.
+    pub fn verdict(&self, phase: Phase) -> Option<Verdict> {
+        self.rule.effect.verdict().filter(|_| !self.rule.is_shadow && self.rule.phase == phase)
+    }
+}
+
+pub(in crate::authoring::analysis) struct PolicyLogic<'a> {
+    pub policy: &'a Policy,
+    pub rules: Vec<RuleLogic<'a>>,
+    conds: Vec<Truth>,
+}
+
+impl<'a> PolicyLogic<'a> {
+    /// Encode every policy before asking anything, since the axioms depend on all their tools.
+    pub fn new(policy: &'a Policy, logic: &mut Logic) -> Self {
+        logic.tools.extend(policy.tools.iter().cloned());
+        let mut encoded = Self { policy, rules: Vec::new(), conds: Vec::new() };
+        for cond in policy.conds.as_slice() {
+            let truth = encoded.encode(cond, logic);
+            encoded.conds.push(truth);
+        }
+        for (index, rule) in policy.rules.iter().enumerate() {
+            let (when, unless) = (encoded.cond(rule.when), rule.unless.map_or(Truth::NO, |it| encoded.cond(it)));
+            let mut parts = vec![when, !unless];
+            parts.extend(rule.waivers.iter().map(|waiver| !encoded.waiver(waiver, logic)));
+            encoded.rules.push(RuleLogic { index, rule, when, unless, matched: logic.all_hold(&parts) });
+        }
+        encoded
+    }
+
+    pub fn cond(&self, id: CondId) -> Truth {
+        self.conds.get(id as usize).copied().unwrap_or(Truth { must: Formula::FALSE, may: Formula::TRUE })
+    }
+
+    pub fn waiver(&self, waiver: &Waiver, logic: &mut Logic) -> Truth {
+        let has_ended = waiver.until.map_or(Formula::FALSE, |until| logic.is_on_or_after(until + 1));
+        logic.all_hold(&[waiver.when.map_or(Formula::TRUE.into(), |when| self.cond(when)), (!has_ended).into()])
+    }
+
+    fn encode(&self, cond: &Cond, logic: &mut Logic) -> Truth {
+        let each = |parts: &[CondId]| parts.iter().map(|&part| self.cond(part)).collect::<Vec<_>>();
+        match cond {
+            Cond::Not(inner) => !self.cond(*inner),
+            Cond::All(parts) => logic.all_hold(&each(parts)),
+            Cond::Any(parts) => logic.any_holds(&each(parts)),
+            Cond::Atom(Atom::Test { field, test, negated }) => logic.test(field, test, *negated),
+            Cond::Atom(Atom::Fields { left, relation, right, negated }) => {
+                logic.related(left, *relation, right, *negated)
+            }
+            Cond::Atom(Atom::Chance { rule, probability }) => logic.chance(rule, *probability).into(),
+            Cond::Atom(Atom::Total { query, compare, limit }) => {
+                let total = Total {
+                    cond: self.cond(query.cond),
+                    sum: query.sum.clone(),
+                    within_seconds: query.within_seconds,
+                    since: query.since.map(|since| self.cond(since)),
+                    across_fleet: query.across_fleet,
+                    slot: 0,
+                };
+                match limit {
+                    Limit::Number(number) => logic.total_is(total, *compare, *number),
+                    Limit::Field(field) => logic.total_related(total, *compare, field),
+                }
+            }
+        }
+    }
+
+    /// Whether the default competes, since no deciding rule matches with a definite yes.
+    pub fn default_applies(&self, logic: &mut Logic) -> Formula {
+        let deciding = self.rules.iter().filter(|it| it.verdict(Phase::Before).is_some() && !it.rule.only_raises);
+        logic.all(deciding.map(|rule| !rule.matched.must))
+    }
+
+    /// Whether an action's verdict is this one or a stricter one.
+    pub fn at_least(&self, verdict: Verdict, phase: Phase, logic: &mut Logic) -> Formula {
+        if verdict == Verdict::Allow {
+            return Formula::TRUE;
+        }
+        let by_default =
+            (phase == Phase::Before && self.policy.default >= verdict).then(|| self.default_applies(logic));
+        let by_rules = self.rules.iter().filter(|rule| rule.verdict(phase) >= Some(verdict)).map(RuleLogic::fires);
+        logic.any(by_rules.chain(by_default))
+    }
+}

@@ -1,0 +1,69 @@
+//! From a model to calls that may bring it about. Nothing here is trusted: the engine judges each.
+
+mod constraints;
+mod equivalents;
+mod history;
+mod settings;
+mod shell;
+mod tools;
+
+use std::rc::Rc;
+
+use self::constraints::Wishes;
+pub(super) use self::shell::quoted;
+pub(super) use self::tools::usual;
+use super::example::Example;
+use super::logic::Logic;
+use super::search::{Prover, Question};
+use super::solver::Model;
+use super::strings::Strings;
+use crate::actions::bash::Start;
+use crate::compiler::ir::Phase;
+use crate::model::{Call, Command, Frame};
+
+/// How many seeds are changed for one model, and how many words of each.
+const MAX_SEEDS: usize = 8;
+const MAX_SEED_WORDS: usize = 6;
+
+/// The plainest come first.
+pub(super) fn examples(prover: &mut Prover, model: &Model, question: Question<'_>) -> Vec<Example> {
+    let (calls, words) = prover.calls(model, question.phase);
+    let mut examples = history::sessions(prover, model, &calls);
+    for seed in question.seeds.iter().take(MAX_SEEDS) {
+        examples.extend(words.iter().flat_map(|word| with_word(seed, word)));
+    }
+    examples
+}
+
+/// Single calls, and the shell words that the model asks for.
+pub(super) fn calls(model: &Model, logic: &mut Logic, strings: &mut Strings, phase: Phase) -> (Vec<Call>, Vec<String>) {
+    let mut wishes = Wishes::new(model, logic, strings);
+    if !wishes.settle_folders() {
+        return Default::default();
+    }
+    let plan = shell::Plan::new(&mut wishes);
+    let setting = settings::call(&mut wishes, phase);
+    let calls = tools::calls(&mut wishes, &plan, &setting);
+    (equivalents::of_the_host(&mut wishes, calls), plan.words())
+}
+
+/// A shell call with this word in the place of each of its own, and after them.
+fn with_word(seed: &Example, word: &str) -> Vec<Example> {
+    let command = seed.call.args.get("command").and_then(|command| command.as_str()).unwrap_or_default();
+    let words: Vec<_> = command.split(' ').collect();
+    let replaced = |place: usize| {
+        let (before, after) = (words.iter().take(place), words.iter().skip(place + 1));
+        let command = before.chain([&word]).chain(after).copied().collect::<Vec<_>>().join(" ");
+        Call { args: serde_json::json!({ "command": command }), ..seed.call.clone() }.into()
+    };
+    let places = if command.is_empty() { 0 } else { words.len() + 1 };
+    (0..places).rev().take(MAX_SEED_WORDS).chain((places > MAX_SEED_WORDS).then_some(0)).map(replaced).collect()
+}
+
+/// The commands that shell text runs in a test's folder.
+pub(super) fn commands(text: &str) -> Vec<(Rc<Command>, Rc<Frame>)> {
+    let start =
+        Start { cwd: constraints::PROJECT, home: constraints::HOME, project: constraints::PROJECT, tmpdir: None };
+    let actions = crate::actions::bash::actions(text, start).unwrap_or_default();
+    actions.into_iter().filter_map(|action| Some((action.command?, action.frame))).collect()
+}

@@ -1,0 +1,147 @@
+//! Shell words for the values that a model wants: plain, with a glob, or with an unknown part.
+
+use crate::authoring::analysis::logic::{Fact, FieldId, State, View};
+use crate::authoring::analysis::strings::{Fit, Pattern};
+use crate::authoring::analysis::witness::constraints::{Wanted, Wishes};
+use crate::model::{Access, Root, wild};
+
+pub(super) const UNKNOWN: &str = "\"$x\"";
+
+/// The path or the URL of the action.
+#[derive(Debug, Clone)]
+pub(in crate::authoring::analysis::witness) struct Target {
+    /// `None` for a URL.
+    pub access: Option<Access>,
+    /// As a file tool takes it, and as a shell does.
+    pub plain: Vec<String>,
+    pub words: Vec<String>,
+}
+
+pub(in crate::authoring::analysis) fn quoted(text: &str) -> String {
+    if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=@,+%".contains(c)) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+/// Words that may stand for this text, and are not surely it.
+pub(super) fn blurred(text: &str) -> Vec<String> {
+    let mut start = text.to_owned();
+    start.pop();
+    let start = if start.is_empty() { start } else { quoted(&start) };
+    vec![
+        format!("{start}?"),
+        format!("{start}{UNKNOWN}"),
+        format!("{}{UNKNOWN}", quoted(text)),
+        format!("{}*", quoted(text)),
+    ]
+}
+
+/// The words for a field that holds one.
+pub(super) fn of_field(wishes: &mut Wishes<'_>, id: FieldId, usual: &[&str]) -> Vec<String> {
+    let model = wishes.model;
+    if model.has(Fact::Is(id, State::Unknown)) {
+        return vec![UNKNOWN.to_owned()];
+    }
+    let Some(text) = wishes.text(id, usual) else { return Vec::new() };
+    if model.has(Fact::Is(id, State::PartlyUnknown)) {
+        vec![format!("{}{UNKNOWN}", quoted(&text))]
+    } else if wishes.wanted(id, View::Text).maybe.is_empty() {
+        vec![quoted(&text)]
+    } else {
+        blurred(&text)
+    }
+}
+
+pub(super) fn of_list(wishes: &mut Wishes<'_>, root: Root, usual: &[&str]) -> Vec<String> {
+    let id = wishes.id(root);
+    let word = |(text, is_sure): (String, bool)| if is_sure { quoted(&text) } else { blurred(&text).remove(0) };
+    wishes.elements(id, usual).into_iter().map(word).collect()
+}
+
+pub(super) fn target(wishes: &mut Wishes<'_>) -> Option<Target> {
+    let accesses = [(Root::Deletes, Access::Delete), (Root::Writes, Access::Write), (Root::Reads, Access::Read)];
+    match accesses.into_iter().find(|&(root, _)| wishes.is(root, State::Present)) {
+        Some((_, access)) => Some(path(wishes, access)),
+        None => wishes.is(Root::Url, State::Present).then(|| url(wishes)),
+    }
+}
+
+fn path(wishes: &mut Wishes<'_>, access: Access) -> Target {
+    if wishes.is(Root::Path, State::Unknown) {
+        return Target { access: Some(access), plain: Vec::new(), words: vec![UNKNOWN.to_owned()] };
+    }
+    let (id, home) = (wishes.id(Root::Path), wishes.home.clone());
+    let word = |path: &str| match path.strip_prefix(&home) {
+        Some("") => "~".to_owned(),
+        Some(below) if let Some(below) = below.strip_prefix('/') => format!("~/{}", quoted(below)),
+        _ => quoted(path),
+    };
+    let mut plain = wishes.paths(id, &[]);
+    let maybe: Vec<_> = [View::Path, View::Text].into_iter().flat_map(|view| wishes.wanted(id, view).maybe).collect();
+    let mut words = Vec::new();
+    if let Some(path) =
+        plain.first().cloned().filter(|_| !maybe.is_empty() || wishes.is(Root::Path, State::Vague(View::Text)))
+    {
+        let folders = path.rmatch_indices('/').filter_map(|(end, _)| path.get(..end.max(1))).take(4);
+        let folders: Vec<_> = folders.map(str::to_owned).collect();
+        if wishes.is(Root::Recursive, State::True) && !maybe.is_empty() {
+            words.extend(folders.iter().map(|folder| word(folder)));
+        }
+        words.extend(maybe.iter().filter_map(|pattern| as_glob(&wishes.placed(pattern))).take(2));
+        for folder in folders.iter().take(2).map(|folder| word(folder).trim_end_matches('/').to_owned()) {
+            words.extend([format!("{folder}/*"), format!("{folder}/.*")]);
+        }
+        words.extend(blurred(&path));
+        words.push(format!("{UNKNOWN}/{}", quoted(path.rsplit('/').next().unwrap_or_default())));
+        plain.extend(folders);
+    }
+    // The model may have asked for `**` only as one way out of a rule, so an ordinary name comes first.
+    let ordinary = plain.first().filter(|path| path.contains("**")).map(|path| path.replace("**", "data"));
+    words.extend(ordinary.iter().map(|path| word(path)));
+    // A test on text finds `**` where a part is unknown, which is likelier than a file of that name.
+    let with_unknown_parts = |path: &str| {
+        let known = path.split("**").map(|part| if part.is_empty() { String::new() } else { quoted(part) });
+        known.collect::<Vec<_>>().join(UNKNOWN)
+    };
+    words.extend(plain.iter().take(2).filter(|path| path.contains("**")).map(|path| with_unknown_parts(path)));
+    words.extend(plain.iter().take(2).map(|path| word(path)));
+    plain.splice(..0, ordinary);
+    Target { access: Some(access), plain, words }
+}
+
+/// A pattern's last segment as a shell's glob, which may fit where no one name is wanted.
+fn as_glob(pattern: &Pattern) -> Option<String> {
+    let (Pattern::Path(Fit::Like, _) | Pattern::Path(Fit::Equal, _)) = pattern else { return None };
+    let sample = pattern.samples().into_iter().next()?;
+    let (folder, name) = sample.rsplit_once('/').filter(|_| !wild::is_wild(&sample))?;
+    let mut letters = name.chars();
+    let (first, last) = (letters.next()?, letters.next_back()?);
+    Some(format!("{}*{}", quoted(&format!("{folder}/{first}")), quoted(&last.to_string())))
+}
+
+fn url(wishes: &mut Wishes<'_>) -> Target {
+    let (mut as_text, id) = (wishes.wanted_of(Root::Url, View::Text), wishes.id(Root::Domain));
+    let domain = wishes.text(id, &["example.com", "example.org"]).unwrap_or_default();
+    let usual = [format!("https://{domain}/"), format!("http://{domain}/")];
+    let mut plain = Vec::new();
+    let free = wishes.string(&as_text, &usual.each_ref().map(String::as_str));
+    if as_text.asks_for_something() {
+        let within_domain = Pattern::regex(&format!("^https?://{}/", regex_syntax::escape(&domain)));
+        let whole = Wanted { yes: [&as_text.yes[..], &[within_domain]].concat(), ..as_text.clone() };
+        plain.extend(wishes.string(&whole, &[]));
+        as_text.yes.push(Pattern::regex(r"^https?://[a-z0-9]+\.[a-z0-9.]+/"));
+        plain.extend(wishes.string(&as_text, &[]));
+    }
+    plain.extend(free);
+    let mut words: Vec<_> = plain.iter().map(|url| quoted(url)).collect();
+    if wishes.is(Root::Url, State::Unknown) {
+        (plain, words) = (Vec::new(), vec![UNKNOWN.to_owned()]);
+    } else if wishes.is(Root::Domain, State::Unknown) {
+        (plain, words) = (vec!["https://example.com\\@example.org/".to_owned()], vec![format!("https://{UNKNOWN}/")]);
+    } else if !as_text.maybe.is_empty() || wishes.is(Root::Url, State::PartlyUnknown) {
+        words = plain.iter().flat_map(|url| blurred(url)).collect();
+    }
+    Target { access: None, plain, words }
+}

@@ -1,0 +1,5 @@
+//! Tools for whoever writes a policy: proofs, lints, tests and their findings.
+
+pub(crate) mod analysis;
+pub(crate) mod findings;
+pub(crate) mod testing;

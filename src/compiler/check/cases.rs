@@ -1,0 +1,172 @@
+//! `test` blocks.
+
+use foldhash::HashMap;
+use serde_json::{Map, Value};
+
+use super::arguments::unknown_argument;
+use super::history::optional;
+use super::{Checker, duplicate, verdict};
+use crate::compiler::diag::{Diagnostic, Severity, Span, code};
+use crate::compiler::ir::{Expect, TestBlock, TestStep, date};
+use crate::compiler::syntax::ast::{self, Key, Setting, SettingValue, Spanned, Statement};
+use crate::compiler::syntax::{MAX_DEPTH, too_deep};
+use crate::model::tools::ArgType;
+use crate::model::{Call, Root};
+use crate::text::suggest::{choose_from, quoted};
+
+const SETTINGS: &[&str] = &["env", "context", "cwd", "branch", "user", "agent", "host", "date"];
+
+fn bad(message: impl Into<String>, span: Span, help: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(code::BAD_TEST, message).at(span).help(help)
+}
+
+impl Checker<'_> {
+    /// Only the root's: a used file's tests are about that file alone.
+    pub(super) fn tests(&mut self) {
+        let mut names = HashMap::default();
+        for statement in self.units.iter().take(1).flat_map(|unit| &unit.file.statements) {
+            let Statement::Test(ast::Test { name, steps }) = &statement.value else { continue };
+            if let Some(first) = names.insert(name.value.as_str(), name.span) {
+                let error = duplicate(&format!("the test {}", quoted(&name.value)), name.span, first);
+                self.report(Diagnostic { severity: Severity::Warning, ..error.help("give one of them another name") });
+            }
+            let steps = steps
+                .iter()
+                .filter_map(|step| {
+                    let checked = self.step(step);
+                    self.kept(checked, step.span)
+                })
+                .collect();
+            self.policy.tests.push(TestBlock { name: name.value.clone(), steps });
+        }
+    }
+
+    fn step(&mut self, step: &Spanned<ast::Step>) -> Option<TestStep> {
+        let syntax = match &step.value {
+            ast::Step::Wait { seconds } => return Some(TestStep::Wait { seconds: *seconds }),
+            ast::Step::Call(syntax) => syntax,
+        };
+        let mut call = Call::new(syntax.tool.value.as_str(), Value::Null);
+        for setting in &syntax.settings {
+            self.setting(setting, &mut call);
+        }
+        let expect = match &syntax.expect.value {
+            ast::Expect::Result(result) => Some(Expect::Result(result.clone())),
+            ast::Expect::Verdict(word, Some(by)) if by.value == "default" => {
+                Some(Expect::Verdict { verdict: verdict(*word), by: Some(by.value.clone()) })
+            }
+            ast::Expect::Verdict(word, by) => optional(by.as_ref().map(|by| self.rule_named(by)))
+                .map(|by| Expect::Verdict { verdict: verdict(*word), by }),
+        };
+        // With a host, the call may be spelt as that host spells it.
+        let is_portable = !syntax.settings.iter().any(|setting| setting.target.value.name.value == "host");
+        if is_portable {
+            self.check_tool_name(&syntax.tool.value, syntax.tool.span)?;
+        }
+        if let Some(args) = &syntax.args {
+            call.args = self.call_arguments(&syntax.tool.value, args, is_portable)?;
+        }
+        Some(TestStep::Call { call: Box::new(call), returns: syntax.returns.clone(), expect: expect?, span: step.span })
+    }
+
+    /// A lone string stands for the tool's first argument.
+    fn call_arguments(&mut self, tool: &str, args: &Spanned<Value>, is_portable: bool) -> Option<Value> {
+        let schema = self.schema(tool, args.span);
+        if let Some(given) = args.value.as_object() {
+            // Only a warning, since a test may send a malformed call on purpose.
+            if let Some(schema) = schema.filter(|schema| schema.is_built_in && is_portable) {
+                let unknown = given.keys().filter(|name| schema.argument(name).is_none());
+                for fault in unknown.filter_map(|name| unknown_argument(&schema, name, args.span)) {
+                    self.report(Diagnostic { severity: Severity::Warning, ..fault });
+                }
+            }
+            return Some(args.value.clone());
+        }
+        let takes_text =
+            |ty: &ArgType| !matches!(ty, ArgType::Int | ArgType::Number | ArgType::Bool | ArgType::List(_));
+        match schema.as_ref().and_then(|schema| schema.tool.args.first()).filter(|first| takes_text(&first.ty)) {
+            Some(first) => Some(Value::Object(Map::from_iter([(first.name.to_string(), args.value.clone())]))),
+            None if self.is_incomplete() || self.is_lost(tool) => None,
+            None => {
+                let message = format!("it is not known which argument of {} this string is", quoted(tool));
+                self.fail(bad(
+                    message,
+                    args.span,
+                    format!("write the arguments as JSON: `{{\"name\": {}}}`", self.text(args.span)),
+                ))
+            }
+        }
+    }
+
+    fn setting(&mut self, Setting { target, value }: &Setting, call: &mut Call) -> Option<()> {
+        let (name, keys) = (target.value.name.value.as_str(), target.value.keys.as_slice());
+        let slot = match (name, keys, &value.value) {
+            ("date", [], SettingValue::Date(days)) => {
+                call.time = Some(date::noon(*days));
+                return Some(());
+            }
+            ("date", [], _) => {
+                return self.fail(bad("`date` takes a date", value.span, "write it without quotes, as in 2027-03-31"));
+            }
+            ("context", _, SettingValue::Json(json)) => {
+                return self.set_context(&mut call.context, keys, json, target.span);
+            }
+            ("env", [Spanned { value: Key::Name(variable), .. }], _) => {
+                *call = std::mem::take(call).env(variable, self.setting_text(value)?);
+                return Some(());
+            }
+            ("cwd", [], _) => &mut call.cwd,
+            ("branch", [], _) => &mut call.branch,
+            ("user", [], _) => &mut call.user,
+            ("agent", [], _) => &mut call.agent,
+            ("host", [], _) => &mut call.host,
+            ("context", ..) => return self.setting_text(value).map(drop),
+            _ => {
+                let help = match name {
+                    "env" => "write `env.NAME`".to_owned(),
+                    _ if SETTINGS.contains(&name) => format!("write just `{name}`"),
+                    _ => choose_from(name, SETTINGS),
+                };
+                return self.fail(bad(format!("`with` cannot set {}", self.quote(target.span)), target.span, help));
+            }
+        };
+        let text = self.setting_text(value)?;
+        if name == "host" {
+            self.check_name(Root::Host, &text, value.span)?;
+        }
+        *slot = Some(text);
+        Some(())
+    }
+
+    fn setting_text(&mut self, value: &Spanned<SettingValue>) -> Option<String> {
+        if let SettingValue::Json(Value::String(text)) = &value.value {
+            return Some(text.clone());
+        }
+        self.fail(bad(
+            "this setting takes a string",
+            value.span,
+            format!("put it in quotes: `\"{}\"`", self.text(value.span)),
+        ))
+    }
+
+    fn set_context(&mut self, mut slot: &mut Value, keys: &[Spanned<Key>], json: &Value, span: Span) -> Option<()> {
+        if keys.len() >= MAX_DEPTH {
+            return self.fail(too_deep(span));
+        }
+        for key in keys {
+            if slot.is_null() {
+                *slot = Value::Object(Map::new());
+            }
+            let (Value::Object(object), Key::Name(name)) = (slot, &key.value) else {
+                return self.fail(bad(
+                    "`with` sets only names within objects",
+                    key.span,
+                    "set the whole value as JSON",
+                ));
+            };
+            slot = object.entry(name).or_insert(Value::Null);
+        }
+        *slot = json.clone();
+        Some(())
+    }
+}

@@ -1,0 +1,307 @@
+//! Literals in the form that their field needs, and the values that a field can never have.
+
+use super::value::{Operand, Value, kind_of};
+use super::{Checker, in_quotes};
+use crate::compiler::diag::{Diagnostic, Span, code};
+use crate::compiler::ir::{Element, Literal, PathSpec, Regex, Test, string_globs};
+use crate::model::{Field, Root, Type, Url, portable, web};
+use crate::text::suggest::{choose_from, quoted};
+
+/// Programs with subcommands, whose names are seldom another program's subcommand.
+const PROGRAMS: [&str; 10] =
+    ["git", "gh", "docker", "kubectl", "helm", "terraform", "aws", "npm", "cargo", "systemctl"];
+
+fn impossible(message: impl Into<String>, span: Span, help: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(code::IMPOSSIBLE_VALUE, message).at(span).help(help)
+}
+
+impl Checker<'_> {
+    /// Converts every item, even after one has failed.
+    pub(super) fn each<T>(
+        &mut self,
+        items: &[Operand],
+        convert: impl Fn(&mut Self, &Operand) -> Option<T>,
+    ) -> Option<Vec<T>> {
+        let mut converted = Vec::with_capacity(items.len());
+        for item in items {
+            if self.has_given_up() {
+                return None;
+            }
+            converted.extend(convert(self, item));
+        }
+        (converted.len() == items.len()).then_some(converted)
+    }
+
+    pub(super) fn of_one_kind(&mut self, items: &[Operand]) -> Option<()> {
+        let mut items = items.iter().filter(|item| !item.value.is_project());
+        let Some(first) = items.next() else { return Some(()) };
+        let Some(other) = items.find(|item| item.value.kind() != first.value.kind()) else { return Some(()) };
+        let error = Diagnostic::error(code::TYPE_MISMATCH, "the choices are not of one type");
+        let error = error.label(other.span, other.value.kind()).label(first.span, first.value.kind());
+        self.fail(error.help("write a comparison for each type, and join them with `or`"))
+    }
+
+    fn text_in<'v>(&mut self, field: &Field, item: &'v Operand) -> Option<&'v str> {
+        let written = self.text(item.span);
+        let help = match &item.value {
+            Value::String(text) => return Some(text),
+            Value::Bool(_) if field.root == Root::Env => {
+                format!("write just `{field}`, which holds for 1, true, yes and on")
+            }
+            Value::Bool(_) => format!("write just `{field}` to ask whether it is set"),
+            Value::Regex(_) => format!("write `{field} matches {written}`"),
+            Value::Number(_) | Value::Date(_) | Value::Duration(_) => format!("put it in quotes: `\"{written}\"`"),
+            _ => format!("`{field}` is {}; text goes in double quotes", kind_of(field.root.info().ty)),
+        };
+        self.fail(self.expected("a string", item).help(help))
+    }
+
+    pub(super) fn regex_in(&mut self, item: &Operand) -> Option<Regex> {
+        match &item.value {
+            Value::Regex(regex) => Some(Regex::clone(regex)),
+            _ => self.fail(self.expected("a regex", item).help("a regex stands between slashes: `/…/`")),
+        }
+    }
+
+    /// The right side of `==` or `in`.
+    pub(super) fn exact(&mut self, field: &Field, item: &Operand) -> Option<Literal> {
+        match (field.root.info().ty, &item.value) {
+            (Type::Path | Type::Domain, _) => self.ancestor(field, item),
+            (Type::Date, _) | (Type::Json, Value::Number(_)) => self.ordered(field, item),
+            (Type::Json, Value::Bool(value)) => Some(Literal::Bool(*value)),
+            _ => {
+                let text = self.text_in(field, item)?;
+                self.check_name(field.root, text, item.span)?;
+                Some(Literal::String(text.to_owned()))
+            }
+        }
+    }
+
+    /// The right side of `<` and its kin.
+    pub(super) fn ordered(&mut self, field: &Field, item: &Operand) -> Option<Literal> {
+        match (field.root.info().ty, &item.value) {
+            (Type::Date, Value::Date(days)) => Some(Literal::Date(*days)),
+            (Type::Date, _) => {
+                self.fail(self.expected("a date", item).help("write it without quotes, as in 2027-03-31"))
+            }
+            (_, Value::Number(number)) => Some(Literal::Number(*number)),
+            (_, Value::Date(_)) => {
+                let help = "JSON holds a date as text, which has no order; use `starts_with` or `matches`";
+                self.fail(self.expected("a number", item).help(help))
+            }
+            _ => self.fail(self.expected("a number", item).help("write it without quotes or units")),
+        }
+    }
+
+    /// A path or a domain.
+    pub(super) fn ancestor(&mut self, field: &Field, item: &Operand) -> Option<Literal> {
+        if field.root.info().ty == Type::Domain {
+            let text = self.text_in(field, item)?;
+            return self.domain(text, item.span).map(Literal::String);
+        }
+        if item.value.is_project() {
+            return Some(Literal::Path(PathSpec::PROJECT));
+        }
+        let text = self.text_in(field, item)?;
+        self.check_path(text, item.span)?;
+        if text.contains('*') {
+            let help = match text.trim_end_matches('*').strip_suffix('/').filter(|folder| !folder.contains('*')) {
+                Some("") => "write `under \"/\"`, which takes in all that lies below".to_owned(),
+                Some(folder) => format!("write `under {}`, which takes in all that lies below", in_quotes(folder)),
+                None if text.contains('/') => format!("write `{field} like {}`", in_quotes(text)),
+                None => format!("write `{field} like {}`", in_quotes(&format!("**/{text}"))),
+            };
+            return self.fail(impossible("only `like` reads `*` as a wildcard", item.span, help));
+        }
+        self.pattern(PathSpec::path(text), item.span).map(Literal::Path)
+    }
+
+    fn check_path(&mut self, text: &str, span: Span) -> Option<()> {
+        if text.contains("://") {
+            return self.fail(impossible("this is a URL, not a path", span, "use the field `domain` or `url`"));
+        }
+        let Some(variable) = text.strip_prefix('$') else { return Some(()) };
+        let (name, below) = variable.split_at(variable.find('/').unwrap_or(variable.len()));
+        let help = match name.trim_matches(['{', '}']) {
+            "HOME" => format!("write {}", in_quotes(&format!("~{below}"))),
+            "PWD" | "PROJECT" | "CLAUDE_PROJECT_DIR" => {
+                "a relative path starts at `project`, so leave the variable out".to_owned()
+            }
+            name => format!("compare with the variable itself, as in `under env.{name}`"),
+        };
+        self.fail(impossible("variables are not expanded in a policy's paths", span, help))
+    }
+
+    fn domain(&mut self, text: &str, span: Span) -> Option<String> {
+        let bare = text.trim_start_matches(['*', '.']);
+        let help = match web::normal_domain(bare) {
+            Some(domain) if bare == text => return Some(domain),
+            Some(domain) => format!("write `domain under {}`, which takes in every subdomain", in_quotes(&domain)),
+            None if text.contains('*') => format!("write `domain like {}`", in_quotes(text)),
+            None => match Url::new(text).domain {
+                Some(domain) => format!("write {}; for the rest of a URL, use the field `url`", in_quotes(&domain)),
+                None => {
+                    "write a name such as \"example.com\", or an address such as \"10.0.0.1\" or \"[::1]\"".to_owned()
+                }
+            },
+        };
+        self.fail(impossible(format!("{} is no domain", quoted(text)), span, help))
+    }
+
+    fn pattern<T>(&mut self, parsed: Result<T, String>, span: Span) -> Option<T> {
+        let report = |reason: String| {
+            let (message, help) =
+                reason.split_once("; ").map_or((reason.as_str(), None), |(message, help)| (message, Some(help)));
+            self.report(Diagnostic {
+                help: help.map(str::to_owned),
+                ..Diagnostic::error(code::BAD_PATTERN, message).at(span)
+            });
+        };
+        parsed.map_err(report).ok()
+    }
+
+    pub(super) fn globs(&mut self, field: &Field, items: &[Operand]) -> Option<Test> {
+        let ty = field.root.info().ty;
+        // Braces multiply a glob, so its cost is taken before they are written out.
+        let text_of = |checker: &mut Self, item: &Operand| {
+            let text = checker.text_in(field, item)?;
+            let choices = |group: &str| 1 + group.split('}').next().unwrap_or_default().matches(',').count();
+            let copies =
+                text.split('{').skip(1).map(choices).fold(1, usize::saturating_mul).max(text.matches(',').count());
+            checker.spend(copies.min(1024) * item.value.size(), item.span)?;
+            Some(if ty == Type::Domain { text.to_lowercase() } else { text.to_owned() })
+        };
+        Some(if ty == Type::Path {
+            let globs = self.each(items, |checker, item| {
+                let text = text_of(checker, item)?;
+                checker.check_path(&text, item.span)?;
+                checker.pattern(PathSpec::globs(&text), item.span)
+            });
+            Test::PathLike(globs?.concat())
+        } else {
+            let globs = self.each(items, |checker, item| {
+                let text = text_of(checker, item)?;
+                if field.root == Root::Tool {
+                    checker.check_server_name(text.split('[').next().unwrap_or_default(), item.span)?;
+                }
+                checker.pattern(string_globs(&text), item.span)
+            });
+            Test::Like(globs?.concat())
+        })
+    }
+
+    /// The right side of `contains`, `starts_with` or `ends_with`.
+    pub(super) fn fragment(&mut self, field: &Field, item: &Operand, is_start: bool) -> Option<String> {
+        let text = self.text_in(field, item)?;
+        match field.root.info().ty {
+            Type::Path if is_start && !text.starts_with('/') => {
+                let help = format!("write `{field} under {}`", in_quotes(text));
+                self.fail(impossible(format!("`{field}` is absolute, so it always starts with `/`"), item.span, help))
+            }
+            Type::Path if text.starts_with("~/") => {
+                let help = format!("write `{field} under {}`", in_quotes(text));
+                self.fail(impossible(format!("`{field}` is absolute, so it holds no `~`"), item.span, help))
+            }
+            Type::Domain => Some(text.to_lowercase()),
+            _ if field.root == Root::Tool => self.check_server_name(text, item.span).map(|()| text.to_owned()),
+            _ => Some(text.to_owned()),
+        }
+    }
+
+    fn check_server_name(&mut self, text: &str, span: Span) -> Option<()> {
+        if !text.starts_with("mcp__") || !text.contains(['-', '.']) {
+            return Some(());
+        }
+        let error = Diagnostic::error(code::HOST_SPELLING, "an MCP tool's name has `_` for each `-` and `.`").at(span);
+        self.fail(error.help(format!("write {}", self.text(span).replace(['-', '.'], "_"))))
+    }
+
+    /// The right side of `has` or `only`.
+    pub(super) fn element(&mut self, field: &Field, item: &Operand) -> Option<Element> {
+        match &item.value {
+            Value::Regex(regex) => Some(Element::Matches(Regex::clone(regex))),
+            _ => self.exact(field, item).map(Element::Equal),
+        }
+    }
+
+    /// Refuses a string that the field can never be, or hold as an element.
+    pub(super) fn check_name(&mut self, root: Root, text: &str, span: Span) -> Option<()> {
+        let name = root.info().name;
+        let error = match root {
+            Root::Tool => return self.check_tool_name(text, span),
+            Root::Host if !portable::HOSTS.contains(&text) => {
+                let longer =
+                    portable::HOSTS.iter().find(|host| text.len() > 2 && host.starts_with(&text.to_lowercase()));
+                let help = match longer {
+                    Some(host) => format!("did you mean `{host}`?"),
+                    None if text.contains('.') => "`host` is the agent's host; for a URL's, use `domain`".to_owned(),
+                    None => choose_from(text, portable::HOSTS),
+                };
+                Diagnostic::error(code::UNKNOWN_VALUE, format!("there is no host called {}", quoted(text)))
+                    .at(span)
+                    .help(help)
+            }
+            Root::Program if let Some((program, rest)) = text.split_once(' ') => {
+                let more = match rest.split(' ').next() {
+                    Some(flag) if flag.starts_with('-') => {
+                        format!("flags has {}", in_quotes(flag.get(..2).filter(|&short| short != "--").unwrap_or(flag)))
+                    }
+                    _ => format!("subcommand == {}", in_quotes(rest)),
+                };
+                impossible(
+                    "`program` is one word",
+                    span,
+                    format!("write `program == {} and {more}`", in_quotes(program)),
+                )
+            }
+            Root::Program | Root::Via | Root::FedBy if let Some((_, base)) = text.rsplit_once('/') => impossible(
+                format!("`{name}` holds base names, without a folder"),
+                span,
+                format!("write {}", in_quotes(base)),
+            ),
+            Root::Program if text.contains('*') => impossible(
+                "only `like` reads `*` as a wildcard",
+                span,
+                format!("write `program like {}`", in_quotes(text)),
+            ),
+            Root::Subcommand
+                if let Some((program, rest)) = text.split_once(' ').filter(|it| PROGRAMS.contains(&it.0)) =>
+            {
+                let warning =
+                    Diagnostic::warning(code::UNLIKELY_VALUE, "`subcommand` does not hold the program's name");
+                let help = format!("write `program == {} and subcommand == {}`", in_quotes(program), in_quotes(rest));
+                self.report(warning.at(span).help(help));
+                return Some(());
+            }
+            Root::Flags => {
+                self.check_flag(text, span);
+                return Some(());
+            }
+            _ => return Some(()),
+        };
+        self.fail(error)
+    }
+
+    /// Only warns, since programs spell their flags in every way there is.
+    pub(super) fn check_flag(&mut self, text: &str, span: Span) {
+        let (message, help) = match text.split_once('=') {
+            Some((flag, value)) => (
+                "a flag's name does not hold its value",
+                format!("write `flag[{}] == {}`", in_quotes(flag), in_quotes(value)),
+            ),
+            None if matches!(text, "-rf" | "-fr" | "-Rf" | "-fR" | "-fd" | "-df" | "-fdx" | "-xdf" | "-la" | "-it") => {
+                let each: Vec<_> = text.chars().skip(1).map(|letter| format!("flags has \"-{letter}\"")).collect();
+                ("clusters of flags are split", format!("write `{}`", each.join(" and ")))
+            }
+            None if text.starts_with(['-', '+']) => return,
+            None if let Some(name) = text.strip_prefix(['–', '—']) => {
+                ("the flag starts with a typographic dash", format!("write {}", in_quotes(&format!("--{name}"))))
+            }
+            None => {
+                let dashes = if text.chars().count() == 1 { "-" } else { "--" };
+                ("a flag's name starts with its dashes", format!("write {}", in_quotes(&format!("{dashes}{text}"))))
+            }
+        };
+        self.report(Diagnostic::warning(code::UNLIKELY_VALUE, message).at(span).help(help));
+    }
+}

@@ -1,0 +1,254 @@
+//! Names and types: the files of one policy, from AST to IR.
+//!
+//! A function that returns `None` has reported why, so one fault gives one error and checking goes on.
+
+mod arguments;
+mod cases;
+mod compare;
+mod condition;
+mod effect;
+mod expr;
+mod history;
+mod literal;
+mod rule;
+mod scope;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod value;
+
+use foldhash::{HashMap, HashSet};
+
+use self::condition::Place;
+use self::scope::Scope;
+use crate::compiler::diag::{Diagnostic, Locator, MAX_ERRORS, Source, Span, code};
+use crate::compiler::ir::{self, CondId};
+use crate::compiler::syntax::ast::{self, Operator, Statement};
+use crate::model::Field;
+use crate::text::suggest::{one_line, quoted};
+
+/// How much memory lists and strings may take once every `let` in them is written out.
+const MAX_EXPANDED_BYTES: usize = 128 << 20;
+
+/// One file of a policy. Its index is that of its source.
+#[derive(Debug, Default)]
+pub(crate) struct Unit {
+    pub file: ast::File,
+    /// What goes before the names of its rules, without the dot. `None` for a root that is a file.
+    pub prefix: Option<String>,
+    /// The last part of its path, after which unnamed rules are called.
+    pub file_name: String,
+    pub is_pack: bool,
+    /// For each `use` that could be followed, its statement's index and the unit it names.
+    pub uses: Vec<(usize, usize)>,
+}
+
+struct Checker<'a> {
+    units: &'a [Unit],
+    locator: Locator<'a>,
+    policy: ir::Policy,
+    scope: Scope<'a>,
+    tools: tools::Tools,
+    names: rule::Names,
+    /// The policy came with a project, and may not forge results.
+    is_untrusted: bool,
+    /// The named rule whose conditions are being checked.
+    rule_name: Option<String>,
+    /// See [`ir::RuleNotes::written`].
+    written: Vec<(CondId, Span)>,
+    /// How deep the checker itself has recursed.
+    depth: usize,
+    expanded_bytes: usize,
+    regex_bytes: usize,
+    regexes: HashMap<(&'a str, bool), std::rc::Rc<ir::Regex>>,
+    /// Comparisons with a `let`'s list, by that list's address, so that each is built once.
+    list_tests: HashMap<(usize, Field, Operator), Option<CondId>>,
+    diagnostics: Vec<Diagnostic>,
+    reported: HashSet<Diagnostic>,
+    errors: usize,
+    /// A statement that did not get into the policy.
+    dropped: Option<Span>,
+}
+
+/// Checks the units, of which the first is the root. The policy is whole only if no error is added.
+pub(crate) fn check(units: &[Unit], sources: &[Source], is_untrusted: bool, found: &mut Vec<Diagnostic>) -> ir::Policy {
+    let mut checker = Checker::new(units, sources, ir::Policy::default());
+    checker.is_untrusted = is_untrusted;
+    let statements = checker.statements();
+    checker.declare_lets();
+    checker.declare_tools(&statements);
+    checker.check_lets();
+    checker.rules(&statements);
+    checker.default();
+    checker.tests();
+    checker.policy.notes.unused_lets = checker.scope.unused();
+    for file in units.iter().map(|unit| &unit.file) {
+        checker.policy.notes.comments.extend(&file.comments);
+        checker.policy.notes.statements.extend(file.statements.iter().map(|statement| statement.span));
+    }
+    found.append(&mut checker.diagnostics);
+    // Should a fault ever go unreported, the policy must not load without that statement.
+    if let Some(span) = checker.dropped.filter(|_| !found.iter().any(Diagnostic::is_error)) {
+        found.push(Diagnostic::error(code::SYNTAX, "the statement cannot be checked").at(span));
+    }
+    checker.policy
+}
+
+/// Adds a condition to the table of the policy that the units made. It sees the names that the root sees.
+pub(crate) fn check_condition(
+    condition: &ast::Expr,
+    units: &[Unit],
+    sources: &[Source],
+    policy: &mut ir::Policy,
+    found: &mut Vec<Diagnostic>,
+) -> Option<CondId> {
+    let mut checker = Checker::new(units, sources, std::mem::take(policy));
+    checker.declare_lets();
+    checker.see_as_the_root(condition.span.source as usize);
+    let id = checker.placed(condition, Place::Before, None).map(|checked| checked.id);
+    found.append(&mut checker.diagnostics);
+    *policy = checker.policy;
+    id
+}
+
+/// A statement, and whether it comes in only through a `shadow use`.
+#[derive(Clone, Copy)]
+struct Item<'a> {
+    statement: &'a Statement,
+    span: Span,
+    is_shadow: bool,
+}
+
+impl<'a> Checker<'a> {
+    fn new(units: &'a [Unit], sources: &'a [Source], policy: ir::Policy) -> Self {
+        Self {
+            units,
+            locator: Locator::new(sources),
+            tools: tools::Tools::new(&policy.tools),
+            policy,
+            scope: Scope::default(),
+            names: rule::Names::default(),
+            is_untrusted: false,
+            rule_name: None,
+            written: Vec::new(),
+            depth: 0,
+            expanded_bytes: 0,
+            regex_bytes: 0,
+            regexes: HashMap::default(),
+            list_tests: HashMap::default(),
+            diagnostics: Vec::new(),
+            reported: HashSet::default(),
+            errors: 0,
+            dropped: None,
+        }
+    }
+
+    /// Every statement in source order, a used file's at its first `use`.
+    fn statements(&self) -> Vec<Item<'a>> {
+        let is_enforced = scope::reachable(self.units, 0, |statement| !statement.is_shadow);
+        let (mut items, mut visited) = (Vec::new(), HashSet::default());
+        let mut pending = vec![(0, 0)];
+        while let Some((id, index)) = pending.pop() {
+            let Some(unit) = self.units.get(id) else { continue };
+            let Some(statement) = unit.file.statements.get(index) else { continue };
+            items.push(Item {
+                statement: &statement.value,
+                span: statement.span,
+                is_shadow: !is_enforced.contains(&id),
+            });
+            pending.push((id, index + 1));
+            let used = unit.uses.binary_search_by_key(&index, |&(at, _)| at).ok().and_then(|at| unit.uses.get(at));
+            pending.extend(used.filter(|(_, used)| visited.insert(*used)).map(|&(_, used)| (used, 0)));
+        }
+        items
+    }
+
+    fn default(&mut self) {
+        let mut first = None;
+        for statement in self.units.iter().flat_map(|unit| &unit.file.statements) {
+            let Statement::Default(word) = &statement.value else { continue };
+            let verdict = verdict(word.value);
+            if statement.span.source != 0 {
+                let error = Diagnostic::error(code::MISPLACED, "a used file cannot set `default`");
+                self.report(error.at(statement.span).help("move it to the file that has the `use`"));
+            } else if let Some(first) = first {
+                self.report(duplicate("`default`", statement.span, first).help("keep one"));
+            } else if matches!(verdict, ir::Verdict::Respond | ir::Verdict::Fail) {
+                let error = Diagnostic::error(code::MISPLACED, format!("`{verdict}` cannot be the default"));
+                self.report(error.at(word.span).help("write `allow`, `approve` or `block`"));
+            } else {
+                self.policy.default = verdict;
+                first = Some(statement.span);
+            }
+        }
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        // Warnings must not crowd out an error, or a broken policy would load.
+        let count = if diagnostic.is_error() { self.errors } else { self.diagnostics.len() };
+        if count < MAX_ERRORS && self.reported.insert(diagnostic.clone()) {
+            self.errors += usize::from(diagnostic.is_error());
+            self.diagnostics.push(diagnostic);
+        }
+    }
+
+    /// Notes whether a statement got into the policy.
+    fn kept<T>(&mut self, checked: Option<T>, span: Span) -> Option<T> {
+        self.dropped = self.dropped.or(checked.is_none().then_some(span));
+        checked
+    }
+
+    fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
+        self.report(error);
+        None
+    }
+
+    /// No more errors will be reported, so none is worth the search for a hint.
+    fn has_given_up(&self) -> bool {
+        self.errors >= MAX_ERRORS || self.expanded_bytes > MAX_EXPANDED_BYTES
+    }
+
+    /// Accounts for memory that the text's own size does not bound.
+    fn spend(&mut self, bytes: usize, span: Span) -> Option<()> {
+        if self.expanded_bytes > MAX_EXPANDED_BYTES {
+            return None;
+        }
+        self.expanded_bytes += bytes;
+        if self.expanded_bytes <= MAX_EXPANDED_BYTES {
+            return Some(());
+        }
+        let message =
+            format!("the policy's values pass the limit of {} MiB when written out", MAX_EXPANDED_BYTES >> 20);
+        self.fail(Diagnostic::error(code::LIMIT, message).at(span).help("use fewer or shorter lists within lists"))
+    }
+
+    /// The source of a span, to be quoted in a hint.
+    fn text(&self, span: Span) -> String {
+        one_line(self.locator.text(span))
+    }
+
+    fn quote(&self, span: Span) -> String {
+        quoted(self.locator.text(span))
+    }
+}
+
+fn duplicate(what: &str, again: Span, first: Span) -> Diagnostic {
+    Diagnostic::error(code::DUPLICATE, format!("{what} is declared twice"))
+        .label(again, "again here")
+        .label(first, "first here")
+}
+
+fn verdict(word: ast::Verdict) -> ir::Verdict {
+    match word {
+        ast::Verdict::Allow => ir::Verdict::Allow,
+        ast::Verdict::Approve => ir::Verdict::Approve,
+        ast::Verdict::Respond => ir::Verdict::Respond,
+        ast::Verdict::Fail => ir::Verdict::Fail,
+        ast::Verdict::Block => ir::Verdict::Block,
+    }
+}
+
+/// A string as a policy writes it.
+fn in_quotes(text: &str) -> String {
+    serde_json::Value::from(one_line(text)).to_string()
+}

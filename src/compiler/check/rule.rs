@@ -1,0 +1,201 @@
+//! Rules and their names, waivers, assertions, and the built-in `opaque` rule.
+
+use foldhash::HashMap;
+
+use super::arguments::Pinned;
+use super::condition::Place;
+use super::history::optional;
+use super::{Checker, Item, duplicate, verdict};
+use crate::compiler::diag::{Diagnostic, Span, code};
+use crate::compiler::ir::{self, Atom, Effect, Message, MessagePart, Phase, Test};
+use crate::compiler::syntax::ast::{self, Statement, Text};
+use crate::model::Root;
+use crate::text::suggest::{nearest, quoted};
+
+const OPAQUE: &str = "opaque";
+const OPAQUE_MESSAGE: &str = "what this command runs or writes cannot be told from its text; \
+    spell out the program and its paths, without eval, unknown variables or code piped into a shell";
+
+/// The rules by their full names. Unnamed rules on one line share a name.
+#[derive(Default)]
+pub(super) struct Names(HashMap<String, Vec<Named>>);
+
+#[derive(Clone)]
+struct Named {
+    /// Its place in the policy's rules; `None` if it has an error.
+    index: Option<usize>,
+    span: Span,
+    tools: Option<Pinned>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn rules(&mut self, items: &[Item<'a>]) {
+        let mut opaque_is_shadow = None;
+        for item in items {
+            let Statement::Rule(rule) = item.statement else { continue };
+            let calls_for_opaque = self.rule(rule, *item);
+            if self.kept(calls_for_opaque, item.span) == Some(true) {
+                *opaque_is_shadow.get_or_insert(true) &= item.is_shadow || rule.is_shadow;
+            }
+        }
+        if let Some(is_shadow) = opaque_is_shadow {
+            self.add_opaque_rule(is_shadow);
+        }
+        for item in items {
+            let checked = match item.statement {
+                Statement::Waive(waiver) => self.waiver(waiver, *item),
+                Statement::Assert(assertion) => self.assertion(assertion, *item),
+                _ => continue,
+            };
+            self.kept(checked, item.span);
+        }
+    }
+
+    /// Adds a rule, and says whether it calls for the `opaque` rule.
+    fn rule(&mut self, syntax: &'a ast::Rule, item: Item<'a>) -> Option<bool> {
+        let unit = self.units.get(item.span.source as usize)?;
+        let name = match (&syntax.name, &unit.prefix) {
+            (Some(name), Some(prefix)) => format!("{prefix}.{}", name.value),
+            (Some(name), None) => name.value.clone(),
+            (None, _) => format!("{}:{}", unit.file_name, self.locator.line(item.span)),
+        };
+        let span = syntax.name.as_ref().map_or(item.span, |name| name.span);
+        if let Some(first) = self.names.0.get(&name).and_then(|rules| rules.first()).filter(|_| syntax.name.is_some()) {
+            let help = match first.span.source == span.source {
+                true => "give one of them another name",
+                false => "rename one of the rules, or one of the files, whose stem is the prefix",
+            };
+            self.report(duplicate(&format!("the rule {}", quoted(&name)), span, first.span).help(help));
+        }
+        let (phase, place) =
+            if syntax.is_after { (Phase::After, Place::After) } else { (Phase::Before, Place::Before) };
+        self.rule_name = syntax.name.is_some().then(|| name.clone());
+        self.written.clear();
+        let when = self.placed(&syntax.when, place, None);
+        let tools = when.as_ref().and_then(|when| when.tools.clone());
+        let unless = syntax.unless.as_ref().map(|unless| self.placed(unless, place, tools.as_ref()));
+        self.rule_name = None;
+        let effect = self.effect(&syntax.effect, phase, tools.as_ref());
+        let parts = when.zip(optional(unless)).zip(effect);
+        let index = parts.is_some().then_some(self.policy.rules.len());
+        self.names.0.entry(name.clone()).or_default().push(Named { index, span, tools });
+        let ((when, unless), effect) = parts?;
+        let reads_actions = when.uses.action_field || unless.as_ref().is_some_and(|unless| unless.uses.action_field);
+        let calls_for_opaque = reads_actions && matches!(effect, Effect::Block(_) | Effect::Approve(_));
+        self.policy.notes.rules.push(ir::RuleNotes {
+            when: syntax.when.span,
+            unless: syntax.unless.as_ref().map(|unless| unless.span),
+            written: std::mem::take(&mut self.written),
+        });
+        self.policy.rules.push(ir::Rule {
+            name,
+            phase,
+            when: when.id,
+            unless: unless.map(|unless| unless.id),
+            effect,
+            is_final: syntax.is_final,
+            is_shadow: syntax.is_shadow || item.is_shadow,
+            only_raises: false,
+            waivers: Vec::new(),
+            span: item.span,
+        });
+        Some(calls_for_opaque)
+    }
+
+    fn add_opaque_rule(&mut self, is_shadow: bool) {
+        let named = Named { index: Some(self.policy.rules.len()), span: Span::default(), tools: None };
+        self.names.0.entry(OPAQUE.to_owned()).or_default().push(named);
+        let when = self.atom(Atom::Test { field: Root::Opaque.into(), test: Test::Holds, negated: false });
+        self.policy.notes.rules.push(ir::RuleNotes::default());
+        self.policy.rules.push(ir::Rule {
+            name: OPAQUE.to_owned(),
+            phase: Phase::Before,
+            when,
+            unless: None,
+            effect: Effect::Approve(Some(Message(vec![MessagePart::Text(OPAQUE_MESSAGE.to_owned())]))),
+            is_final: false,
+            is_shadow,
+            only_raises: true,
+            waivers: Vec::new(),
+            span: Span::default(),
+        });
+    }
+
+    /// The full name of the rule that a file means. Its own rules go with or without its stem.
+    pub(super) fn rule_named(&mut self, name: &Text) -> Option<String> {
+        let (unit, word) = (self.units.get(name.span.source as usize)?, name.value.as_str());
+        let stem = unit.file_name.strip_suffix(".policy").unwrap_or(&unit.file_name);
+        let own = unit.prefix.as_ref().map(|prefix| format!("{prefix}.{word}"));
+        let without_stem =
+            word.strip_prefix(stem).and_then(|rest| rest.strip_prefix('.')).filter(|_| unit.prefix.is_none());
+        let spellings = own.as_deref().into_iter().chain([word]).chain(without_stem);
+        if let Some(found) = spellings.into_iter().find(|name| self.names.0.contains_key(*name)) {
+            return Some(found.to_owned());
+        }
+        // A rule with an error may be the one that would have called for `opaque`.
+        if self.is_lost(word.rsplit('.').next().unwrap_or(word)) || (word == OPAQUE && self.dropped.is_some()) {
+            return None;
+        }
+        let known = || self.names.0.keys().map(String::as_str);
+        let short = |name: &'_ str| name.split_once('.').map_or(name, |(_, short)| short).to_owned();
+        let wanted = word.rsplit('.').next().unwrap_or(word);
+        let meant = nearest(word, known())
+            .or_else(|| known().filter(|name| short(name) == wanted).min())
+            .or_else(|| known().filter(|name| nearest(wanted, [short(name).as_str()]).is_some()).min());
+        let pack = word
+            .split_once('.')
+            .map(|(stem, _)| format!("std.{stem}"))
+            .filter(|pack| crate::compiler::packs::find(pack).is_some());
+        let help = match (meant, pack) {
+            (Some(meant), _) => format!("did you mean `{meant}`?"),
+            _ if self.is_incomplete() => return None,
+            (_, Some(pack)) => format!("check that this policy uses `{pack}`; `policyc packs {pack}` prints its rules"),
+            _ if word == OPAQUE => {
+                "only a policy with a `block` or `approve` rule on an action's field has that rule".to_owned()
+            }
+            _ => "name a rule of this file, or of a used file with its prefix, as in `git.force-push`".to_owned(),
+        };
+        let message = format!("this policy has no rule called {}", quoted(word));
+        self.fail(Diagnostic::error(code::UNKNOWN_RULE, message).at(name.span).help(help))
+    }
+
+    fn waiver(&mut self, syntax: &'a ast::Waive, item: Item<'a>) -> Option<()> {
+        if syntax.reason.value.trim().is_empty() {
+            let error = Diagnostic::error(code::BAD_MESSAGE, "a waiver needs a reason").at(syntax.reason.span);
+            self.report(error.help("say why the rule does not apply"));
+        }
+        let rules = self.rule_named(&syntax.rule).and_then(|name| self.names.0.get(&name).cloned()).unwrap_or_default();
+        if rules.is_empty() {
+            self.placed(syntax.when.as_ref()?, Place::After, None);
+        }
+        for named in rules {
+            let rule = self.policy.rules.get(named.index?)?;
+            if rule.is_final {
+                let error = Diagnostic::error(code::FINAL_RULE, format!("the rule {} is final", quoted(&rule.name)));
+                let error = error.label(syntax.rule.span, "so it cannot be waived").label(named.span, "declared here");
+                return self.fail(error.help("remove the waiver; only the rule's own `unless` can make an exception"));
+            }
+            // What `shadow use` brings in decides nothing, so it may not loosen what is enforced.
+            let applies = rule.is_shadow || !item.is_shadow;
+            let place = if rule.phase == Phase::After { Place::After } else { Place::Before };
+            let when = optional(syntax.when.as_ref().map(|when| self.placed(when, place, named.tools.as_ref())))?;
+            self.spend(size_of::<ir::Waiver>() + syntax.reason.value.len(), item.span)?;
+            self.policy.rules.get_mut(named.index?)?.waivers.extend(applies.then(|| ir::Waiver {
+                when: when.map(|when| when.id),
+                until: syntax.until.as_ref().map(|until| until.value),
+                reason: syntax.reason.value.clone(),
+                span: item.span,
+            }));
+        }
+        Some(())
+    }
+
+    fn assertion(&mut self, syntax: &'a ast::Assert, item: Item<'a>) -> Option<()> {
+        let when = self.placed(&syntax.when, Place::Before, None)?.id;
+        let (name, at_least) = (syntax.name.value.clone(), syntax.at_least);
+        let assertion = ir::Assertion { name, when, at_least, verdict: verdict(syntax.verdict), span: item.span };
+        // A shadowed file's rules decide nothing, so its claims about them cannot hold.
+        self.policy.assertions.extend((!item.is_shadow).then_some(assertion));
+        Some(())
+    }
+}

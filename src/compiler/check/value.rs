@@ -1,0 +1,89 @@
+//! What an expression, and so a `let`, can stand for.
+
+use std::rc::Rc;
+
+use super::condition::Condition;
+use crate::compiler::ir::{Number, Query, Regex};
+use crate::compiler::syntax::ast::Spanned;
+use crate::model::{Field, Root, Type};
+
+/// Cheap to clone, since each use of a `let` does.
+#[derive(Debug, Clone)]
+pub(super) enum Value {
+    String(Rc<str>),
+    Number(Number),
+    Bool(bool),
+    Null,
+    Date(i32),
+    Duration(u64),
+    Regex(Rc<Regex>),
+    Field(Rc<Field>),
+    List(Rc<List>),
+    Condition(Rc<Condition>),
+    /// `count(…)` or `sum(…)`, with what is known of any comparison with it.
+    Total(Rc<(Query, Condition)>),
+}
+
+pub(super) type Operand = Spanned<Value>;
+
+/// A list with the lists in it written out.
+#[derive(Debug, Default)]
+pub(super) struct List {
+    /// `project` is among these, since the IR has a literal for it.
+    pub literals: Vec<Operand>,
+    pub fields: Vec<Spanned<Rc<Field>>>,
+}
+
+impl Value {
+    pub fn is_project(&self) -> bool {
+        matches!(self, Self::Field(field) if field.root == Root::Project)
+    }
+
+    /// Its type, with an article.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::String(_) => "a string",
+            Self::Number(_) | Self::Total(_) => "a number",
+            Self::Bool(_) => "a bool",
+            Self::Null => "null",
+            Self::Date(_) => "a date",
+            Self::Duration(_) => "a duration",
+            Self::Regex(_) => "a regex",
+            Self::Field(field) => kind_of(field.root.info().ty),
+            Self::List(_) => "a list",
+            Self::Condition(_) => "a condition",
+        }
+    }
+
+    /// About how many bytes it takes in the IR.
+    pub fn size(&self) -> usize {
+        size_of::<Operand>()
+            + match self {
+                Self::String(text) => text.len(),
+                Self::Regex(regex) => 2 * regex.pattern.len(),
+                _ => 0,
+            }
+    }
+}
+
+impl Operand {
+    /// The literals of a list, or else the value itself.
+    pub fn literals(&self) -> &[Operand] {
+        match &self.value {
+            Value::List(list) => &list.literals,
+            _ => std::slice::from_ref(self),
+        }
+    }
+}
+
+pub(super) fn kind_of(ty: Type) -> &'static str {
+    match ty {
+        Type::String => "a string",
+        Type::Json => "JSON",
+        Type::Path => "a path",
+        Type::Domain => "a domain",
+        Type::Date => "a date",
+        Type::List => "a list",
+        Type::Bool => "a bool",
+    }
+}

@@ -1,0 +1,291 @@
+//! Follows `use` from a root, and checks what it finds as one policy.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use foldhash::HashMap;
+
+use super::{Files, MAX_POLICY_BYTES, Origin, packs};
+use crate::compiler::check::{self, Unit};
+use crate::compiler::diag::{self, Diagnostic, Diagnostics, MAX_ERRORS, Source, SourceId, Span, code, render};
+use crate::compiler::ir;
+use crate::compiler::syntax::ast::{Statement, Use};
+use crate::compiler::syntax::{self, MAX_DEPTH};
+use crate::text;
+use crate::text::suggest::{choose_from, quoted};
+
+/// Which files see which is worked out for each pair.
+const MAX_FILES: usize = 4096;
+
+/// What a policy may do.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Trust<'a> {
+    Full,
+    /// It came with the project at this root, so it may not forge results or read files elsewhere.
+    Project(&'a Path),
+}
+
+/// A policy, or the reasons why there is none.
+#[derive(Debug)]
+pub(crate) struct Compilation {
+    /// Indexed by `Span::source`.
+    pub sources: Vec<Source>,
+    /// `None` if any diagnostic is an error.
+    pub policy: Option<ir::Policy>,
+    /// In source order.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Compilation {
+    /// The first error as one line, `file:line:column: message`, and how many follow.
+    pub fn summary(&self) -> String {
+        diag::summary(&self.diagnostics, &self.sources)
+    }
+
+    /// Every diagnostic as the terminal shows it.
+    pub fn render(&self, colour: bool) -> String {
+        render(&self.diagnostics, &self.sources, colour)
+    }
+
+    /// Gives up the policy for a fault that makes all other findings idle.
+    pub(crate) fn fail(&mut self, error: Diagnostic) {
+        (self.policy, self.diagnostics) = (None, vec![error]);
+    }
+
+    pub fn into_result(self) -> Result<(ir::Policy, Vec<Source>), Diagnostics> {
+        match self.policy {
+            Some(policy) => Ok((policy, self.sources)),
+            None => Err(Diagnostics::new(&self.diagnostics, &self.sources)),
+        }
+    }
+}
+
+pub(crate) fn compile(root: &Origin, files: &dyn Files, trust: Trust<'_>) -> Compilation {
+    compile_with_conditions(root, files, trust, &[]).0
+}
+
+/// Also adds conditions to the policy's table, as if they stood in its root, and returns their ids.
+pub(crate) fn compile_with_conditions(
+    root: &Origin,
+    files: &dyn Files,
+    trust: Trust<'_>,
+    conditions: &[String],
+) -> (Compilation, Vec<ir::CondId>) {
+    let mut loader = Loader::new(files, trust);
+    let loaded = match root {
+        Origin::File(path) => loader.file(path, None),
+        Origin::Pack(name) => loader.pack(name, None),
+        Origin::Text { name, text } => {
+            let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
+            loader.add(Identity::File(name.into()), Source { name: name.clone(), text: text.to_owned() }, None)
+        }
+    };
+    if loaded.is_none() {
+        loader.sources.push(Source { name: root.to_string(), text: String::new() });
+    }
+    let Loader { mut sources, units, mut diagnostics, .. } = loader;
+    let mut policy = check::check(&units, &sources, matches!(trust, Trust::Project(_)), &mut diagnostics);
+    let mut ids = Vec::new();
+    for text in if diagnostics.iter().any(Diagnostic::is_error) { &[] } else { conditions } {
+        let condition = syntax::parse_condition(text, sources.len() as SourceId, &mut diagnostics);
+        sources.push(Source { name: "condition".to_owned(), text: text.clone() });
+        ids.extend(
+            condition.and_then(|it| check::check_condition(&it, &units, &sources, &mut policy, &mut diagnostics)),
+        );
+    }
+    diagnostics.sort_by_key(Diagnostic::span);
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
+    if let Some(last) = diagnostics.last_mut().filter(|_| errors >= MAX_ERRORS) {
+        last.notes.push("there may be more errors; fix these first".to_owned());
+    }
+    (Compilation { sources, policy: (errors == 0).then_some(policy), diagnostics }, ids)
+}
+
+/// What makes two `use`s the same.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum Identity {
+    Pack(&'static str),
+    /// With every symlink followed.
+    File(PathBuf),
+}
+
+struct Loader<'a> {
+    files: &'a dyn Files,
+    trust: Trust<'a>,
+    sources: Vec<Source>,
+    units: Vec<Unit>,
+    diagnostics: Vec<Diagnostic>,
+    loaded: HashMap<Identity, usize>,
+    /// The chain of `use`s that leads here.
+    open: Vec<usize>,
+    bytes: u64,
+}
+
+impl<'a> Loader<'a> {
+    fn new(files: &'a dyn Files, trust: Trust<'a>) -> Self {
+        let (sources, units, diagnostics, open) = Default::default();
+        Self { files, trust, sources, units, diagnostics, loaded: HashMap::default(), open, bytes: 0 }
+    }
+
+    /// `used_at` is `None` for the root.
+    fn fail<T>(&mut self, error: Diagnostic, used_at: Option<Span>) -> Option<T> {
+        self.diagnostics.push(used_at.into_iter().fold(error, Diagnostic::at));
+        None
+    }
+
+    fn pack(&mut self, name: &str, used_at: Option<Span>) -> Option<usize> {
+        let Some(pack) = packs::find(name) else {
+            let help = match packs::find(&format!("std.{name}")) {
+                Some(pack) => format!("did you mean `{}`?", pack.name),
+                None if name.starts_with("std.") || !name.ends_with(".policy") => {
+                    choose_from(name, &packs::PACKS.iter().map(|pack| pack.name).collect::<Vec<_>>())
+                }
+                None => format!("a file's path goes in quotes: `use \"{name}\"`"),
+            };
+            let error = Diagnostic::error(code::UNKNOWN_PACK, format!("there is no pack called {}", quoted(name)));
+            return self.fail(error.help(help), used_at);
+        };
+        match self.loaded.get(&Identity::Pack(pack.name)) {
+            Some(&id) => self.again(id, used_at),
+            None => self.add(
+                Identity::Pack(pack.name),
+                Source { name: name.to_owned(), text: pack.text.to_owned() },
+                used_at,
+            ),
+        }
+    }
+
+    fn file(&mut self, path: &Path, used_at: Option<Span>) -> Option<usize> {
+        let name = tidy(path).display().to_string();
+        let real = match (self.files.canonical(path), self.trust) {
+            (Ok(real), Trust::Project(root))
+                if !self.files.canonical(root).is_ok_and(|root| real.starts_with(root)) =>
+            {
+                let message = format!("a project's policy may not use `{name}`, which lies outside the project");
+                let help = "copy the file into the project, or use it from the user's layer";
+                return self.fail(Diagnostic::error(code::UNTRUSTED, message).help(help), used_at);
+            }
+            (Ok(real), _) => real,
+            // A pipe has no real path, and can still be read.
+            (Err(_), Trust::Full) => path.to_owned(),
+            (Err(error), Trust::Project(_)) => return self.fail(unreadable(&name, &error, used_at), used_at),
+        };
+        let identity = Identity::File(real);
+        if let Some(&id) = self.loaded.get(&identity) {
+            return self.again(id, used_at);
+        }
+        match self.files.read(path).and_then(decoded) {
+            Ok(text) => self.add(identity, Source { name, text }, used_at),
+            Err(error) => self.fail(unreadable(&name, &error, used_at), used_at),
+        }
+    }
+
+    fn again(&mut self, id: usize, used_at: Option<Span>) -> Option<usize> {
+        if !self.open.contains(&id) {
+            return Some(id);
+        }
+        let cycle = self.open.iter().skip_while(|&&open| open != id).chain([&id]);
+        let names: Vec<_> = cycle.filter_map(|&id| self.sources.get(id)).map(|source| source.name.as_str()).collect();
+        let error = Diagnostic::error(code::CYCLE, format!("`use` goes round in a cycle: {}", names.join(" uses ")));
+        self.fail(error.help("move what the files share into a file that uses neither"), used_at)
+    }
+
+    fn add(&mut self, identity: Identity, source: Source, used_at: Option<Span>) -> Option<usize> {
+        self.bytes += source.text.len() as u64;
+        let limit = match () {
+            () if self.bytes >= MAX_POLICY_BYTES => Some(format!("{} MiB", MAX_POLICY_BYTES >> 20)),
+            () if self.open.len() >= MAX_DEPTH => Some(format!("{MAX_DEPTH} levels of `use`")),
+            () if self.units.len() >= MAX_FILES => Some(format!("{MAX_FILES} files")),
+            () => None,
+        };
+        if let Some(limit) = limit {
+            let message = format!("with `{}`, the policy reaches the limit of {limit}", source.name);
+            return self.fail(Diagnostic::error(code::LIMIT, message), used_at);
+        }
+        let id = self.units.len();
+        let file = syntax::parse(&source.text, id as SourceId, &mut self.diagnostics);
+        let (file_name, folder) = match &identity {
+            Identity::Pack(name) => (format!("{}.policy", name.trim_start_matches("std.")), None),
+            Identity::File(real) => {
+                let shown = Path::new(&source.name);
+                (
+                    shown.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                    Some((shown.to_owned(), real.clone())),
+                )
+            }
+        };
+        let is_pack = folder.is_none();
+        let stem = file_name.strip_suffix(".policy").unwrap_or(&file_name);
+        let prefix = (is_pack || id > 0).then(|| stem.to_owned());
+        self.sources.push(source);
+        self.units.push(Unit::default());
+        self.loaded.insert(identity, id);
+        let mut unit = Unit { file, prefix, file_name, is_pack, uses: Vec::new() };
+        self.open.push(id);
+        for (index, statement) in unit.file.statements.iter().enumerate() {
+            let Statement::Use(statement) = &statement.value else { continue };
+            let has_given_up = self.diagnostics.len() >= MAX_ERRORS || self.bytes >= MAX_POLICY_BYTES;
+            match (!has_given_up).then(|| self.follow(statement, folder.as_ref())).flatten() {
+                Some(used) => unit.uses.push((index, used)),
+                None => unit.file.incomplete = true,
+            }
+        }
+        self.open.pop();
+        *self.units.get_mut(id)? = unit;
+        Some(id)
+    }
+
+    /// `user` is the path of the file that has the `use`, as shown and with symlinks followed.
+    fn follow(&mut self, statement: &Use, user: Option<&(PathBuf, PathBuf)>) -> Option<usize> {
+        let (target, used_at) = (statement.target.value.as_str(), Some(statement.target.span));
+        let Some((shown, real)) = user.filter(|_| !statement.is_pack) else { return self.pack(target, used_at) };
+        // A path starts where the file really is, so that it means the same through every link.
+        let beside = |file: &Path| file.parent().unwrap_or(Path::new("")).join(target);
+        let (plain, exact) = (tidy(&beside(shown)), beside(real));
+        let is_same = self.files.canonical(&plain).ok() == self.files.canonical(&exact).ok();
+        self.file(if is_same { &plain } else { &exact }, used_at).or_else(|| {
+            let last = self.diagnostics.last_mut().filter(|last| last.code == code::UNREADABLE_FILE)?;
+            if packs::find(target).is_some() {
+                last.help = Some(format!("a pack's name takes no quotes: `use {target}`"));
+            } else if target.starts_with(['~', '$']) {
+                last.help = Some("`use` expands neither `~` nor variables; write the path in full".to_owned());
+            }
+            None
+        })
+    }
+}
+
+fn decoded(bytes: Vec<u8>) -> io::Result<String> {
+    let text = text::decode(&bytes).map_err(io::Error::other)?;
+    // A comment would swallow them, and all that should have followed would be missed.
+    if text.ends_with('\0') && !text::is_blank(&text) {
+        return Err(io::Error::other("it ends in NUL bytes, as after a failed download"));
+    }
+    Ok(text.into_owned())
+}
+
+fn unreadable(name: &str, error: &io::Error, used_at: Option<Span>) -> Diagnostic {
+    let is_missing = error.kind() == io::ErrorKind::NotFound;
+    let cause = if is_missing { "there is no such file".to_owned() } else { error.to_string() };
+    let error = Diagnostic::error(code::UNREADABLE_FILE, format!("cannot read `{name}`: {cause}"));
+    if is_missing && used_at.is_some() {
+        error.help("a path is relative to the file that has the `use`")
+    } else if let Some(pack) = packs::find(&format!("std.{name}")) {
+        error.help(format!("did you mean the pack `{}`?", pack.name))
+    } else {
+        error
+    }
+}
+
+/// A path without `.`, and without `..` where a name comes before it.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
+            part => tidy.push(part),
+        }
+    }
+    if tidy.as_os_str().is_empty() { path.to_owned() } else { tidy }
+}

@@ -1,0 +1,58 @@
+//! A checked policy as plain data.
+//!
+//! Conditions form a graph in one table: equal conditions have one id, and a `let` is stored once
+//! however often it is used. A condition's parts always have smaller ids than it has.
+
+mod cond;
+pub(crate) mod date;
+pub(crate) mod literals;
+mod pattern;
+mod regex;
+mod rule;
+pub(crate) mod show;
+mod test;
+
+pub(crate) use cond::{Atom, Compare, Cond, CondId, Conds, Element, Limit, Literal, Number, Query, Relation, Test};
+pub(crate) use pattern::{MAX_PATH_BYTES, PathSpec, path_globs, string_globs};
+pub(crate) use regex::Regex;
+pub use rule::Verdict;
+pub(crate) use rule::{Effect, Message, MessagePart, Phase, Rule, Waiver};
+pub(crate) use test::{Assertion, Expect, TestBlock, TestStep};
+
+use crate::compiler::diag::Span;
+use crate::model::tools::Tool;
+
+/// A root file and all that it uses.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Policy {
+    pub conds: Conds,
+    /// In source order, a used file's at its `use`. The built-in `opaque` rule, if any, is last.
+    pub rules: Vec<Rule>,
+    pub default: Verdict,
+    /// The declared tools, without the built-in ones.
+    pub tools: Vec<Tool>,
+    pub assertions: Vec<Assertion>,
+    /// The root file's own tests.
+    pub tests: Vec<TestBlock>,
+    pub notes: Notes,
+}
+
+/// What only the author's tools need to know.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Notes {
+    /// One for each of `Policy::rules`.
+    pub rules: Vec<RuleNotes>,
+    pub unused_lets: Vec<(String, Span)>,
+    /// The span of every comment.
+    pub comments: Vec<Span>,
+    /// The span of every statement.
+    pub statements: Vec<Span>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct RuleNotes {
+    pub when: Span,
+    pub unless: Option<Span>,
+    /// Each comparison and `let` name that is written in the rule itself.
+    pub written: Vec<(CondId, Span)>,
+}

@@ -1,0 +1,135 @@
+//! Rules and their effects.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CondId, Regex};
+use crate::compiler::diag::Span;
+use crate::model::{Field, Key};
+
+/// What happens to a call. Ordered from the most lenient to the strictest.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The policy has no objection.
+    #[default]
+    Allow,
+    /// A person must approve first.
+    Approve,
+    /// The tool does not run; the decision holds its result.
+    Respond,
+    /// The tool does not run; the decision's message is its error.
+    Fail,
+    /// The tool does not run or, after the call, its result is withheld.
+    Block,
+}
+
+impl Verdict {
+    pub(crate) const ALL: [Self; 5] = [Self::Allow, Self::Approve, Self::Respond, Self::Fail, Self::Block];
+
+    /// The word for it in policies and on the wire.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Approve => "approve",
+            Self::Respond => "respond",
+            Self::Fail => "fail",
+            Self::Block => "block",
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.as_str())
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Phase {
+    Before,
+    After,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rule {
+    /// The full name: `git.force-push`, or `file.policy:12` if it has none.
+    pub name: String,
+    pub phase: Phase,
+    pub when: CondId,
+    pub unless: Option<CondId>,
+    pub effect: Effect,
+    pub is_final: bool,
+    pub is_shadow: bool,
+    /// The built-in `opaque` rule, which raises a verdict and never displaces the default.
+    pub only_raises: bool,
+    pub waivers: Vec<Waiver>,
+    /// The whole statement. Empty for the built-in rule.
+    pub span: Span,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Waiver {
+    pub when: Option<CondId>,
+    /// The last day on which it holds, in days since 1970-01-01.
+    pub until: Option<i32>,
+    pub reason: String,
+    pub span: Span,
+}
+
+/// JSON is kept as compact text, which any format can store.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Effect {
+    Allow,
+    Approve(Option<Message>),
+    Block(Option<Message>),
+    Respond { json: String },
+    Fail(Message),
+    Warn(Message),
+    Set { keys: Vec<Key>, json: String },
+    Remove { keys: Vec<Key> },
+    Redact { regex: Regex, with: String },
+}
+
+impl Effect {
+    /// `None` for an effect that decides nothing.
+    pub fn verdict(&self) -> Option<Verdict> {
+        match self {
+            Self::Allow => Some(Verdict::Allow),
+            Self::Approve(_) => Some(Verdict::Approve),
+            Self::Block(_) => Some(Verdict::Block),
+            Self::Respond { .. } => Some(Verdict::Respond),
+            Self::Fail(_) => Some(Verdict::Fail),
+            Self::Warn(_) | Self::Set { .. } | Self::Remove { .. } | Self::Redact { .. } => None,
+        }
+    }
+
+    pub fn message(&self) -> Option<&Message> {
+        match self {
+            Self::Approve(message) | Self::Block(message) => message.as_ref(),
+            Self::Fail(message) | Self::Warn(message) => Some(message),
+            _ => None,
+        }
+    }
+
+    pub fn keyword(&self) -> &'static str {
+        match self {
+            Self::Warn(_) => "warn",
+            Self::Set { .. } => "set",
+            Self::Remove { .. } => "remove",
+            Self::Redact { .. } => "redact",
+            deciding => deciding.verdict().unwrap_or_default().as_str(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Message(pub Vec<MessagePart>);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum MessagePart {
+    Text(String),
+    Field(Field),
+}

@@ -1,0 +1,42 @@
+//! What a policy claims about itself: `test` blocks and `assert`.
+
+use serde_json::Value;
+
+use super::{CondId, Verdict};
+use crate::compiler::diag::Span;
+use crate::model::Call;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Assertion {
+    pub name: String,
+    pub when: CondId,
+    pub at_least: bool,
+    pub verdict: Verdict,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct TestBlock {
+    pub name: String,
+    pub steps: Vec<TestStep>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum TestStep {
+    /// `call` holds only what the line says: the tool, its arguments and each `with`.
+    Call {
+        call: Box<Call>,
+        returns: Option<Value>,
+        expect: Expect,
+        span: Span,
+    },
+    Wait {
+        seconds: u64,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Expect {
+    Verdict { verdict: Verdict, by: Option<String> },
+    Result(Value),
+}

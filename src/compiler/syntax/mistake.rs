@@ -1,0 +1,316 @@
+//! Turns pest's "expected one of these rules" into a message with a cause and a fix.
+
+use pest::error::{Error, ErrorVariant, InputLocation};
+
+use super::grammar::Rule;
+use super::scan::{Kind, Scanner, Token};
+use super::words::{self, EFFECTS, OPERATORS, STATEMENTS};
+use crate::compiler::diag::{Diagnostic, SourceId, Span, code};
+use crate::text::is_invisible;
+use crate::text::suggest::{choose_from, either, nearest, quoted};
+
+const STEP_EXPECTS: &str =
+    "a step expects a verdict or `result JSON`; a snapshot of calls also holds messages and warnings";
+
+/// The place at which a statement stops making sense.
+pub(super) struct Mistake<'a> {
+    source: SourceId,
+    expected: &'a [Rule],
+    /// The statement's first word.
+    head: &'a str,
+    previous: Option<Token<'a>>,
+    /// `None` at the end of the text.
+    pub found: Option<Token<'a>>,
+    next: &'a str,
+    found_starts_statement: bool,
+    /// The innermost bracket that is still open.
+    open: Option<Token<'a>>,
+    /// Whether `previous` stands right after a test step's verdict, on its line.
+    follows_verdict: bool,
+}
+
+impl<'a> Mistake<'a> {
+    /// `error` comes from parsing the text from `start` on.
+    pub fn new(text: &'a str, source: SourceId, start: usize, error: &'a Error<Rule>) -> Self {
+        let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
+        let expected = match &error.variant {
+            ErrorVariant::ParsingError { positives, .. } => positives.as_slice(),
+            ErrorVariant::CustomError { .. } => &[],
+        };
+        let mut tokens = Scanner::new(text, start).code().peekable();
+        let head = tokens.peek().map_or("", |token| token.text);
+        let (mut previous, mut open, mut last_three) = (None, Vec::new(), [""; 3]);
+        while let Some(token) = tokens.next_if(|token| token.range().end <= start + at) {
+            match token.text {
+                "(" | "[" | "{" => open.push(token),
+                ")" | "]" | "}" => drop(open.pop()),
+                _ => {}
+            }
+            previous = Some(token);
+            last_three = [last_three[1], last_three[2], token.text];
+        }
+        let follows_verdict = last_three[0] == "=>" && previous.is_some_and(|token| !token.starts_line);
+        let found = tokens.next();
+        let found_starts_statement = found.is_some_and(|found| super::starts_statement(found, tokens.clone()));
+        let next = tokens.next().map_or("", |token| token.text);
+        Self {
+            source,
+            expected,
+            head,
+            previous,
+            found,
+            next,
+            found_starts_statement,
+            open: open.pop(),
+            follows_verdict,
+        }
+    }
+
+    /// `is_new_statement` says that all before the fault is a whole statement.
+    pub fn diagnostic(&self, is_new_statement: bool) -> Diagnostic {
+        if let Some(diagnostic) = self.found.and_then(|found| self.bad_token(found)) {
+            return diagnostic;
+        }
+        let is_new_statement = is_new_statement || (self.previous.is_none() && self.expects(Rule::kw_let));
+        let expected = if is_new_statement { "a statement".to_owned() } else { self.expected_in_words() };
+        let found = self.found.map_or("the end of the text".to_owned(), |found| quoted(found.text));
+        let mut diagnostic = Diagnostic::error(code::SYNTAX, format!("expected {expected}, found {found}"));
+
+        diagnostic = match (self.previous, self.found) {
+            (Some(previous), _) if self.is_cut_short() => {
+                diagnostic.label(self.span(previous), "the statement breaks off here")
+            }
+            (_, Some(found)) => diagnostic.at(self.span(found)),
+            _ => diagnostic,
+        };
+        if let Some(open) = self.open.filter(|_| self.is_unclosed()) {
+            diagnostic = diagnostic.label(self.span(open), "this is never closed");
+        }
+        diagnostic.help = if is_new_statement { Some(self.statement_help()) } else { self.help() };
+        diagnostic
+    }
+
+    fn span(&self, token: Token<'_>) -> Span {
+        Span::new(self.source, token.range())
+    }
+
+    fn expects(&self, rule: Rule) -> bool {
+        self.expected.contains(&rule)
+    }
+
+    fn found_text(&self) -> &str {
+        self.found.map_or("", |found| found.text)
+    }
+
+    fn is_cut_short(&self) -> bool {
+        self.found.is_none_or(|found| found.starts_line && self.found_starts_statement)
+    }
+
+    /// Whether an open bracket should have been closed by now.
+    fn is_unclosed(&self) -> bool {
+        self.is_cut_short() || matches!(self.found_text(), "then" | "unless")
+    }
+
+    fn expects_value(&self) -> bool {
+        [Rule::null, Rule::expression, Rule::conjunction, Rule::comparison].into_iter().any(|rule| self.expects(rule))
+    }
+
+    fn expected_in_words(&self) -> String {
+        if self.expects(Rule::null) {
+            return if self.expects(Rule::kw_not) { "a condition" } else { "a value" }.to_owned();
+        }
+        let mut choices: Vec<String> = Vec::new();
+        for &rule in self.expected {
+            let words = words::description(rule).map(str::to_owned).or_else(|| words::spelling(rule).map(quoted));
+            choices.extend(words.filter(|words| !choices.contains(words)));
+        }
+        choices.sort_by_key(|words| words.starts_with("the "));
+        if choices.is_empty() { "a condition".to_owned() } else { either(choices) }
+    }
+
+    /// A token that is wrong wherever it stands.
+    fn bad_token(&self, found: Token<'_>) -> Option<Diagnostic> {
+        let error =
+            |message: &str, help: &str| Diagnostic::error(code::SYNTAX, message).at(self.span(found)).help(help);
+        let is_odd = |c: char| c.is_control() || is_invisible(c) || !(c.is_ascii() || c.is_alphanumeric());
+        Some(match found.kind {
+            Kind::Unclosed
+                if found.text.starts_with("//") && self.previous.is_some_and(|word| word.text == "matches") =>
+            {
+                error("the regex is empty", "write `\\/` for a slash inside a regex")
+            }
+            _ if found.text.starts_with("//") || found.text.starts_with("/*") || found.text == "--" => {
+                error("this is not how a comment starts", "a comment starts with `#` and runs to the end of the line")
+            }
+            Kind::Unclosed if self.previous.is_some_and(|previous| previous.kind == Kind::Regex) => error(
+                "a slash has ended the regex early",
+                "write `\\/` for a slash inside a regex; a path goes in double quotes",
+            ),
+            Kind::Unclosed if found.text.starts_with('/') => {
+                error("the regex is never closed", "end it with `/` on the same line; a path goes in double quotes")
+            }
+            Kind::Unclosed if found.text.contains(['“', '”', '‘', '’']) => {
+                Diagnostic::error(code::WRONG_CHARACTER, "a curly quote does not end a string")
+                    .at(self.span(found))
+                    .help("write straight double quotes: \"…\"")
+            }
+            Kind::Unclosed => {
+                error("the string is never closed", "end it with `\"` on the same line; write `\\n` for a line break")
+            }
+            Kind::Mark if found.text.contains(is_odd) => odd_character(found.text, self.span(found)),
+            _ => return None,
+        })
+    }
+
+    fn statement_help(&self) -> String {
+        match self.found_text() {
+            "unless" => "`unless` comes before `then`: `when … unless … then …`".to_owned(),
+            "else" | "otherwise" => "there is no `else`; write `default block`, or a second rule".to_owned(),
+            "allow" | "approve" | "block" | "deny" | "permit" | "forbid" => {
+                "the effect comes last: `when CONDITION then block`".to_owned()
+            }
+            word => match nearest(word, STATEMENTS.iter().copied()) {
+                Some(keyword) => format!("did you mean `{keyword}`?"),
+                None => "a statement starts with `rule`, `when`, `after`, `let`, `use`, `default`, `tool`, `waive`, \
+                         `assert` or `test`"
+                    .to_owned(),
+            },
+        }
+    }
+
+    fn help(&self) -> Option<String> {
+        let (previous, found) = (self.previous.map_or("", |token| token.text), self.found_text());
+        let previous_kind = self.previous.map(|token| token.kind);
+        let touches_previous =
+            self.previous.zip(self.found).is_some_and(|(left, right)| left.range().end == right.start);
+        let is_word = self.found.is_some_and(|found| found.kind == Kind::Word);
+        let help = match (previous, found) {
+            (_, ";") => "statements need no `;`; remove it",
+            ("let", word) if words::is_reserved(word) => {
+                return Some(format!("`{word}` is a keyword; choose another name"));
+            }
+            ("not", "under") => "write `outside`, or put `not` before the whole comparison",
+            ("not", word) if OPERATORS.contains(&word) => {
+                return Some(format!("put `not` before the whole comparison: `not FIELD {word} …`"));
+            }
+            ("after", "when") => "`after` takes the place of `when`: `after CONDITION then …`",
+            ("when" | "after", "then") => "write `true` for a rule that always matches",
+            ("allow", _) if found.starts_with('"') => "`allow` takes no message; put the reason in a `#` comment",
+            ("respond" | "fail", _) | ("=>", "warn") if self.head == "test" => STEP_EXPECTS,
+            _ if self.follows_verdict && previous.starts_with(|c: char| c == '"' || c.is_ascii_digit()) => STEP_EXPECTS,
+            (_, ",") if self.head == "test" && self.expects(Rule::kw_wait) => "steps need no `,`; remove it",
+            (_, word)
+                if self.expects(Rule::kw_returns)
+                    && self.expects(Rule::comma)
+                    && (word == "and" || self.next == "=") =>
+            {
+                "put a comma between the settings"
+            }
+            ("fail" | "warn", _) => "this effect needs a message in double quotes",
+            (_, "unless") if self.expects(Rule::boundary) => "`unless` comes before `then`: `when … unless … then …`",
+            (_, "unless") if self.head == "assert" => "an assertion has no `unless`; write `and not (…)`",
+            (_, "unless") if self.expects(Rule::kw_then) => "a rule has one `unless`; join the exceptions with `or`",
+            (_, "," | "and") if self.expects(Rule::boundary) && self.head != "let" => {
+                "a rule has one effect; write a second rule for another"
+            }
+            (_, "within" | "since" | "across") => "this goes inside the brackets: `count(CONDITION within 10m) > 3`",
+            (_, ",") if self.open.is_some_and(|open| open.text == "(") => {
+                "a list goes in square brackets: `[\"a\", \"b\"]`"
+            }
+            (_, "=>" | "->" | ":" | "{") if self.expects(Rule::kw_then) => "write `then` before the effect",
+            (_, word) if self.expects(Rule::kw_then) && (EFFECTS.contains(&word) || word == "deny") => {
+                "write `then` before the effect"
+            }
+            _ if previous_kind == Some(Kind::Regex) && touches_previous => {
+                "write `\\/` for a slash inside a regex; a path goes in double quotes"
+            }
+            _ if previous_kind == Some(Kind::String) && touches_previous && is_word => {
+                "write `\\\"` for a quote inside a string"
+            }
+            (_, "(") if touches_previous && previous_kind == Some(Kind::Word) => {
+                let functions = ["seen", "count", "sum", "chance"];
+                return Some(match nearest(previous, functions) {
+                    Some(function) => format!("did you mean `{function}(…)`?"),
+                    None => "only `seen`, `count`, `sum` and `chance` take brackets; an operator stands between its \
+                             sides: `cmd contains \"x\"`"
+                        .to_owned(),
+                });
+            }
+            _ if self.expects(Rule::effect) && is_word && !self.found_starts_statement => {
+                return Some(choose_from(found, EFFECTS));
+            }
+            _ if self.expects(Rule::effect) => "end the rule with an effect such as `block \"why\"`",
+            _ if self.expects(Rule::verdict) || self.expects(Rule::expectation) => {
+                return Some(choose_from(found, &["allow", "approve", "block"]));
+            }
+            (_, _) if self.next == ":" && self.head != "tool" && self.open.is_some_and(|open| open.text == "{") => {
+                "keys go in double quotes: `{\"path\": \"a.txt\"}`"
+            }
+            _ if self.expects(Rule::kw_where) => "write `sum(args.amount where CONDITION)`",
+            _ if self.expects(Rule::duration) && !self.expects_value() => {
+                "write a whole number and `s`, `m`, `h` or `d`, without a space"
+            }
+            ("until", _) => "write the date without quotes, as YEAR-MONTH-DAY",
+            _ => return self.keyword_help().or_else(|| self.shape_help().map(str::to_owned)),
+        };
+        Some(help.to_owned())
+    }
+
+    fn keyword_help(&self) -> Option<String> {
+        let keywords = self.expected.iter().filter_map(|&rule| words::spelling(rule));
+        let operators = OPERATORS.iter().copied().filter(|_| self.expects(Rule::operator));
+        let found = self.found.filter(|found| found.kind == Kind::Word)?.text;
+        nearest(found, keywords.chain(operators)).map(|keyword| format!("did you mean `{keyword}`?"))
+    }
+
+    /// The form of the whole statement, for want of anything more exact.
+    fn shape_help(&self) -> Option<&'static str> {
+        let lacks_quotes = !self.found_starts_statement
+            && self.found.is_some_and(|found| found.kind != Kind::String && !words::is_reserved(found.text));
+        Some(match self.head {
+            _ if self.found_text() == "else" => "there is no `else`; write a second rule, or a `default`",
+            _ if self.found_text().starts_with(|c: char| c.is_ascii_digit()) && self.found_text().contains('_') => {
+                "write a number without `_`"
+            }
+            _ if self.expects_value() && lacks_quotes && !matches!(self.found_text(), ")" | "]" | ",") => {
+                "text goes in double quotes"
+            }
+            _ if let Some(open) = self.open.filter(|_| self.is_unclosed()) => match open.text {
+                "(" => "close it with `)`",
+                "[" => "close it with `]`",
+                _ => "close it with `}`",
+            },
+            _ if self.expects(Rule::comma) && self.expects(Rule::close_bracket) => "put a comma between the elements",
+            _ if self.expects(Rule::kw_and) && (self.next == "==" || OPERATORS.contains(&self.next)) => {
+                "join conditions with `and` or `or`"
+            }
+            _ if self.expects(Rule::string) && self.expects(Rule::boundary) && lacks_quotes => {
+                "a message goes in double quotes"
+            }
+            "use" => "write `use std.NAME` or `use \"file.policy\"`",
+            "let" => "write `let NAME = VALUE`",
+            "tool" => "write `tool NAME { argument: TYPE, other?: TYPE }`",
+            "waive" => "write `waive RULE [when CONDITION] [until DATE] \"why\"`",
+            "assert" => "write `assert \"name\": when CONDITION then [at least] VERDICT`",
+            "test" => "write `test \"name\" { terminal \"command\" => VERDICT }`",
+            "rule" | "when" | "after" | "final" | "shadow" => {
+                "write `rule NAME: when CONDITION [unless CONDITION] then EFFECT`"
+            }
+            _ => return None,
+        })
+    }
+}
+
+pub(super) fn odd_character(text: &str, span: Span) -> Diagnostic {
+    let c = text.chars().next().unwrap_or_default();
+    let (what, help) = match c {
+        '\u{A0}' | '\u{202F}' => ("a no-break space", "replace it with an ordinary space"),
+        _ if c.is_control() => ("a control character", "remove it"),
+        _ if is_invisible(c) => ("an invisible character", "remove it"),
+        _ if c.is_whitespace() => ("an unusual space", "replace it with an ordinary space"),
+        '‐'..='―' | '−' => ("a typographic dash", "write a plain `-`"),
+        _ => ("a special character", "remove it, or put it in a string"),
+    };
+    let message = format!("{what} (U+{:04X}) stands outside a string", u32::from(c));
+    Diagnostic::error(code::WRONG_CHARACTER, message).at(span).help(help)
+}

@@ -1,0 +1,302 @@
+//! A policy as the runtime holds it: one block of bytes, of which a call decodes what it reaches.
+//!
+//! The same bytes serve in memory and in the cache on disk. Their layout belongs to one build of
+//! the program and is never kept across builds.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::table::{self, Table};
+use super::{Bytes, Edge, NodeId, Probe, RuleId, Tree, key};
+use crate::compiler::ir::show::Lookup;
+use crate::compiler::ir::{Atom, Cond, CondId, Effect, MessagePart, Phase, Policy, Query, Rule, Verdict};
+use crate::model::Root;
+use crate::model::tools::Tool;
+
+/// A key and a node's id, little-endian.
+const EDGE_BYTES: usize = 12;
+
+#[derive(Debug)]
+pub(crate) struct Compiled {
+    pub summary: Summary,
+    bytes: Bytes,
+    /// Where the policy ends in `bytes`.
+    end: usize,
+    conds: Table<Cond>,
+    rules: Table<Rule>,
+    nodes: Table<FlatNode>,
+    damaged: AtomicBool,
+}
+
+/// What is needed of a policy for every call.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub default: Verdict,
+    pub rule_count: RuleId,
+    pub tools: Vec<Tool>,
+    /// The fields that conditions read.
+    pub roots: BTreeSet<Root>,
+    /// The names that conditions and messages read from `env`.
+    pub variables: BTreeSet<String>,
+    /// What conditions ask of history.
+    pub queries: Vec<Query>,
+    pub uses_chance: bool,
+    pub has_after_rules: bool,
+    /// Whether a rule answers in a tool's place.
+    pub has_canned_rules: bool,
+    pub redactions: Vec<RuleId>,
+    pub expiries: Vec<Expiry>,
+}
+
+/// A waiver that ends.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Expiry {
+    pub rule: String,
+    /// Its last day.
+    pub until: i32,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct FlatNode {
+    pub rules: Vec<RuleId>,
+    pub switches: Vec<Switch>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Switch {
+    pub probe: Probe,
+    /// Where its edges are, sorted by key.
+    edges: Range<u32>,
+}
+
+impl Switch {
+    /// Distinct for each switch of a policy that has edges.
+    pub fn id(&self) -> u32 {
+        self.edges.start
+    }
+}
+
+/// The edges of one switch.
+#[derive(Clone, Copy)]
+pub(crate) struct Edges<'a> {
+    policy: &'a Compiled,
+    start: usize,
+    pub count: usize,
+}
+
+impl Edges<'_> {
+    pub fn all(self) -> impl Iterator<Item = (u64, NodeId)> {
+        self.from(0)
+    }
+
+    pub fn find(self, key: u64) -> impl Iterator<Item = NodeId> {
+        let (mut first, mut end) = (0, self.count);
+        while first < end {
+            let middle = first.midpoint(end);
+            if self.get(middle).is_some_and(|edge| edge.0 < key) { first = middle + 1 } else { end = middle }
+        }
+        self.from(first).take_while(move |edge| edge.0 == key).map(|edge| edge.1)
+    }
+
+    fn from(self, first: usize) -> impl Iterator<Item = (u64, NodeId)> {
+        (first..self.count).map_while(move |index| self.get(index))
+    }
+
+    fn get(self, index: usize) -> Option<(u64, NodeId)> {
+        self.policy.checked(self.policy.bytes.array(self.start + index * EDGE_BYTES)).map(decode_edge)
+    }
+}
+
+fn decode_edge([a, b, c, d, e, f, g, h, child @ ..]: [u8; EDGE_BYTES]) -> (u64, NodeId) {
+    (u64::from_le_bytes([a, b, c, d, e, f, g, h]), NodeId::from_le_bytes(child))
+}
+
+/// Comes last in the bytes, followed by its length.
+#[derive(Serialize, Deserialize)]
+struct Directory {
+    summary: Summary,
+    conds: Range<usize>,
+    rules: Range<usize>,
+    nodes: Range<usize>,
+}
+
+impl Compiled {
+    /// Fails only if the policy cannot be serialised, which would be a bug.
+    pub fn new(policy: &Policy) -> Result<Self, String> {
+        let bytes = encode(policy).map_err(|error| format!("the policy cannot be compiled: {error}"))?;
+        let end = bytes.len();
+        Self::from_bytes(Bytes::Whole(bytes), end).ok_or_else(|| "the compiled policy cannot be read back".to_owned())
+    }
+
+    /// The policy in the bytes before `end`.
+    pub fn from_bytes(bytes: Bytes, end: usize) -> Option<Self> {
+        let directory: Directory = postcard::from_bytes(&bytes.get(bytes.record_before(end)?)?).ok()?;
+        Some(Self {
+            summary: directory.summary,
+            conds: Table::new(directory.conds, &bytes)?,
+            rules: Table::new(directory.rules, &bytes)?,
+            nodes: Table::new(directory.nodes, &bytes)?,
+            damaged: AtomicBool::new(false),
+            bytes,
+            end,
+        })
+    }
+
+    pub fn to_bytes(&self) -> Option<Vec<u8>> {
+        self.bytes.get(0..self.end).map(Cow::into_owned)
+    }
+
+    pub fn rule(&self, id: RuleId) -> Option<&Rule> {
+        self.checked(self.rules.get(id, &self.bytes))
+    }
+
+    pub fn node(&self, id: NodeId) -> Option<&FlatNode> {
+        self.checked(self.nodes.get(id, &self.bytes))
+    }
+
+    pub fn edges(&self, switch: &Switch) -> Edges<'_> {
+        Edges { policy: self, start: switch.edges.start as usize, count: switch.edges.len() / EDGE_BYTES }
+    }
+
+    /// Whether any look-up has failed. No decision made since then can be trusted.
+    pub fn is_damaged(&self) -> bool {
+        self.damaged.load(Ordering::Relaxed)
+    }
+
+    fn checked<T>(&self, found: Option<T>) -> Option<T> {
+        if found.is_none() {
+            self.damaged.store(true, Ordering::Relaxed);
+        }
+        found
+    }
+}
+
+impl Lookup for Compiled {
+    fn cond(&self, id: CondId) -> Option<&Cond> {
+        self.checked(self.conds.get(id, &self.bytes))
+    }
+}
+
+fn encode(policy: &Policy) -> postcard::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let nodes = flatten(&Tree::new(policy), &mut bytes);
+    let directory = Directory {
+        summary: Summary::of(policy),
+        conds: table::write(policy.conds.as_slice(), &mut bytes)?,
+        rules: table::write(&policy.rules, &mut bytes)?,
+        nodes: table::write(&nodes, &mut bytes)?,
+    };
+    let start = bytes.len();
+    postcard::to_io(&directory, &mut bytes)?;
+    bytes.extend(((bytes.len() - start) as u32).to_le_bytes());
+    Ok(bytes)
+}
+
+/// Appends every switch's edges to `bytes`.
+fn flatten(tree: &Tree, bytes: &mut Vec<u8>) -> Vec<FlatNode> {
+    // Literals that share most of their text are told apart by the gram that is least used so far.
+    let mut gram_uses = HashMap::<u64, u32>::default();
+    let mut key_of = |edge: &Edge| match edge {
+        Edge::Text(text) => key::text(text),
+        Edge::Number(number) => key::number(*number),
+        Edge::Folder(path) => key::folder(path.anchor, &path.rest),
+        Edge::Present => key::PRESENT,
+        Edge::Literal(text) => {
+            let gram = key::grams(text).min_by_key(|gram| gram_uses.get(gram).copied()).unwrap_or_default();
+            *gram_uses.entry(gram).or_default() += 1;
+            gram
+        }
+    };
+    let mut switch = |(probe, children): super::build::Branches<'_>| {
+        let each = children.iter().flat_map(|&(edges, child)| edges.iter().map(move |edge| (edge, child)));
+        let mut edges = BTreeSet::new();
+        for (edge, child) in each {
+            edges.insert((key_of(edge), child));
+            if let Edge::Folder(path) = edge {
+                edges.extend(key::holders(path.anchor, &path.rest).map(|holder| (holder, child)));
+            }
+        }
+        let start = bytes.len() as u32;
+        for (key, child) in &edges {
+            bytes.extend(key.to_le_bytes().into_iter().chain(child.to_le_bytes()));
+        }
+        (!edges.is_empty()).then(|| Switch { probe: probe.clone(), edges: start..bytes.len() as u32 })
+    };
+    let flat = |node: &super::Node| FlatNode {
+        rules: node.rules.clone(),
+        switches: tree.branches(node).into_iter().filter_map(&mut switch).collect(),
+    };
+    tree.nodes.iter().map(flat).collect()
+}
+
+impl Summary {
+    fn of(policy: &Policy) -> Self {
+        let atoms = atoms_in_force(policy);
+        let fields = || atoms.iter().flat_map(|atom| atom.fields());
+        let parts = policy.rules.iter().filter_map(|rule| rule.effect.message()).flat_map(|message| &message.0);
+        let shown = parts.filter_map(|part| if let MessagePart::Field(field) = part { Some(field) } else { None });
+        let variables = fields().chain(shown).filter(|field| field.root == Root::Env);
+        let mut queries = Vec::new();
+        let mut known = foldhash::HashSet::default();
+        for atom in &atoms {
+            if let Atom::Total { query, .. } = atom
+                && known.insert(query)
+            {
+                queries.push(query.clone());
+            }
+        }
+        let is_redaction = |rule: &Rule| matches!(rule.effect, Effect::Redact { .. });
+        let waivers = policy.rules.iter().flat_map(|rule| rule.waivers.iter().map(move |waiver| (rule, waiver)));
+        Self {
+            default: policy.default,
+            rule_count: policy.rules.len() as RuleId,
+            tools: policy.tools.clone(),
+            roots: fields().map(|field| field.root).collect(),
+            variables: variables.map(|field| field.key().to_owned()).collect(),
+            queries,
+            uses_chance: atoms.iter().any(|atom| matches!(atom, Atom::Chance { .. })),
+            has_after_rules: policy.rules.iter().any(|rule| rule.phase == Phase::After),
+            has_canned_rules: policy
+                .rules
+                .iter()
+                .any(|it| matches!(it.effect.verdict(), Some(Verdict::Respond | Verdict::Fail))),
+            redactions: (0..).zip(&policy.rules).filter(|(_, rule)| is_redaction(rule)).map(|(id, _)| id).collect(),
+            expiries: waivers
+                .filter_map(|(rule, waiver)| {
+                    Some(Expiry { rule: rule.name.clone(), until: waiver.until?, reason: waiver.reason.clone() })
+                })
+                .collect(),
+        }
+    }
+}
+
+/// The atoms that rules and waivers reach. An `assert` or an unused `let` costs nothing at run time.
+fn atoms_in_force(policy: &Policy) -> Vec<&Atom> {
+    let of_rule = |rule: &Rule| {
+        let waivers = rule.waivers.iter().filter_map(|waiver| waiver.when);
+        waivers.chain([rule.when]).chain(rule.unless).collect::<Vec<_>>()
+    };
+    let mut open: Vec<CondId> = policy.rules.iter().rev().flat_map(of_rule).collect();
+    let mut seen = foldhash::HashSet::default();
+    let mut atoms = Vec::new();
+    while let Some(id) = open.pop() {
+        match policy.conds.get(id).filter(|_| seen.insert(id)) {
+            Some(Cond::Atom(atom)) => {
+                if let Atom::Total { query, .. } = atom {
+                    open.extend([query.cond].into_iter().chain(query.since));
+                }
+                atoms.push(atom);
+            }
+            Some(Cond::Not(inner)) => open.push(*inner),
+            Some(Cond::All(parts) | Cond::Any(parts)) => open.extend(parts),
+            None => {}
+        }
+    }
+    atoms
+}

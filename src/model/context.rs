@@ -1,0 +1,197 @@
+//! All that is known of a call apart from its actions.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::model::path::{split_tilde, tilde_folders};
+use crate::model::{Anchor, Call, Frame, Path, wild};
+
+/// What only the machine can tell. Each is asked only if it is needed.
+pub(crate) trait Machine {
+    /// No answer from before this may be given again unchecked.
+    fn begin_call(&self) {}
+    fn variable(&self, name: &str) -> Option<String>;
+    /// A variable that the runtime sets itself, whatever environment a call brings.
+    fn own_variable(&self, _name: &str) -> Option<String> {
+        None
+    }
+    fn user(&self) -> Option<String>;
+    fn branch(&self, folder: &str) -> Branch;
+    fn now(&self) -> Timestamp;
+    fn working_folder(&self) -> Option<String>;
+    fn home(&self) -> String;
+    /// The nearest folder at or above this one that is a git checkout.
+    fn git_root(&self, folder: &str) -> Option<String>;
+    /// The path with its symlinks followed, if it passes through any.
+    fn real_path(&self, path: &str, follow_last: bool) -> Option<String>;
+    /// As `real_path`, for a folder that is asked about on every call.
+    fn real_folder(&self, folder: &str) -> Option<Arc<str>>;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Branch {
+    /// No repository, or a detached head.
+    None,
+    Unknown,
+    Named(String),
+}
+
+/// A folder at which a policy's paths start.
+#[derive(Debug, Clone)]
+pub(crate) struct Folder {
+    pub name: String,
+    real_name: OnceCell<Option<Arc<str>>>,
+}
+
+impl From<String> for Folder {
+    fn from(name: String) -> Self {
+        Self { name, real_name: OnceCell::new() }
+    }
+}
+
+pub(crate) struct Scene<'a> {
+    pub call: &'a Call,
+    pub machine: &'a dyn Machine,
+    pub now: Timestamp,
+    pub seed: u64,
+    places: Places,
+}
+
+/// Finding these takes system calls that cost more than a whole decision on arguments.
+#[derive(Clone, Default)]
+struct Places {
+    cwd: OnceCell<String>,
+    project: OnceCell<Folder>,
+    home: OnceCell<Folder>,
+    /// Why one of them is only a stand-in.
+    failure: OnceCell<String>,
+}
+
+impl<'a> Scene<'a> {
+    /// Fills in from the machine what the call leaves out.
+    pub fn new(call: &'a Call, machine: &'a dyn Machine, seed: u64) -> Result<Self, String> {
+        let scene = Self::lazy(call, machine, seed)?;
+        let _ = (scene.cwd(), scene.project(), scene.home());
+        scene.check().map(|()| scene)
+    }
+
+    /// Asks the machine for a folder only once it is needed. Any decision must then pass [`Self::check`].
+    pub fn lazy(call: &'a Call, machine: &'a dyn Machine, seed: u64) -> Result<Self, String> {
+        machine.begin_call();
+        let now = call.time.unwrap_or_else(|| machine.now());
+        let scene = Self { call, machine, now, seed, places: Places::default() };
+        // A folder that the call itself names is always checked.
+        let _ = (call.cwd.is_some().then(|| scene.cwd()), call.project.is_some().then(|| scene.project()));
+        let _ = call.env.is_some().then(|| scene.home());
+        scene.check().map(|()| scene)
+    }
+
+    /// Fails if a folder that was asked for is not usable.
+    pub fn check(&self) -> Result<(), String> {
+        self.places.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// The same scene for the call in another state.
+    pub fn with_call<'b>(&self, call: &'b Call) -> Scene<'b>
+    where
+        'a: 'b,
+    {
+        Scene { call, places: self.places.clone(), ..*self }
+    }
+
+    pub fn cwd(&self) -> &str {
+        self.places.cwd.get_or_init(|| match self.call.cwd.as_deref() {
+            Some(cwd) if cwd.starts_with('/') => self.folder("cwd", cwd, None),
+            cwd => match self.machine.working_folder() {
+                Some(own) => self.folder("cwd", cwd.unwrap_or("."), Some(&own)),
+                None => self.stand_in("the call has no absolute `cwd`, and this process has none".into()),
+            },
+        })
+    }
+
+    pub fn project(&self) -> &Folder {
+        self.places.project.get_or_init(|| {
+            Folder::from(match &self.call.project {
+                Some(project) => self.folder("project", project, Some(self.cwd())),
+                None => self.machine.git_root(self.cwd()).unwrap_or_else(|| self.cwd().to_owned()),
+            })
+        })
+    }
+
+    pub fn home(&self) -> &Folder {
+        self.places.home.get_or_init(|| {
+            let home = self.variable("HOME").filter(|home| home.starts_with('/'));
+            self.folder("HOME", &home.unwrap_or_else(|| self.machine.home().into()), None).into()
+        })
+    }
+
+    /// Where an action runs, if that is known.
+    pub fn folder_of(&'a self, frame: &'a Frame) -> Option<&'a str> {
+        if frame.is_the_calls_own { Some(self.cwd()) } else { frame.cwd.as_deref() }
+    }
+
+    fn folder(&self, what: &str, text: &str, base: Option<&str>) -> String {
+        let is_plain = !text.contains('\0') && !wild::is_wild(text) && (text.starts_with('/') || base.is_some());
+        match Path::resolve(text, base).filter(|_| is_plain) {
+            Some(path) => path.into_string(),
+            None => self.stand_in(format!("`{what}` is {text:?}, which is not a usable folder")),
+        }
+    }
+
+    fn stand_in(&self, failure: String) -> String {
+        self.places.failure.get_or_init(|| failure);
+        "/".to_owned()
+    }
+
+    pub fn variable(&self, name: &str) -> Option<Cow<'a, str>> {
+        variable(self.call, self.machine, name)
+    }
+
+    pub fn user(&self) -> Option<String> {
+        self.call.user.clone().or_else(|| self.machine.user())
+    }
+
+    /// A path as a file tool reads it: a tilde as in the shell, and the rest from `cwd`. Of several
+    /// readings it is the widest, which takes in the others.
+    pub fn resolve(&self, text: &str) -> Option<Path> {
+        self.readings(&wild::literal(text)).pop().flatten()
+    }
+
+    /// Each path that marked text may stand for; `None` for one of which nothing is known.
+    pub fn readings(&self, text: &str) -> Vec<Option<Path>> {
+        let (folders, below) = match split_tilde(text) {
+            Some((name, below)) => (tilde_folders(name, &self.home().name, self.cwd()), below),
+            None => Default::default(),
+        };
+        if folders.is_empty() {
+            return vec![Path::resolve(text, Some(self.cwd()))];
+        }
+        folders.into_iter().map(|folder| Path::resolve(&(folder + below), None)).collect()
+    }
+
+    /// Each name of the folder at which a policy's path starts, without a final slash.
+    pub fn bases(&self, anchor: Anchor) -> impl Iterator<Item = &str> {
+        let folder = match anchor {
+            Anchor::Root => None,
+            Anchor::Home => Some(self.home()),
+            Anchor::Project => Some(self.project()),
+        };
+        let real_name = folder
+            .and_then(|folder| folder.real_name.get_or_init(|| self.machine.real_folder(&folder.name)).as_deref());
+        let name = folder.map_or("", |folder| &folder.name);
+        [name].into_iter().chain(real_name).map(|name| name.trim_end_matches('/'))
+    }
+}
+
+fn variable<'a>(call: &'a Call, machine: &dyn Machine, name: &str) -> Option<Cow<'a, str>> {
+    if let Some(own) = machine.own_variable(name) {
+        return Some(own.into());
+    }
+    match &call.env {
+        Some(env) => env.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.into()),
+        None => machine.variable(name).map(Cow::Owned),
+    }
+}

@@ -1,0 +1,192 @@
+//! One line of the audit log.
+
+use std::hash::{BuildHasher, RandomState};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::compiler::ir::Verdict;
+use crate::eval::{self, Decision};
+use crate::runtime::Snapshot;
+
+const VERSION: u64 = 1;
+
+/// A decision, with all that is needed to make it again. Fields may be added within a version.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Record {
+    version: u64,
+    pub id: String,
+    /// RFC 3339, in UTC.
+    pub time: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// What the host was told.
+    pub decision: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub layer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unsure: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub waived: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shadow: Vec<Match>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Match>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
+    /// The code that was asked for or used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grant: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub policies: Vec<LayerVerdict>,
+    /// `None` if the call could not be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<Snapshot>,
+    /// Only after a call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<ResultFacts>,
+    pub run: Run,
+}
+
+/// A rule that matched and did not decide.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Match {
+    pub rule: String,
+    /// The effect's keyword.
+    pub decision: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+/// What became of an `approve` that no host put to a person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Approval {
+    Off,
+    Pending,
+    Granted,
+    Unavailable,
+}
+
+/// What one layer said on its own, before shadow mode, grants and `--approvals off`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct LayerVerdict {
+    pub layer: String,
+    /// `None` if it did not load.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hash: Option<String>,
+    pub decision: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct ResultFacts {
+    pub succeeded: bool,
+    pub rewritten: bool,
+}
+
+/// How the engine was run.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Run {
+    pub approvals: Approvals,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shadow: bool,
+    pub seed: u64,
+    /// Only if a policy used history or `chance`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_number: Option<u64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub fleet_server: bool,
+}
+
+/// Who answers an `approve`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Approvals {
+    #[default]
+    Host,
+    Grant,
+    Off,
+}
+
+impl Record {
+    pub fn new(decision: &Decision, time: Timestamp) -> Self {
+        let (approval, grant) = match &decision.approval {
+            None => (None, None),
+            Some(eval::Approval::Off) => (Some(Approval::Off), None),
+            Some(eval::Approval::Unavailable) => (Some(Approval::Unavailable), None),
+            Some(eval::Approval::Pending(code)) => (Some(Approval::Pending), Some(code.clone())),
+            Some(eval::Approval::Granted(code)) => (Some(Approval::Granted), Some(code.clone())),
+        };
+        let matched = |rule: &str, keyword: &str, message: Option<&String>| Match {
+            rule: rule.to_owned(),
+            decision: keyword.to_owned(),
+            message: message.cloned(),
+        };
+        let random = RandomState::new().hash_one(time);
+        Self {
+            version: VERSION,
+            id: format!("{:012x}", random & 0xFFFF_FFFF_FFFF),
+            time: format!("{time:.6}"),
+            decision: decision.verdict,
+            rule: decision.rule.clone(),
+            layer: decision.layer.map(str::to_owned),
+            message: decision.message.clone(),
+            action: decision.action.clone(),
+            unsure: decision.unsure.clone(),
+            error: decision.error.clone(),
+            waived: decision.waived.clone(),
+            shadow: decision.shadow.iter().map(|it| matched(&it.rule, it.decision, it.message.as_ref())).collect(),
+            warnings: decision.warnings.iter().map(|it| matched(&it.rule, "warn", Some(&it.message))).collect(),
+            approval,
+            grant,
+            ..Self::default()
+        }
+    }
+
+    /// Fails with a clause that says why the line is no record.
+    pub fn parse(line: &[u8]) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u64,
+        }
+        let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line);
+        match serde_json::from_slice::<Self>(line) {
+            Ok(record) if record.version == VERSION && record.timestamp().is_some() => Ok(record),
+            _ => Err(match serde_json::from_slice(line) {
+                Ok(Versioned { version }) if version > VERSION => {
+                    format!("it has version {version}, which needs a newer policyc")
+                }
+                _ => "it is not an audit record".to_owned(),
+            }),
+        }
+    }
+
+    pub fn timestamp(&self) -> Option<Timestamp> {
+        self.time.parse().ok()
+    }
+
+    /// The call in a few words of the agent's own, which are not yet safe to print.
+    pub fn subject(&self) -> String {
+        let Some(call) = &self.call else { return "(no call)".to_owned() };
+        let text = |name: &str| call.args.get(name).and_then(|value| value.as_str());
+        match (text("command").filter(|_| call.tool == "terminal"), text("path").or(text("url"))) {
+            (Some(command), _) => command.to_owned(),
+            (None, Some(target)) => format!("{} {target}", call.tool),
+            (None, None) => format!("{} {}", call.tool, call.args),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Each layer decides alone, and the strictest wins.
+
+use std::sync::Arc;
+
+use crate::actions::{Split, split};
+use crate::compiler::ir::{Rule, Verdict};
+use crate::eval::{self, Candidates, Decision, Evaluator, History, Judgement, Returned, Shadowed};
+use crate::model::Scene;
+use crate::model::tools::Tool;
+use crate::runtime::layers::{Layer, LayerKind};
+
+/// With `shadow`, all layers but the machine's are only reported. `each` sees every layer's own decision.
+pub(in crate::runtime) fn decide(
+    layers: &[Arc<Layer>],
+    scene: &Scene<'_>,
+    splits: &Splits<'_>,
+    history: &dyn History,
+    shadow: bool,
+    each: &mut dyn FnMut(&Layer, &Decision),
+) -> Decision {
+    let mut whole = Decision::default();
+    let mut edits = Vec::new();
+    for (index, layer) in layers.iter().enumerate() {
+        let judgement = splits.judge(index, layer, scene, history);
+        let Judgement { mut decision, edits: own_edits } =
+            judgement.unwrap_or_else(|cause| Judgement { decision: Decision::failure(cause), edits: Vec::new() });
+        each(layer, &decision);
+        whole.waived.append(&mut decision.waived);
+        whole.shadow.append(&mut decision.shadow);
+        if shadow && layer.kind != LayerKind::Machine {
+            whole.shadow.extend(shadowed(decision, &own_edits));
+            continue;
+        }
+        whole.warnings.append(&mut decision.warnings);
+        edits.extend(own_edits);
+        if decision.verdict > whole.verdict || whole.verdict == Verdict::Allow && whole.rule.is_none() {
+            let names_its_layer =
+                layer.kind != LayerKind::Chosen && (decision.verdict > Verdict::Allow || decision.rule.is_some());
+            let layer = names_its_layer.then(|| layer.kind.name());
+            whole =
+                Decision { layer, waived: whole.waived, shadow: whole.shadow, warnings: whole.warnings, ..decision };
+        }
+    }
+    if whole.verdict == Verdict::Allow {
+        deliver(&mut whole, scene, &edits);
+    }
+    whole
+}
+
+/// The call's actions for each layer. They differ only where a layer declares the tool.
+pub(in crate::runtime) struct Splits<'a> {
+    shared: Result<Split<'a>, String>,
+    own: Vec<(usize, Result<Split<'a>, String>)>,
+    /// For shadow rules alone, where a shadowed file declares the tool.
+    shadow: Vec<(usize, Result<Split<'a>, String>)>,
+}
+
+impl<'a> Splits<'a> {
+    pub fn new(layers: &[Arc<Layer>], scene: &Scene<'a>) -> Self {
+        let shared = split(scene, &[]);
+        let equivalents = || shared.iter().flat_map(|split| &split.equivalents).flat_map(|(_, it)| it.names());
+        let is_called = |tool: &Tool| tool.name == scene.call.tool || equivalents().any(|name| name == tool.name);
+        let declaring = |is_shadow: bool| {
+            let each = layers.iter().enumerate().filter_map(|(index, layer)| {
+                let tools = &layer.loaded.as_ref().ok()?.policy.summary.tools;
+                let called = tools.iter().filter(|tool| tool.is_shadow == is_shadow && is_called(tool));
+                let called: Vec<_> = called.map(|tool| Tool { is_shadow: false, ..tool.clone() }).collect();
+                (!called.is_empty()).then(|| (index, split(scene, &called)))
+            });
+            each.collect()
+        };
+        let (own, shadow) = (declaring(false), declaring(true));
+        Self { shared, own, shadow }
+    }
+
+    /// For the layer at this place.
+    pub fn of(&self, index: usize) -> &Result<Split<'a>, String> {
+        self.own.iter().find(|(own, _)| *own == index).map_or(&self.shared, |(_, split)| split)
+    }
+
+    fn judge(
+        &'a self,
+        index: usize,
+        layer: &'a Layer,
+        scene: &'a Scene<'a>,
+        history: &'a dyn History,
+    ) -> Result<Judgement<'a>, String> {
+        let policy = &layer.loaded.as_ref()?.policy;
+        if scene.call.outcome.is_some() && !policy.summary.has_after_rules {
+            return Ok(Judgement { decision: Decision::default(), edits: Vec::new() });
+        }
+        let judge = |split| Evaluator::new(policy, scene, split, history).map(|mut it| it.judge(Candidates::FromTree));
+        let mut judgement = judge(self.of(index).as_ref()?);
+        if let (Some(judgement), Some((_, Ok(split)))) = (&mut judgement, self.shadow.iter().find(|it| it.0 == index)) {
+            judgement.decision.shadow = judge(split).map(|it| it.decision.shadow).unwrap_or_default();
+        }
+        judgement.filter(|_| !policy.is_damaged()).ok_or_else(|| {
+            format!(
+                "the compiled form of {} is damaged; delete {}",
+                layer.origin,
+                crate::sys::places::cache().display()
+            )
+        })
+    }
+}
+
+/// What a layer would have done.
+fn shadowed(decision: Decision, edits: &[&Rule]) -> Vec<Shadowed> {
+    let verdict = (decision.verdict > Verdict::Allow).then(|| Shadowed {
+        rule: decision.rule.unwrap_or_else(|| if decision.error.is_some() { "error" } else { "default" }.to_owned()),
+        decision: decision.verdict.as_str(),
+        message: decision.error.or(decision.message),
+    });
+    let warnings =
+        decision.warnings.into_iter().map(|it| Shadowed { rule: it.rule, decision: "warn", message: Some(it.message) });
+    let edits =
+        edits.iter().map(|rule| Shadowed { rule: rule.name.clone(), decision: rule.effect.keyword(), message: None });
+    verdict.into_iter().chain(warnings).chain(edits).collect()
+}
+
+/// After a call, adds the result that the agent is to see, or withholds it.
+pub(in crate::runtime) fn deliver(decision: &mut Decision, scene: &Scene<'_>, edits: &[&Rule]) {
+    let Some(outcome) = &scene.call.outcome else { return };
+    let rewritten = if edits.is_empty() { Ok(None) } else { eval::rewrite(&outcome.result, edits) };
+    match rewritten {
+        Ok(Some(result)) => decision.result = Some(Returned::Rewritten(result)),
+        Ok(None) => {
+            let raw = outcome.raw.clone().or_else(|| serde_json::value::to_raw_value(&outcome.result).ok());
+            decision.result = raw.map(Returned::Unchanged);
+        }
+        Err((rule, cause)) => {
+            decision.verdict = Verdict::Block;
+            decision.rule = Some(rule.name.clone());
+            decision.message =
+                Some(format!("the result is withheld, since rule {} cannot be applied: {cause}", rule.name));
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The two machines that calls are decided on: this one, and the empty one of `test` blocks.
+
+use std::cell::{Cell, RefCell};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use nix::unistd::Uid;
+
+use crate::compiler::Files;
+use crate::model::{Branch, Machine, path, wild};
+use crate::sys::{self, MAX_SYMLINKS, Stamp, places};
+
+/// 2026-01-01T12:00:00Z.
+pub(crate) const SEALED_TIME: Timestamp = Timestamp::constant(1_767_268_800, 0);
+/// A directory service renames an account without a trace on this machine.
+const ACCOUNT_KEPT_FOR: Duration = Duration::from_secs(1);
+/// How many paths without links one call remembers.
+const MAX_PLAIN_PATHS: usize = 8;
+
+/// /home/dev/project with home /home/dev, no other environment, no file system and a fixed clock.
+pub(crate) struct Sealed;
+
+impl Machine for Sealed {
+    fn variable(&self, name: &str) -> Option<String> {
+        (name == "HOME").then(|| self.home())
+    }
+
+    fn user(&self) -> Option<String> {
+        Some("dev".into())
+    }
+
+    fn branch(&self, _: &str) -> Branch {
+        Branch::None
+    }
+
+    fn now(&self) -> Timestamp {
+        SEALED_TIME
+    }
+
+    fn working_folder(&self) -> Option<String> {
+        Some("/home/dev/project".into())
+    }
+
+    fn home(&self) -> String {
+        "/home/dev".into()
+    }
+
+    /// `with cwd` moves a call, and the project stays where it is.
+    fn git_root(&self, _: &str) -> Option<String> {
+        self.working_folder()
+    }
+
+    fn real_path(&self, _: &str, _: bool) -> Option<String> {
+        None
+    }
+
+    fn real_folder(&self, _: &str) -> Option<Arc<str>> {
+        None
+    }
+}
+
+/// The machine that this process runs on.
+#[derive(Default)]
+pub(crate) struct Live {
+    /// Variables of the runtime's own, by which `std.guard` knows the places that flags have moved.
+    own_places: Vec<(&'static str, String)>,
+    account: RefCell<Option<Account>>,
+    has_checked_account: Cell<bool>,
+    /// Paths in which this call has found no link. Most of its paths share the project's and the home's start.
+    plain_paths: RefCell<Vec<String>>,
+}
+
+/// Looking up the name costs many times a decision, so it is kept while what it rests on stays the same.
+struct Account {
+    name: Option<String>,
+    basis: (Uid, Option<Stamp>),
+    since: Instant,
+}
+
+impl Live {
+    pub fn guarding(state: Option<&Path>, policy: Option<&Path>) -> Self {
+        let place = |(name, path): (_, Option<&Path>)| Some((name, std::path::absolute(path?).ok()?.to_str()?.into()));
+        let own_places = [("POLICYC_HOOK_STATE", state), ("POLICYC_HOOK_POLICY", policy)].into_iter().filter_map(place);
+        Self { own_places: own_places.collect(), ..Self::default() }
+    }
+}
+
+impl Machine for Live {
+    fn begin_call(&self) {
+        self.has_checked_account.set(false);
+        self.plain_paths.borrow_mut().clear();
+    }
+
+    fn own_variable(&self, name: &str) -> Option<String> {
+        self.own_places.iter().find(|(own, _)| *own == name).map(|(_, place)| place.clone())
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    fn user(&self) -> Option<String> {
+        let mut kept = self.account.borrow_mut();
+        if !self.has_checked_account.replace(true) {
+            let basis = (Uid::effective(), Stamp::at(Path::new("/etc/passwd")));
+            if !kept.as_ref().is_some_and(|kept| kept.basis == basis && kept.since.elapsed() < ACCOUNT_KEPT_FOR) {
+                *kept = Some(Account { name: places::account().map(|it| it.name), basis, since: Instant::now() });
+            }
+        }
+        kept.as_ref()?.name.clone()
+    }
+
+    fn branch(&self, folder: &str) -> Branch {
+        if wild::is_wild(folder) {
+            return Branch::Unknown;
+        }
+        let Some(root) = self.git_root(folder) else { return Branch::None };
+        match head(Path::new(&root)) {
+            None => Branch::Unknown,
+            Some(head) => {
+                head.trim_end().strip_prefix("ref: refs/heads/").map_or(Branch::None, |it| Branch::Named(it.into()))
+            }
+        }
+    }
+
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
+    fn working_folder(&self) -> Option<String> {
+        Some(std::env::current_dir().ok()?.to_string_lossy().into_owned())
+    }
+
+    fn home(&self) -> String {
+        places::home().to_string_lossy().into_owned()
+    }
+
+    fn git_root(&self, folder: &str) -> Option<String> {
+        let root = Path::new(folder).ancestors().find(|folder| folder.join(".git").symlink_metadata().is_ok())?;
+        root.to_str().map(str::to_owned)
+    }
+
+    fn real_path(&self, path: &str, follow_last: bool) -> Option<String> {
+        let (mut real, mut links) = (String::with_capacity(path.len()), 0);
+        walk(path, follow_last, &mut real, &mut links, &mut self.plain_paths.borrow_mut());
+        (links > 0).then(|| path::normalise(&real))
+    }
+
+    fn real_folder(&self, folder: &str) -> Option<Arc<str>> {
+        self.real_path(folder, true).map(Arc::from)
+    }
+}
+
+/// The text of a checkout's `HEAD`. In a worktree or submodule, `.git` is a file that points on.
+fn head(root: &Path) -> Option<String> {
+    let read = |path: PathBuf| String::from_utf8(sys::Disk.read(&path).ok()?).ok();
+    read(root.join(".git/HEAD")).or_else(|| {
+        let pointer = read(root.join(".git"))?;
+        read(root.join(pointer.strip_prefix("gitdir:")?.trim()).join("HEAD"))
+    })
+}
+
+/// Appends `path` to `real` as the kernel would walk it. Unlike `canonicalize` it also follows a
+/// link to a file that does not exist yet, which a write would create.
+fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize, plain: &mut Vec<String>) {
+    if path.starts_with('/') {
+        real.clear();
+    }
+    // The length of the shortest start of `real` below which no link can be found.
+    let mut dead_end = usize::MAX;
+    let mut segments = path.split('/').peekable();
+    while let Some(segment) = segments.next() {
+        let parent = real.len();
+        match segment {
+            "" | "." => continue,
+            ".." => real.truncate(real.rfind('/').unwrap_or(0)),
+            _ => real.extend(["/", segment]),
+        }
+        if real.len() < dead_end {
+            dead_end = usize::MAX;
+        }
+        let is_kept = segments.peek().is_none() && !follow_last;
+        if segment == ".." || is_kept || real.len() >= dead_end || *links >= MAX_SYMLINKS {
+            continue;
+        }
+        if plain.iter().any(|known| path::is_under(known, real)) {
+            continue;
+        }
+        match std::fs::read_link(&*real) {
+            Ok(target) => {
+                *links += 1;
+                real.truncate(parent);
+                walk(&wild::literal(&target.to_string_lossy()), true, real, links, plain);
+            }
+            Err(error) if error.kind() == ErrorKind::InvalidInput && !segment.contains('\0') => {
+                match plain.last_mut() {
+                    Some(last) if path::is_under(real, last) => last.clone_from(real),
+                    _ => {
+                        plain.truncate(MAX_PLAIN_PATHS - 1);
+                        plain.push(real.clone());
+                    }
+                }
+            }
+            Err(_) => dead_end = real.len(),
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! One call's way through the engine: decide, settle an approval, record, log.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::combine::{self, Splits};
+use super::{Asker, Options};
+use crate::compiler::ir::{Query, Verdict};
+use crate::compiler::tree::Compiled;
+use crate::eval::history::{NoHistory, Total};
+use crate::eval::{Approval, Decision, History};
+use crate::model::Scene;
+use crate::runtime::audit::{self, Approvals, LayerVerdict, Record, ResultFacts, Run};
+use crate::runtime::history::{self, Recorded, Transaction, Watched};
+use crate::runtime::layers::{Layer, LayerKind};
+use crate::runtime::{Snapshot, Witness, complain, grants};
+
+pub(super) struct Hearing<'a> {
+    options: &'a Options,
+    layers: &'a [Arc<Layer>],
+    scene: &'a Scene<'a>,
+    witness: &'a Witness<'a>,
+    /// `None` if the call is only looked at.
+    asker: Option<Asker>,
+    deadline: Option<Instant>,
+    splits: Splits<'a>,
+    /// Kept for the audit log.
+    verdicts: Vec<LayerVerdict>,
+    /// The grant that has been used up, which must still hold if the call is decided again.
+    granted: Option<Approval>,
+}
+
+/// History that cannot be read, and why.
+struct Unreadable<'a>(&'a str);
+
+impl History for Unreadable<'_> {
+    fn earlier(&self, _: &Compiled, _: &Query) -> Result<Total, String> {
+        Err(self.0.to_owned())
+    }
+
+    fn call_number(&self) -> u64 {
+        0
+    }
+}
+
+impl<'a> Hearing<'a> {
+    /// `witness` is the scene's machine.
+    pub fn new(
+        options: &'a Options,
+        layers: &'a [Arc<Layer>],
+        scene: &'a Scene<'a>,
+        witness: &'a Witness<'a>,
+        asker: Option<Asker>,
+        deadline: Option<Instant>,
+    ) -> Self {
+        let splits = Splits::new(layers, scene);
+        Self { options, layers, scene, witness, asker, deadline, splits, verdicts: Vec::new(), granted: None }
+    }
+
+    pub fn hold(mut self, store: &mut history::Store) -> Decision {
+        if !self.layers.iter().any(|layer| history::is_used_by(layer)) {
+            let decision = self.decide(&NoHistory, &|| None);
+            self.log(&decision, None);
+            return decision;
+        }
+        // Later calls are judged by this one's record, so its folders must be sound.
+        let _ = (self.scene.cwd(), self.scene.project(), self.scene.home());
+        let mut transaction = store.begin(self.layers, self.scene);
+        let decision = match &mut transaction {
+            Ok(transaction) => {
+                transaction.set_deadline(self.deadline);
+                self.decide_and_record(transaction)
+            }
+            Err(cause) => self.decide(&Unreadable(cause), &|| Some(cause.clone())),
+        };
+        // Still under the lock, so that the log has a session's calls in the order of their decisions.
+        self.log(&decision, transaction.as_ref().ok());
+        drop(transaction);
+        if self.asker.is_some() {
+            store.keep_up();
+        }
+        decision
+    }
+
+    /// Layers in shadow mode break nobody, not even by their history.
+    fn needs_history(&self) -> bool {
+        let is_enforced = |layer: &Layer| !self.options.shadow || layer.kind == LayerKind::Machine;
+        self.layers.iter().any(|layer| is_enforced(layer) && history::is_used_by(layer))
+    }
+
+    /// Only if they do is it worth waiting to learn whether a result is a canned one.
+    fn after_rules_may_meet_canned_results(&self) -> bool {
+        let summaries = || self.layers.iter().flat_map(|layer| &layer.loaded).map(|loaded| &loaded.policy.summary);
+        summaries().any(|summary| summary.has_after_rules) && summaries().any(|summary| summary.has_canned_rules)
+    }
+
+    fn decide_and_record(&mut self, transaction: &mut Transaction<'_>) -> Decision {
+        if self.after_rules_may_meet_canned_results() && transaction.is_canned_result() {
+            let mut decision = Decision::default();
+            combine::deliver(&mut decision, self.scene, &[]);
+            return decision;
+        }
+        loop {
+            let mut decision = self.decide(transaction, &|| transaction.failure().map(str::to_owned));
+            if transaction.failure().is_some() {
+                return decision;
+            }
+            let share = |query: &Watched| match self.splits.of(query.layer) {
+                Ok(split) => query.share(self.scene, split, None),
+                Err(_) => query.unknown_share(),
+            };
+            let recorded = match self.asker {
+                Some(_) => {
+                    transaction.record(decision.verdict, Snapshot::of(self.scene, self.witness, self.layers), &share)
+                }
+                None => Ok(Recorded::Yes),
+            };
+            match recorded {
+                // The server's deadline ends this.
+                Ok(Recorded::Outdated) => continue,
+                Ok(Recorded::Yes) => {}
+                Err(cause) if decision.verdict != Verdict::Block && self.needs_history() => {
+                    return Decision::failure(cause);
+                }
+                Err(cause) => complain(&cause),
+            }
+            if let Some(cause) = transaction.server_failure() {
+                match (&mut decision.message, &decision.unsure) {
+                    (Some(message), Some(unsure)) if unsure.contains(&cause) => *message += &format!(" ({cause})"),
+                    _ => complain(&cause),
+                }
+            }
+            if let (Some(message), Some(note)) = (&mut decision.message, transaction.clock_note()) {
+                *message += &format!(" ({note})");
+            }
+            return decision;
+        }
+    }
+
+    /// `history_failure` tells, once the rules have been asked, why history could not be read.
+    fn decide(&mut self, history: &dyn History, history_failure: &dyn Fn() -> Option<String>) -> Decision {
+        let Self { options, scene, verdicts, .. } = self;
+        verdicts.clear();
+        let mut keep = |layer: &Layer, own: &Decision| {
+            verdicts.extend(options.enforce.then(|| LayerVerdict {
+                layer: layer.kind.name().to_owned(),
+                hash: layer.loaded.as_ref().ok().map(|loaded| loaded.hash.clone()),
+                decision: own.verdict,
+                rule: own.rule.clone(),
+            }));
+        };
+        let mut decision = combine::decide(self.layers, scene, &self.splits, history, options.shadow, &mut keep);
+        if let Err(cause) = scene.check() {
+            return Decision::failure(cause);
+        }
+        match history_failure() {
+            Some(cause) if self.needs_history() => {
+                self.verdicts.clear();
+                return Decision::failure(cause);
+            }
+            Some(cause) => complain(&cause),
+            None => {}
+        }
+        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            self.verdicts.clear();
+            return Decision::failure("no decision was reached within the deadline");
+        }
+        if decision.verdict == Verdict::Approve {
+            self.settle(&mut decision);
+        }
+        decision
+    }
+
+    fn approvals(&self) -> Approvals {
+        match self.asker {
+            _ if self.options.approvals_off => Approvals::Off,
+            Some(Asker::Grant) => Approvals::Grant,
+            Some(Asker::Host) | None => Approvals::Host,
+        }
+    }
+
+    fn settle(&mut self, decision: &mut Decision) {
+        match (self.approvals(), &self.granted) {
+            (Approvals::Host, _) => {}
+            (Approvals::Off, _) => (decision.verdict, decision.approval) = (Verdict::Allow, Some(Approval::Off)),
+            (Approvals::Grant, Some(_)) => {
+                (decision.verdict, decision.approval) = (Verdict::Allow, self.granted.clone())
+            }
+            (Approvals::Grant, None) => {
+                grants::settle(&self.options.state_folder(), self.scene.call, self.scene.now, decision);
+                self.granted = decision.approval.clone().filter(|it| matches!(it, Approval::Granted(_)));
+            }
+        }
+    }
+
+    fn log(&mut self, decision: &Decision, transaction: Option<&Transaction<'_>>) {
+        if !self.options.enforce || self.asker.is_none() {
+            return;
+        }
+        let call = Snapshot::of(self.scene, self.witness, self.layers);
+        let mut record = Record::new(decision, self.scene.now);
+        (record.host, record.session) = (call.host.clone(), call.session.clone());
+        record.call = Some(call);
+        record.result = self.scene.call.outcome.as_ref().map(|outcome| ResultFacts {
+            succeeded: outcome.succeeded(),
+            rewritten: decision.rewritten_result().is_some(),
+        });
+        record.run = Run {
+            approvals: self.approvals(),
+            shadow: self.options.shadow,
+            seed: self.options.seed,
+            call_number: transaction.and_then(Transaction::known_call_number),
+            fleet_server: transaction.is_some_and(Transaction::uses_server),
+        };
+        record.policies = std::mem::take(&mut self.verdicts);
+        audit::append(&self.options.state_folder(), record, self.layers);
+    }
+}

@@ -1,0 +1,170 @@
+//! The one entry point: split a call, decide each layer, record, fail closed.
+
+pub(super) mod combine;
+mod environment;
+mod evaluation;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+pub(crate) use environment::{Live, SEALED_TIME, Sealed};
+
+use crate::actions::split;
+use crate::compiler::{Origin, ir};
+use crate::eval::history::NoHistory;
+use crate::eval::why::{ActionTrace, Detail};
+use crate::eval::{Decision, Evaluator, History};
+use crate::model::{Call, Machine, Scene};
+use crate::runtime::layers::{Layer, LayerKind, Layers, Loaded};
+use crate::runtime::{self, StateFolder, Witness, audit, history};
+use evaluation::Hearing;
+
+/// How an engine is set up.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Options {
+    /// In place of the layers.
+    pub policy: Option<Origin>,
+    /// As in a hook: the machine's layer always holds, history is on disk and decisions are logged.
+    pub enforce: bool,
+    pub approvals_off: bool,
+    /// Only the machine's layer is enforced; the others are reported.
+    pub shadow: bool,
+    pub seed: u64,
+    /// In place of the usual state folder. History is then on disk, even without `enforce`.
+    pub state: Option<PathBuf>,
+}
+
+impl Options {
+    fn is_on_disk(&self) -> bool {
+        self.enforce || self.state.is_some()
+    }
+
+    fn state_folder(&self) -> StateFolder {
+        StateFolder::new(self.state.as_deref())
+    }
+}
+
+/// Who answers an `approve`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Asker {
+    /// The caller gets `approve` and asks a person.
+    Host,
+    /// Nobody can be asked: the call is blocked with a code for `policyc grant`.
+    Grant,
+}
+
+/// How a call fared in one layer.
+#[derive(Debug)]
+pub(crate) struct LayerTrace {
+    pub layer: Arc<Layer>,
+    pub actions: Vec<ActionTrace>,
+}
+
+pub(crate) struct Engine {
+    options: Options,
+    layers: Layers,
+    machine: Box<dyn Machine + Send>,
+    pub(super) history: history::Store,
+    deadline: Option<Instant>,
+}
+
+impl Engine {
+    pub fn new(options: Options) -> Self {
+        let file = if let Some(Origin::File(file)) = &options.policy { Some(file.as_path()) } else { None };
+        let machine = if options.enforce { Live::guarding(options.state.as_deref(), file) } else { Live::default() };
+        Self::with(Layers::new(options.policy.clone(), options.enforce), Box::new(machine), options)
+    }
+
+    /// An engine for `test` blocks: on the [`Sealed`] machine, with history in memory.
+    pub fn sealed(policy: &ir::Policy) -> Self {
+        let layers = Layers::fixed([(LayerKind::Chosen, Loaded::new(policy, &[]).map(Arc::new))]);
+        Self::with(layers, Box::new(Sealed), Options::default())
+    }
+
+    pub fn seeded(self, seed: u64) -> Self {
+        Self { options: Options { seed, ..self.options }, ..self }
+    }
+
+    pub fn with(layers: Layers, machine: Box<dyn Machine + Send>, options: Options) -> Self {
+        let history = if options.is_on_disk() {
+            history::Store::on_disk(&options.state_folder(), split)
+        } else {
+            history::Store::in_memory(split)
+        };
+        Self { options, layers, machine, history, deadline: None }
+    }
+
+    /// After this moment the caller refuses the call by itself, so it must not count or use up a grant.
+    pub fn set_deadline(&mut self, deadline: Instant) {
+        self.deadline = Some(deadline);
+    }
+
+    /// Decides a call, or a result if the call has one. Every failure, a panic too, is a block.
+    pub fn decide(&mut self, call: &Call, asker: Asker) -> Decision {
+        let decision = self.hear(call, Some(asker)).unwrap_or_else(|cause| self.refuse(call.host.as_deref(), cause));
+        Decision { id: call.id.clone(), ..decision }
+    }
+
+    /// What `decide` would say to a host that can ask. It records and logs nothing.
+    pub fn preview(&mut self, call: &Call) -> Decision {
+        Decision { id: call.id.clone(), ..self.hear(call, None).unwrap_or_else(Decision::failure) }
+    }
+
+    /// Blocks a call that cannot be read or decided. With `enforce`, that is logged.
+    pub fn refuse(&self, host: Option<&str>, cause: impl ToString) -> Decision {
+        if self.options.enforce {
+            audit::refuse(self.options.state.as_deref(), host, cause)
+        } else {
+            Decision::failure(cause)
+        }
+    }
+
+    fn hear(&mut self, call: &Call, asker: Option<Asker>) -> Result<Decision, String> {
+        if self.options.is_on_disk() {
+            runtime::survive_file_size_limit();
+        }
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let witness = Witness::new(&*self.machine);
+            let scene = Scene::lazy(call, &witness, self.options.seed)?;
+            let project = if self.layers.has_project_layer() { &scene.project().name } else { "/" };
+            let layers = self.layers.in_force(project);
+            Ok(Hearing::new(&self.options, &layers, &scene, &witness, asker, self.deadline).hold(&mut self.history))
+        }));
+        outcome.unwrap_or_else(|panic| {
+            let cause = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+            Err(format!("internal error, please report it: {}", cause.unwrap_or("a panic")))
+        })
+    }
+
+    /// How each action of a call meets each rule. Records nothing, so call it before `decide`.
+    pub fn trace(&mut self, call: &Call, detail: Detail) -> Result<Vec<LayerTrace>, String> {
+        let scene = Scene::new(call, &*self.machine, self.options.seed)?;
+        let layers = self.layers.in_force(&scene.project().name);
+        let uses_history = layers.iter().any(|layer| history::is_used_by(layer));
+        let transaction = uses_history.then(|| self.history.begin(&layers, &scene)).transpose()?;
+        let history = transaction.as_ref().map_or(&NoHistory as &dyn History, |it| it);
+        let trace = |layer: Arc<Layer>| {
+            let policy = &layer.loaded.as_ref()?.policy;
+            let split = split(&scene, &policy.summary.tools)?;
+            let actions = Evaluator::new(policy, &scene, &split, history).map(|mut it| it.trace(detail));
+            Ok(LayerTrace { actions: actions.unwrap_or_default(), layer })
+        };
+        layers.into_iter().map(trace).collect()
+    }
+
+    /// Why history cannot be kept for these layers, if they need it and it cannot.
+    pub fn history_obstacle(&self, layers: &[Arc<Layer>]) -> Option<String> {
+        let state = layers.iter().any(|layer| history::is_used_by(layer)).then(|| self.options.state_folder())?;
+        let nearest = state.path().ancestors().find(|folder| folder.exists())?;
+        let error = tempfile::tempfile_in(nearest).err()?;
+        Some(format!("history cannot be kept in {}: {error}", state.path().display()))
+    }
+
+    /// The layers in force for calls in a project. Each has its hash and its waivers' ends
+    /// (`policy.summary.expiries`), or the reason why it does not load.
+    pub fn layers(&mut self, project: &str) -> Vec<Arc<Layer>> {
+        self.layers.in_force(project)
+    }
+}

@@ -1,0 +1,191 @@
+//! One query's total over any window, in logarithmic time.
+//!
+//! The calls that matter to the query are the leaves of a row of perfect binary trees, one for each
+//! set bit of their number: 11 calls are trees of 8, 2 and 1. Each node holds what its calls do to
+//! the total. Nodes are only ever appended to the index, and a change copies the path to its leaf,
+//! so the roots in the head describe a whole state wherever a process is killed.
+//!
+//! Leaves are in the order of the log, which is the true one even where clocks are wrong. So a window
+//! starts with the first call that is dated inside it, and holds all later ones whatever their dates.
+//! A call that is dated in the future was really made before the next event, and leaves the window
+//! with that one.
+
+use serde::{Deserialize, Serialize};
+
+use super::events::Place;
+use super::queries::Share;
+use super::storage::{Fault, Medium, seal, unseal};
+use crate::eval::history::{Stretch, Total};
+
+/// No two nodes take more.
+const MAX_PAIR_BYTES: u64 = 512;
+/// In microseconds. After a step back of up to this much, calls are dated as the last one was. After a
+/// longer one the clock is believed, or one wrong date would hold every later call in the window.
+pub(crate) const MAX_CLOCK_STEP: i64 = 6 * 3600 * 1_000_000;
+/// A process reads the clock before it gets the lock, so calls may be a little out of order.
+pub(crate) const CLOCK_SLACK: i64 = 60 * 1_000_000;
+
+/// A total over a window.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Reading {
+    pub total: Total,
+    /// The latest date among its calls, if some count although they are not dated inside the window.
+    pub misdated: Option<i64>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Totals {
+    /// The events before this place have been taken in.
+    pub end: Place,
+    /// The oldest first.
+    roots: Vec<Node>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Node {
+    stretch: Stretch,
+    height: u8,
+    /// The earliest and the latest of its calls' dates.
+    times: [i64; 2],
+    /// Of its first and last call.
+    places: [Place; 2],
+    below: Below,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+enum Below {
+    Call { on_success: Option<Stretch> },
+    Pair { offset: u64 },
+}
+
+/// What became of a call that has been counted.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Change {
+    Succeeded,
+    /// Its retry counts in its place.
+    Retried,
+}
+
+impl Totals {
+    /// Takes in any event, since even one that adds nothing may show that the clock has been set back.
+    pub fn push(&mut self, index: &mut Medium<'_>, place: Place, time: i64, share: Share) -> Result<(), Fault> {
+        let last_time = match self.roots.last() {
+            Some(last) if last.times[1] > time => last.last_time(index)?,
+            _ => time,
+        };
+        let has_jumped = last_time.saturating_sub(time) > MAX_CLOCK_STEP;
+        if share.is_nothing() && !has_jumped {
+            return Ok(());
+        }
+        let time = if has_jumped { time } else { time.max(last_time) };
+        let below = Below::Call { on_success: share.on_success };
+        let mut node = Node { stretch: share.stretch, height: 0, times: [time; 2], places: [place; 2], below };
+        while let Some(older) = self.roots.pop_if(|older| older.height == node.height) {
+            node = Node::join(index, [older, node])?;
+        }
+        self.roots.push(node);
+        Ok(())
+    }
+
+    pub fn change(&mut self, index: &mut Medium<'_>, place: Place, change: Change) -> Result<(), Fault> {
+        self.roots.iter_mut().try_for_each(|root| root.change(index, place, change).map(drop))
+    }
+
+    /// The total of the calls from `after` to `now`, without the one at `except`.
+    pub fn read(&self, index: &Medium<'_>, after: i64, now: i64, except: Option<Place>) -> Result<Reading, Fault> {
+        let until = now.saturating_add(MAX_CLOCK_STEP);
+        let mut window = Window { after, until, except, has_started: false, counted: None };
+        window.take(&self.roots, index)?;
+        let Some((stretch, [earliest, latest])) = window.counted else {
+            return Ok(Reading { total: Total::default(), misdated: None });
+        };
+        let is_misdated = after > i64::MIN && (earliest <= after || latest > now.saturating_add(CLOCK_SLACK));
+        Ok(Reading { total: stretch.total(), misdated: is_misdated.then_some(latest) })
+    }
+}
+
+/// A walk over the calls in their order.
+struct Window {
+    after: i64,
+    until: i64,
+    except: Option<Place>,
+    /// A call that is dated inside the window has been met.
+    has_started: bool,
+    /// The calls that count so far, with their earliest and latest dates.
+    counted: Option<(Stretch, [i64; 2])>,
+}
+
+impl Window {
+    fn take(&mut self, nodes: &[Node], index: &Medium<'_>) -> Result<(), Fault> {
+        for node in nodes {
+            let [earliest, latest] = node.times;
+            let all_count = self.has_started || earliest > self.after;
+            if !all_count && latest <= self.after {
+                // Whatever came before these is older still, whatever its date.
+                self.counted = None;
+            } else if all_count && !self.except.is_some_and(|place| node.holds(place)) {
+                self.has_started |= earliest <= self.until;
+                let (stretch, times) = self.counted.unwrap_or((Stretch::NOTHING, node.times));
+                self.counted = Some((stretch.then(node.stretch), span(times, node.times)));
+            } else if let Some(children) = node.children(index)? {
+                self.take(&children, index)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn span(one: [i64; 2], other: [i64; 2]) -> [i64; 2] {
+    [one[0].min(other[0]), one[1].max(other[1])]
+}
+
+impl Node {
+    fn join(index: &mut Medium<'_>, children: [Self; 2]) -> Result<Self, Fault> {
+        let [older, newer] = children;
+        Ok(Self {
+            stretch: older.stretch.then(newer.stretch),
+            height: older.height.saturating_add(1),
+            times: span(older.times, newer.times),
+            places: [older.places[0], newer.places[1]],
+            below: Below::Pair { offset: index.append(&seal(&children)?)? },
+        })
+    }
+
+    fn last_time(&self, index: &Medium<'_>) -> Result<i64, Fault> {
+        self.children(index)?.map_or(Ok(self.times[1]), |[_, newer]| newer.last_time(index))
+    }
+
+    fn holds(&self, place: Place) -> bool {
+        (self.places[0]..=self.places[1]).contains(&place)
+    }
+
+    fn children(&self, index: &Medium<'_>) -> Result<Option<[Self; 2]>, Fault> {
+        let Below::Pair { offset } = self.below else { return Ok(None) };
+        let children @ [older, newer]: [Self; 2] = unseal(&index.read(offset, MAX_PAIR_BYTES)?)?;
+        let are_its_own = older.height.max(newer.height) < self.height
+            && [older.places[0], newer.places[1]] == self.places
+            && older.stretch.then(newer.stretch) == self.stretch;
+        if are_its_own { Ok(Some(children)) } else { Err(Fault::Index) }
+    }
+
+    /// Whether anything changed.
+    fn change(&mut self, index: &mut Medium<'_>, place: Place, change: Change) -> Result<bool, Fault> {
+        if !self.holds(place) {
+            return Ok(false);
+        }
+        if let Some([mut older, mut newer]) = self.children(index)? {
+            let is_changed = older.change(index, place, change)? || newer.change(index, place, change)?;
+            if is_changed {
+                *self = Self::join(index, [older, newer])?;
+            }
+            return Ok(is_changed);
+        }
+        self.stretch = match (change, self.below) {
+            (Change::Retried, _) => Stretch::NOTHING,
+            (Change::Succeeded, Below::Call { on_success: Some(stretch) }) => stretch,
+            (Change::Succeeded, _) => return Ok(false),
+        };
+        self.below = Below::Call { on_success: None };
+        Ok(true)
+    }
+}

@@ -1,0 +1,10 @@
+//! From files and packs to compiled policies.
+
+mod cache;
+mod discovery;
+mod inputs;
+mod request;
+mod settle;
+
+pub(crate) use discovery::{Layer, LayerKind, Layers, Loaded};
+pub(crate) use request::{Request, Role};

@@ -1,0 +1,126 @@
+//! A call whose secrets are masked in history, and what a later rule can still tell of it.
+//!
+//! The mask is a plain word, so the call still splits into the same actions. Only a field that holds
+//! the mask is a maybe: after `curl -u bob:hunter2 a.com`, `program` and `domain` are exact and `cmd` is not.
+
+use serde_json::Value;
+
+use super::Snapshot;
+use super::history::Splitter;
+use super::secrets::Masker;
+use super::snapshot::ACTIONS;
+use crate::model::{Action, Command, Field, Key, Root, Scene, Target};
+
+/// In lower case, as a domain would be.
+const MASK: &str = "policyc_masked";
+
+impl Snapshot {
+    pub(super) fn mask_for_history(&mut self, split: Splitter) {
+        let original = self.clone();
+        Masker { with: MASK, redactions: &[] }.call(self);
+        if self.masked == original.masked {
+            return;
+        }
+        // What looked like a secret may have held commands, as `x://a:b;reboot;@c` does.
+        let is_alike = match (original.actions(split), self.actions(split)) {
+            (Some(whole), Some(masked)) => whole.len() == masked.len() && whole.iter().zip(&masked).all(are_alike),
+            _ => false,
+        };
+        if !is_alike {
+            self.omitted.push(ACTIONS.to_owned());
+        }
+    }
+
+    /// Whether the mask hides a part of this field's value.
+    pub(super) fn masks(&self, field: &Field, action: &Action) -> bool {
+        if !self.masked {
+            return false;
+        }
+        let in_command = |is_in: &dyn Fn(&Command) -> bool| action.command.as_deref().is_some_and(is_in);
+        match field.root {
+            Root::Args => is_below(&self.args, &field.keys),
+            Root::Context => is_below(&self.context, &field.keys),
+            Root::Project => is_in(&self.project),
+            Root::Cwd => is_in(action.frame.cwd.as_deref().unwrap_or(&self.cwd)),
+            Root::Branch => self.disk.branches.values().flatten().any(is_in),
+            Root::Cmd => in_command(&|it| is_in(&it.cmd)),
+            Root::Program => in_command(&|it| is_in(&it.program)),
+            Root::Subcommand => in_command(&|it| it.subcommand.iter().any(is_in)),
+            Root::Operands => in_command(&|it| it.operands.iter().any(is_in)),
+            Root::Flags => in_command(&|it| it.flags.iter().any(|flag| is_in(&flag.name))),
+            Root::Flag => in_command(&|it| {
+                let mut flags = it.flags.iter();
+                flags.any(|flag| flag.names().any(|name| name == field.key()) && flag.value.iter().any(is_in))
+            }),
+            Root::Vars => in_command(&|it| it.vars.iter().any(|(name, value)| name == field.key() && is_in(value))),
+            Root::Exports => in_command(&|it| it.exports.iter().any(is_in)),
+            Root::Stdin => in_command(&|it| it.stdin.iter().any(is_in)),
+            Root::Via => action.frame.via.iter().any(is_in),
+            Root::FedBy => action.frame.fed_by.iter().any(is_in),
+            Root::Reads | Root::Writes | Root::Deletes | Root::Path => {
+                matches!(action.target, Target::Path(..)) && is_in_target(&action.target)
+            }
+            Root::Url => matches!(action.target, Target::Url(_)) && is_in_target(&action.target),
+            Root::Domain => matches!(&action.target, Target::Url(url) if url.domain.iter().any(is_in)),
+            Root::Tool | Root::Host | Root::HostTool | Root::Result | Root::Env | Root::Session | Root::Agent => false,
+            Root::User | Root::Date | Root::Recursive | Root::Opaque | Root::ForkBomb | Root::Succeeded => false,
+        }
+    }
+
+    pub(super) fn masks_argument(&self, name: &str) -> bool {
+        self.masked && self.args.get(name).is_some_and(|value| is_below(value, &[]))
+    }
+
+    fn actions(&self, split: Splitter) -> Option<Vec<Action>> {
+        let call = self.call();
+        Some(split(&Scene::new(&call, self, 0).ok()?, &[]).ok()?.actions)
+    }
+}
+
+fn is_in(text: impl AsRef<str>) -> bool {
+    text.as_ref().contains(MASK)
+}
+
+fn is_in_target(target: &Target) -> bool {
+    match target {
+        Target::None => false,
+        Target::Path(_, path) => path.iter().any(|path| is_in(path.as_str())),
+        Target::Url(url) => is_in(&url.text),
+    }
+}
+
+/// Whether the mask is on the way along these keys, or anywhere in the value at their end.
+fn is_below(value: &Value, keys: &[Key]) -> bool {
+    match (value, keys.split_first()) {
+        (Value::String(text), _) => is_in(text),
+        (Value::Array(items), None) => items.iter().any(|item| is_below(item, &[])),
+        (Value::Object(fields), None) => fields.iter().any(|(name, field)| is_in(name) || is_below(field, &[])),
+        (_, Some((Key::Name(name), rest))) => value.get(name).is_some_and(|field| is_below(field, rest)),
+        (_, Some((Key::Index(index), rest))) => value.get(*index as usize).is_some_and(|item| is_below(item, rest)),
+        _ => false,
+    }
+}
+
+/// Whether two actions differ only where the second holds the mask.
+fn are_alike((whole, masked): (&Action, &Action)) -> bool {
+    let fits = |whole: &str, masked: &str| whole == masked || is_in(masked);
+    let commands_fit = match (whole.command.as_deref(), masked.command.as_deref()) {
+        (Some(whole), Some(masked)) => {
+            let flags = |command: &Command| command.flags.iter().map(|flag| flag.name.clone()).collect::<Vec<_>>();
+            let subcommands = [whole, masked].map(|command| command.subcommand.as_deref().unwrap_or_default());
+            fits(&whole.program, &masked.program)
+                && fits(subcommands[0], subcommands[1])
+                && fits(&whole.cmd, &masked.cmd)
+                && flags(whole) == flags(masked)
+        }
+        (whole, masked) => whole.is_none() && masked.is_none(),
+    };
+    let targets_fit = match (&whole.target, &masked.target) {
+        (Target::Path(whole, _), Target::Path(masked, _)) if whole != masked => false,
+        (Target::Url(whole), Target::Url(masked)) => whole.domain == masked.domain || masked.domain.iter().any(is_in),
+        (Target::Path(..), masked @ Target::Path(..)) if is_in_target(masked) => true,
+        (whole, masked) => whole == masked,
+    };
+    let traits = |action: &Action| (action.step, action.recursive, action.opaque, action.fork_bomb, action.runs);
+    commands_fit && targets_fit && traits(whole) == traits(masked)
+}

@@ -1,0 +1,115 @@
+//! Notes what the machine answers while a call is decided, since it may answer otherwise later.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Branch, Machine};
+
+/// The most branches, and the most symlinks, that are noted for one call.
+const MAX_NOTED: usize = 64;
+const MAX_PATH_BYTES: usize = 4096;
+
+/// What the file system said about a call.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Answers {
+    /// By folder; `None` where there is no branch.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub branches: BTreeMap<String, Option<String>>,
+    /// The real name of each path that passes through a symlink.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub links: BTreeMap<String, String>,
+    /// The same for deleted paths, whose last segment is not followed.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub deleted_links: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_more_links: bool,
+}
+
+pub(crate) struct Witness<'a> {
+    machine: &'a dyn Machine,
+    answers: RefCell<Answers>,
+}
+
+impl<'a> Witness<'a> {
+    pub fn new(machine: &'a dyn Machine) -> Self {
+        Self { machine, answers: RefCell::default() }
+    }
+
+    pub fn answers(&self) -> Answers {
+        self.answers.borrow().clone()
+    }
+
+    fn note_link(&self, path: &str, follow_last: bool, real: &str) {
+        let answers = &mut *self.answers.borrow_mut();
+        let links = if follow_last { &mut answers.links } else { &mut answers.deleted_links };
+        if links.len() < MAX_NOTED && path.len().max(real.len()) <= MAX_PATH_BYTES {
+            links.insert(path.to_owned(), real.to_owned());
+        } else if !links.contains_key(path) {
+            answers.has_more_links = true;
+        }
+    }
+}
+
+impl Machine for Witness<'_> {
+    fn begin_call(&self) {
+        self.machine.begin_call();
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        self.machine.variable(name)
+    }
+
+    fn own_variable(&self, name: &str) -> Option<String> {
+        self.machine.own_variable(name)
+    }
+
+    fn user(&self) -> Option<String> {
+        self.machine.user()
+    }
+
+    fn branch(&self, folder: &str) -> Branch {
+        let branches = &mut self.answers.borrow_mut().branches;
+        if let Some(noted) = branches.get(folder) {
+            return noted.clone().map_or(Branch::None, Branch::Named);
+        }
+        let branch = self.machine.branch(folder);
+        let name = match &branch {
+            Branch::None => None,
+            Branch::Named(name) if name.len() <= MAX_PATH_BYTES => Some(name.clone()),
+            _ => return branch,
+        };
+        if branches.len() < MAX_NOTED && folder.len() <= MAX_PATH_BYTES {
+            branches.insert(folder.to_owned(), name);
+        }
+        branch
+    }
+
+    fn now(&self) -> Timestamp {
+        self.machine.now()
+    }
+
+    fn working_folder(&self) -> Option<String> {
+        self.machine.working_folder()
+    }
+
+    fn home(&self) -> String {
+        self.machine.home()
+    }
+
+    fn git_root(&self, folder: &str) -> Option<String> {
+        self.machine.git_root(folder)
+    }
+
+    fn real_path(&self, path: &str, follow_last: bool) -> Option<String> {
+        self.machine.real_path(path, follow_last).inspect(|real| self.note_link(path, follow_last, real))
+    }
+
+    fn real_folder(&self, folder: &str) -> Option<Arc<str>> {
+        self.machine.real_folder(folder).inspect(|real| self.note_link(folder, true, real))
+    }
+}

@@ -1,0 +1,272 @@
+//! Decides logged calls again, with a new policy in the place of one layer.
+//!
+//! The other layers keep their logged verdicts. What is compared is what the rules said, so neither
+//! a grant nor shadow mode shows as a change; those only decide whether a call counts in history.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::engine::Engine;
+use super::engine::combine::{self, Splits};
+use crate::actions::{Split, split};
+use crate::compiler::ir::{Phase, Query, Rule, Verdict};
+use crate::compiler::tree::{Compiled, RuleId};
+use crate::eval::history::{NoHistory, Total, fields_read};
+use crate::eval::{Decision, Evaluator, History, Truth};
+use crate::model::{Action, Call, Field, Outcome, Root, Scene, Scope, Target};
+use crate::runtime::Snapshot;
+use crate::runtime::audit::{Approval, Approvals, LayerVerdict, Record};
+use crate::runtime::history::{self, Transaction, Watched};
+use crate::runtime::layers::{Layer, LayerKind, Layers, Loaded};
+
+/// Sessions whose history is in doubt are marked in a table of this size; a clash only adds doubt.
+const SESSION_MARKS: usize = 1 << 22;
+const HISTORY_MEMORY_BYTES: usize = 8 << 20;
+
+/// A verdict and the rule that gave it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Ruled {
+    pub verdict: Verdict,
+    pub rule: Option<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Replayed {
+    pub old: Ruled,
+    pub new: Ruled,
+    /// Why the new verdict may be wrong, as a clause.
+    pub doubt: Option<String>,
+}
+
+pub(crate) struct Replayer {
+    loaded: Arc<Loaded>,
+    layers: Vec<Arc<Layer>>,
+    /// The name of the layer to replace, if the user has said.
+    replaces: Option<String>,
+    /// For each field, the rules that read it.
+    readers: Vec<(Field, Vec<RuleId>)>,
+    history: history::Store,
+    doubted_sessions: Vec<bool>,
+    is_fleet_doubted: bool,
+    /// The logs come from several state folders, whose fleet totals were apart unless a server joined them.
+    pools_stores: bool,
+    /// Some record had a machine's and a user's layer, and nothing told which one the policy is.
+    pub has_guessed_the_layer: bool,
+}
+
+/// `chance` draws by the logged number, even if the log starts in the middle of a session.
+struct Numbered<'a>(&'a dyn History, u64);
+
+impl History for Numbered<'_> {
+    fn earlier(&self, policy: &Compiled, query: &Query) -> Result<Total, String> {
+        self.0.earlier(policy, query)
+    }
+
+    fn call_number(&self) -> u64 {
+        self.1
+    }
+}
+
+impl Replayer {
+    pub fn new(loaded: Loaded, replaces: Option<String>, pools_stores: bool) -> Self {
+        let loaded = Arc::new(loaded);
+        let mut readers = BTreeMap::<Field, Vec<RuleId>>::new();
+        for (id, rule) in (0..loaded.policy.summary.rule_count).filter_map(|id| Some((id, loaded.policy.rule(id)?))) {
+            let waivers = rule.waivers.iter().filter_map(|waiver| waiver.when);
+            let fields = fields_read(&loaded.policy, waivers.chain([rule.when]).chain(rule.unless));
+            if rule.phase == Phase::Before && decides(rule) {
+                for field in fields.into_iter().filter(|field| may_be_unrecorded(field.root)) {
+                    readers.entry(field.clone()).or_default().push(id);
+                }
+            }
+        }
+        Self {
+            layers: Layers::fixed([(LayerKind::Chosen, Ok(loaded.clone()))]).in_force("/"),
+            loaded,
+            replaces,
+            readers: readers.into_iter().collect(),
+            history: history::Store::complete(split, HISTORY_MEMORY_BYTES),
+            doubted_sessions: vec![false; SESSION_MARKS],
+            is_fleet_doubted: false,
+            pools_stores,
+            has_guessed_the_layer: false,
+        }
+    }
+
+    /// Records must come in the order of their decisions. Fails if history cannot be kept.
+    pub fn replay(&mut self, record: &Record) -> Result<Replayed, String> {
+        let old = strictest(record.policies.iter().map(ruled));
+        let Some(snapshot) = record.call.as_ref().filter(|_| !record.policies.is_empty()) else {
+            let old = Ruled { verdict: record.decision, rule: None };
+            let doubt = (record.decision == Verdict::Block).then(|| "the call never reached the rules".to_owned());
+            return Ok(Replayed { new: old.clone(), old, doubt });
+        };
+        let call = logged_call(record, snapshot);
+        let Ok(scene) = Scene::new(&call, snapshot, record.run.seed) else {
+            return Ok(Replayed { new: old.clone(), old, doubt: Some("its folders are masked".to_owned()) });
+        };
+        let splits = Splits::new(&self.layers, &scene);
+        let replaced = self.replaced(record);
+        let is_same = replaced.and_then(|at| record.policies.get(at)?.hash.as_ref()) == Some(&self.loaded.hash);
+        let has_machine = record.policies.first().is_some_and(|it| it.layer == LayerKind::Machine.name());
+        self.has_guessed_the_layer |= self.replaces.is_none() && !is_same && has_machine && replaced != Some(0);
+        let mut doubt = self.doubt(record, snapshot, &scene, splits.of(0).as_ref().ok());
+
+        let uses_history = self.layers.iter().any(|layer| history::is_used_by(layer));
+        let mut transaction = uses_history.then(|| self.history.begin(&self.layers, &scene)).transpose()?;
+        let history = transaction.as_ref().map_or(&NoHistory as &dyn History, |transaction| transaction);
+        let number = record.run.call_number.unwrap_or_else(|| history.call_number());
+        let decision = match record.result {
+            Some(_) => Decision::default(),
+            None => combine::decide(&self.layers, &scene, &splits, &Numbered(history, number), false, &mut |_, _| {}),
+        };
+
+        let session = xxh3_64(snapshot.session.as_deref().unwrap_or_default().as_bytes()) as usize % SESSION_MARKS;
+        let is_partial = transaction.is_some() && number != history.call_number();
+        if let Some(transaction) = &transaction {
+            let in_session = is_partial || self.doubted_sessions.get(session) == Some(&true);
+            doubt = doubt.or(history_doubt(transaction, record, in_session, self.is_fleet_doubted).map(str::to_owned));
+            if self.pools_stores && transaction.has_read_fleet() && record.run.call_number.is_some() {
+                doubt = doubt.or(Some("each log had a fleet total of its own, and these are pooled".to_owned()));
+            }
+        }
+
+        let own = Ruled { verdict: decision.verdict, rule: decision.rule };
+        let kept = || record.policies.iter().enumerate().filter(|&(at, _)| Some(at) != replaced).map(|(_, it)| it);
+        let new = strictest(kept().map(ruled).chain([own.clone()]));
+        if let Some(transaction) = &mut transaction {
+            let is_enforced = |layer: &str| !record.run.shadow || layer == LayerKind::Machine.name();
+            let own_layer = replaced.and_then(|at| record.policies.get(at)).map_or("", |it| &it.layer);
+            let enforced = kept().filter(|it| is_enforced(&it.layer)).map(|it| it.decision);
+            let verdict = match enforced.chain(is_enforced(own_layer).then_some(own.verdict)).max().unwrap_or_default()
+            {
+                _ if doubt.is_some() || new.verdict == old.verdict => record.decision,
+                Verdict::Approve if record.run.approvals == Approvals::Grant => {
+                    if record.approval == Some(Approval::Granted) { Verdict::Allow } else { Verdict::Block }
+                }
+                verdict => verdict,
+            };
+            let lacks_any = Cell::new(false);
+            let share = |query: &Watched| {
+                let share = query.past_share(snapshot, split);
+                let taken_as_whole = splits.of(0).as_ref().map(|split| query.share(&scene, split, None));
+                lacks_any.update(|lacks| lacks || taken_as_whole.is_ok_and(|whole| whole != share));
+                share
+            };
+            transaction.record(verdict, snapshot.clone(), &share)?;
+            if is_partial || snapshot.masked || lacks_any.get() {
+                self.doubted_sessions.get_mut(session).into_iter().for_each(|mark| *mark = true);
+                self.is_fleet_doubted = true;
+            }
+        }
+        // Where the record falls short, the log itself tells best what the same policy said.
+        Ok(Replayed { new: if is_same && doubt.is_some() { old.clone() } else { new }, old, doubt })
+    }
+
+    /// The place of the logged layer that the new policy stands in for.
+    fn replaced(&self, record: &Record) -> Option<usize> {
+        let find = |is_it: &dyn Fn(&LayerVerdict) -> bool| record.policies.iter().position(is_it);
+        let named = |names: &[&str]| find(&|it| names.contains(&it.layer.as_str()));
+        let [machine, user, default, chosen] =
+            [LayerKind::Machine, LayerKind::User, LayerKind::Default, LayerKind::Chosen].map(LayerKind::name);
+        match self.replaces.as_deref() {
+            Some(name) if name == user => named(&[user, default, chosen]),
+            Some(name) if name == machine => named(&[machine, default]),
+            Some(name) => named(&[name]),
+            None => find(&|it| it.hash.as_ref() == Some(&self.loaded.hash))
+                .or_else(|| named(&[user, default, chosen]))
+                .or_else(|| named(&[machine])),
+        }
+    }
+
+    /// What the record lacks that the new verdict may depend on.
+    fn doubt(&self, record: &Record, call: &Snapshot, scene: &Scene<'_>, split: Option<&Split<'_>>) -> Option<String> {
+        let policy = &self.loaded.policy;
+        if record.result.is_some() {
+            let is_ruled = policy.summary.has_after_rules || record.policies.iter().any(|it| it.rule.is_some());
+            return is_ruled.then(|| "results are not logged".to_owned());
+        }
+        let is_new = record.policies.iter().all(|it| it.hash.as_ref() != Some(&self.loaded.hash));
+        let is_declared = policy.summary.tools.iter().any(|tool| tool.name == call.tool);
+        let has_paths = split.is_some_and(|it| it.actions.iter().any(|it| matches!(it.target, Target::Path(..))));
+        let cause = match () {
+            () if call.masked => "secrets in the call are masked",
+            () if call.disk.has_more_links || is_new && is_declared && has_paths => "its symlinks were not recorded",
+            () if !call.has_its_actions(&policy.summary.tools) => "the call was too large to log",
+            () => return self.lacking_field(call, scene, split?).map(|field| format!("`{field}` was not recorded")),
+        };
+        Some(cause.to_owned())
+    }
+
+    /// A field that is not on record, of a rule that may match.
+    fn lacking_field(&self, call: &Snapshot, scene: &Scene<'_>, split: &Split<'_>) -> Option<&Field> {
+        let policy = &self.loaded.policy;
+        let gaps = |field: &Field, action: &Action| call.lacks(field, action, true);
+        let mut evaluator = Evaluator::new(policy, scene, split, &NoHistory)?;
+        split.actions.iter().find_map(|action| {
+            evaluator.turn_to(action);
+            let mut known = HashMap::default();
+            let mut tried = BTreeSet::new();
+            let mut may_match = |&id: &RuleId| {
+                policy.rule(id).filter(|_| tried.insert(id)).is_some_and(|rule| {
+                    let mut truth = |cond| evaluator.truth_despite(&gaps, cond, &mut known);
+                    truth(rule.when).may() && !rule.unless.map_or(Truth::No, truth).must()
+                })
+            };
+            let mut lacking = self.readers.iter().filter(|(field, _)| gaps(field, action));
+            lacking.find(|(_, rules)| rules.iter().any(&mut may_match)).map(|(field, _)| field)
+        })
+    }
+}
+
+impl Engine {
+    /// Adds a logged call to history, with the verdict that it got then.
+    pub fn recall(&mut self, layers: &[Arc<Layer>], record: &Record) -> Result<(), String> {
+        let Some(snapshot) = &record.call else { return Ok(()) };
+        let call = logged_call(record, snapshot);
+        let Ok(scene) = Scene::new(&call, snapshot, record.run.seed) else { return Ok(()) };
+        let share = |query: &Watched| query.past_share(snapshot, split);
+        self.history.begin(layers, &scene)?.record(record.decision, snapshot.clone(), &share).map(drop)
+    }
+}
+
+fn logged_call(record: &Record, snapshot: &Snapshot) -> Call {
+    let outcome = record.result.map(|it| Outcome::new(serde_json::Value::Null, Some(!it.succeeded)));
+    Call { outcome, ..snapshot.call() }
+}
+
+fn history_doubt(
+    transaction: &Transaction<'_>,
+    record: &Record,
+    in_session: bool,
+    in_fleet: bool,
+) -> Option<&'static str> {
+    if transaction.has_read_fleet() && record.run.fleet_server {
+        Some("a fleet's total came from a server")
+    } else if transaction.has_read_session() && in_session || transaction.has_read_fleet() && in_fleet {
+        Some("earlier calls are missing from the log, or not wholly recorded")
+    } else {
+        None
+    }
+}
+
+fn decides(rule: &Rule) -> bool {
+    !rule.is_shadow && rule.effect.verdict().is_some()
+}
+
+fn may_be_unrecorded(root: Root) -> bool {
+    root.info().scope == Scope::Call || root == Root::Branch
+}
+
+fn ruled(layer: &LayerVerdict) -> Ruled {
+    Ruled { verdict: layer.decision, rule: layer.rule.clone() }
+}
+
+/// The first of the strictest.
+fn strictest(all: impl Iterator<Item = Ruled>) -> Ruled {
+    all.reduce(|first, other| if other.verdict > first.verdict { other } else { first }).unwrap_or_default()
+}
