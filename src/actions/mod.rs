@@ -6,16 +6,16 @@ pub(crate) mod programs;
 
 use std::borrow::Cow;
 
-pub(crate) use extract::split;
+pub(crate) use extract::extract;
 
 use crate::model::Action;
 use crate::model::portable::Equivalent;
 
 /// A call as one policy sees it.
 #[derive(Debug, Default)]
-pub(crate) struct Split<'a> {
+pub(crate) struct Actions<'a> {
     /// Never empty.
-    pub actions: Vec<Action>,
+    pub list: Vec<Action>,
     /// The shell text as typed, which `cmd` is also tried on.
     pub typed: Vec<Cow<'a, str>>,
     /// The portable calls that do what this one does, each with its first step.
@@ -24,7 +24,7 @@ pub(crate) struct Split<'a> {
     pub whole: Option<Action>,
 }
 
-impl Split<'_> {
+impl Actions<'_> {
     /// The equivalent from which an action comes.
     pub fn equivalent_of(&self, action: &Action) -> Option<&Equivalent> {
         let later = self.equivalents.partition_point(|(first, _)| *first <= action.step);

@@ -7,7 +7,7 @@ use crate::compiler::Origin;
 use crate::compiler::diag::Diagnostics;
 use crate::eval::Decision;
 use crate::model::Call;
-use crate::runtime::engine::{Asker, Engine, Live, Options};
+use crate::runtime::engine::{ApprovalChannel, Engine, Options, OsEnvironment};
 use crate::runtime::layers::{LayerKind, Layers, Loaded, Request};
 
 /// A compiled policy, with the history of the calls that it has decided.
@@ -46,7 +46,7 @@ impl Policy {
     fn compile(origin: &Origin) -> Result<Self, Diagnostics> {
         let (policy, sources) = Request::whole(origin).compile().into_result()?;
         let layers = Layers::fixed([(LayerKind::Chosen, Loaded::new(&policy, &sources).map(Arc::new))]);
-        Ok(Self { engine: Mutex::new(Engine::with(layers, Box::new(Live::default()), Options::default())) })
+        Ok(Self { engine: Mutex::new(Engine::with(layers, Box::new(OsEnvironment::default()), Options::default())) })
     }
 
     /// Decides as `policyc eval` does with these options. An edit to a policy holds from the next
@@ -61,7 +61,7 @@ impl Policy {
         let finished = call.finished();
         let mut engine = self.engine.lock().unwrap_or_else(PoisonError::into_inner);
         match finished {
-            Ok(call) => engine.decide(&call, Asker::Host),
+            Ok(call) => engine.decide(&call, ApprovalChannel::Host),
             Err(error) => Decision { id: call.id.clone(), ..engine.refuse(call.host.as_deref(), error) },
         }
     }

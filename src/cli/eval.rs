@@ -10,7 +10,7 @@ use crate::eval::Decision;
 use crate::model::stream::{Calls, read_line};
 use crate::model::{Call, CallError, json};
 use crate::runtime::complain;
-use crate::runtime::engine::{Asker, Engine};
+use crate::runtime::engine::{ApprovalChannel, Engine};
 use crate::text;
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -32,7 +32,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut input = BufReader::with_capacity(BUFFER_BYTES, io::stdin().lock());
     let mut output = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
     let mut decide = |call: Result<Call, CallError>| match call {
-        Ok(call) => engine.decide(&call, Asker::Host),
+        Ok(call) => engine.decide(&call, ApprovalChannel::Host),
         Err(error) => engine.refuse(None, error),
     };
 

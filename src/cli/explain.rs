@@ -10,7 +10,7 @@ use super::{Exit, Failure};
 use crate::compiler::diag::Locator;
 use crate::compiler::ir::{Rule, Verdict};
 use crate::eval::why::{ActionTrace, Detail, RuleTrace};
-use crate::eval::{Approval, Decision, Meeting};
+use crate::eval::{Approval, Decision, RuleMatch};
 use crate::hosts::setup;
 use crate::model::stream::Calls;
 use crate::model::{Call, CallError};
@@ -182,12 +182,12 @@ fn action<'a>(out: &mut impl Write, trace: &ActionTrace, rule: &dyn Fn(u32) -> O
     };
     let (deciding, others): (Vec<_>, Vec<_>) = trace.rules.iter().partition(|it| Some(it.rule) == trace.rule);
     deciding.iter().try_for_each(|it| line("by", it))?;
-    for &other in others.iter().filter(|it| matches!(it.meeting, Meeting::Matched(_))) {
+    for &other in others.iter().filter(|it| matches!(it.rule_match, RuleMatch::Matched(_))) {
         let is_allow = rule(other.rule).is_some_and(|rule| rule.effect.verdict() == Some(Verdict::Allow));
         line(if is_allow && !other.why.is_empty() { "not" } else { "also" }, other)?;
     }
     let mut near: Vec<_> = others.into_iter().filter(|it| it.is_near_miss).collect();
-    near.sort_by_key(|it| it.meeting == Meeting::Missed);
+    near.sort_by_key(|it| it.rule_match == RuleMatch::Missed);
     near.iter().take(MAX_NEAR_MISSES).try_for_each(|it| line("not", it))?;
     match near.len().checked_sub(MAX_NEAR_MISSES) {
         Some(more @ 1..) => writeln!(out, "{:10}and {more} more near misses", ""),

@@ -40,7 +40,7 @@ static HAS_REPLIED: AtomicBool = AtomicBool::new(false);
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let (host, deadline) = (args.host, Instant::now() + Duration::from_secs(args.deadline.into()));
     Ok(serve(host, args.deadline, args.engine.state.as_deref(), |payload| {
-        host.try_answer(payload, |event, asker| {
+        host.try_answer(payload, |event, channel| {
             // The process ends with its reply, so freeing the policy would only delay that.
             let mut engine = ManuallyDrop::new(Engine::new(args.engine.options(true)));
             engine.set_deadline(deadline);
@@ -50,7 +50,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
             if let Some(folder) = session_folder(&args, &event.call) {
                 event.call.project = Some(setup::project_root(&folder).to_string_lossy().into_owned());
             }
-            engine.decide(&event.call, asker)
+            engine.decide(&event.call, channel)
         })
     }))
 }

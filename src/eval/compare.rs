@@ -7,12 +7,12 @@ use super::value::Value;
 use super::{Doubt, Truth};
 use crate::compiler::ir::{Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test, date};
 use crate::model::glob::{self, Reading};
-use crate::model::{Anchor, Embedded, Scene, Url, wild};
+use crate::model::{Anchor, CallContext, Embedded, Url, wild};
 
 const WRONG_TYPE: Truth = Truth::Maybe(Doubt::WrongType);
 
 /// `negated` is `!=`, `not in` or `outside`.
-pub(super) fn test(value: &Value<'_>, test: &Test, negated: bool, scene: &Scene<'_>) -> Truth {
+pub(super) fn test(value: &Value<'_>, test: &Test, negated: bool, context: &CallContext<'_>) -> Truth {
     match (value, test) {
         (Value::Absent, _) => Truth::No,
         (Value::Missing, _) => Truth::maybe_if(negated, Doubt::Missing),
@@ -20,8 +20,8 @@ pub(super) fn test(value: &Value<'_>, test: &Test, negated: bool, scene: &Scene<
         (Value::Unknown, _) => Truth::maybe_if(negated, Doubt::Unknown),
         (_, Test::Unknown) => has_unknown_part(value).into(),
         (Value::IllTyped, _) => WRONG_TYPE,
-        _ if negated => !known(value, test, scene),
-        _ => known(value, test, scene),
+        _ if negated => !known(value, test, context),
+        _ => known(value, test, context),
     }
 }
 
@@ -35,15 +35,15 @@ fn has_unknown_part(value: &Value<'_>) -> bool {
     }
 }
 
-fn known(value: &Value<'_>, test: &Test, scene: &Scene<'_>) -> Truth {
+fn known(value: &Value<'_>, test: &Test, context: &CallContext<'_>) -> Truth {
     match (value, test) {
         (_, Test::Holds) => holds(value),
-        (_, Test::Has(wanted)) => elements(value, wanted, false, scene),
-        (_, Test::Only(wanted)) => elements(value, wanted, true, scene),
-        (Value::Path { text, recursive }, _) => path(text, *recursive, test, scene),
-        (Value::Text(text), _) => plain(text, test, scene),
-        (Value::Wild(text), _) => partly_known(text, test, scene),
-        (Value::Json(json), Test::Matches(_) | Test::Contains(_)) if !json.is_number() => nested(json, test, scene),
+        (_, Test::Has(wanted)) => elements(value, wanted, false, context),
+        (_, Test::Only(wanted)) => elements(value, wanted, true, context),
+        (Value::Path { text, recursive }, _) => path(text, *recursive, test, context),
+        (Value::Text(text), _) => plain(text, test, context),
+        (Value::Wild(text), _) => partly_known(text, test, context),
+        (Value::Json(json), Test::Matches(_) | Test::Contains(_)) if !json.is_number() => nested(json, test, context),
         (_, Test::OneOf(literals)) => one_of(literals, |literal| order(value, literal).map(|order| order.is_eq())),
         (_, Test::Order(compare, literal)) => order(value, literal).map_or(WRONG_TYPE, |it| compare.accepts(it).into()),
         _ => WRONG_TYPE,
@@ -110,9 +110,10 @@ fn matches(regex: &Regex, text: &str) -> Truth {
     regex.is_match(text).map_or(Truth::Maybe(Doubt::Damaged), Truth::from)
 }
 
-fn plain(text: &str, test: &Test, scene: &Scene<'_>) -> Truth {
+fn plain(text: &str, test: &Test, context: &CallContext<'_>) -> Truth {
     let any = |items: &[String], fits: &dyn Fn(&str) -> bool| items.iter().any(|item| fits(item)).into();
-    let as_path = || scene.resolve(text).map_or(Truth::No, |it| known(&Value::path(it.as_str(), false), test, scene));
+    let as_path =
+        || context.resolve(text).map_or(Truth::No, |it| known(&Value::path(it.as_str(), false), test, context));
     match test {
         Test::OneOf(literals) | Test::Under(literals) if matches!(literals.first(), Some(Literal::Path(_))) => {
             as_path()
@@ -141,10 +142,10 @@ fn plain(text: &str, test: &Test, scene: &Scene<'_>) -> Truth {
 
 /// What the known parts settle is a yes. Equality and globs are a maybe if the rest could fit;
 /// a search is not, since an unknown part could hold anything.
-fn partly_known(text: &str, test: &Test, scene: &Scene<'_>) -> Truth {
+fn partly_known(text: &str, test: &Test, context: &CallContext<'_>) -> Truth {
     let shown = wild::shown(text);
     let may_fit = |glob: &str| Truth::maybe_if(glob::overlaps(glob, Reading::Text, text), Doubt::Glob);
-    let as_written = || plain(&shown, test, scene);
+    let as_written = || plain(&shown, test, context);
     let by_glob = match test {
         Test::OneOf(literals) => Truth::any(literals.iter().map(|literal| match literal {
             Literal::String(other) => may_fit(other),
@@ -159,7 +160,7 @@ fn partly_known(text: &str, test: &Test, scene: &Scene<'_>) -> Truth {
         return Truth::any([as_written(), by_glob]);
     }
     let by_known_parts = match test {
-        Test::Contains(_) | Test::StartsWith(_) | Test::EndsWith(_) => plain(text, test, scene),
+        Test::Contains(_) | Test::StartsWith(_) | Test::EndsWith(_) => plain(text, test, context),
         Test::Matches(regex) if regex.may_match(text) => {
             let is_settled = |found: regex::Match<'_>| {
                 let before = text.get(..found.start()).is_some_and(|before| before.ends_with(wild::UNKNOWN));
@@ -173,24 +174,24 @@ fn partly_known(text: &str, test: &Test, scene: &Scene<'_>) -> Truth {
     Truth::any([by_known_parts, by_glob, as_written().doubted(Doubt::Glob)])
 }
 
-fn path(text: &str, recursive: bool, test: &Test, scene: &Scene<'_>) -> Truth {
+fn path(text: &str, recursive: bool, test: &Test, context: &CallContext<'_>) -> Truth {
     let subject = Subject::new(text, recursive);
     let any = |fit: Fit, literals: &[Literal]| {
         Truth::any(literals.iter().map(|literal| match literal {
-            Literal::Path(spec) => subject.fits(fit, spec, scene),
+            Literal::Path(spec) => subject.fits(fit, spec, context),
             _ => WRONG_TYPE,
         }))
     };
     match test {
         Test::OneOf(literals) => any(Fit::Equal, literals),
         Test::Under(literals) => any(Fit::Under, literals),
-        Test::PathLike(globs) => Truth::any(globs.iter().map(|glob| subject.fits(Fit::Like, glob, scene))),
-        _ if wild::is_wild(text) => partly_known(text, test, scene),
-        _ => plain(if text.is_empty() { "/" } else { text }, test, scene),
+        Test::PathLike(globs) => Truth::any(globs.iter().map(|glob| subject.fits(Fit::Like, glob, context))),
+        _ if wild::is_wild(text) => partly_known(text, test, context),
+        _ => plain(if text.is_empty() { "/" } else { text }, test, context),
     }
 }
 
-fn nested(json: &Json, test: &Test, scene: &Scene<'_>) -> Truth {
+fn nested(json: &Json, test: &Test, context: &CallContext<'_>) -> Truth {
     fn finds(json: &Json, fits: &dyn Fn(&str) -> bool) -> bool {
         match json {
             Json::String(text) => fits(text),
@@ -199,16 +200,16 @@ fn nested(json: &Json, test: &Test, scene: &Scene<'_>) -> Truth {
             _ => false,
         }
     }
-    Truth::maybe_if(finds(json, &|text| plain(text, test, scene).may()), Doubt::Nested)
+    Truth::maybe_if(finds(json, &|text| plain(text, test, context).may()), Doubt::Nested)
 }
 
 /// A search in a result that is JSON in text, where escapes would hide what is sought.
-pub(super) fn embedded(text: &str, test: &Test, scene: &Scene<'_>) -> Truth {
+pub(super) fn embedded(text: &str, test: &Test, context: &CallContext<'_>) -> Truth {
     let is_search = matches!(test, Test::Matches(_) | Test::Contains(_));
-    is_search.then(|| Embedded::of(text).value()).flatten().map_or(Truth::No, |json| nested(&json, test, scene))
+    is_search.then(|| Embedded::of(text).value()).flatten().map_or(Truth::No, |json| nested(&json, test, context))
 }
 
-fn elements(list: &Value<'_>, wanted: &[Element], every: bool, scene: &Scene<'_>) -> Truth {
+fn elements(list: &Value<'_>, wanted: &[Element], every: bool, context: &CallContext<'_>) -> Truth {
     let unknown = Truth::maybe_if(every, Doubt::Unknown);
     let fits = |item: Value<'_>| {
         let each = wanted.iter().map(|element| match (&item, element) {
@@ -216,8 +217,8 @@ fn elements(list: &Value<'_>, wanted: &[Element], every: bool, scene: &Scene<'_>
             (Value::Missing, _) => Truth::No,
             (Value::Text(text), Element::Equal(Literal::String(other))) => (text == other).into(),
             (Value::Text(text), Element::Matches(regex)) => matches(regex, text),
-            (_, Element::Equal(literal)) => known(&item, &Test::OneOf(vec![literal.clone()]), scene),
-            (_, Element::Matches(regex)) => known(&item, &Test::Matches(regex.clone()), scene),
+            (_, Element::Equal(literal)) => known(&item, &Test::OneOf(vec![literal.clone()]), context),
+            (_, Element::Matches(regex)) => known(&item, &Test::Matches(regex.clone()), context),
         });
         let is_open = matches!(item, Value::Unknown) || has_unknown_part(&item);
         Truth::any(each.chain(is_open.then_some(unknown)))
@@ -243,9 +244,9 @@ pub(super) fn fields(
     right: &Value<'_>,
     negated: bool,
     sides: Sides,
-    scene: &Scene<'_>,
+    context: &CallContext<'_>,
 ) -> Truth {
-    let literal = |value: &Value<'_>| as_literal(value, sides, scene);
+    let literal = |value: &Value<'_>| as_literal(value, sides, context);
     let text = || match right {
         Value::Text(text) => Some(vec![text.to_string()]),
         _ => None,
@@ -274,7 +275,7 @@ pub(super) fn fields(
         (.., Relation::EndsWith) => text().map(Test::EndsWith),
     };
     let doubt = if matches!(right, Value::Json(_) | Value::IllTyped) { Doubt::WrongType } else { Doubt::Unknown };
-    as_test.map_or(Truth::Maybe(doubt), |as_test| test(left, &as_test, negated, scene))
+    as_test.map_or(Truth::Maybe(doubt), |as_test| test(left, &as_test, negated, context))
 }
 
 /// What two compared fields hold, which says how a JSON string on either side is read.
@@ -285,15 +286,15 @@ pub(super) enum Sides {
     Other,
 }
 
-fn as_literal(value: &Value<'_>, sides: Sides, scene: &Scene<'_>) -> Option<Literal> {
+fn as_literal(value: &Value<'_>, sides: Sides, context: &CallContext<'_>) -> Option<Literal> {
     let absolute = |path: &str| {
         let rest = path.trim_end_matches('/').to_owned();
         (!wild::is_wild(path)).then_some(Literal::Path(PathSpec { anchor: Anchor::Root, up: 0, rest }))
     };
     match (value, sides) {
-        (Value::Path { text, .. }, _) if *text == scene.project().name => Some(Literal::Path(PathSpec::PROJECT)),
+        (Value::Path { text, .. }, _) if *text == context.project().name => Some(Literal::Path(PathSpec::PROJECT)),
         (Value::Path { text, .. }, _) => absolute(text),
-        (Value::Text(text), Sides::Paths) => absolute(scene.resolve(text)?.as_str()),
+        (Value::Text(text), Sides::Paths) => absolute(context.resolve(text)?.as_str()),
         (Value::Text(text), Sides::Domains) => Url::new(text).domain.map(Literal::String),
         (Value::Text(text), Sides::Other) => Some(Literal::String(text.to_string())),
         (Value::Date(days), _) => Some(Literal::Date(*days)),

@@ -8,20 +8,20 @@ use xxhash_rust::xxh3::Xxh3;
 use super::compare::{self, Sides};
 use super::value::Value;
 use super::{Doubt, History, Truth};
-use crate::actions::Split;
+use crate::actions::Actions;
 use crate::compiler::ir::show::Lookup;
 use crate::compiler::ir::{Atom, Cond, CondId, Number, Relation, Test};
 use crate::compiler::tree::Compiled;
 use crate::model::portable::Source;
-use crate::model::{Action, Field, Root, Scene, Scope, Type};
+use crate::model::{Action, CallContext, Field, FieldName, Scope, Type};
 
 /// Most calls need no more, and then remembering a truth costs more than finding it again.
 const FEW_EVALUATIONS: u64 = 200;
 
 pub(crate) struct Evaluator<'a> {
     pub(super) policy: &'a Compiled,
-    pub(super) scene: &'a Scene<'a>,
-    pub(super) split: &'a Split<'a>,
+    pub(super) context: &'a CallContext<'a>,
+    pub(super) actions: &'a Actions<'a>,
     pub(super) history: &'a dyn History,
     pub(super) action: &'a Action,
     truths: Memo<Truth>,
@@ -32,19 +32,23 @@ pub(crate) struct Evaluator<'a> {
 /// How long an answer stays true. One command can have 100,000 actions and a megabyte of words,
 /// so what depends on the command alone must not be worked out for each action.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Lasts {
+pub(super) enum MemoScope {
     Action,
     Command,
     Call,
 }
 
-impl Lasts {
-    pub fn of(root: Root) -> Self {
+impl MemoScope {
+    pub fn of(root: FieldName) -> Self {
         match root {
             _ if root.info().scope == Scope::Call => Self::Call,
-            Root::Succeeded => Self::Call,
-            Root::Cmd | Root::Program | Root::Subcommand | Root::Flags | Root::Operands => Self::Command,
-            Root::Flag | Root::Vars | Root::Exports | Root::Stdin | Root::Branch => Self::Command,
+            FieldName::Succeeded => Self::Call,
+            FieldName::Cmd | FieldName::Program | FieldName::Subcommand | FieldName::Flags | FieldName::Operands => {
+                Self::Command
+            }
+            FieldName::Flag | FieldName::Vars | FieldName::Exports | FieldName::Stdin | FieldName::Branch => {
+                Self::Command
+            }
             _ => Self::Action,
         }
     }
@@ -62,18 +66,18 @@ impl<T> Memo<T> {
         Self { action: HashMap::default(), command: HashMap::default(), call: HashMap::default() }
     }
 
-    pub fn of(&mut self, lasts: Lasts) -> &mut HashMap<u32, T> {
-        match lasts {
-            Lasts::Action => &mut self.action,
-            Lasts::Command => &mut self.command,
-            Lasts::Call => &mut self.call,
+    pub fn of(&mut self, scope: MemoScope) -> &mut HashMap<u32, T> {
+        match scope {
+            MemoScope::Action => &mut self.action,
+            MemoScope::Command => &mut self.command,
+            MemoScope::Call => &mut self.call,
         }
     }
 
-    pub fn move_on(&mut self, split: &Split<'_>, from: &Action, to: &Action) {
+    pub fn move_on(&mut self, actions: &Actions<'_>, from: &Action, to: &Action) {
         self.action.clear();
         // Each equivalent has a `tool` and `args` of its own.
-        if split.equivalent_of(from).map(std::ptr::from_ref) != split.equivalent_of(to).map(std::ptr::from_ref) {
+        if actions.equivalent_of(from).map(std::ptr::from_ref) != actions.equivalent_of(to).map(std::ptr::from_ref) {
             self.call.clear();
         }
         let same_command = from.command.as_ref().map(Rc::as_ptr) == to.command.as_ref().map(Rc::as_ptr);
@@ -87,15 +91,15 @@ impl<'a> Evaluator<'a> {
     /// Starts at the first action. `None` if there is none.
     pub fn new(
         policy: &'a Compiled,
-        scene: &'a Scene<'a>,
-        split: &'a Split<'a>,
+        context: &'a CallContext<'a>,
+        actions: &'a Actions<'a>,
         history: &'a dyn History,
     ) -> Option<Self> {
-        let action = split.actions.first()?;
+        let action = actions.list.first()?;
         Some(Self {
             policy,
-            scene,
-            split,
+            context,
+            actions,
             history,
             action,
             truths: Memo::new(),
@@ -105,24 +109,24 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn turn_to(&mut self, action: &'a Action) {
-        self.truths.move_on(self.split, self.action, action);
+        self.truths.move_on(self.actions, self.action, action);
         self.action = action;
     }
 
     pub(super) fn value(&self, field: &Field) -> Value<'a> {
-        match (field.root, self.split.equivalent_of(self.action)) {
-            (Root::Args, Some(equivalent)) if equivalent.source_of(field.key()) == Source::Equivalent => {
+        match (field.root, self.actions.equivalent_of(self.action)) {
+            (FieldName::Args, Some(equivalent)) if equivalent.source_of(field.key()) == Source::Equivalent => {
                 Value::inside(&equivalent.args, &field.keys)
             }
-            _ => Value::of(field, self.scene, self.action),
+            _ => Value::of(field, self.context, self.action),
         }
     }
 
     /// What a field also stands for in an action that comes from an equivalent. A test holds if it holds of any value.
     pub(super) fn other_values(&self, field: &Field) -> Vec<Value<'a>> {
-        match (field.root, self.split.equivalent_of(self.action)) {
-            (Root::Tool, Some(equivalent)) => equivalent.names().map(|name| Value::Text(name.into())).collect(),
-            (Root::Args, Some(equivalent)) if equivalent.source_of(field.key()) == Source::Both => {
+        match (field.root, self.actions.equivalent_of(self.action)) {
+            (FieldName::Tool, Some(equivalent)) => equivalent.names().map(|name| Value::Text(name.into())).collect(),
+            (FieldName::Args, Some(equivalent)) if equivalent.source_of(field.key()) == Source::Both => {
                 vec![Value::inside(&equivalent.args, &field.keys)]
             }
             _ => Vec::new(),
@@ -133,17 +137,17 @@ impl<'a> Evaluator<'a> {
         let Some(cond) = self.policy.cond(id) else { return Truth::Maybe(Doubt::Damaged) };
         self.evaluations += 1;
         let is_costly = matches!(cond, Cond::Atom(Atom::Test { test: Test::Matches(_), .. } | Atom::Total { .. }));
-        let lasts = match cond {
+        let scope = match cond {
             _ if self.evaluations <= FEW_EVALUATIONS && !is_costly => return self.work_out(id, cond),
-            Cond::Atom(Atom::Test { field, .. }) => Lasts::of(field.root),
-            Cond::Atom(Atom::Fields { left, right, .. }) => Lasts::of(left.root).min(Lasts::of(right.root)),
-            _ => Lasts::Action,
+            Cond::Atom(Atom::Test { field, .. }) => MemoScope::of(field.root),
+            Cond::Atom(Atom::Fields { left, right, .. }) => MemoScope::of(left.root).min(MemoScope::of(right.root)),
+            _ => MemoScope::Action,
         };
-        if let Some(&truth) = self.truths.of(lasts).get(&id) {
+        if let Some(&truth) = self.truths.of(scope).get(&id) {
             return truth;
         }
         let truth = self.work_out(id, cond);
-        self.truths.of(lasts).insert(id, truth);
+        self.truths.of(scope).insert(id, truth);
         truth
     }
 
@@ -168,8 +172,8 @@ impl<'a> Evaluator<'a> {
                 };
                 let sides = if is_search(*relation) { Sides::Other } else { sides };
                 let truth =
-                    compare::fields(&self.value(left), *relation, &self.value(right), *negated, sides, self.scene);
-                if left.root == Root::Program { self.of_program(truth, *negated) } else { truth }
+                    compare::fields(&self.value(left), *relation, &self.value(right), *negated, sides, self.context);
+                if left.root == FieldName::Program { self.of_program(truth, *negated) } else { truth }
             }
             Atom::Total { query, compare, limit } => self.total_is(id, query, *compare, limit),
             Atom::Chance { rule, probability } => self.chance(rule, *probability),
@@ -178,23 +182,25 @@ impl<'a> Evaluator<'a> {
 
     fn test(&mut self, id: CondId, field: &Field, test: &Test, negated: bool) -> Truth {
         let value = self.value(field);
-        let mut truth = compare::test(&value, test, negated, self.scene);
+        let mut truth = compare::test(&value, test, negated, self.context);
         for other in self.other_values(field) {
-            let both = [truth, compare::test(&other, test, negated, self.scene)];
+            let both = [truth, compare::test(&other, test, negated, self.context)];
             truth = if negated { Truth::all(both) } else { Truth::any(both) };
         }
         let own_text_misses = truth == negated.into() || matches!(value, Value::Absent);
         match (field.root, test, &value) {
-            (Root::Env, Test::Holds, Value::Text(text)) => compare::is_on(text).into(),
-            (Root::Args | Root::Context, Test::Holds, _) if compare::may_mean_false(&value) => {
+            (FieldName::Env, Test::Holds, Value::Text(text)) => compare::is_on(text).into(),
+            (FieldName::Args | FieldName::Context, Test::Holds, _) if compare::may_mean_false(&value) => {
                 Truth::Maybe(Doubt::WrongType)
             }
             (_, Test::Holds | Test::Unknown, _) => truth,
-            (Root::Program, ..) => self.of_program(truth, negated),
-            (Root::Cmd, ..) if own_text_misses && self.fits_only_the_whole_text(id, test) => {
+            (FieldName::Program, ..) => self.of_program(truth, negated),
+            (FieldName::Cmd, ..) if own_text_misses && self.fits_only_the_whole_text(id, test) => {
                 Truth::Maybe(Doubt::WholeText)
             }
-            (Root::Result, _, Value::Text(text)) if truth == Truth::No => compare::embedded(text, test, self.scene),
+            (FieldName::Result, _, Value::Text(text)) if truth == Truth::No => {
+                compare::embedded(text, test, self.context)
+            }
             _ => truth,
         }
     }
@@ -206,19 +212,19 @@ impl<'a> Evaluator<'a> {
     }
 
     fn fits_only_the_whole_text(&mut self, id: CondId, test: &Test) -> bool {
-        let (scene, split) = (self.scene, self.split);
-        let fits = |text: &str| compare::test(&Value::Text(text.into()), test, false, scene).may();
+        let (context, actions) = (self.context, self.actions);
+        let fits = |text: &str| compare::test(&Value::Text(text.into()), test, false, context).may();
         let commands =
-            split.actions.chunk_by(|a, b| a.command.as_ref().map(Rc::as_ptr) == b.command.as_ref().map(Rc::as_ptr));
+            actions.list.chunk_by(|a, b| a.command.as_ref().map(Rc::as_ptr) == b.command.as_ref().map(Rc::as_ptr));
         let mut commands = commands.filter_map(|actions| actions.first()?.command.as_ref());
-        let truth = self.truths.of(Lasts::Call).entry(id).or_insert_with(|| {
-            (split.typed.iter().any(|text| fits(text)) && !commands.any(|command| fits(&command.cmd))).into()
+        let truth = self.truths.of(MemoScope::Call).entry(id).or_insert_with(|| {
+            (actions.typed.iter().any(|text| fits(text)) && !commands.any(|command| fits(&command.cmd))).into()
         });
         truth.must()
     }
 
     fn chance(&self, rule: &str, probability: Number) -> Truth {
-        let mut hash = Xxh3::with_seed(self.scene.seed);
+        let mut hash = Xxh3::with_seed(self.context.seed);
         hash.update(&self.history.call_number().to_le_bytes());
         hash.update(rule.as_bytes());
         let draw = (hash.digest() >> 11) as f64 / (1u64 << 53) as f64;

@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use super::value::Value;
 use super::{Doubt, Evaluator, Truth, compare};
-use crate::actions::Split;
+use crate::actions::Actions;
 use crate::compiler::ir::show::Lookup;
 use crate::compiler::ir::{Atom, Compare, Cond, CondId, Limit, Number, Query};
 use crate::compiler::tree::Compiled;
-use crate::model::{Action, Field, Root, Runs, Scene};
+use crate::model::{Action, CallContext, Field, FieldName, Runs};
 
 /// The calls before the one that is being decided.
 pub(crate) trait History {
@@ -123,14 +123,14 @@ fn billionths(number: Number) -> i128 {
 
 /// What a run of calls does to a total. Runs combine in any grouping, so a store can keep them in a tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Stretch {
+pub(crate) struct Aggregate {
     /// What it adds if none of its calls meets the `since` condition. `None` if one surely does.
     carried: Option<Total>,
     /// The total after it if one does. `None` if none can.
     restarted: Option<Total>,
 }
 
-impl Stretch {
+impl Aggregate {
     pub const NOTHING: Self = Self { carried: Some(Total { least: 0, most: 0 }), restarted: None };
 
     /// A call of which nothing is known.
@@ -170,15 +170,21 @@ pub(crate) struct Contribution {
 }
 
 impl Contribution {
-    pub fn of(query: &Query, policy: &Compiled, scene: &Scene<'_>, split: &Split<'_>, gaps: Option<Gaps<'_>>) -> Self {
+    pub fn of(
+        query: &Query,
+        policy: &Compiled,
+        context: &CallContext<'_>,
+        actions: &Actions<'_>,
+        gaps: Option<Gaps<'_>>,
+    ) -> Self {
         let mut whole = Self { resets: Truth::No, adds: Total::default(), cleared: Total::default(), last_reset: None };
-        let Some(mut evaluator) = Evaluator::new(policy, scene, split, &NoHistory) else { return whole };
+        let Some(mut evaluator) = Evaluator::new(policy, context, actions, &NoHistory) else { return whole };
         let mut counted = Truth::No;
-        let counts_once = split.whole.as_ref().is_some_and(|whole| {
+        let counts_once = actions.whole.as_ref().is_some_and(|whole| {
             evaluator.turn_to(whole);
             evaluator.truth(query.cond).must()
         });
-        let mut actions: Vec<_> = split.actions.iter().collect();
+        let mut actions: Vec<_> = actions.list.iter().collect();
         actions.sort_by_key(|action| action.step);
         for step in actions.chunk_by(|a, b| a.step == b.step) {
             let runs = step.first().map_or(Runs::Once, |action| action.runs);
@@ -197,7 +203,7 @@ impl Contribution {
             let lacks = |field: &Field| gaps.is_some_and(|gaps| gaps(field, evaluator.action));
             let amount = match &query.sum {
                 // Any record of the call's commands tells that much of them.
-                None if lacks(&Root::Opaque.into()) => Total::ANY_COUNT.only_if(counts),
+                None if lacks(&FieldName::Opaque.into()) => Total::ANY_COUNT.only_if(counts),
                 Some(field) if lacks(field) => Total::ANY.only_if(counts),
                 None if counts_once => Total::count(Runs::Once).only_if(Truth::all([counts, !counted])),
                 None => Total::count(runs).only_if(counts),
@@ -216,8 +222,8 @@ impl Contribution {
         whole
     }
 
-    pub fn stretch(&self) -> Stretch {
-        Stretch {
+    pub fn aggregate(&self) -> Aggregate {
+        Aggregate {
             carried: (!self.resets.must()).then_some(self.adds),
             restarted: self.resets.may().then_some(self.adds),
         }
@@ -314,7 +320,7 @@ impl Evaluator<'_> {
         let (earlier, own) = self.totals.entry(id).or_insert_with(|| {
             (
                 self.history.earlier(self.policy, query),
-                Contribution::of(query, self.policy, self.scene, self.split, None),
+                Contribution::of(query, self.policy, self.context, self.actions, None),
             )
         });
         Ok((*earlier.as_ref().map_err(String::as_str)?, *own))

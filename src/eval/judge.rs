@@ -22,7 +22,7 @@ pub(crate) enum Candidates {
 
 /// One policy's answer to a call.
 #[derive(Debug)]
-pub(crate) struct Judgement<'a> {
+pub(crate) struct LayerDecision<'a> {
     pub decision: Decision,
     /// The `set`, `remove` and `redact` rules that matched, in source order.
     pub edits: Vec<&'a Rule>,
@@ -30,7 +30,7 @@ pub(crate) struct Judgement<'a> {
 
 /// How a rule met an action.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Meeting {
+pub(crate) enum RuleMatch {
     Missed,
     Excused,
     Waived,
@@ -40,7 +40,7 @@ pub(crate) enum Meeting {
 
 /// What decides one action.
 #[derive(Clone, Copy)]
-pub(super) struct Ruling<'a> {
+pub(super) struct ActionVerdict<'a> {
     pub verdict: Verdict,
     /// `None` for the default.
     pub rule: Option<(RuleId, &'a Rule)>,
@@ -48,7 +48,7 @@ pub(super) struct Ruling<'a> {
     pub doubted: Option<&'a Rule>,
 }
 
-impl Ruling<'_> {
+impl ActionVerdict<'_> {
     /// Among equal verdicts, the one that explains most is reported.
     fn rank(&self) -> (Verdict, bool, bool, bool) {
         let is_written = self.rule.is_some_and(|(_, rule)| !rule.only_raises);
@@ -67,10 +67,10 @@ pub(super) struct Reports<'a> {
 
 impl<'a> Evaluator<'a> {
     pub(super) fn phase(&self) -> Phase {
-        if self.scene.call.outcome.is_some() { Phase::After } else { Phase::Before }
+        if self.context.call.outcome.is_some() { Phase::After } else { Phase::Before }
     }
 
-    pub fn judge(&mut self, candidates: Candidates) -> Judgement<'a> {
+    pub fn judge(&mut self, candidates: Candidates) -> LayerDecision<'a> {
         let mut reports = Reports::default();
         let mut walker = Walker::new();
         let mut rules = match candidates {
@@ -78,54 +78,54 @@ impl<'a> Evaluator<'a> {
             #[cfg(test)]
             Candidates::All => (0..self.policy.summary.rule_count).collect(),
         };
-        let mut strictest: Option<(Ruling<'a>, &'a Action)> = None;
-        for action in &self.split.actions {
+        let mut strictest: Option<(ActionVerdict<'a>, &'a Action)> = None;
+        for action in &self.actions.list {
             self.turn_to(action);
             if candidates == Candidates::FromTree {
                 walker.candidates(self, self.phase(), &mut rules);
             }
-            let ruling = self.rule_on(&rules, &mut reports);
-            if strictest.is_none_or(|(other, _)| ruling.rank() > other.rank()) {
-                strictest = Some((ruling, action));
+            let action_verdict = self.rule_on(&rules, &mut reports);
+            if strictest.is_none_or(|(other, _)| action_verdict.rank() > other.rank()) {
+                strictest = Some((action_verdict, action));
             }
         }
         let mut decision = reports.decision;
-        if let Some((ruling, action)) = strictest {
+        if let Some((action_verdict, action)) = strictest {
             self.turn_to(action);
-            self.announce(ruling, &mut decision);
+            self.announce(action_verdict, &mut decision);
         }
         reports.edits.sort_by_key(|&(id, _)| id);
-        Judgement { decision, edits: reports.edits.into_iter().map(|(_, rule)| rule).collect() }
+        LayerDecision { decision, edits: reports.edits.into_iter().map(|(_, rule)| rule).collect() }
     }
 
-    pub(super) fn meet(&mut self, rule: &Rule) -> Meeting {
+    pub(super) fn meet(&mut self, rule: &Rule) -> RuleMatch {
         let when = if rule.phase == self.phase() { self.truth(rule.when) } else { Truth::No };
         if !when.may() {
-            return Meeting::Missed;
+            return RuleMatch::Missed;
         }
         let unless = rule.unless.map_or(Truth::No, |unless| self.truth(unless));
         if unless.must() {
-            return Meeting::Excused;
+            return RuleMatch::Excused;
         }
         let waived = Truth::any(self.waivers(rule).map(|when| when.map_or(Truth::Yes, |when| self.truth(when))));
-        if waived.must() { Meeting::Waived } else { Meeting::Matched(Truth::all([when, !unless, !waived])) }
+        if waived.must() { RuleMatch::Waived } else { RuleMatch::Matched(Truth::all([when, !unless, !waived])) }
     }
 
     /// The conditions of the rule's waivers that have not expired.
     pub(super) fn waivers<'r>(&self, rule: &'r Rule) -> impl Iterator<Item = Option<CondId>> + use<'r> {
-        let today = date::of(self.scene.now);
+        let today = date::of(self.context.now);
         rule.waivers.iter().filter(move |waiver| waiver.until.is_none_or(|until| today <= until)).map(|it| it.when)
     }
 
-    pub(super) fn rule_on(&mut self, rules: &[RuleId], reports: &mut Reports<'a>) -> Ruling<'a> {
+    pub(super) fn rule_on(&mut self, rules: &[RuleId], reports: &mut Reports<'a>) -> ActionVerdict<'a> {
         let default = if self.phase() == Phase::Before { self.policy.summary.default } else { Verdict::Allow };
-        let mut default = Some(Ruling { verdict: default, rule: None, doubted: None });
-        let mut best: Option<Ruling<'a>> = None;
+        let mut default = Some(ActionVerdict { verdict: default, rule: None, doubted: None });
+        let mut best: Option<ActionVerdict<'a>> = None;
         for &id in rules {
             let Some(rule) = self.policy.rule(id) else { continue };
             let truth = match self.meet(rule) {
-                Meeting::Matched(truth) => truth,
-                Meeting::Waived if reports.reported.insert((id, true)) => {
+                RuleMatch::Matched(truth) => truth,
+                RuleMatch::Waived if reports.reported.insert((id, true)) => {
                     reports.decision.waived.push(rule.name.clone());
                     continue;
                 }
@@ -141,14 +141,14 @@ impl<'a> Evaluator<'a> {
                 }
                 Some(verdict) if !rule.is_shadow => {
                     default = default.filter(|_| doubted.is_some() || rule.only_raises);
-                    let ruling = Ruling { verdict, rule: Some((id, rule)), doubted };
-                    best = best.filter(|best| best.rank() >= ruling.rank()).or(Some(ruling));
+                    let action_verdict = ActionVerdict { verdict, rule: Some((id, rule)), doubted };
+                    best = best.filter(|best| best.rank() >= action_verdict.rank()).or(Some(action_verdict));
                 }
                 _ => self.report(id, rule, reports),
             }
         }
-        let nothing = Ruling { verdict: Verdict::Allow, rule: None, doubted: None };
-        best.into_iter().chain(default).max_by_key(Ruling::rank).unwrap_or(nothing)
+        let nothing = ActionVerdict { verdict: Verdict::Allow, rule: None, doubted: None };
+        best.into_iter().chain(default).max_by_key(ActionVerdict::rank).unwrap_or(nothing)
     }
 
     fn report(&self, id: RuleId, rule: &'a Rule, reports: &mut Reports<'a>) {
@@ -173,15 +173,15 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn announce(&mut self, ruling: Ruling<'a>, decision: &mut Decision) {
-        let rule = ruling.rule.map(|(_, rule)| rule);
-        decision.verdict = ruling.verdict;
+    fn announce(&mut self, action_verdict: ActionVerdict<'a>, decision: &mut Decision) {
+        let rule = action_verdict.rule.map(|(_, rule)| rule);
+        decision.verdict = action_verdict.verdict;
         decision.rule = rule.map(|rule| rule.name.clone());
-        if ruling.verdict == Verdict::Allow {
+        if action_verdict.verdict == Verdict::Allow {
             return;
         }
-        decision.action = Some(why::action(self.action, self.scene.call));
-        decision.unsure = ruling.doubted.map(|rule| self.doubt_in(rule));
+        decision.action = Some(why::action(self.action, self.context.call));
+        decision.unsure = action_verdict.doubted.map(|rule| self.doubt_in(rule));
         if let Some(Effect::Respond { json }) = rule.map(|rule| &rule.effect) {
             match json::parse(json) {
                 Ok(response) => decision.response = Some(response),
@@ -192,7 +192,7 @@ impl<'a> Evaluator<'a> {
         // Some hosts run the tool if a refusal comes without a message.
         let own = rule.and_then(|rule| rule.effect.message()).map(|message| self.filled_in(message));
         decision.message = Some(own.filter(|own| !own.trim().is_empty()).unwrap_or_else(|| {
-            let outcome = match (ruling.verdict, self.phase()) {
+            let outcome = match (action_verdict.verdict, self.phase()) {
                 (Verdict::Approve, _) => "needs approval",
                 (_, Phase::Before) => "is blocked",
                 (_, Phase::After) => "has its result withheld",

@@ -4,7 +4,7 @@ use super::{Doubt, Truth};
 use crate::compiler::ir::PathSpec;
 use crate::model::glob::{self, Reading};
 use crate::model::path::is_under;
-use crate::model::{Anchor, Scene, wild};
+use crate::model::{Anchor, CallContext, wild};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fit {
@@ -26,8 +26,8 @@ impl<'a> Subject<'a> {
         Self { text, is_wild: wild::is_wild(text), recursive }
     }
 
-    pub fn fits(self, fit: Fit, spec: &PathSpec, scene: &Scene<'_>) -> Truth {
-        Truth::any(scene.bases(spec.anchor).map(|base| {
+    pub fn fits(self, fit: Fit, spec: &PathSpec, context: &CallContext<'_>) -> Truth {
+        Truth::any(context.bases(spec.anchor).map(|base| {
             let base = (0..spec.up).fold(base, |base, _| base.rsplit_once('/').map_or("", |(parent, _)| parent));
             let itself =
                 if self.is_wild { self.glob_fits(fit, base, spec) } else { self.name_fits(fit, base, spec).into() };

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::redact::{Redaction, redact, redact_members};
 use crate::compiler::ir::{Effect, Rule};
-use crate::model::{Embedded, Field, Key, Root, json};
+use crate::model::{Embedded, Field, FieldName, Key, json};
 
 /// The new result, or `None` if nothing changes. Fails with the rule that cannot be applied.
 ///
@@ -28,7 +28,7 @@ pub(crate) fn rewrite<'a>(original: &Value, rules: &[&'a Rule]) -> Result<Option
             _ => continue,
         };
         edit(&mut result, keys, new).map_err(|cause| {
-            (rule, format!("`{}` cannot be reached: {cause}", Field { root: Root::Result, keys: keys.clone() }))
+            (rule, format!("`{}` cannot be reached: {cause}", Field { root: FieldName::Result, keys: keys.clone() }))
         })?;
     }
     redact(&mut result, &redactions);

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value as Json;
 
 use crate::compiler::ir::date;
-use crate::model::{Access, Action, Branch, Command, Embedded, Field, Flag, Key, Root, Scene, Target, wild};
+use crate::model::{Access, Action, Branch, CallContext, Command, Embedded, Field, FieldName, Flag, Key, Target, wild};
 use crate::text::shortened;
 
 #[derive(Debug, Clone)]
@@ -38,8 +38,8 @@ pub(super) enum Value<'a> {
 }
 
 impl<'a> Value<'a> {
-    pub fn of(field: &Field, scene: &'a Scene<'a>, action: &'a Action) -> Self {
-        let (call, frame) = (scene.call, &*action.frame);
+    pub fn of(field: &Field, context: &'a CallContext<'a>, action: &'a Action) -> Self {
+        let (call, frame) = (context.call, &*action.frame);
         let given = |text: &'a Option<String>| text.as_deref().map_or(Self::Missing, |text| Self::Text(text.into()));
         let of_command =
             |get: &dyn Fn(&'a Command) -> Option<Self>| action.command.as_deref().and_then(get).unwrap_or(Self::Absent);
@@ -53,60 +53,60 @@ impl<'a> Value<'a> {
             _ => Self::Absent,
         };
         match (field.root, &action.target) {
-            (Root::Tool, _) => Self::Text(call.tool.as_str().into()),
-            (Root::Host, _) => given(&call.host),
-            (Root::HostTool, _) => Self::Text(call.host_tool.as_ref().unwrap_or(&call.tool).into()),
-            (Root::Args, _) => Self::inside(&call.args, &field.keys),
-            (Root::Context, _) => Self::inside(&call.context, &field.keys),
-            (Root::Result, _) => {
+            (FieldName::Tool, _) => Self::Text(call.tool.as_str().into()),
+            (FieldName::Host, _) => given(&call.host),
+            (FieldName::HostTool, _) => Self::Text(call.host_tool.as_ref().unwrap_or(&call.tool).into()),
+            (FieldName::Args, _) => Self::inside(&call.args, &field.keys),
+            (FieldName::Context, _) => Self::inside(&call.context, &field.keys),
+            (FieldName::Result, _) => {
                 call.outcome.as_ref().map_or(Self::Missing, |it| Self::in_result(&it.result, &field.keys))
             }
-            (Root::Env, _) => scene.variable(field.key()).map_or(Self::Missing, Self::Text),
-            (Root::Project, _) => Self::path(&scene.project().name, false),
-            (Root::Session, _) => given(&call.session),
-            (Root::Agent, _) => given(&call.agent),
-            (Root::User, _) => scene.user().map_or(Self::Unknown, |user| Self::Text(user.into())),
-            (Root::Date, _) => Self::Date(date::of(scene.now)),
-            (Root::Cmd, _) => of_command(&|command| Some(Self::Text(command.cmd.as_str().into()))),
-            (Root::Program, _) => of_command(&|command| Some(Self::marked(&command.program))),
-            (Root::Subcommand, _) => of_command(&|command| command.subcommand.as_deref().map(Self::marked)),
-            (Root::Flags, _) => of_command(&|command| {
+            (FieldName::Env, _) => context.variable(field.key()).map_or(Self::Missing, Self::Text),
+            (FieldName::Project, _) => Self::path(&context.project().name, false),
+            (FieldName::Session, _) => given(&call.session),
+            (FieldName::Agent, _) => given(&call.agent),
+            (FieldName::User, _) => context.user().map_or(Self::Unknown, |user| Self::Text(user.into())),
+            (FieldName::Date, _) => Self::Date(date::of(context.now)),
+            (FieldName::Cmd, _) => of_command(&|command| Some(Self::Text(command.cmd.as_str().into()))),
+            (FieldName::Program, _) => of_command(&|command| Some(Self::marked(&command.program))),
+            (FieldName::Subcommand, _) => of_command(&|command| command.subcommand.as_deref().map(Self::marked)),
+            (FieldName::Flags, _) => of_command(&|command| {
                 Some(Self::Flags { flags: &command.flags, incomplete: command.has_unknown_flags })
             }),
-            (Root::Operands, _) => of_command(&|command| Some(Self::Words(&command.operands))),
-            (Root::Flag, _) => of_command(&|command| {
+            (FieldName::Operands, _) => of_command(&|command| Some(Self::Words(&command.operands))),
+            (FieldName::Flag, _) => of_command(&|command| {
                 let flag = command.flags.iter().rfind(|flag| flag.names().any(|name| name == field.key()))?;
                 Some(Self::marked(flag.value.as_deref().unwrap_or_default()))
             }),
-            (Root::Vars, _) => of_command(&|command| {
+            (FieldName::Vars, _) => of_command(&|command| {
                 command.vars.iter().rfind(|(name, _)| name == field.key()).map(|(_, value)| Self::marked(value))
             }),
-            (Root::Exports, _) => of_command(&|command| Some(Self::Words(&command.exports))),
-            (Root::Stdin, _) => of_command(&|command| command.stdin.as_deref().map(Self::marked)),
-            (Root::Via, _) => of_shell(&frame.via),
-            (Root::FedBy, _) => of_shell(&frame.fed_by),
-            (Root::Cwd, _) => scene.folder_of(frame).map_or(Self::Unknown, |cwd| Self::path(cwd, false)),
-            (Root::Branch, _) => match (&call.branch, scene.folder_of(frame)) {
+            (FieldName::Exports, _) => of_command(&|command| Some(Self::Words(&command.exports))),
+            (FieldName::Stdin, _) => of_command(&|command| command.stdin.as_deref().map(Self::marked)),
+            (FieldName::Via, _) => of_shell(&frame.via),
+            (FieldName::FedBy, _) => of_shell(&frame.fed_by),
+            (FieldName::Cwd, _) => context.folder_of(frame).map_or(Self::Unknown, |cwd| Self::path(cwd, false)),
+            (FieldName::Branch, _) => match (&call.branch, context.folder_of(frame)) {
                 (_, None) => Self::Unknown,
                 _ if frame.remote => Self::Unknown,
                 (Some(branch), _) => Self::Text(branch.into()),
-                (None, Some(cwd)) => match scene.machine.branch(cwd) {
+                (None, Some(cwd)) => match context.environment.branch(cwd) {
                     Branch::None => Self::Absent,
                     Branch::Unknown => Self::Unknown,
                     Branch::Named(branch) => Self::Text(branch.into()),
                 },
             },
-            (Root::Reads, _) => target(&[Access::Read]),
-            (Root::Writes, _) => target(&[Access::Write, Access::Delete]),
-            (Root::Deletes, _) => target(&[Access::Delete]),
-            (Root::Path, _) => target(&[Access::Read, Access::Write, Access::Delete]),
-            (Root::Url, Target::Url(url)) => Self::marked(&url.text),
-            (Root::Domain, Target::Url(url)) => url.domain.as_deref().map_or(Self::Unknown, Self::marked),
-            (Root::Url | Root::Domain, _) => Self::Absent,
-            (Root::Recursive, _) => Self::Bool(action.recursive),
-            (Root::Opaque, _) => Self::Bool(action.opaque.is_some()),
-            (Root::ForkBomb, _) => Self::Bool(action.fork_bomb),
-            (Root::Succeeded, _) => Self::Bool(call.outcome.as_ref().is_some_and(|outcome| outcome.succeeded())),
+            (FieldName::Reads, _) => target(&[Access::Read]),
+            (FieldName::Writes, _) => target(&[Access::Write, Access::Delete]),
+            (FieldName::Deletes, _) => target(&[Access::Delete]),
+            (FieldName::Path, _) => target(&[Access::Read, Access::Write, Access::Delete]),
+            (FieldName::Url, Target::Url(url)) => Self::marked(&url.text),
+            (FieldName::Domain, Target::Url(url)) => url.domain.as_deref().map_or(Self::Unknown, Self::marked),
+            (FieldName::Url | FieldName::Domain, _) => Self::Absent,
+            (FieldName::Recursive, _) => Self::Bool(action.recursive),
+            (FieldName::Opaque, _) => Self::Bool(action.opaque.is_some()),
+            (FieldName::ForkBomb, _) => Self::Bool(action.fork_bomb),
+            (FieldName::Succeeded, _) => Self::Bool(call.outcome.as_ref().is_some_and(|outcome| outcome.succeeded())),
         }
     }
 

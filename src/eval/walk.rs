@@ -1,12 +1,12 @@
 //! Walks the decision tree to the rules that an action may match.
 
-use super::evaluator::{Lasts, Memo};
+use super::evaluator::{Memo, MemoScope};
 use super::value::Value;
 use super::{Evaluator, compare};
 use crate::compiler::ir::{Phase, literals};
 use crate::compiler::tree::{Edges, GRAM_BYTES, NodeId, Probe, ProbeKind, RuleId, Switch, Tree, key};
 use crate::model::path::is_under;
-use crate::model::{Action, Anchor, Root, Scene, wild};
+use crate::model::{Action, Anchor, CallContext, FieldName, wild};
 
 /// Up to this many actions, probing again is cheaper than remembering.
 const FEW_ACTIONS: usize = 16;
@@ -27,7 +27,7 @@ impl<'a> Walker<'a> {
     /// Replaces `rules` with the current action's candidates, in source order.
     pub fn candidates(&mut self, evaluator: &Evaluator<'a>, phase: Phase, rules: &mut Vec<RuleId>) {
         if let Some(previous) = self.previous.replace(evaluator.action) {
-            self.children.move_on(evaluator.split, previous, evaluator.action);
+            self.children.move_on(evaluator.actions, previous, evaluator.action);
         }
         rules.clear();
         self.open.push(Tree::root(phase));
@@ -41,29 +41,31 @@ impl<'a> Walker<'a> {
     }
 
     fn follow(&mut self, evaluator: &Evaluator<'a>, switch: &Switch) {
-        let (edges, scene) = (evaluator.policy.edges(switch), evaluator.scene);
+        let (edges, context) = (evaluator.policy.edges(switch), evaluator.context);
         let Probe { field, kind } = &switch.probe;
         let start = self.open.len();
-        let mut remembered = |lasts: Lasts, find: &dyn Fn(&mut Vec<NodeId>)| {
-            if lasts == Lasts::Action || evaluator.split.actions.len() <= FEW_ACTIONS {
+        let mut remembered = |scope: MemoScope, find: &dyn Fn(&mut Vec<NodeId>)| {
+            if scope == MemoScope::Action || evaluator.actions.list.len() <= FEW_ACTIONS {
                 return find(&mut self.open);
             }
-            self.open.extend(&*self.children.of(lasts).entry(switch.id()).or_insert_with(|| {
+            self.open.extend(&*self.children.of(scope).entry(switch.id()).or_insert_with(|| {
                 let mut children = Vec::new();
                 find(&mut children);
                 distinct_from(0, &mut children);
                 children
             }));
         };
-        remembered(Lasts::of(field.root), &|out| probe(&evaluator.value(field), field.root, *kind, edges, scene, out));
-        if field.root == Root::Cmd {
-            let typed = evaluator.split.typed.iter().map(|text| Value::Text(text.as_ref().into()));
-            remembered(Lasts::Call, &|out| {
-                typed.clone().for_each(|text| probe(&text, Root::Cmd, *kind, edges, scene, out))
+        remembered(MemoScope::of(field.root), &|out| {
+            probe(&evaluator.value(field), field.root, *kind, edges, context, out)
+        });
+        if field.root == FieldName::Cmd {
+            let typed = evaluator.actions.typed.iter().map(|text| Value::Text(text.as_ref().into()));
+            remembered(MemoScope::Call, &|out| {
+                typed.clone().for_each(|text| probe(&text, FieldName::Cmd, *kind, edges, context, out))
             });
         }
         for other in evaluator.other_values(field) {
-            probe(&other, field.root, *kind, edges, scene, &mut self.open);
+            probe(&other, field.root, *kind, edges, context, &mut self.open);
         }
         distinct_from(start, &mut self.open);
     }
@@ -79,7 +81,14 @@ fn distinct_from(start: usize, nodes: &mut Vec<NodeId>) {
 }
 
 /// Adds the children that a value leads to: all of them, if any comparison with it may be a maybe.
-fn probe(value: &Value<'_>, root: Root, kind: ProbeKind, edges: Edges<'_>, scene: &Scene<'_>, out: &mut Vec<NodeId>) {
+fn probe(
+    value: &Value<'_>,
+    root: FieldName,
+    kind: ProbeKind,
+    edges: Edges<'_>,
+    context: &CallContext<'_>,
+    out: &mut Vec<NodeId>,
+) {
     let is_plain = |word: &str| !wild::is_wild(word);
     let mut find = |key: u64| out.extend(edges.find(key));
     match (kind, value) {
@@ -94,23 +103,23 @@ fn probe(value: &Value<'_>, root: Root, kind: ProbeKind, edges: Edges<'_>, scene
         (ProbeKind::Members, Value::Flags { flags, .. }) if flags.iter().all(|flag| is_plain(&flag.name)) => {
             flags.iter().flat_map(|flag| flag.names()).for_each(|name| find(key::text(name)));
         }
-        (ProbeKind::Segments, Value::Path { text, recursive }) => segments(text, *recursive, scene, find),
+        (ProbeKind::Segments, Value::Path { text, recursive }) => segments(text, *recursive, context, find),
         (ProbeKind::Labels, Value::Text(domain)) if domain.len() <= 256 => {
             let parents = domain.match_indices('.').filter_map(|(dot, _)| domain.get(dot + 1..));
             parents.chain([&**domain]).for_each(|parent| find(key::text(parent)));
         }
         // A result may be JSON in text, whose escapes would hide a gram.
-        (ProbeKind::Grams, Value::Text(text)) if root != Root::Result => grams(&literals::fold(text), edges, out),
+        (ProbeKind::Grams, Value::Text(text)) if root != FieldName::Result => grams(&literals::fold(text), edges, out),
         _ => out.extend(edges.all().map(|(_, child)| child)),
     }
 }
 
 /// Finds the policy's paths at or above this one, and those within it if it is recursive or a glob.
-fn segments(path: &str, recursive: bool, scene: &Scene<'_>, mut find: impl FnMut(u64)) {
+fn segments(path: &str, recursive: bool, context: &CallContext<'_>, mut find: impl FnMut(u64)) {
     let folder = wild::literal_folder(path);
     let reaches_within = recursive || folder.len() < path.len();
     for anchor in [Anchor::Root, Anchor::Home, Anchor::Project] {
-        for base in scene.bases(anchor) {
+        for base in context.bases(anchor) {
             let holds_base = || (reaches_within && is_under(base, folder)).then_some("");
             let Some(below) = holds_base().or_else(|| folder.strip_prefix(base)) else { continue };
             // No policy's path is as deep.

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::judge::{Meeting, Reports};
+use super::judge::{Reports, RuleMatch};
 use super::value::Value;
 use super::walk::Walker;
 use super::{Evaluator, Truth};
@@ -36,7 +36,7 @@ pub(crate) struct ActionTrace {
 pub(crate) struct RuleTrace {
     /// The rule's place in `ir::Policy::rules`.
     pub rule: RuleId,
-    pub meeting: Meeting,
+    pub rule_match: RuleMatch,
     /// Why it missed, was excused or is a maybe. Empty for a definite match.
     pub why: String,
     /// Whether a single comparison, its `unless` or a waiver stood between it and a match.
@@ -85,17 +85,17 @@ impl Evaluator<'_> {
         let count = if detail == Detail::AllRules { policy.summary.rule_count } else { 0 };
         let mut ids: Vec<_> = (0..count).filter(|&id| policy.rule(id).is_some_and(|it| it.phase == phase)).collect();
         let (mut traces, mut walker) = (Vec::new(), Walker::new());
-        for current in &self.split.actions {
+        for current in &self.actions.list {
             self.turn_to(current);
             if detail == Detail::Candidates {
                 walker.candidates(self, phase, &mut ids);
             }
-            let ruling = self.rule_on(&ids, &mut Reports::default());
+            let action_verdict = self.rule_on(&ids, &mut Reports::default());
             let mut known = HashMap::default();
             traces.push(ActionTrace {
-                action: action(current, self.scene.call),
-                verdict: ruling.verdict,
-                rule: ruling.rule.map(|(id, _)| id),
+                action: action(current, self.context.call),
+                verdict: action_verdict.verdict,
+                rule: action_verdict.rule.map(|(id, _)| id),
                 rules: ids.iter().filter_map(|&id| Some(self.trace_rule(id, policy.rule(id)?, &mut known))).collect(),
             });
         }
@@ -103,23 +103,23 @@ impl Evaluator<'_> {
     }
 
     fn trace_rule(&mut self, id: RuleId, rule: &Rule, known: &mut HashMap<CondId, Nearness>) -> RuleTrace {
-        let meeting = self.meet(rule);
-        let (why, is_near_miss) = match meeting {
-            Meeting::Missed => {
+        let rule_match = self.meet(rule);
+        let (why, is_near_miss) = match rule_match {
+            RuleMatch::Missed => {
                 let nearness = self.nearness(rule.when, known);
                 let failed = nearness.first_failed.unwrap_or(rule.when);
                 let why = format!("`{}` does not hold{}", show::cond(self.policy, failed), self.actual(failed));
                 (why, nearness.failed == 1 && nearness.held > 0)
             }
-            Meeting::Excused => {
+            RuleMatch::Excused => {
                 let held = rule.unless.map(|unless| self.part_that_is(Truth::must, unless));
                 (format!("its exception `{}` holds", show::cond(self.policy, held.unwrap_or(rule.when))), true)
             }
-            Meeting::Waived => ("it is waived".to_owned(), true),
-            Meeting::Matched(Truth::Yes) => (String::new(), false),
-            Meeting::Matched(_) => (self.doubt_in(rule), false),
+            RuleMatch::Waived => ("it is waived".to_owned(), true),
+            RuleMatch::Matched(Truth::Yes) => (String::new(), false),
+            RuleMatch::Matched(_) => (self.doubt_in(rule), false),
         };
-        RuleTrace { rule: id, meeting, why, is_near_miss }
+        RuleTrace { rule: id, rule_match, why, is_near_miss }
     }
 
     fn nearness(&mut self, id: CondId, known: &mut HashMap<CondId, Nearness>) -> Nearness {
@@ -186,7 +186,7 @@ impl Evaluator<'_> {
     /// What a comparison found, in brackets. A result is never shown, since it may be withheld,
     /// and nor is a variable, since it may be a secret.
     fn actual(&mut self, id: CondId) -> String {
-        use crate::model::Root::{Cmd, Env, Result};
+        use crate::model::FieldName::{Cmd, Env, Result};
         match self.policy.cond(id) {
             Some(Cond::Atom(Atom::Test { field, .. } | Atom::Fields { left: field, .. })) => match self.value(field) {
                 Value::Absent | Value::Missing => format!(" (no {field})"),

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::reply::{Answer, Fields, Reply, Step, text_of};
 use super::{Adapter, Event, Host, Payload, Stage};
 use crate::model::{Call, Outcome};
-use crate::runtime::engine::Asker;
+use crate::runtime::engine::ApprovalChannel;
 
 pub(super) static ADAPTER: Adapter = Adapter {
     name: "claude-code",
@@ -15,7 +15,7 @@ pub(super) static ADAPTER: Adapter = Adapter {
         ("PostToolUse", Stage::After),
         ("PostToolUseFailure", Stage::AfterFailure),
     ],
-    asker: Asker::Host,
+    channel: ApprovalChannel::Host,
     read,
     write,
 };

@@ -5,13 +5,13 @@ use serde_json::Value;
 use super::reply::{Answer, Fields, Reply, Step, text_of};
 use super::{Adapter, Event, Host, Payload, Stage};
 use crate::model::{Call, Outcome};
-use crate::runtime::engine::Asker;
+use crate::runtime::engine::ApprovalChannel;
 
 pub(super) static ADAPTER: Adapter = Adapter {
     name: "codex",
     events: &[("PreToolUse", Stage::Before), ("PermissionRequest", Stage::Prompt), ("PostToolUse", Stage::After)],
     // Codex takes "ask" for a failure of the hook.
-    asker: Asker::Grant,
+    channel: ApprovalChannel::Grant,
     read,
     write,
 };

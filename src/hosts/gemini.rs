@@ -5,13 +5,13 @@ use serde_json::Value;
 use super::reply::{Answer, Fields, Reply, Step, never_blank, text_of};
 use super::{Adapter, Event, Host, Payload, Stage};
 use crate::model::{Call, Outcome, portable};
-use crate::runtime::engine::Asker;
+use crate::runtime::engine::ApprovalChannel;
 
 pub(super) static ADAPTER: Adapter = Adapter {
     name: "gemini",
     events: &[("BeforeTool", Stage::Before), ("AfterTool", Stage::After)],
     // "ask" hangs a headless run and overrides Gemini's own deny rules.
-    asker: Asker::Grant,
+    channel: ApprovalChannel::Grant,
     read,
     write,
 };

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::reply::{Answer, Reply, Step};
 use super::{Adapter, Event, Payload, Stage};
 use crate::model::{Call, Outcome};
-use crate::runtime::engine::Asker;
+use crate::runtime::engine::ApprovalChannel;
 
 pub(super) static ADAPTER: Adapter = Adapter {
     name: "hermes",
@@ -14,7 +14,7 @@ pub(super) static ADAPTER: Adapter = Adapter {
         ("post_tool_call", Stage::After),
         ("transform_tool_result", Stage::After),
     ],
-    asker: Asker::Grant,
+    channel: ApprovalChannel::Grant,
     read,
     write,
 };

@@ -16,7 +16,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::eval::Decision;
 use crate::model::Call;
-use crate::runtime::engine::Asker;
+use crate::runtime::engine::ApprovalChannel;
 use event::Payload;
 pub(crate) use event::{Event, Stage};
 use reply::Answer;
@@ -40,7 +40,7 @@ struct Adapter {
     /// The first of each stage is the one that `install` uses.
     events: &'static [(&'static str, Stage)],
     /// Who answers an `approve` before the call.
-    asker: Asker,
+    channel: ApprovalChannel,
     /// Takes what only this host sends.
     read: fn(&mut Payload, Stage, &mut Call) -> Result<(), String>,
     write: fn(&Event, Answer<'_>) -> Reply,
@@ -68,7 +68,7 @@ impl Host {
 
     /// The reply to any bytes, as the hook would give it.
     #[cfg(any(test, feature = "fuzzing"))]
-    pub fn answer(self, payload: &[u8], decide: impl FnOnce(&mut Event, Asker) -> Decision) -> Reply {
+    pub fn answer(self, payload: &[u8], decide: impl FnOnce(&mut Event, ApprovalChannel) -> Decision) -> Reply {
         self.try_answer(payload, decide).unwrap_or_else(|cause| self.refuse(payload, &cause))
     }
 
@@ -76,12 +76,12 @@ impl Host {
     pub fn try_answer(
         self,
         payload: &[u8],
-        decide: impl FnOnce(&mut Event, Asker) -> Decision,
+        decide: impl FnOnce(&mut Event, ApprovalChannel) -> Decision,
     ) -> Result<Reply, String> {
         let answered = catch_unwind(AssertUnwindSafe(|| {
             let mut event = Event::read(self, payload)?;
-            let asker = if event.stage == Stage::Prompt { Asker::Host } else { self.adapter().asker };
-            let decision = decide(&mut event, asker);
+            let channel = if event.stage == Stage::Prompt { ApprovalChannel::Host } else { self.adapter().channel };
+            let decision = decide(&mut event, channel);
             Ok::<_, String>(reply::reply(self, &event, &decision))
         }));
         match answered {

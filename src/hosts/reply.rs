@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::{Event, Host, Stage, hermes};
 use crate::compiler::ir::Verdict;
 use crate::eval::Decision;
-use crate::runtime::engine::Asker;
+use crate::runtime::engine::ApprovalChannel;
 use crate::text::{printable, shortened};
 
 /// A message can quote a whole command, and the model has to read it.
@@ -40,7 +40,7 @@ pub(super) enum Step<'a> {
 /// The one way from any outcome to a host's reply.
 pub(super) fn reply(host: Host, event: &Event, decision: &Decision) -> Reply {
     let is_after = event.stage.is_after();
-    let can_ask = event.stage == Stage::Prompt || host.adapter().asker == Asker::Host;
+    let can_ask = event.stage == Stage::Prompt || host.adapter().channel == ApprovalChannel::Host;
     let step = match decision.verdict {
         Verdict::Allow => decision.rewritten_result().map_or(Step::Pass, Step::Replace),
         _ if is_after => Step::Withhold(explained("withheld this result", decision)),

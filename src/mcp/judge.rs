@@ -7,14 +7,14 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::HOST;
-use crate::actions::split;
+use crate::actions::extract;
 use crate::compiler::Origin;
 use crate::compiler::ir::{Query, Rule};
 use crate::compiler::tree::Compiled;
 use crate::eval::history::Total;
 use crate::eval::{self, Candidates, Decision, Evaluator, History, Returned};
-use crate::model::{Call, Machine, Outcome, Scene};
-use crate::runtime::engine::{Asker, Engine, Live, Options};
+use crate::model::{Call, CallContext, Environment, Outcome};
+use crate::runtime::engine::{ApprovalChannel, Engine, Options, OsEnvironment};
 use crate::runtime::layers::LayerKind;
 
 #[derive(Debug)]
@@ -25,7 +25,7 @@ pub(crate) struct Job {
 
 #[derive(Debug)]
 pub(super) enum Task {
-    Decide(Arc<Call>, Asker),
+    Decide(Arc<Call>, ApprovalChannel),
     /// Masks text with each `redact` rule that would hold if it were the result of one of these calls.
     Redact {
         calls: Vec<Arc<Call>>,
@@ -37,15 +37,15 @@ pub(super) enum Task {
 
 pub(crate) struct Judge {
     engine: Engine,
-    machine: Box<dyn Machine>,
+    environment: Box<dyn Environment>,
     options: Options,
 }
 
 impl Judge {
     pub fn new(options: Options) -> Self {
         let file = if let Some(Origin::File(file)) = &options.policy { Some(file.as_path()) } else { None };
-        let machine = Box::new(Live::guarding(options.state.as_deref(), file));
-        Self { engine: Engine::new(options.clone()), machine, options }
+        let environment = Box::new(OsEnvironment::guarding(options.state.as_deref(), file));
+        Self { engine: Engine::new(options.clone()), environment, options }
     }
 
     /// When the next job will be given up.
@@ -56,7 +56,7 @@ impl Judge {
     /// Every failure, a panic too, is a block.
     pub(super) fn run(&mut self, task: Task) -> Decision {
         match task {
-            Task::Decide(call, asker) => self.engine.decide(&call, asker),
+            Task::Decide(call, channel) => self.engine.decide(&call, channel),
             Task::Log(cause) => self.engine.refuse(Some(HOST), cause),
             Task::Redact { calls, text } => match catch_unwind(AssertUnwindSafe(|| self.redact(&calls, &text))) {
                 Ok(Ok(masked)) => Decision { result: masked.map(Returned::Rewritten), ..Decision::default() },
@@ -69,7 +69,7 @@ impl Judge {
     /// No call is made, so no other effect applies, and nothing is counted, locked or logged.
     fn redact(&mut self, calls: &[Arc<Call>], text: &Outcome) -> Result<Option<Value>, String> {
         let seed = self.options.seed;
-        let layers = self.engine.layers(&Scene::new(&Call::default(), &*self.machine, seed)?.project().name);
+        let layers = self.engine.layers(&CallContext::new(&Call::default(), &*self.environment, seed)?.project().name);
         let mut policies = Vec::new();
         for layer in layers.iter().filter(|layer| !self.options.shadow || layer.kind == LayerKind::Machine) {
             policies.extend(Some(&layer.loaded.as_ref()?.policy).filter(|it| !it.summary.redactions.is_empty()));
@@ -78,10 +78,10 @@ impl Judge {
         for policy in policies {
             for call in calls {
                 let call = Call { outcome: Some(text.clone()), ..Call::clone(call) };
-                let scene = Scene::new(&call, &*self.machine, seed)?;
-                let split = split(&scene, &policy.summary.tools)?;
+                let context = CallContext::new(&call, &*self.environment, seed)?;
+                let actions = extract(&context, &policy.summary.tools)?;
                 let judged =
-                    Evaluator::new(policy, &scene, &split, &Unread).map(|mut it| it.judge(Candidates::FromTree));
+                    Evaluator::new(policy, &context, &actions, &Unread).map(|mut it| it.judge(Candidates::FromTree));
                 let edits = judged.filter(|_| !policy.is_damaged()).ok_or("the compiled policy is damaged")?.edits;
                 // The rules as the policy holds them, which outlive this call.
                 let all = policy.summary.redactions.iter().filter_map(|&id| policy.rule(id));
@@ -116,8 +116,8 @@ impl History for Unread {
 #[cfg(any(test, feature = "fuzzing"))]
 impl Judge {
     /// For an engine on the sealed machine.
-    pub fn sealed(engine: Engine) -> Self {
-        Self { engine, machine: Box::new(crate::runtime::engine::Sealed), options: Options::default() }
+    pub fn for_tests(engine: Engine) -> Self {
+        Self { engine, environment: Box::new(crate::runtime::engine::TestEnvironment), options: Options::default() }
     }
 
     /// Runs each job at once, and puts what follows from it in its place.

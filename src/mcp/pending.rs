@@ -9,7 +9,7 @@ use super::message::Id;
 use super::request::{Listen, Request};
 use crate::eval::Decision;
 use crate::model::MAX_CALL_BYTES;
-use crate::runtime::engine::Asker;
+use crate::runtime::engine::ApprovalChannel;
 
 pub(super) const MAX_OPEN_REQUESTS: usize = 1024;
 const MAX_OPEN_BYTES: usize = 2 * MAX_CALL_BYTES;
@@ -25,7 +25,7 @@ pub(super) enum Open {
     /// With the server; the result meets the `after` rules.
     Running(Request),
     /// Held until `job` is done.
-    Deciding { request: Request, job: u64, asker: Asker, is_approved: bool },
+    Deciding { request: Request, job: u64, channel: ApprovalChannel, is_approved: bool },
     /// Held until `job` has decided one of its resources.
     Screening { listen: Listen, job: u64 },
     /// Held until the client answers our request `question`.

@@ -10,7 +10,7 @@ use crate::model::path::{split_tilde, tilde_folders};
 use crate::model::{Anchor, Call, Frame, Path, wild};
 
 /// What only the machine can tell. Each is asked only if it is needed.
-pub(crate) trait Machine {
+pub(crate) trait Environment {
     /// No answer from before this may be given again unchecked.
     fn begin_call(&self) {}
     fn variable(&self, name: &str) -> Option<String>;
@@ -52,9 +52,9 @@ impl From<String> for Folder {
     }
 }
 
-pub(crate) struct Scene<'a> {
+pub(crate) struct CallContext<'a> {
     pub call: &'a Call,
-    pub machine: &'a dyn Machine,
+    pub environment: &'a dyn Environment,
     pub now: Timestamp,
     pub seed: u64,
     places: Places,
@@ -70,23 +70,23 @@ struct Places {
     failure: OnceCell<String>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> CallContext<'a> {
     /// Fills in from the machine what the call leaves out.
-    pub fn new(call: &'a Call, machine: &'a dyn Machine, seed: u64) -> Result<Self, String> {
-        let scene = Self::lazy(call, machine, seed)?;
-        let _ = (scene.cwd(), scene.project(), scene.home());
-        scene.check().map(|()| scene)
+    pub fn new(call: &'a Call, environment: &'a dyn Environment, seed: u64) -> Result<Self, String> {
+        let context = Self::lazy(call, environment, seed)?;
+        let _ = (context.cwd(), context.project(), context.home());
+        context.check().map(|()| context)
     }
 
     /// Asks the machine for a folder only once it is needed. Any decision must then pass [`Self::check`].
-    pub fn lazy(call: &'a Call, machine: &'a dyn Machine, seed: u64) -> Result<Self, String> {
-        machine.begin_call();
-        let now = call.time.unwrap_or_else(|| machine.now());
-        let scene = Self { call, machine, now, seed, places: Places::default() };
+    pub fn lazy(call: &'a Call, environment: &'a dyn Environment, seed: u64) -> Result<Self, String> {
+        environment.begin_call();
+        let now = call.time.unwrap_or_else(|| environment.now());
+        let context = Self { call, environment, now, seed, places: Places::default() };
         // A folder that the call itself names is always checked.
-        let _ = (call.cwd.is_some().then(|| scene.cwd()), call.project.is_some().then(|| scene.project()));
-        let _ = call.env.is_some().then(|| scene.home());
-        scene.check().map(|()| scene)
+        let _ = (call.cwd.is_some().then(|| context.cwd()), call.project.is_some().then(|| context.project()));
+        let _ = call.env.is_some().then(|| context.home());
+        context.check().map(|()| context)
     }
 
     /// Fails if a folder that was asked for is not usable.
@@ -95,17 +95,17 @@ impl<'a> Scene<'a> {
     }
 
     /// The same scene for the call in another state.
-    pub fn with_call<'b>(&self, call: &'b Call) -> Scene<'b>
+    pub fn with_call<'b>(&self, call: &'b Call) -> CallContext<'b>
     where
         'a: 'b,
     {
-        Scene { call, places: self.places.clone(), ..*self }
+        CallContext { call, places: self.places.clone(), ..*self }
     }
 
     pub fn cwd(&self) -> &str {
         self.places.cwd.get_or_init(|| match self.call.cwd.as_deref() {
             Some(cwd) if cwd.starts_with('/') => self.folder("cwd", cwd, None),
-            cwd => match self.machine.working_folder() {
+            cwd => match self.environment.working_folder() {
                 Some(own) => self.folder("cwd", cwd.unwrap_or("."), Some(&own)),
                 None => self.stand_in("the call has no absolute `cwd`, and this process has none".into()),
             },
@@ -116,7 +116,7 @@ impl<'a> Scene<'a> {
         self.places.project.get_or_init(|| {
             Folder::from(match &self.call.project {
                 Some(project) => self.folder("project", project, Some(self.cwd())),
-                None => self.machine.git_root(self.cwd()).unwrap_or_else(|| self.cwd().to_owned()),
+                None => self.environment.git_root(self.cwd()).unwrap_or_else(|| self.cwd().to_owned()),
             })
         })
     }
@@ -124,7 +124,7 @@ impl<'a> Scene<'a> {
     pub fn home(&self) -> &Folder {
         self.places.home.get_or_init(|| {
             let home = self.variable("HOME").filter(|home| home.starts_with('/'));
-            self.folder("HOME", &home.unwrap_or_else(|| self.machine.home().into()), None).into()
+            self.folder("HOME", &home.unwrap_or_else(|| self.environment.home().into()), None).into()
         })
     }
 
@@ -147,11 +147,11 @@ impl<'a> Scene<'a> {
     }
 
     pub fn variable(&self, name: &str) -> Option<Cow<'a, str>> {
-        variable(self.call, self.machine, name)
+        variable(self.call, self.environment, name)
     }
 
     pub fn user(&self) -> Option<String> {
-        self.call.user.clone().or_else(|| self.machine.user())
+        self.call.user.clone().or_else(|| self.environment.user())
     }
 
     /// A path as a file tool reads it: a tilde as in the shell, and the rest from `cwd`. Of several
@@ -180,18 +180,18 @@ impl<'a> Scene<'a> {
             Anchor::Project => Some(self.project()),
         };
         let real_name = folder
-            .and_then(|folder| folder.real_name.get_or_init(|| self.machine.real_folder(&folder.name)).as_deref());
+            .and_then(|folder| folder.real_name.get_or_init(|| self.environment.real_folder(&folder.name)).as_deref());
         let name = folder.map_or("", |folder| &folder.name);
         [name].into_iter().chain(real_name).map(|name| name.trim_end_matches('/'))
     }
 }
 
-fn variable<'a>(call: &'a Call, machine: &dyn Machine, name: &str) -> Option<Cow<'a, str>> {
-    if let Some(own) = machine.own_variable(name) {
+fn variable<'a>(call: &'a Call, environment: &dyn Environment, name: &str) -> Option<Cow<'a, str>> {
+    if let Some(own) = environment.own_variable(name) {
         return Some(own.into());
     }
     match &call.env {
         Some(env) => env.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.into()),
-        None => machine.variable(name).map(Cow::Owned),
+        None => environment.variable(name).map(Cow::Owned),
     }
 }

@@ -49,14 +49,14 @@ macro_rules! fields {
     ($($root:ident $name:literal $ty:ident $scope:ident $keys:ident $doc:literal)*) => {
         /// A field without its keys.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-        pub(crate) enum Root { $($root),* }
+        pub(crate) enum FieldName { $($root),* }
 
-        impl Root {
-            pub const ALL: &[Root] = &[$(Root::$root),*];
+        impl FieldName {
+            pub const ALL: &[FieldName] = &[$(FieldName::$root),*];
 
             pub fn info(self) -> &'static FieldInfo {
                 match self {
-                    $(Root::$root => &FieldInfo {
+                    $(FieldName::$root => &FieldInfo {
                         name: $name,
                         ty: Type::$ty,
                         scope: Scope::$scope,
@@ -108,7 +108,7 @@ fields! {
     Exports    "exports"    List   Action None "The names of all the `vars`"
 }
 
-impl Root {
+impl FieldName {
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|root| root.info().name == name)
     }
@@ -124,7 +124,7 @@ pub(crate) enum Key {
 /// A field as a condition names it: `program`, `env.CI`, `args.items[0]`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Field {
-    pub root: Root,
+    pub root: FieldName,
     pub keys: Vec<Key>,
 }
 
@@ -138,8 +138,8 @@ impl Field {
     }
 }
 
-impl From<Root> for Field {
-    fn from(root: Root) -> Self {
+impl From<FieldName> for Field {
+    fn from(root: FieldName) -> Self {
         Self { root, keys: Vec::new() }
     }
 }

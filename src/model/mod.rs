@@ -24,9 +24,9 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 pub(crate) use action::{Access, Action, Command, Flag, Frame, Runs, Target};
-pub(crate) use context::{Branch, Machine, Scene};
+pub(crate) use context::{Branch, CallContext, Environment};
 pub(crate) use embedded::Embedded;
-pub(crate) use field::{Field, Key, Keys, Root, Scope, Type};
+pub(crate) use field::{Field, FieldName, Key, Keys, Scope, Type};
 pub(crate) use path::{Anchor, Path};
 pub(crate) use web::Url;
 pub use wire::CallError;

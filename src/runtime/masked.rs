@@ -6,23 +6,23 @@
 use serde_json::Value;
 
 use super::Snapshot;
-use super::history::Splitter;
+use super::history::Extractor;
 use super::secrets::Masker;
 use super::snapshot::ACTIONS;
-use crate::model::{Action, Command, Field, Key, Root, Scene, Target};
+use crate::model::{Action, CallContext, Command, Field, FieldName, Key, Target};
 
 /// In lower case, as a domain would be.
 const MASK: &str = "policyc_masked";
 
 impl Snapshot {
-    pub(super) fn mask_for_history(&mut self, split: Splitter) {
+    pub(super) fn mask_for_history(&mut self, extract: Extractor) {
         let original = self.clone();
         Masker { with: MASK, redactions: &[] }.call(self);
         if self.masked == original.masked {
             return;
         }
         // What looked like a secret may have held commands, as `x://a:b;reboot;@c` does.
-        let is_alike = match (original.actions(split), self.actions(split)) {
+        let is_alike = match (original.actions(extract), self.actions(extract)) {
             (Some(whole), Some(masked)) => whole.len() == masked.len() && whole.iter().zip(&masked).all(are_alike),
             _ => false,
         };
@@ -38,32 +38,45 @@ impl Snapshot {
         }
         let in_command = |is_in: &dyn Fn(&Command) -> bool| action.command.as_deref().is_some_and(is_in);
         match field.root {
-            Root::Args => is_below(&self.args, &field.keys),
-            Root::Context => is_below(&self.context, &field.keys),
-            Root::Project => is_in(&self.project),
-            Root::Cwd => is_in(action.frame.cwd.as_deref().unwrap_or(&self.cwd)),
-            Root::Branch => self.disk.branches.values().flatten().any(is_in),
-            Root::Cmd => in_command(&|it| is_in(&it.cmd)),
-            Root::Program => in_command(&|it| is_in(&it.program)),
-            Root::Subcommand => in_command(&|it| it.subcommand.iter().any(is_in)),
-            Root::Operands => in_command(&|it| it.operands.iter().any(is_in)),
-            Root::Flags => in_command(&|it| it.flags.iter().any(|flag| is_in(&flag.name))),
-            Root::Flag => in_command(&|it| {
+            FieldName::Args => is_below(&self.args, &field.keys),
+            FieldName::Context => is_below(&self.context, &field.keys),
+            FieldName::Project => is_in(&self.project),
+            FieldName::Cwd => is_in(action.frame.cwd.as_deref().unwrap_or(&self.cwd)),
+            FieldName::Branch => self.disk.branches.values().flatten().any(is_in),
+            FieldName::Cmd => in_command(&|it| is_in(&it.cmd)),
+            FieldName::Program => in_command(&|it| is_in(&it.program)),
+            FieldName::Subcommand => in_command(&|it| it.subcommand.iter().any(is_in)),
+            FieldName::Operands => in_command(&|it| it.operands.iter().any(is_in)),
+            FieldName::Flags => in_command(&|it| it.flags.iter().any(|flag| is_in(&flag.name))),
+            FieldName::Flag => in_command(&|it| {
                 let mut flags = it.flags.iter();
                 flags.any(|flag| flag.names().any(|name| name == field.key()) && flag.value.iter().any(is_in))
             }),
-            Root::Vars => in_command(&|it| it.vars.iter().any(|(name, value)| name == field.key() && is_in(value))),
-            Root::Exports => in_command(&|it| it.exports.iter().any(is_in)),
-            Root::Stdin => in_command(&|it| it.stdin.iter().any(is_in)),
-            Root::Via => action.frame.via.iter().any(is_in),
-            Root::FedBy => action.frame.fed_by.iter().any(is_in),
-            Root::Reads | Root::Writes | Root::Deletes | Root::Path => {
+            FieldName::Vars => {
+                in_command(&|it| it.vars.iter().any(|(name, value)| name == field.key() && is_in(value)))
+            }
+            FieldName::Exports => in_command(&|it| it.exports.iter().any(is_in)),
+            FieldName::Stdin => in_command(&|it| it.stdin.iter().any(is_in)),
+            FieldName::Via => action.frame.via.iter().any(is_in),
+            FieldName::FedBy => action.frame.fed_by.iter().any(is_in),
+            FieldName::Reads | FieldName::Writes | FieldName::Deletes | FieldName::Path => {
                 matches!(action.target, Target::Path(..)) && is_in_target(&action.target)
             }
-            Root::Url => matches!(action.target, Target::Url(_)) && is_in_target(&action.target),
-            Root::Domain => matches!(&action.target, Target::Url(url) if url.domain.iter().any(is_in)),
-            Root::Tool | Root::Host | Root::HostTool | Root::Result | Root::Env | Root::Session | Root::Agent => false,
-            Root::User | Root::Date | Root::Recursive | Root::Opaque | Root::ForkBomb | Root::Succeeded => false,
+            FieldName::Url => matches!(action.target, Target::Url(_)) && is_in_target(&action.target),
+            FieldName::Domain => matches!(&action.target, Target::Url(url) if url.domain.iter().any(is_in)),
+            FieldName::Tool
+            | FieldName::Host
+            | FieldName::HostTool
+            | FieldName::Result
+            | FieldName::Env
+            | FieldName::Session
+            | FieldName::Agent => false,
+            FieldName::User
+            | FieldName::Date
+            | FieldName::Recursive
+            | FieldName::Opaque
+            | FieldName::ForkBomb
+            | FieldName::Succeeded => false,
         }
     }
 
@@ -71,9 +84,9 @@ impl Snapshot {
         self.masked && self.args.get(name).is_some_and(|value| is_below(value, &[]))
     }
 
-    fn actions(&self, split: Splitter) -> Option<Vec<Action>> {
+    fn actions(&self, extract: Extractor) -> Option<Vec<Action>> {
         let call = self.call();
-        Some(split(&Scene::new(&call, self, 0).ok()?, &[]).ok()?.actions)
+        Some(extract(&CallContext::new(&call, self, 0).ok()?, &[]).ok()?.list)
     }
 }
 

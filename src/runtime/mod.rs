@@ -14,7 +14,7 @@ mod secrets;
 mod snapshot;
 
 pub(crate) use folder::{StateFolder, complain, survive_file_size_limit};
-pub(crate) use recording::Witness;
+pub(crate) use recording::RecordingEnvironment;
 pub(crate) use snapshot::Snapshot;
 
 /// Reads bytes as each stored format in turn, in memory.

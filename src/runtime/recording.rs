@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Branch, Machine};
+use crate::model::{Branch, Environment};
 
 /// The most branches, and the most symlinks, that are noted for one call.
 const MAX_NOTED: usize = 64;
@@ -30,14 +30,14 @@ pub(crate) struct Answers {
     pub has_more_links: bool,
 }
 
-pub(crate) struct Witness<'a> {
-    machine: &'a dyn Machine,
+pub(crate) struct RecordingEnvironment<'a> {
+    environment: &'a dyn Environment,
     answers: RefCell<Answers>,
 }
 
-impl<'a> Witness<'a> {
-    pub fn new(machine: &'a dyn Machine) -> Self {
-        Self { machine, answers: RefCell::default() }
+impl<'a> RecordingEnvironment<'a> {
+    pub fn new(environment: &'a dyn Environment) -> Self {
+        Self { environment, answers: RefCell::default() }
     }
 
     pub fn answers(&self) -> Answers {
@@ -55,21 +55,21 @@ impl<'a> Witness<'a> {
     }
 }
 
-impl Machine for Witness<'_> {
+impl Environment for RecordingEnvironment<'_> {
     fn begin_call(&self) {
-        self.machine.begin_call();
+        self.environment.begin_call();
     }
 
     fn variable(&self, name: &str) -> Option<String> {
-        self.machine.variable(name)
+        self.environment.variable(name)
     }
 
     fn own_variable(&self, name: &str) -> Option<String> {
-        self.machine.own_variable(name)
+        self.environment.own_variable(name)
     }
 
     fn user(&self) -> Option<String> {
-        self.machine.user()
+        self.environment.user()
     }
 
     fn branch(&self, folder: &str) -> Branch {
@@ -77,7 +77,7 @@ impl Machine for Witness<'_> {
         if let Some(noted) = branches.get(folder) {
             return noted.clone().map_or(Branch::None, Branch::Named);
         }
-        let branch = self.machine.branch(folder);
+        let branch = self.environment.branch(folder);
         let name = match &branch {
             Branch::None => None,
             Branch::Named(name) if name.len() <= MAX_PATH_BYTES => Some(name.clone()),
@@ -90,26 +90,26 @@ impl Machine for Witness<'_> {
     }
 
     fn now(&self) -> Timestamp {
-        self.machine.now()
+        self.environment.now()
     }
 
     fn working_folder(&self) -> Option<String> {
-        self.machine.working_folder()
+        self.environment.working_folder()
     }
 
     fn home(&self) -> String {
-        self.machine.home()
+        self.environment.home()
     }
 
     fn git_root(&self, folder: &str) -> Option<String> {
-        self.machine.git_root(folder)
+        self.environment.git_root(folder)
     }
 
     fn real_path(&self, path: &str, follow_last: bool) -> Option<String> {
-        self.machine.real_path(path, follow_last).inspect(|real| self.note_link(path, follow_last, real))
+        self.environment.real_path(path, follow_last).inspect(|real| self.note_link(path, follow_last, real))
     }
 
     fn real_folder(&self, folder: &str) -> Option<Arc<str>> {
-        self.machine.real_folder(folder).inspect(|real| self.note_link(folder, true, real))
+        self.environment.real_folder(folder).inspect(|real| self.note_link(folder, true, real))
     }
 }

@@ -11,16 +11,16 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::engine::Engine;
-use super::engine::combine::{self, Splits};
-use crate::actions::{Split, split};
+use super::engine::combine::{self, LayerActions};
+use crate::actions::{Actions, extract};
 use crate::compiler::ir::{Phase, Query, Rule, Verdict};
 use crate::compiler::tree::{Compiled, RuleId};
 use crate::eval::history::{NoHistory, Total, fields_read};
 use crate::eval::{Decision, Evaluator, History, Truth};
-use crate::model::{Action, Call, Field, Outcome, Root, Scene, Scope, Target};
+use crate::model::{Action, Call, CallContext, Field, FieldName, Outcome, Scope, Target};
 use crate::runtime::Snapshot;
 use crate::runtime::audit::{Approval, Approvals, LayerVerdict, Record};
-use crate::runtime::history::{self, Transaction, Watched};
+use crate::runtime::history::{self, ActiveQuery, Transaction};
 use crate::runtime::layers::{Layer, LayerKind, Layers, Loaded};
 
 /// Sessions whose history is in doubt are marked in a table of this size; a clash only adds doubt.
@@ -89,7 +89,7 @@ impl Replayer {
             loaded,
             replaces,
             readers: readers.into_iter().collect(),
-            history: history::Store::complete(split, HISTORY_MEMORY_BYTES),
+            history: history::Store::complete(extract, HISTORY_MEMORY_BYTES),
             doubted_sessions: vec![false; SESSION_MARKS],
             is_fleet_doubted: false,
             pools_stores,
@@ -106,23 +106,30 @@ impl Replayer {
             return Ok(Replayed { new: old.clone(), old, doubt });
         };
         let call = logged_call(record, snapshot);
-        let Ok(scene) = Scene::new(&call, snapshot, record.run.seed) else {
+        let Ok(context) = CallContext::new(&call, snapshot, record.run.seed) else {
             return Ok(Replayed { new: old.clone(), old, doubt: Some("its folders are masked".to_owned()) });
         };
-        let splits = Splits::new(&self.layers, &scene);
+        let layer_actions = LayerActions::new(&self.layers, &context);
         let replaced = self.replaced(record);
         let is_same = replaced.and_then(|at| record.policies.get(at)?.hash.as_ref()) == Some(&self.loaded.hash);
         let has_machine = record.policies.first().is_some_and(|it| it.layer == LayerKind::Machine.name());
         self.has_guessed_the_layer |= self.replaces.is_none() && !is_same && has_machine && replaced != Some(0);
-        let mut doubt = self.doubt(record, snapshot, &scene, splits.of(0).as_ref().ok());
+        let mut doubt = self.doubt(record, snapshot, &context, layer_actions.of(0).as_ref().ok());
 
         let uses_history = self.layers.iter().any(|layer| history::is_used_by(layer));
-        let mut transaction = uses_history.then(|| self.history.begin(&self.layers, &scene)).transpose()?;
+        let mut transaction = uses_history.then(|| self.history.begin(&self.layers, &context)).transpose()?;
         let history = transaction.as_ref().map_or(&NoHistory as &dyn History, |transaction| transaction);
         let number = record.run.call_number.unwrap_or_else(|| history.call_number());
         let decision = match record.result {
             Some(_) => Decision::default(),
-            None => combine::decide(&self.layers, &scene, &splits, &Numbered(history, number), false, &mut |_, _| {}),
+            None => combine::decide(
+                &self.layers,
+                &context,
+                &layer_actions,
+                &Numbered(history, number),
+                false,
+                &mut |_, _| {},
+            ),
         };
 
         let session = xxh3_64(snapshot.session.as_deref().unwrap_or_default().as_bytes()) as usize % SESSION_MARKS;
@@ -151,13 +158,13 @@ impl Replayer {
                 verdict => verdict,
             };
             let lacks_any = Cell::new(false);
-            let share = |query: &Watched| {
-                let share = query.past_share(snapshot, split);
-                let taken_as_whole = splits.of(0).as_ref().map(|split| query.share(&scene, split, None));
-                lacks_any.update(|lacks| lacks || taken_as_whole.is_ok_and(|whole| whole != share));
-                share
+            let delta = |query: &ActiveQuery| {
+                let delta = query.past_delta(snapshot, extract);
+                let taken_as_whole = layer_actions.of(0).as_ref().map(|actions| query.delta(&context, actions, None));
+                lacks_any.update(|lacks| lacks || taken_as_whole.is_ok_and(|whole| whole != delta));
+                delta
             };
-            transaction.record(verdict, snapshot.clone(), &share)?;
+            transaction.record(verdict, snapshot.clone(), &delta)?;
             if is_partial || snapshot.masked || lacks_any.get() {
                 self.doubted_sessions.get_mut(session).into_iter().for_each(|mark| *mark = true);
                 self.is_fleet_doubted = true;
@@ -184,7 +191,13 @@ impl Replayer {
     }
 
     /// What the record lacks that the new verdict may depend on.
-    fn doubt(&self, record: &Record, call: &Snapshot, scene: &Scene<'_>, split: Option<&Split<'_>>) -> Option<String> {
+    fn doubt(
+        &self,
+        record: &Record,
+        call: &Snapshot,
+        context: &CallContext<'_>,
+        actions: Option<&Actions<'_>>,
+    ) -> Option<String> {
         let policy = &self.loaded.policy;
         if record.result.is_some() {
             let is_ruled = policy.summary.has_after_rules || record.policies.iter().any(|it| it.rule.is_some());
@@ -192,22 +205,24 @@ impl Replayer {
         }
         let is_new = record.policies.iter().all(|it| it.hash.as_ref() != Some(&self.loaded.hash));
         let is_declared = policy.summary.tools.iter().any(|tool| tool.name == call.tool);
-        let has_paths = split.is_some_and(|it| it.actions.iter().any(|it| matches!(it.target, Target::Path(..))));
+        let has_paths = actions.is_some_and(|it| it.list.iter().any(|it| matches!(it.target, Target::Path(..))));
         let cause = match () {
             () if call.masked => "secrets in the call are masked",
             () if call.disk.has_more_links || is_new && is_declared && has_paths => "its symlinks were not recorded",
             () if !call.has_its_actions(&policy.summary.tools) => "the call was too large to log",
-            () => return self.lacking_field(call, scene, split?).map(|field| format!("`{field}` was not recorded")),
+            () => {
+                return self.lacking_field(call, context, actions?).map(|field| format!("`{field}` was not recorded"));
+            }
         };
         Some(cause.to_owned())
     }
 
     /// A field that is not on record, of a rule that may match.
-    fn lacking_field(&self, call: &Snapshot, scene: &Scene<'_>, split: &Split<'_>) -> Option<&Field> {
+    fn lacking_field(&self, call: &Snapshot, context: &CallContext<'_>, actions: &Actions<'_>) -> Option<&Field> {
         let policy = &self.loaded.policy;
         let gaps = |field: &Field, action: &Action| call.lacks(field, action, true);
-        let mut evaluator = Evaluator::new(policy, scene, split, &NoHistory)?;
-        split.actions.iter().find_map(|action| {
+        let mut evaluator = Evaluator::new(policy, context, actions, &NoHistory)?;
+        actions.list.iter().find_map(|action| {
             evaluator.turn_to(action);
             let mut known = HashMap::default();
             let mut tried = BTreeSet::new();
@@ -228,9 +243,9 @@ impl Engine {
     pub fn recall(&mut self, layers: &[Arc<Layer>], record: &Record) -> Result<(), String> {
         let Some(snapshot) = &record.call else { return Ok(()) };
         let call = logged_call(record, snapshot);
-        let Ok(scene) = Scene::new(&call, snapshot, record.run.seed) else { return Ok(()) };
-        let share = |query: &Watched| query.past_share(snapshot, split);
-        self.history.begin(layers, &scene)?.record(record.decision, snapshot.clone(), &share).map(drop)
+        let Ok(context) = CallContext::new(&call, snapshot, record.run.seed) else { return Ok(()) };
+        let delta = |query: &ActiveQuery| query.past_delta(snapshot, extract);
+        self.history.begin(layers, &context)?.record(record.decision, snapshot.clone(), &delta).map(drop)
     }
 }
 
@@ -258,8 +273,8 @@ fn decides(rule: &Rule) -> bool {
     !rule.is_shadow && rule.effect.verdict().is_some()
 }
 
-fn may_be_unrecorded(root: Root) -> bool {
-    root.info().scope == Scope::Call || root == Root::Branch
+fn may_be_unrecorded(root: FieldName) -> bool {
+    root.info().scope == Scope::Call || root == FieldName::Branch
 }
 
 fn ruled(layer: &LayerVerdict) -> Ruled {

@@ -11,11 +11,13 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Witness;
+use super::RecordingEnvironment;
 use super::recording::Answers;
 use crate::model::json::Strict;
 use crate::model::tools::{self, ArgType, Tool};
-use crate::model::{Access, Action, Branch, Call, Field, Key, Machine, Root, Scene, Scope, patch, portable};
+use crate::model::{
+    Access, Action, Branch, Call, CallContext, Environment, Field, FieldName, Key, Scope, patch, portable,
+};
 use crate::runtime::layers::Layer;
 use crate::text::shortened;
 
@@ -74,23 +76,23 @@ fn strict<'de, D: Deserializer<'de>>(input: D) -> Result<Value, D::Error> {
 }
 
 impl Snapshot {
-    /// `witness` is the scene's machine, and has seen the call decided.
-    pub fn of(scene: &Scene<'_>, witness: &Witness<'_>, layers: &[Arc<Layer>]) -> Self {
-        let call = scene.call;
+    /// `recorder` is the scene's machine, and has seen the call decided.
+    pub fn of(context: &CallContext<'_>, recorder: &RecordingEnvironment<'_>, layers: &[Arc<Layer>]) -> Self {
+        let call = context.call;
         let summaries = || layers.iter().filter_map(|layer| Some(&layer.loaded.as_ref().ok()?.policy.summary));
         // A later policy may well ask for these.
-        witness.real_folder(&scene.home().name);
-        witness.real_folder(&scene.project().name);
-        witness.branch(scene.cwd());
-        let mut disk = witness.answers();
+        recorder.real_folder(&context.home().name);
+        recorder.real_folder(&context.project().name);
+        recorder.branch(context.cwd());
+        let mut disk = recorder.answers();
         if let Some(branch) = &call.branch {
-            disk.branches.insert(scene.cwd().to_owned(), Some(branch.clone()));
+            disk.branches.insert(context.cwd().to_owned(), Some(branch.clone()));
         }
-        let knows_user = call.user.is_some() || summaries().any(|summary| summary.roots.contains(&Root::User));
+        let knows_user = call.user.is_some() || summaries().any(|summary| summary.roots.contains(&FieldName::User));
         let variables = summaries().flat_map(|summary| &summary.variables).map(String::as_str).chain(["TMPDIR"]);
         let mut cut = Cuts::default();
         Self {
-            at: scene.now.as_microsecond(),
+            at: context.now.as_microsecond(),
             id: call.id.as_ref().map_or(Value::Null, |id| cut.value("id", id, MAX_NAME_BYTES)),
             tool: cut.name("tool", &call.tool),
             args: cut.args(call),
@@ -99,12 +101,12 @@ impl Snapshot {
             session: call.session.as_ref().map(|it| cut.name("session", it)),
             agent: call.agent.as_ref().map(|it| cut.name("agent", it)),
             context: cut.value("context", &call.context, MAX_VALUE_BYTES),
-            cwd: cut.name(ACTIONS, scene.cwd()),
-            project: cut.name(ACTIONS, &scene.project().name),
-            home: cut.name(ACTIONS, &scene.home().name),
-            user: knows_user.then(|| scene.user()).flatten(),
+            cwd: cut.name(ACTIONS, context.cwd()),
+            project: cut.name(ACTIONS, &context.project().name),
+            home: cut.name(ACTIONS, &context.home().name),
+            user: knows_user.then(|| context.user()).flatten(),
             env: variables
-                .map(|name| (name.to_owned(), scene.variable(name).map(|it| cut.name(&format!("env.{name}"), &it))))
+                .map(|name| (name.to_owned(), context.variable(name).map(|it| cut.name(&format!("env.{name}"), &it))))
                 .collect(),
             disk,
             omitted: cut.0,
@@ -154,19 +156,19 @@ impl Snapshot {
     /// Whether a field's value is not on record. `has_actions` is as in [`Self::has_its_actions`].
     pub fn lacks(&self, field: &Field, action: &Action, has_actions: bool) -> bool {
         match (field.root, field.keys.first()) {
-            (Root::Succeeded, _) => false,
+            (FieldName::Succeeded, _) => false,
             (root, _) if root.info().scope == Scope::Action && !has_actions => true,
             _ if self.masks(field, action) => true,
-            (Root::Branch, _) => {
+            (FieldName::Branch, _) => {
                 let own = action.frame.is_the_calls_own.then_some(self.cwd.as_str());
                 let folder = own.or(action.frame.cwd.as_deref()).filter(|_| !action.frame.remote);
                 folder.is_some_and(|folder| !self.disk.branches.contains_key(folder))
             }
-            (Root::Result, _) => true,
-            (Root::User, _) => self.user.is_none(),
-            (Root::Env, _) => !self.env.contains_key(field.key()) || self.omits(&format!("env.{}", field.key())),
-            (Root::Args, Some(Key::Name(name))) => self.omits_argument(name),
-            (Root::Args, _) => self.omitted.iter().any(|name| name.starts_with("args")),
+            (FieldName::Result, _) => true,
+            (FieldName::User, _) => self.user.is_none(),
+            (FieldName::Env, _) => !self.env.contains_key(field.key()) || self.omits(&format!("env.{}", field.key())),
+            (FieldName::Args, Some(Key::Name(name))) => self.omits_argument(name),
+            (FieldName::Args, _) => self.omitted.iter().any(|name| name.starts_with("args")),
             (root, _) => self.omits(root.info().name),
         }
     }
@@ -187,7 +189,7 @@ pub(crate) fn gives_actions(ty: &ArgType) -> bool {
     }
 }
 
-impl Machine for Snapshot {
+impl Environment for Snapshot {
     fn variable(&self, name: &str) -> Option<String> {
         self.env.get(name).cloned().flatten()
     }

@@ -30,5 +30,5 @@ pub(crate) struct Start<'a> {
 
 /// All that the text would do, in order, with steps counted from 0. Looks at no disk.
 pub(crate) fn actions(text: &str, start: Start<'_>) -> Result<Vec<Action>, Limit> {
-    run::Machine::new(start).run(text)
+    run::Interpreter::new(start).run(text)
 }

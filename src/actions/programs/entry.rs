@@ -60,7 +60,7 @@ impl Role {
 
 /// A way of working that a program has, or that a flag gives it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Trait {
+pub(crate) enum Property {
     Recursive,
     DryRun,
     Inert,
@@ -87,7 +87,7 @@ pub(crate) enum Trait {
     Sensitive,
 }
 
-impl Trait {
+impl Property {
     fn named(name: &str) -> Option<Self> {
         Some(match name {
             "recursive" => Self::Recursive,
@@ -120,14 +120,14 @@ impl Trait {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Traits(u32);
+pub(crate) struct Properties(u32);
 
-impl Traits {
-    pub fn has(self, one: Trait) -> bool {
+impl Properties {
+    pub fn has(self, one: Property) -> bool {
         self.0 & (1 << one as u32) != 0
     }
 
-    pub fn add(&mut self, one: Trait) {
+    pub fn add(&mut self, one: Property) {
         self.0 |= 1 << one as u32;
     }
 
@@ -168,7 +168,7 @@ pub(super) struct FlagEntry {
     pub spellings: &'static str,
     pub takes: Takes,
     pub value: Slot,
-    pub traits: Traits,
+    pub properties: Properties,
     /// Replaces the entry's operands.
     pub operands: Option<Vec<Slot>>,
 }
@@ -185,11 +185,12 @@ impl FlagEntry {
                 _ => (spellings, Takes::One, rest),
             },
         };
-        let mut flag = Self { spellings, takes, value: Slot::parse(role)?, traits: Traits::default(), operands: None };
+        let mut flag =
+            Self { spellings, takes, value: Slot::parse(role)?, properties: Properties::default(), operands: None };
         for part in parts {
             match argument(part, "as") {
                 Some(slots) => flag.operands = Some(slots.split(',').map(Slot::parse).collect::<Option<_>>()?),
-                None => flag.traits.add(Trait::named(part)?),
+                None => flag.properties.add(Property::named(part)?),
             }
         }
         spellings.split('|').all(|name| name.starts_with('-')).then_some(flag)
@@ -202,7 +203,7 @@ pub(super) struct Entry {
     /// Joined by `|`; an alias follows its name after `=`.
     names: &'static str,
     pub operands: Vec<Slot>,
-    pub traits: Traits,
+    pub properties: Properties,
     pub flags: Vec<FlagEntry>,
     /// Each spelling, with its index in `flags`.
     spellings: Vec<(&'static str, usize)>,
@@ -259,7 +260,7 @@ impl Entry {
             } else if let Some(verbs) = argument(word, "verbs") {
                 self.verbs = verbs;
             } else {
-                self.traits.add(Trait::named(word).ok_or(word)?);
+                self.properties.add(Property::named(word).ok_or(word)?);
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! What programs do with their words. This part is pure: words go in, and a [`Usage`] comes out.
+//! What programs do with their words. This part is pure: words go in, and a [`Invocation`] comes out.
 
 mod custom;
 mod entry;
@@ -10,7 +10,7 @@ mod word;
 use std::sync::LazyLock;
 
 use entry::{Entry, Slot};
-pub(super) use entry::{Role, Trait, Traits};
+pub(super) use entry::{Properties, Property, Role};
 pub(crate) use word::{Arg, ExpandsTo};
 
 use crate::model::{Flag, wild};
@@ -29,7 +29,7 @@ pub(super) struct Use {
 
 /// One run of a program.
 #[derive(Debug, Default)]
-pub(super) struct Usage<'a> {
+pub(super) struct Invocation<'a> {
     pub program: &'a str,
     /// The words after the program's name.
     pub words: &'a [Arg],
@@ -44,7 +44,7 @@ pub(super) struct Usage<'a> {
     pub operands: Vec<String>,
     /// The variables that its flags set, for itself and all that it runs.
     pub vars: Vec<(String, String)>,
-    pub traits: Traits,
+    pub properties: Properties,
     pub uses: Vec<Use>,
     /// The commands that it runs.
     pub commands: Vec<Vec<Arg>>,
@@ -55,25 +55,25 @@ pub(super) struct Usage<'a> {
     pub listing: Option<String>,
 }
 
-impl<'a> Usage<'a> {
+impl<'a> Invocation<'a> {
     pub fn of(program: &'a str, words: &'a [Arg], stdin: Option<&'a str>) -> Self {
         let entry = table::lookup(program);
-        let mut usage = Self { program, words, stdin, listed: entry.is_some(), ..Self::default() };
-        options::read(&mut usage, entry.as_deref().unwrap_or_else(|| &UNLISTED));
-        if usage.subcommand.as_deref().is_some_and(wild::is_wild) {
-            usage.opaque = Some("the subcommand is unknown");
+        let mut invocation = Self { program, words, stdin, listed: entry.is_some(), ..Self::default() };
+        options::read(&mut invocation, entry.as_deref().unwrap_or_else(|| &UNLISTED));
+        if invocation.subcommand.as_deref().is_some_and(wild::is_wild) {
+            invocation.opaque = Some("the subcommand is unknown");
         }
-        if usage.listed {
-            special::refine(&mut usage);
-            custom::refine(&mut usage);
-            for script in usage.uses.iter_mut().filter(|used| used.role == Role::Script && is_url(&used.text)) {
-                (script.role, usage.opaque) = (Role::Url, Some("it runs code from the network"));
+        if invocation.listed {
+            special::refine(&mut invocation);
+            custom::refine(&mut invocation);
+            for script in invocation.uses.iter_mut().filter(|used| used.role == Role::Script && is_url(&used.text)) {
+                (script.role, invocation.opaque) = (Role::Url, Some("it runs code from the network"));
             }
         } else {
             let may_be_subcommand = |word: &&String| !word.is_empty() && !word.contains(['/', '.', ' ', '=']);
-            usage.subcommand = usage.operands.first().filter(may_be_subcommand).cloned();
+            invocation.subcommand = invocation.operands.first().filter(may_be_subcommand).cloned();
         }
-        usage
+        invocation
     }
 
     /// Whether the flag is given, under any of its spellings.
@@ -83,7 +83,7 @@ impl<'a> Usage<'a> {
 
     /// Whether `flags` may be incomplete, as far as a policy is told.
     pub fn has_unknown_flags(&self) -> bool {
-        if self.traits.has(Trait::Sensitive) {
+        if self.properties.has(Property::Sensitive) {
             self.may_hide_flag
         } else {
             self.operands.iter().any(|operand| operand.starts_with(wild::UNKNOWN))
@@ -112,9 +112,13 @@ impl<'a> Usage<'a> {
 
     /// Notes a slot for which no operand is left.
     fn lacks(&mut self, slot: Slot) {
-        let takes_folder = self.traits.has(Trait::Recursive) || slot.recursive || slot.role != Role::Read;
-        let reads_stdin = slot.role == Role::Read && self.stdin.is_some() && self.traits.has(Trait::Filter);
-        if self.traits.has(Trait::Here) && takes_folder && !reads_stdin && (slot.repeats || slot.role == Role::Into) {
+        let takes_folder = self.properties.has(Property::Recursive) || slot.recursive || slot.role != Role::Read;
+        let reads_stdin = slot.role == Role::Read && self.stdin.is_some() && self.properties.has(Property::Filter);
+        if self.properties.has(Property::Here)
+            && takes_folder
+            && !reads_stdin
+            && (slot.repeats || slot.role == Role::Into)
+        {
             self.fill(slot, ".", true);
         }
     }

@@ -2,29 +2,35 @@
 //!
 //! The program may read the words otherwise. One that is not fully known may be a flag, or several
 //! words. An unlisted flag may take the next word, so in `git log --new -- --output=x` the `--` may
-//! end nothing. The reader follows the likely reading, and notes in `Usage::may_hide_flag` that
+//! end nothing. The reader follows the likely reading, and notes in `Invocation::may_hide_flag` that
 //! another one has a further flag.
 
-use super::entry::{Entry, FlagEntry, Role, Slot, Takes, Trait};
-use super::{Arg, ExpandsTo, Usage};
+use super::entry::{Entry, FlagEntry, Property, Role, Slot, Takes};
+use super::{Arg, ExpandsTo, Invocation};
 use crate::model::{Flag, wild};
 
 /// No program has this many short flags.
 const MAX_CLUSTER: usize = 256;
 
-pub(super) fn read(usage: &mut Usage<'_>, program: &Entry) {
-    let first = read_once(usage, program, false);
-    let runs_listed = |usage: &Usage<'_>| usage.commands.iter().filter_map(|words| words.first()).any(is_listed);
-    if !first.has_doubtful_flag || !usage.listed || runs_listed(usage) {
+pub(super) fn read(invocation: &mut Invocation<'_>, program: &Entry) {
+    let first = read_once(invocation, program, false);
+    let runs_listed =
+        |invocation: &Invocation<'_>| invocation.commands.iter().filter_map(|words| words.first()).any(is_listed);
+    if !first.has_doubtful_flag || !invocation.listed || runs_listed(invocation) {
         return;
     }
     // In `kubectl --new-flag x delete`, the `x` may be a value.
-    let mut other = Usage { program: usage.program, words: usage.words, stdin: usage.stdin, ..Usage::default() };
+    let mut other = Invocation {
+        program: invocation.program,
+        words: invocation.words,
+        stdin: invocation.stdin,
+        ..Invocation::default()
+    };
     other.listed = true;
     if read_once(&mut other, program, true).has_listed_subcommand && !first.has_listed_subcommand {
-        usage.opaque = Some("an option that is not known may hide the subcommand");
+        invocation.opaque = Some("an option that is not known may hide the subcommand");
     } else if runs_listed(&other) {
-        usage.commands.append(&mut other.commands);
+        invocation.commands.append(&mut other.commands);
     }
 }
 
@@ -39,9 +45,9 @@ struct Reading {
     has_listed_subcommand: bool,
 }
 
-fn read_once(usage: &mut Usage<'_>, program: &Entry, unlisted_take_values: bool) -> Reading {
+fn read_once(invocation: &mut Invocation<'_>, program: &Entry, unlisted_take_values: bool) -> Reading {
     let mut reader = Reader {
-        rest: usage.words,
+        rest: invocation.words,
         entry: program,
         outer: Vec::new(),
         slots: &program.operands,
@@ -55,9 +61,9 @@ fn read_once(usage: &mut Usage<'_>, program: &Entry, unlisted_take_values: bool)
         operands: Vec::new(),
         unlisted_take_values,
         reading: Reading::default(),
-        usage,
+        invocation,
     };
-    reader.usage.traits = program.traits;
+    reader.invocation.properties = program.properties;
     while let Some(word) = reader.next() {
         reader.word(word);
     }
@@ -67,7 +73,7 @@ fn read_once(usage: &mut Usage<'_>, program: &Entry, unlisted_take_values: bool)
 }
 
 struct Reader<'a, 'e, 'u> {
-    usage: &'u mut Usage<'a>,
+    invocation: &'u mut Invocation<'a>,
     rest: &'a [Arg],
     entry: &'e Entry,
     /// The entries above this one whose flags still apply.
@@ -101,7 +107,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         let word = self.next()?;
         self.may_be_misaligned |= std::mem::take(&mut self.may_want_value);
         self.passes_over(word);
-        self.usage.may_hide_flag |= match word.expands_to {
+        self.invocation.may_hide_flag |= match word.expands_to {
             ExpandsTo::OneWord => word.may_shift_words() && self.awaits_command(),
             _ => word.may_hide_flag() || self.awaits_command() || self.awaits_subcommand(),
         };
@@ -111,7 +117,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
 
     /// Notes a word that is not read as a flag, whatever it looks like.
     fn passes_over(&mut self, word: &Arg) {
-        self.usage.may_hide_flag |= self.may_be_misaligned && (word.text.starts_with('-') || word.may_hide_flag());
+        self.invocation.may_hide_flag |= self.may_be_misaligned && (word.text.starts_with('-') || word.may_hide_flag());
     }
 
     fn awaits_command(&self) -> bool {
@@ -122,14 +128,14 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         self.operands.is_empty() && self.listed && !self.entry.subcommands.is_empty()
     }
 
-    fn has(&self, one: Trait) -> bool {
-        self.usage.traits.has(one)
+    fn has(&self, one: Property) -> bool {
+        self.invocation.properties.has(one)
     }
 
     fn word(&mut self, word: &'a Arg) {
         let text = word.text.as_str();
-        let is_flag = text.len() > 1 && (text.starts_with('-') || (text.starts_with('+') && self.has(Trait::Plus)));
-        self.usage.may_hide_flag |= !self.flags_ended && word.may_hide_flag();
+        let is_flag = text.len() > 1 && (text.starts_with('-') || (text.starts_with('+') && self.has(Property::Plus)));
+        self.invocation.may_hide_flag |= !self.flags_ended && word.may_hide_flag();
         if self.flags_ended {
             self.passes_over(word);
             self.operand(word);
@@ -140,7 +146,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             self.flag(text, Some(flag), None);
         } else if !is_flag {
             self.operand(word);
-        } else if text.starts_with("--") || self.has(Trait::SingleDash) || self.is_whole_flag(text) {
+        } else if text.starts_with("--") || self.has(Property::SingleDash) || self.is_whole_flag(text) {
             self.long(text);
         } else {
             self.cluster(text);
@@ -149,18 +155,18 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
 
     fn operand(&mut self, word: &'a Arg) {
         self.may_want_value = false;
-        self.usage.may_hide_flag |=
+        self.invocation.may_hide_flag |=
             word.expands_to != ExpandsTo::OneWord && (self.awaits_command() || self.awaits_subcommand());
         if self.operands.is_empty() && self.subcommand(&word.text) {
             return;
         }
         let slot = self.slots.get(self.operands.len()).copied().unwrap_or_default();
-        if slot.role == Role::Command && self.has(Trait::Assignments) && word.text.contains('=') {
-            self.usage.add(Role::Assign, &word.text);
+        if slot.role == Role::Command && self.has(Property::Assignments) && word.text.contains('=') {
+            self.invocation.add(Role::Assign, &word.text);
             return;
         }
         self.flags_ended |=
-            self.has(Trait::Ordered) || (slot.repeats && matches!(slot.role, Role::Command | Role::Code));
+            self.has(Property::Ordered) || (slot.repeats && matches!(slot.role, Role::Command | Role::Code));
         self.operands.push(word);
     }
 
@@ -174,23 +180,23 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             return false;
         }
         let name = found.map_or(word, |(name, _)| name);
-        match &mut self.usage.subcommand {
+        match &mut self.invocation.subcommand {
             Some(so_far) => so_far.extend([" ", name]),
             none => *none = Some(name.to_owned()),
         }
         self.words_wanted = self.words_wanted.saturating_sub(1);
         let is_verb = |verb: &str| verb.strip_suffix('*').map_or(verb == word, |start| word.starts_with(start));
         // In `gcloud deploy targets delete`, the first word is a group.
-        let so_far = self.usage.subcommand.as_deref().unwrap_or_default();
+        let so_far = self.invocation.subcommand.as_deref().unwrap_or_default();
         let is_first = matches!(so_far.trim_start_matches("alpha ").trim_start_matches("beta "), "deploy" | "run");
         if self.verbs.split_terminator(',').any(is_verb) && !is_first {
             self.verbs = "";
         }
         let entry = found.map_or(&*super::UNLISTED, |(_, entry)| entry);
-        if self.has(Trait::Global) {
+        if self.has(Property::Global) {
             self.outer.push(self.entry);
         }
-        self.usage.traits.add_all(entry.traits);
+        self.invocation.properties.add_all(entry.properties);
         // A listed subcommand with operands is whole: `gh api PATH`.
         let is_whole = found.is_some() && !entry.operands.is_empty();
         self.words_wanted = if is_whole { entry.depth } else { self.words_wanted.max(entry.depth) };
@@ -220,13 +226,13 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
     fn long(&mut self, text: &'a str) {
         let (mut name, attached) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
         let mut flag = self.find(name);
-        if flag.is_none() && self.has(Trait::SingleDash) {
+        if flag.is_none() && self.has(Property::SingleDash) {
             // Go's flag parser takes two dashes for one.
             name = name.strip_prefix('-').filter(|rest| rest.starts_with('-')).unwrap_or(name);
             flag = self.find(name);
         } else if flag.is_none()
             && name.len() > 2
-            && !self.has(Trait::Exact)
+            && !self.has(Property::Exact)
             && let Some((full, entry)) = self.entries().find_map(|entry| entry.abbreviated(name))
         {
             (name, flag) = (full, Some(entry));
@@ -237,11 +243,11 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
     fn cluster(&mut self, text: &'a str) {
         let mut letters = text.chars();
         let sign = letters.next().unwrap_or('-');
-        let first_flag = self.usage.flags.len();
+        let first_flag = self.invocation.flags.len();
         let mut has_unlisted = false;
         while let Some(letter) = letters.next() {
-            if self.usage.flags.len() - first_flag >= MAX_CLUSTER {
-                self.usage.opaque = Some("it has too many flags in one word");
+            if self.invocation.flags.len() - first_flag >= MAX_CLUSTER {
+                self.invocation.opaque = Some("it has too many flags in one word");
                 return;
             }
             let mut name = String::from_iter(['-', letter]);
@@ -255,10 +261,10 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             self.may_want_value |= has_unlisted;
             has_unlisted |= flag.is_none();
             // These take the value of `-o` from the next word and go on with the cluster; zsh reads `-oerrexit`.
-            let skips_ahead = matches!(self.usage.program, "bash" | "rbash" | "dash" | "ash")
-                || self.usage.program == "sh" && rest.len() < "noglob".len();
+            let skips_ahead = matches!(self.invocation.program, "bash" | "rbash" | "dash" | "ash")
+                || self.invocation.program == "sh" && rest.len() < "noglob".len();
             // So does `tree` with every value, but for that of `-L2`.
-            let is_tree_value = self.usage.program == "tree"
+            let is_tree_value = self.invocation.program == "tree"
                 && flag.is_some_and(|flag| flag.takes == Takes::One)
                 && !(letter == 'L' && rest.parse::<u32>().is_ok());
             if is_tree_value || skips_ahead && matches!(letter, 'o' | 'O') {
@@ -284,7 +290,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         let Some(entry) = flag else {
             self.may_want_value = attached.is_none() && !name.bytes().skip(1).all(|byte| byte.is_ascii_digit());
             if let Some(value) = attached.filter(|_| self.slots.iter().any(|slot| slot.role == Role::Guess)) {
-                self.usage.add(Role::Guess, value);
+                self.invocation.add(Role::Guess, value);
             }
             if attached.is_none() && self.may_be_value() {
                 self.reading.has_doubtful_flag = true;
@@ -295,7 +301,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             }
             // Nobody knows whether this flag takes the next word, so that is both a value and an operand.
             let next = self.rest.first().map(|word| word.text.as_str()).filter(|text| !text.starts_with('-'));
-            let next = next.filter(|_| name.starts_with("--") || !self.listed || !self.usage.listed);
+            let next = next.filter(|_| name.starts_with("--") || !self.listed || !self.invocation.listed);
             return self.record(name.to_owned(), None, attached.or(next));
         };
         let mut value = attached;
@@ -308,7 +314,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         let used = if entry.takes == Takes::Two { self.value() } else { value };
         if let Some(text) = used {
             self.code_given |= matches!(entry.value.role, Role::Pattern | Role::Inline | Role::Script | Role::Code);
-            self.usage.fill(entry.value, text, false);
+            self.invocation.fill(entry.value, text, false);
         }
         self.record(name.to_owned(), flag, value);
     }
@@ -329,24 +335,24 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         if let Some(entry) = entry {
             // `--dry-run=false` switches it off.
             if entry.takes == Takes::One || !matches!(value, Some("false" | "0" | "none")) {
-                self.usage.traits.add_all(entry.traits);
+                self.invocation.properties.add_all(entry.properties);
             }
-            self.flags_ended |= entry.traits.has(Trait::Stop);
+            self.flags_ended |= entry.properties.has(Property::Stop);
             self.slots = entry.operands.as_deref().unwrap_or(self.slots);
         } else if wild::is_wild(&name) {
-            self.usage.traits.add(Trait::Recursive);
-            self.usage.may_hide_flag = true;
+            self.invocation.properties.add(Property::Recursive);
+            self.invocation.may_hide_flag = true;
         }
         let spellings = entry.map_or("", |entry| entry.spellings);
-        self.usage.flags.push(Flag { name, spellings, value: value.map(str::to_owned) });
+        self.invocation.flags.push(Flag { name, spellings, value: value.map(str::to_owned) });
     }
 
     fn assign_roles(self) {
-        let Self { usage, mut slots, operands, code_given, .. } = self;
+        let Self { invocation, mut slots, operands, code_given, .. } = self;
         if code_given && slots.first().is_some_and(|slot| matches!(slot.role, Role::Pattern | Role::Script)) {
             slots = slots.get(1..).unwrap_or_default();
         }
-        usage.operands = operands.iter().map(|word| word.text.clone()).collect();
+        invocation.operands = operands.iter().map(|word| word.text.clone()).collect();
         let mut rest = operands.as_slice();
         for (index, slot) in slots.iter().enumerate() {
             // Later slots take the last operands, but leave this one the first.
@@ -355,12 +361,13 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             let (taken, left) = rest.split_at(count.min(rest.len()));
             rest = left;
             match slot.role {
-                _ if taken.is_empty() => usage.lacks(*slot),
-                Role::Command => usage.commands.push(taken.iter().copied().cloned().collect()),
+                _ if taken.is_empty() => invocation.lacks(*slot),
+                Role::Command => invocation.commands.push(taken.iter().copied().cloned().collect()),
                 Role::Code if slot.repeats => {
-                    usage.add(Role::Code, &taken.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "));
+                    invocation
+                        .add(Role::Code, &taken.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "));
                 }
-                _ => taken.iter().for_each(|word| usage.fill(*slot, &word.text, true)),
+                _ => taken.iter().for_each(|word| invocation.fill(*slot, &word.text, true)),
             }
         }
     }

@@ -10,8 +10,8 @@ use crate::compiler::ir::{CondId, Effect, Phase, Policy, Rule, TestStep, Verdict
 use crate::compiler::{self, Origin, Trust, packs};
 use crate::eval::Decision;
 use crate::eval::why::{ActionTrace, Detail};
-use crate::model::{Call, Field, Key, Machine, Root, portable};
-use crate::runtime::engine::{Asker, Engine, Options, SEALED_TIME, Sealed};
+use crate::model::{Call, Environment, Field, FieldName, Key, portable};
+use crate::runtime::engine::{ApprovalChannel, Engine, Options, TEST_TIME, TestEnvironment};
 use crate::runtime::layers::{LayerKind, Layers, Loaded};
 use crate::sys::Disk;
 use crate::text::is_invisible;
@@ -42,8 +42,8 @@ impl Example {
     /// The last call in the wire format of `policyc eval`, with what a test takes for granted.
     pub fn wire(&self) -> Value {
         let mut call = self.call.clone();
-        call.cwd = call.cwd.or_else(|| Sealed.working_folder());
-        call.project = call.project.or_else(|| Sealed.working_folder());
+        call.cwd = call.cwd.or_else(|| TestEnvironment.working_folder());
+        call.project = call.project.or_else(|| TestEnvironment.working_folder());
         call.env.get_or_insert_default();
         let mut wire = with_home(call).to_wire();
         wire.extend(self.call.outcome.as_ref().map(|outcome| ("result".to_owned(), outcome.result.clone())));
@@ -77,7 +77,7 @@ pub(crate) fn folded(lines: &[String]) -> Vec<String> {
 
 /// What a call has in a field of its arguments or its context.
 pub(super) fn value_in<'a>(call: &'a Call, field: &Field) -> Option<&'a Value> {
-    let document = if field.root == Root::Context { &call.context } else { &call.args };
+    let document = if field.root == FieldName::Context { &call.context } else { &call.args };
     field.keys.iter().try_fold(document, |value, key| match key {
         Key::Name(name) => value.get(name),
         Key::Index(index) => value.get(*index as usize),
@@ -86,7 +86,7 @@ pub(super) fn value_in<'a>(call: &'a Call, field: &Field) -> Option<&'a Value> {
 
 fn with_home(call: Call) -> Call {
     let lacks_home = call.env.as_ref().is_some_and(|env| env.iter().all(|(name, _)| name != "HOME"));
-    if lacks_home { call.env("HOME", Sealed.home()) } else { call }
+    if lacks_home { call.env("HOME", TestEnvironment.home()) } else { call }
 }
 
 /// JSON in which nothing is hidden from a reader.
@@ -139,7 +139,7 @@ pub(super) fn written(call: &Call) -> String {
 }
 
 /// A policy that is compiled once, and decides each example in a fresh sealed engine.
-pub(super) struct Bench(Result<Arc<Loaded>, String>);
+pub(super) struct TrialEngine(Result<Arc<Loaded>, String>);
 
 /// How an example was decided.
 pub(super) struct Trial {
@@ -147,7 +147,7 @@ pub(super) struct Trial {
     pub decision: Decision,
 }
 
-impl Bench {
+impl TrialEngine {
     pub fn new(policy: &Policy) -> Self {
         Self(Loaded::new(policy, &[]).map(Arc::new))
     }
@@ -177,7 +177,7 @@ impl Bench {
     /// `None` if the last call has a result and would not even run.
     pub fn run(&self, example: &Example) -> Option<Trial> {
         let (mut engine, earlier, call) = self.lead_up_to(example)?;
-        Some(Trial { earlier, decision: engine.decide(&call, Asker::Host) })
+        Some(Trial { earlier, decision: engine.decide(&call, ApprovalChannel::Host) })
     }
 
     pub fn trace(&self, example: &Example) -> Vec<ActionTrace> {
@@ -191,19 +191,20 @@ impl Bench {
 
     fn lead_up_to(&self, example: &Example) -> Option<(Engine, Vec<Decision>, Call)> {
         let layers = Layers::fixed([(LayerKind::Chosen, self.0.clone())]);
-        let mut engine = Engine::with(layers, Box::new(Sealed), Options::default());
+        let mut engine = Engine::with(layers, Box::new(TestEnvironment), Options::default());
         let mut earlier = Vec::new();
         for (step, call) in example.earlier.iter().enumerate() {
             let call = completed(call, step)?;
-            let decision = engine.decide(&Call { outcome: None, ..call.clone() }, Asker::Host);
+            let decision = engine.decide(&Call { outcome: None, ..call.clone() }, ApprovalChannel::Host);
             let after = (call.outcome.is_some() && decision.verdict <= Verdict::Approve)
-                .then(|| engine.decide(&call, Asker::Host));
+                .then(|| engine.decide(&call, ApprovalChannel::Host));
             earlier.push(after.filter(|after| after.verdict == Verdict::Block).unwrap_or(decision));
         }
         let mut call = completed(&example.call, earlier.len())?;
         call.time = Some(call.time?.checked_add(Duration::from_secs(example.pause)).ok()?);
         let runs = call.outcome.is_none()
-            || engine.decide(&Call { outcome: None, ..call.clone() }, Asker::Host).verdict <= Verdict::Approve;
+            || engine.decide(&Call { outcome: None, ..call.clone() }, ApprovalChannel::Host).verdict
+                <= Verdict::Approve;
         runs.then_some((engine, earlier, call))
     }
 }
@@ -212,7 +213,7 @@ impl Bench {
 fn completed(call: &Call, step: usize) -> Option<Call> {
     let mut call = with_home(call.clone()).id(step.to_string());
     call.session.get_or_insert_with(|| "test".to_owned());
-    call.time.get_or_insert(SEALED_TIME);
+    call.time.get_or_insert(TEST_TIME);
     if call.host_tool.is_none() {
         portable::make_portable(&mut call).ok()?;
     }

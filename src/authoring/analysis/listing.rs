@@ -9,11 +9,11 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use crate::authoring::analysis::example::{Bench, Example, value_in, written};
+use crate::authoring::analysis::example::{Example, TrialEngine, value_in, written};
 use crate::compiler::ir::{
     Atom, Compare, Cond, CondId, Conds, Effect, Limit, Literal, Phase, Policy, Query, Rule, Test, Verdict, Waiver,
 };
-use crate::model::{Call, Field, Root};
+use crate::model::{Call, Field, FieldName};
 
 /// Up to this many rules with a total or a range, the whole policy is quick enough.
 const FEW_RULES: usize = 32;
@@ -22,57 +22,57 @@ const STEPS_A_MEETING: usize = 4;
 
 pub(super) struct Listing<'a> {
     policy: &'a Policy,
-    whole: OnceCell<Bench>,
-    sieve: OnceCell<Option<Sieve<'a>>>,
+    whole: OnceCell<TrialEngine>,
+    prefilter: OnceCell<Option<Prefilter<'a>>>,
     /// The work that the sieve could not save.
     pub steps: Cell<usize>,
 }
 
 impl<'a> Listing<'a> {
     pub fn new(policy: &'a Policy) -> Self {
-        Self { policy, whole: OnceCell::new(), sieve: OnceCell::new(), steps: Cell::new(0) }
+        Self { policy, whole: OnceCell::new(), prefilter: OnceCell::new(), steps: Cell::new(0) }
     }
 
     /// The places of the rules that the last call matches, if no call is blocked.
     pub fn matches(&self, example: &Example) -> Vec<usize> {
-        if let Some(sieve) = self.sieve.get_or_init(|| Sieve::new(self.policy)) {
-            let candidates = sieve.candidates(example);
+        if let Some(prefilter) = self.prefilter.get_or_init(|| Prefilter::new(self.policy)) {
+            let candidates = prefilter.candidates(example);
             if candidates.len() <= FEW_RULES {
                 return listed(&bench_of(self.policy, candidates), example);
             }
-            let meetings = candidates.len() + sieve.totals * (1 + example.earlier.len());
+            let meetings = candidates.len() + prefilter.totals * (1 + example.earlier.len());
             self.steps.update(|steps| steps + STEPS_A_MEETING * meetings);
         }
         listed(self.whole.get_or_init(|| bench_of(self.policy, 0..self.policy.rules.len())), example)
     }
 
     /// A few rules that decide each call of the example as the whole policy does, and their places in it.
-    pub fn narrowed(&self, example: &Example) -> Option<(Bench, Vec<usize>)> {
-        let sieve = self.sieve.get_or_init(|| Sieve::new(self.policy)).as_ref()?;
+    pub fn narrowed(&self, example: &Example) -> Option<(TrialEngine, Vec<usize>)> {
+        let prefilter = self.prefilter.get_or_init(|| Prefilter::new(self.policy)).as_ref()?;
         let runs = example.earlier.chunk_by(|one, next| written(one) == written(next)).filter_map(<[_]>::first);
-        let as_last = |call: &Call| sieve.candidates(&Example { call: call.clone(), ..example.clone() });
+        let as_last = |call: &Call| prefilter.candidates(&Example { call: call.clone(), ..example.clone() });
         let places: BTreeSet<_> = runs.chain([&example.call]).flat_map(as_last).collect();
         (places.len() <= FEW_RULES).then(|| {
             let mut copier = Copier::new(self.policy);
             let rules = places.iter().filter_map(|&place| copier.rule(place)).collect();
-            (copier.bench(rules, self.policy.default), places.into_iter().collect())
+            (copier.trials(rules, self.policy.default), places.into_iter().collect())
         })
     }
 }
 
-fn listed(bench: &Bench, example: &Example) -> Vec<usize> {
-    let shadowed = bench.run(example).map(|trial| trial.decision.shadow).unwrap_or_default();
+fn listed(trials: &TrialEngine, example: &Example) -> Vec<usize> {
+    let shadowed = trials.run(example).map(|trial| trial.decision.shadow).unwrap_or_default();
     shadowed.iter().filter_map(|it| it.rule.parse().ok()).collect()
 }
 
 /// These rules as shadow rules that are named by their place, so that a decision lists all that match.
-fn bench_of(policy: &Policy, places: impl IntoIterator<Item = usize>) -> Bench {
+fn bench_of(policy: &Policy, places: impl IntoIterator<Item = usize>) -> TrialEngine {
     let mut copier = Copier::new(policy);
     let rules = places
         .into_iter()
         .filter_map(|place| Some(Rule { name: place.to_string(), is_shadow: true, ..copier.rule(place)? }));
     let rules = rules.collect();
-    copier.bench(rules, Verdict::Allow)
+    copier.trials(rules, Verdict::Allow)
 }
 
 /// Copies conditions into a table that holds no others.
@@ -121,14 +121,20 @@ impl<'a> Copier<'a> {
         Some(Rule { when, unless, waivers: rule.waivers.iter().map(waiver).collect(), ..rule.clone() })
     }
 
-    fn bench(self, rules: Vec<Rule>, default: Verdict) -> Bench {
-        Bench::new(&Policy { conds: self.conds, rules, default, tools: self.from.tools.clone(), ..Policy::default() })
+    fn trials(self, rules: Vec<Rule>, default: Verdict) -> TrialEngine {
+        TrialEngine::new(&Policy {
+            conds: self.conds,
+            rules,
+            default,
+            tools: self.from.tools.clone(),
+            ..Policy::default()
+        })
     }
 }
 
-struct Sieve<'a> {
+struct Prefilter<'a> {
     /// A rule for each mesh. A mesh is the parts of an `and` that are quick to judge.
-    bench: Bench,
+    trials: TrialEngine,
     /// For each mesh, the rules whose `when` has it.
     members: Vec<Vec<Member>>,
     /// The fields that have a range.
@@ -144,7 +150,7 @@ struct Member {
     ranges: Vec<(usize, f64, f64)>,
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> Prefilter<'a> {
     /// `None` if the policy needs none.
     fn new(policy: &'a Policy) -> Option<Self> {
         let conds = policy.conds.as_slice();
@@ -175,15 +181,15 @@ impl<'a> Sieve<'a> {
         let rules = in_order(meshes).into_iter().enumerate().map(|(place, parts)| {
             let parts = parts.into_iter().map(|part| copier.copy(part)).collect();
             let when = copier.conds.intern(Cond::All(parts));
-            Rule { name: place.to_string(), effect: Effect::Block(None), ..Bench::probe(when, Phase::Before) }
+            Rule { name: place.to_string(), effect: Effect::Block(None), ..TrialEngine::probe(when, Phase::Before) }
         });
         let rules = rules.collect();
-        Some(Self { bench: copier.bench(rules, Verdict::Allow), members, fields: in_order(fields), totals })
+        Some(Self { trials: copier.trials(rules, Verdict::Allow), members, fields: in_order(fields), totals })
     }
 
     /// In order. No rule that matches is left out.
     fn candidates(&self, example: &Example) -> Vec<usize> {
-        let passed = |call: &Call| listed(&self.bench, &Call { outcome: None, ..call.clone() }.into());
+        let passed = |call: &Call| listed(&self.trials, &Call { outcome: None, ..call.clone() }.into());
         let own = passed(&example.call);
         let runs = example.earlier.chunk_by(|one, next| written(one) == written(next));
         let by_any: BTreeSet<_> = runs.filter_map(<[_]>::first).flat_map(passed).chain(own.iter().copied()).collect();
@@ -228,7 +234,8 @@ fn quick_conds(conds: &[Cond]) -> Vec<bool> {
         is_quick.push(match cond {
             Cond::Atom(Atom::Total { .. } | Atom::Chance { .. }) => false,
             Cond::Atom(atom) => {
-                let changes = |field: &Field| matches!(field.root, Root::Result | Root::Succeeded | Root::Date);
+                let changes =
+                    |field: &Field| matches!(field.root, FieldName::Result | FieldName::Succeeded | FieldName::Date);
                 range(cond).is_none() && !atom.fields().any(changes)
             }
             Cond::Not(inner) => of(inner),
@@ -247,7 +254,7 @@ fn range(cond: &Cond) -> Option<(&Field, f64, f64)> {
         Compare::Greater | Compare::AtLeast => (field, limit.as_f64(), f64::INFINITY),
         _ => (field, f64::NEG_INFINITY, limit.as_f64()),
     };
-    matches!(field.root, Root::Args | Root::Context).then_some(range)
+    matches!(field.root, FieldName::Args | FieldName::Context).then_some(range)
 }
 
 /// The condition of a total that is asked to be above zero.
@@ -278,7 +285,7 @@ mod tests {
             2 => format!(r#"when seen(tool == "t{n}" and succeeded) unless args.q == 7 then approve"#),
             _ => format!(r#"after tool == "t{n}" and result contains "a" then block"#),
         });
-        let (sieve, whole) = (Sieve::new(&policy).unwrap(), bench_of(&policy, 0..200));
+        let (prefilter, whole) = (Prefilter::new(&policy).unwrap(), bench_of(&policy, 0..200));
         let done =
             |tool| Call { outcome: Some(crate::model::Outcome::new("a".into(), None)), ..Call::new(tool, json!({})) };
         let calls = [
@@ -289,15 +296,16 @@ mod tests {
             done("t2"),
             done("t3"),
         ];
-        let (listing, real) = (Listing::new(&policy), Bench::new(&policy));
+        let (listing, real) = (Listing::new(&policy), TrialEngine::new(&policy));
         let mut matched = BTreeSet::new();
         for (earlier, call) in calls.iter().flat_map(|earlier| calls.iter().map(move |call| (earlier, call))) {
             let example = Example { earlier: vec![earlier.clone()], ..call.clone().into() };
-            let (candidates, expected) = (sieve.candidates(&example), listed(&whole, &example));
+            let (candidates, expected) = (prefilter.candidates(&example), listed(&whole, &example));
             assert!(candidates.len() < 8, "{candidates:?}");
             assert_eq!(listed(&bench_of(&policy, candidates), &example), expected);
             matched.extend(expected);
-            let outcome = |bench: &Bench| bench.run(&example).map(|trial| trial.lines(&example, &trial.outcome()));
+            let outcome =
+                |trials: &TrialEngine| trials.run(&example).map(|trial| trial.lines(&example, &trial.outcome()));
             assert_eq!(outcome(&listing.narrowed(&example).unwrap().0), outcome(&real));
         }
         assert_eq!(Vec::from_iter(matched), [2, 3, 4, 5, 193, 197]);

@@ -4,16 +4,16 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::diff::{self, Direction, Version};
-use super::example::{Bench, Example};
+use super::example::{Example, TrialEngine};
 use super::lints::{self, Settings};
 use super::logic::PolicyLogic;
 use super::search::{Effort, Prover, Question};
 use crate::compiler::diag::Source;
 use crate::compiler::ir::{Phase, Policy, Verdict, date};
 use crate::compiler::{self, Origin, Trust};
-use crate::eval::{Meeting, Truth};
+use crate::eval::{RuleMatch, Truth};
 use crate::model::Call;
-use crate::runtime::engine::SEALED_TIME;
+use crate::runtime::engine::TEST_TIME;
 use crate::sys::Disk;
 
 /// Comparisons, one a line, in families that can contradict or imply each other.
@@ -28,7 +28,7 @@ fn compiled(text: &str) -> Option<(Policy, Vec<Source>)> {
 }
 
 fn today() -> i32 {
-    date::of(SEALED_TIME)
+    date::of(TEST_TIME)
 }
 
 fn world() -> Vec<Example> {
@@ -103,15 +103,15 @@ fn no_real_action_is_proved_impossible() {
     let text: String =
         ATOMS.lines().filter(|atom| !atom.is_empty()).map(|atom| format!("when {atom} then warn \"w\"\n")).collect();
     let (policy, _) = compiled(&text).unwrap();
-    let (mut prover, bench) = (Prover::new(today()), Bench::new(&policy));
+    let (mut prover, trials) = (Prover::new(today()), TrialEngine::new(&policy));
     let encoded = PolicyLogic::new(&policy, &mut prover.logic);
     let mut actions = 0;
     for example in world() {
-        for action in bench.trace(&example) {
+        for action in trials.trace(&example) {
             let values: Vec<_> = (encoded.rules.iter().zip(&action.rules))
-                .map(|(rule, trace)| match trace.meeting {
-                    Meeting::Matched(Truth::Yes) => rule.when.must,
-                    Meeting::Matched(_) => prover.logic.all([rule.when.may, !rule.when.must]),
+                .map(|(rule, trace)| match trace.rule_match {
+                    RuleMatch::Matched(Truth::Yes) => rule.when.must,
+                    RuleMatch::Matched(_) => prover.logic.all([rule.when.may, !rule.when.must]),
                     _ => !rule.when.may,
                 })
                 .collect();
@@ -126,7 +126,7 @@ fn no_real_action_is_proved_impossible() {
                     core = if is_impossible(&others, &values) { others } else { core };
                 }
                 let atoms: Vec<_> = ATOMS.lines().filter(|atom| !atom.is_empty()).collect();
-                let core: Vec<_> = core.iter().map(|&place| (atoms[place], action.rules[place].meeting)).collect();
+                let core: Vec<_> = core.iter().map(|&place| (atoms[place], action.rules[place].rule_match)).collect();
                 panic!("{} in {} is said to be impossible: {core:#?}", action.action, example.call_text());
             }
             actions += 1;
@@ -213,9 +213,9 @@ fn cases() -> u64 {
 
 /// History is compared as it is, so a session counts only while both policies block the same calls.
 fn verdicts(old: &Policy, new: &Policy, world: &[Example]) -> Vec<(Verdict, Verdict, String)> {
-    let benches = [old, new].map(Bench::new);
+    let benches = [old, new].map(TrialEngine::new);
     let each = world.iter().filter_map(|example| {
-        let [old, new] = benches.each_ref().map(|bench| bench.run(example).unwrap());
+        let [old, new] = benches.each_ref().map(|trials| trials.run(example).unwrap());
         let same_past = old.lines(example, "") == new.lines(example, "");
         same_past.then(|| (old.decision.verdict, new.decision.verdict, example.call_text()))
     });
@@ -278,13 +278,13 @@ fn what_lint_proves_holds_for_every_action() {
         if found.iter().all(|finding| !finding.is_error()) {
             proofs += 1;
             let assertion = &policy.assertions[0];
-            let bench = Bench::with_probes(&policy, [assertion.when], Phase::Before);
+            let trials = TrialEngine::with_probes(&policy, [assertion.when], Phase::Before);
             for (example, action) in
-                world.iter().flat_map(|it| bench.trace(it).into_iter().map(move |action| (it, action)))
+                world.iter().flat_map(|it| trials.trace(it).into_iter().map(move |action| (it, action)))
             {
                 let holds =
                     action.verdict == assertion.verdict || assertion.at_least && action.verdict > assertion.verdict;
-                let meets = action.rules.last().unwrap().meeting == Meeting::Matched(Truth::Yes);
+                let meets = action.rules.last().unwrap().rule_match == RuleMatch::Matched(Truth::Yes);
                 assert!(holds || !meets, "seed {seed}: {}\n{text}", example.call_text());
             }
         }

@@ -8,7 +8,7 @@ use super::solver::{Model, Solved, Solver};
 use super::strings::Strings;
 use super::{theory, witness};
 use crate::compiler::ir::Phase;
-use crate::model::{Call, Root};
+use crate::model::{Call, FieldName};
 
 /// The most other commands of the same call that one proof reasons about.
 const MAX_SIBLINGS: usize = 24;
@@ -158,7 +158,7 @@ impl Prover {
 
     fn awkward_facts(&mut self) -> Vec<Formula> {
         let logic = &mut self.logic;
-        let unknown = [Root::User, Root::Cwd].map(|root| !logic.state(0, root, State::Unknown));
+        let unknown = [FieldName::User, FieldName::Cwd].map(|root| !logic.state(0, root, State::Unknown));
         [!logic.fact(Fact::Linked), !logic.has_equivalents()].into_iter().chain(unknown).collect()
     }
 

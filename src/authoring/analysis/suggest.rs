@@ -1,13 +1,13 @@
 //! Test cases for rules that no test exercises.
 
-use super::example::{Bench, Example};
+use super::example::{Example, TrialEngine};
 use super::listing::Listing;
 use super::logic::PolicyLogic;
 use super::search::{Effort, Prover, Question};
 use crate::compiler::ir::{Phase, Policy, Verdict, date};
-use crate::eval::Meeting;
+use crate::eval::RuleMatch;
 use crate::eval::why::Detail;
-use crate::runtime::engine::SEALED_TIME;
+use crate::runtime::engine::TEST_TIME;
 
 /// How many rules the searches through the whole policy may meet between them.
 const ENCODED_RULES: usize = 40_000;
@@ -25,7 +25,7 @@ pub(crate) enum Part {
 pub(crate) struct Suggester<'a> {
     prover: Prover,
     encoded: PolicyLogic<'a>,
-    bench: Bench,
+    trials: TrialEngine,
     listing: Listing<'a>,
     /// How many more searches may take every rule into account.
     whole_searches: usize,
@@ -33,12 +33,12 @@ pub(crate) struct Suggester<'a> {
 
 impl<'a> Suggester<'a> {
     pub fn new(policy: &'a Policy) -> Self {
-        let mut prover = Prover::new(date::of(SEALED_TIME));
+        let mut prover = Prover::new(date::of(TEST_TIME));
         let whole_searches = (ENCODED_RULES / policy.rules.len().max(1)).max(MIN_WHOLE_SEARCHES);
         Self {
             encoded: PolicyLogic::new(policy, &mut prover.logic),
             prover,
-            bench: Bench::new(policy),
+            trials: TrialEngine::new(policy),
             listing: Listing::new(policy),
             whole_searches,
         }
@@ -46,7 +46,7 @@ impl<'a> Suggester<'a> {
 
     /// Lines for a `test` block that pass. There are several if the rule needs history.
     pub fn suggest_case(&mut self, rule: usize, part: Part) -> Option<String> {
-        let (logic, whole, listing) = (*self.encoded.rules.get(rule)?, &self.bench, &self.listing);
+        let (logic, whole, listing) = (*self.encoded.rules.get(rule)?, &self.trials, &self.listing);
         let goal = match part {
             Part::Rule => logic.fires(),
             Part::Unless => self.prover.logic.all([logic.when.may, logic.unless.must]),
@@ -54,17 +54,17 @@ impl<'a> Suggester<'a> {
         let mut second_best = None;
         let mut exercises = |example: &Example| {
             let narrowed = listing.narrowed(example);
-            let (bench, rule) = match &narrowed {
-                Some((bench, places)) => (bench, places.binary_search(&rule).ok()?),
+            let (trials, rule) = match &narrowed {
+                Some((trials, places)) => (trials, places.binary_search(&rule).ok()?),
                 None => (whole, rule),
             };
-            let actions = bench.trace_in(Detail::Candidates, example);
+            let actions = trials.trace_in(Detail::Candidates, example);
             let mut meetings = actions.iter().flat_map(|action| &action.rules).filter(|it| it.rule as usize == rule);
-            let is_wanted = |meeting: Meeting| match meeting {
-                Meeting::Matched(truth) => part == Part::Rule && (truth.must() || logic.fires() == logic.matched.may),
-                other => part == Part::Unless && other == Meeting::Excused,
+            let is_wanted = |rule_match: RuleMatch| match rule_match {
+                RuleMatch::Matched(truth) => part == Part::Rule && (truth.must() || logic.fires() == logic.matched.may),
+                other => part == Part::Unless && other == RuleMatch::Excused,
             };
-            let trial = meetings.any(|it| is_wanted(it.meeting)).then(|| bench.run(example))??;
+            let trial = meetings.any(|it| is_wanted(it.rule_match)).then(|| trials.run(example))??;
             let mut lines = trial.lines(example, &trial.outcome()).join("\n");
             if let Some(field) = example.beyond_tests() {
                 let lines_as_comments = lines.replace('\n', "\n# ");

@@ -10,9 +10,9 @@ use super::{Coverage, verdict_by};
 use crate::compiler::diag::Span;
 use crate::compiler::ir::{self, Expect, TestBlock, TestStep, Verdict, date};
 use crate::eval::why::{ActionTrace, Detail};
-use crate::eval::{Decision, Meeting};
-use crate::model::{Call, Machine, Outcome, json, portable};
-use crate::runtime::engine::{Asker, Engine, Options, SEALED_TIME, Sealed};
+use crate::eval::{Decision, RuleMatch};
+use crate::model::{Call, Environment, Outcome, json, portable};
+use crate::runtime::engine::{ApprovalChannel, Engine, Options, TEST_TIME, TestEnvironment};
 use crate::runtime::layers::{LayerKind, Layers, Loaded};
 
 const MAX_REASONS: usize = 8;
@@ -42,7 +42,7 @@ impl Traced {
         // A call that cannot be traced cannot be decided either, and the decision says why.
         let layers = detail.and_then(|detail| engine.trace(call, detail).ok());
         let actions = layers.into_iter().flatten().flat_map(|layer| layer.actions).collect();
-        Self { decision: engine.decide(call, Asker::Host), actions }
+        Self { decision: engine.decide(call, ApprovalChannel::Host), actions }
     }
 }
 
@@ -83,8 +83,8 @@ impl<'a> BlockRunner<'a> {
         mut coverage: Option<&mut Coverage>,
     ) -> Vec<(usize, Mismatch)> {
         let layers = Layers::fixed([(LayerKind::Chosen, self.loaded.clone())]);
-        let mut engine = Engine::with(layers, Box::new(Sealed), Options::default()).seeded(self.seed);
-        let mut clock = SEALED_TIME;
+        let mut engine = Engine::with(layers, Box::new(TestEnvironment), Options::default()).seeded(self.seed);
+        let mut clock = TEST_TIME;
         let mut failures = Vec::new();
         for (index, step) in block.steps.iter().enumerate() {
             match step {
@@ -118,10 +118,10 @@ fn completed(call: &Call, index: usize, clock: Timestamp) -> Result<Call, String
     let days = call.time.map_or(0, |day| i64::from(date::of(day) - date::of(clock)));
     call.time = Some(clock.checked_add(SignedDuration::from_hours(24 * days)).unwrap_or(Timestamp::MAX));
     if let Some(env) = call.env.as_mut().filter(|env| env.iter().all(|(name, _)| name != "HOME")) {
-        env.push(("HOME".to_owned(), Sealed.home()));
+        env.push(("HOME".to_owned(), TestEnvironment.home()));
     }
     if let Some(cwd) = call.cwd.as_mut().filter(|cwd| *cwd == "~" || cwd.starts_with("~/")) {
-        cwd.replace_range(..1, &Sealed.home());
+        cwd.replace_range(..1, &TestEnvironment.home());
     }
     portable::make_portable(&mut call)?;
     Ok(call)
@@ -204,12 +204,14 @@ fn reasons(policy: &ir::Policy, traced: &Traced, is_named: bool, is_wanted: impl
     let mut misses = Vec::new();
     for (action, trace) in traced.actions.iter().flat_map(|action| action.rules.iter().map(move |it| (action, it))) {
         let Some(rule) = policy.rules.get(trace.rule as usize).filter(|rule| is_wanted(rule)) else { continue };
-        let (rank, line) = match trace.meeting {
-            Meeting::Matched(_) if decision.rule.as_ref() == Some(&rule.name) => continue,
-            Meeting::Matched(_) if rule.is_shadow => (0, "matches, but is a shadow rule".to_owned()),
-            Meeting::Matched(_) if rule.effect.verdict().is_none() => (0, "matches".to_owned()),
-            Meeting::Matched(_) if trace.why.is_empty() => (0, "matches too, but does not decide the call".to_owned()),
-            Meeting::Matched(_) => (0, format!("does not decide: {}", trace.why)),
+        let (rank, line) = match trace.rule_match {
+            RuleMatch::Matched(_) if decision.rule.as_ref() == Some(&rule.name) => continue,
+            RuleMatch::Matched(_) if rule.is_shadow => (0, "matches, but is a shadow rule".to_owned()),
+            RuleMatch::Matched(_) if rule.effect.verdict().is_none() => (0, "matches".to_owned()),
+            RuleMatch::Matched(_) if trace.why.is_empty() => {
+                (0, "matches too, but does not decide the call".to_owned())
+            }
+            RuleMatch::Matched(_) => (0, format!("does not decide: {}", trace.why)),
             _ if trace.is_near_miss => (1, format!("misses: {}", trace.why)),
             _ if is_named || (rule.span.source == 0 && !rule.only_raises) => (2, format!("misses: {}", trace.why)),
             _ => continue,
@@ -235,7 +237,7 @@ mod tests {
         let block = |n| format!("test \"t{n}\" {{ terminal \"p{n}\" => block\n terminal \"p{n}\" => allow }}\n");
         let text = (0..1000).map(rule).chain((0..30).map(block)).collect();
         let policy = Request::new(&Origin::Text { name: "p.policy".into(), text }).compile().policy.unwrap();
-        let traced = Traced::decide(&mut Engine::sealed(&policy), &Call::terminal("p7"), Some(Detail::Candidates));
+        let traced = Traced::decide(&mut Engine::for_tests(&policy), &Call::terminal("p7"), Some(Detail::Candidates));
         assert!(traced.actions[0].rules.len() < 4, "{traced:?}", traced = traced.actions);
 
         let (mut runner, mut coverage) = (BlockRunner::new(&policy, 0), Coverage::default());

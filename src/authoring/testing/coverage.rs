@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use crate::compiler::ir;
-use crate::eval::Meeting;
+use crate::eval::RuleMatch;
 use crate::eval::why::ActionTrace;
 
 /// A part of a rule that a test should exercise.
@@ -22,10 +22,10 @@ pub(crate) struct Coverage(HashSet<(usize, Clause)>);
 impl Coverage {
     pub(super) fn record(&mut self, actions: &[ActionTrace]) {
         for trace in actions.iter().flat_map(|action| &action.rules) {
-            let clause = match trace.meeting {
-                Meeting::Missed => continue,
-                Meeting::Excused => Clause::Unless,
-                Meeting::Waived | Meeting::Matched(_) => Clause::When,
+            let clause = match trace.rule_match {
+                RuleMatch::Missed => continue,
+                RuleMatch::Excused => Clause::Unless,
+                RuleMatch::Waived | RuleMatch::Matched(_) => Clause::When,
             };
             self.0.insert((trace.rule as usize, clause));
         }

@@ -9,7 +9,7 @@ use crate::eval::Decision;
 use crate::eval::why::Detail;
 use crate::model::stream::Calls;
 use crate::model::{Call, CallError};
-use crate::runtime::engine::{Asker, Engine};
+use crate::runtime::engine::{ApprovalChannel, Engine};
 use crate::text::{diff, printable};
 
 const HEADER: &str = "# policyc snapshot, version ";
@@ -25,7 +25,7 @@ pub(crate) struct Snapshot {
 
 /// Decides the calls in order, with one history.
 pub(crate) fn take(policy: &ir::Policy, calls: Calls, seed: u64, mut coverage: Option<&mut Coverage>) -> Snapshot {
-    let mut engine = Engine::sealed(policy).seeded(seed);
+    let mut engine = Engine::for_tests(policy).seeded(seed);
     let mut snapshot = Snapshot { text: format!("{HEADER}{VERSION}\n"), calls: 0, unreadable: Vec::new() };
     for (line, call) in calls {
         let (heading, decision) = match (call, coverage.as_deref_mut()) {
@@ -34,7 +34,7 @@ pub(crate) fn take(policy: &ir::Policy, calls: Calls, seed: u64, mut coverage: O
                 coverage.record(&traced.actions);
                 (heading(&call), traced.decision)
             }
-            (Ok(call), None) => (heading(&call), engine.decide(&call, Asker::Host)),
+            (Ok(call), None) => (heading(&call), engine.decide(&call, ApprovalChannel::Host)),
             (Err(error), _) => {
                 snapshot.unreadable.push((line, error.clone()));
                 ("(no call)".to_owned(), Decision::failure(error))

@@ -11,7 +11,7 @@ use crate::compiler::ir::{Expect, TestBlock, TestStep, date};
 use crate::compiler::syntax::ast::{self, Key, Setting, SettingValue, Spanned, Statement};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
 use crate::model::tools::ArgType;
-use crate::model::{Call, Root};
+use crate::model::{Call, FieldName};
 use crate::text::suggest::{choose_from, quoted};
 
 const SETTINGS: &[&str] = &["env", "context", "cwd", "branch", "user", "agent", "host", "date"];
@@ -132,7 +132,7 @@ impl Checker<'_> {
         };
         let text = self.setting_text(value)?;
         if name == "host" {
-            self.check_name(Root::Host, &text, value.span)?;
+            self.check_name(FieldName::Host, &text, value.span)?;
         }
         *slot = Some(text);
         Some(())

@@ -10,7 +10,7 @@ use super::{Checker, in_quotes};
 use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::ir::{Atom, Compare, Cond, CondId, Limit, Number, Relation, Test};
 use crate::compiler::syntax::ast::{Comparison, Operator, Spanned};
-use crate::model::{Field, Root, Type, web};
+use crate::model::{Field, FieldName, Type, web};
 
 /// A comparison with its sides worked out.
 #[derive(Clone, Copy)]
@@ -203,7 +203,7 @@ impl<'a> Checker<'a> {
         self.list_tests.extend(key.map(|key| (key, id)));
         let mut test = Condition::new(id?).reading(field, left.span, Some((operator, right)));
         let Some(list) = list.filter(|list| !list.fields.is_empty()) else {
-            if field.root == Root::Tool && matches!(operator, Operator::Equal | Operator::In) {
+            if field.root == FieldName::Tool && matches!(operator, Operator::Equal | Operator::In) {
                 test.tools = Pinned::named(right.literals());
             }
             return Some(test);
@@ -237,7 +237,7 @@ impl<'a> Checker<'a> {
             (Type::List, In) => format!("{} if some element must fit, or `only` if all must", write("has")),
             (Type::List, NotEqual | NotIn) => format!("write `not {field} has {}`", self.text(sides.right.span)),
             (Type::List, Equal | Contains | Matches) => write("has"),
-            (Type::List, _) if field.root == Root::Operands => {
+            (Type::List, _) if field.root == FieldName::Operands => {
                 "write `operands has /regex/`; for paths, use `path`, `reads` or `writes`".to_owned()
             }
             (Type::List, _) => format!("write `{field} has /regex/`"),
@@ -254,7 +254,7 @@ impl<'a> Checker<'a> {
             (Type::Date, Matches | Like | Contains | StartsWith | EndsWith | Under | Outside) => {
                 "compare it with a date, as in `date < 2027-03-31`".to_owned()
             }
-            (_, Under | Outside) if field.root == Root::Url => {
+            (_, Under | Outside) if field.root == FieldName::Url => {
                 "use the field `domain`, or write `url starts_with …`".to_owned()
             }
             (_, Under | Outside) if !can_be_under(field) => {
@@ -293,7 +293,7 @@ impl<'a> Checker<'a> {
                 Test::OneOf(self.each(items, |checker, item| checker.exact(field, item))?)
             }
             Operator::Under | Operator::Outside if are_domains && is_named_as_address(field) => {
-                Test::Under(self.each(items, |checker, item| checker.ancestor(&Root::Domain.into(), item))?)
+                Test::Under(self.each(items, |checker, item| checker.ancestor(&FieldName::Domain.into(), item))?)
             }
             Operator::Under | Operator::Outside => {
                 Test::Under(self.each(items, |checker, item| checker.ancestor(field, item))?)
@@ -333,7 +333,7 @@ fn has_elements(field: &Field) -> bool {
 
 /// Whether the field holds text of the caller's choosing, which may well be a path or a domain.
 fn is_free_text(field: &Field) -> bool {
-    field.root.info().ty == Type::Json || matches!(field.root, Root::Env | Root::Flag | Root::Vars)
+    field.root.info().ty == Type::Json || matches!(field.root, FieldName::Env | FieldName::Flag | FieldName::Vars)
 }
 
 /// Whether its own name says that a field holds a URL or a host.
@@ -398,7 +398,7 @@ fn constant_outcome(Sides { left, operator, right, .. }: Sides<'_>) -> Option<bo
         _ => None,
     };
     // `"program" == "rm"` is a field's name in quotes, and would silently never hold.
-    if matches!(&left.value, Value::String(text) if Root::named(text).is_some()) {
+    if matches!(&left.value, Value::String(text) if FieldName::named(text).is_some()) {
         return None;
     }
     match (operator.value, &right.value) {

@@ -12,7 +12,7 @@ use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::ir::{Atom, Cond, CondId};
 use crate::compiler::syntax::ast::{Expr, Operator, Spanned};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
-use crate::model::{Field, Root, Scope};
+use crate::model::{Field, FieldName, Scope};
 
 /// Sets of the kinds of target that an action can have.
 type Targets = u8;
@@ -83,18 +83,18 @@ impl Condition {
     /// Notes that a comparison reads this field.
     pub fn reading(mut self, field: &Field, span: Span, against: Option<(Operator, &Operand)>) -> Self {
         self.true_for &= match field.root {
-            Root::Reads => READ,
-            Root::Writes => WRITE | DELETE,
-            Root::Deletes => DELETE,
-            Root::Path => READ | WRITE | DELETE,
-            Root::Url | Root::Domain => URL,
+            FieldName::Reads => READ,
+            FieldName::Writes => WRITE | DELETE,
+            FieldName::Deletes => DELETE,
+            FieldName::Path => READ | WRITE | DELETE,
+            FieldName::Url | FieldName::Domain => URL,
             _ => ANY_TARGET,
         };
-        self.uses.action_field |= field.root.info().scope == Scope::Action && field.root != Root::Cmd;
+        self.uses.action_field |= field.root.info().scope == Scope::Action && field.root != FieldName::Cmd;
         match field.root {
-            Root::Result => self.uses.result = Some(span),
-            Root::Succeeded => self.uses.succeeded = Some(span),
-            Root::Args if !field.keys.is_empty() => self.arguments.push(ArgumentUse::new(field, span, against)),
+            FieldName::Result => self.uses.result = Some(span),
+            FieldName::Succeeded => self.uses.succeeded = Some(span),
+            FieldName::Args if !field.keys.is_empty() => self.arguments.push(ArgumentUse::new(field, span, against)),
             _ => {}
         }
         self

@@ -8,7 +8,7 @@ use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::ir::{Effect, Message, MessagePart, Number, Phase};
 use crate::compiler::syntax::ast::{self, Expr, Spanned, Text};
 use crate::compiler::syntax::parse_placeholder;
-use crate::model::{Key, Root};
+use crate::model::{FieldName, Key};
 use crate::text::suggest::quoted;
 
 impl<'a> Checker<'a> {
@@ -60,7 +60,7 @@ impl<'a> Checker<'a> {
 
     fn result_keys(&mut self, target: &'a Expr, may_be_whole: bool) -> Option<Vec<Key>> {
         let (message, help) = match self.operand(target)?.value {
-            Value::Field(field) if field.root != Root::Result => {
+            Value::Field(field) if field.root != FieldName::Result => {
                 ("only the result can be changed", "name a part of it, as in `result.a`")
             }
             Value::Field(field) if may_be_whole || !field.keys.is_empty() => return Some(field.keys.clone()),
@@ -112,15 +112,15 @@ impl<'a> Checker<'a> {
         let value = self.reference(&reference, span)?;
         self.spend(value.size(), span)?;
         match value {
-            Value::Field(field) if field.root == Root::Result => self.fail(bad(
+            Value::Field(field) if field.root == FieldName::Result => self.fail(bad(
                 "a message cannot show `result`".to_owned(),
                 "leave it out; it would give away what the rule withholds",
             )),
-            Value::Field(field) if field.root == Root::Succeeded && phase == Phase::Before => {
+            Value::Field(field) if field.root == FieldName::Succeeded && phase == Phase::Before => {
                 self.fail(bad("`succeeded` is not known before the call".to_owned(), "leave it out"))
             }
             Value::Field(field) => {
-                if let Some(tools) = tools.filter(|_| field.root == Root::Args && !field.keys.is_empty()) {
+                if let Some(tools) = tools.filter(|_| field.root == FieldName::Args && !field.keys.is_empty()) {
                     self.check_arguments(&[ArgumentUse::new(&field, span, None)], tools);
                 }
                 Some(MessagePart::Field((*field).clone()))

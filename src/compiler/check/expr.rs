@@ -9,7 +9,7 @@ use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::ir::{Atom, Number, Regex, Test};
 use crate::compiler::syntax::ast::{self, Expr, ExprKind, Spanned};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
-use crate::model::{Field, Key, Keys, Root, Type};
+use crate::model::{Field, FieldName, Key, Keys, Type};
 use crate::text::suggest::quoted;
 
 const MAX_REGEX_BYTES: usize = 256 << 10;
@@ -180,7 +180,7 @@ impl<'a> Checker<'a> {
                 list.literals.extend_from_slice(&inner.literals);
                 list.fields.extend_from_slice(&inner.fields);
             }
-            Value::Field(field) if field.root != Root::Project => {
+            Value::Field(field) if field.root != FieldName::Project => {
                 list.fields.push(Spanned { value: field, span: item.span })
             }
             Value::Condition(_) | Value::Total(_) => {
@@ -213,8 +213,10 @@ impl<'a> Checker<'a> {
         match (info.keys, field.keys.as_slice()) {
             (Keys::None, [first, ..]) => {
                 let help = match (field.root, first) {
-                    (Root::Flags, Key::Name(flag)) => format!("for a flag's value, write `flag[{}]`", in_quotes(flag)),
-                    (Root::Tool, Key::Name(key)) if key != "name" => {
+                    (FieldName::Flags, Key::Name(flag)) => {
+                        format!("for a flag's value, write `flag[{}]`", in_quotes(flag))
+                    }
+                    (FieldName::Tool, Key::Name(key)) if key != "name" => {
                         "for a tool's arguments, write `args.NAME`".to_owned()
                     }
                     _ if info.ty == Type::List => {
@@ -226,13 +228,15 @@ impl<'a> Checker<'a> {
             }
             (Keys::One, [] | [Key::Index(_)] | [_, _, ..]) => {
                 let help = match field.root {
-                    Root::Flag => "write `flag[\"--name\"]` for a flag's value, or `flags has \"--name\"`".to_owned(),
+                    FieldName::Flag => {
+                        "write `flag[\"--name\"]` for a flag's value, or `flags has \"--name\"`".to_owned()
+                    }
                     _ => format!("write `{}.NAME`", info.name),
                 };
                 self.fail(bad_key(format!("`{}` takes exactly one name", info.name), span).help(help))
             }
             (_, keys) => {
-                if field.root == Root::Flag && !reference.keys.is_empty() {
+                if field.root == FieldName::Flag && !reference.keys.is_empty() {
                     self.check_flag(field.key(), keys_span);
                 }
                 let name_bytes = |key: &Key| if let Key::Name(name) = key { name.len() } else { 0 };

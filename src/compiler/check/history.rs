@@ -10,7 +10,7 @@ use super::value::{Operand, Value};
 use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::ir::{Atom, Compare, Cond, CondId, Limit, Number, Query};
 use crate::compiler::syntax::ast::{Expr, History, Operator, Total};
-use crate::model::{Field, Root, Type};
+use crate::model::{Field, FieldName, Type};
 
 impl<'a> Checker<'a> {
     pub(super) fn history(&mut self, history: &'a History, span: Span) -> Option<Value> {
@@ -71,7 +71,7 @@ impl<'a> Checker<'a> {
     fn summand(&mut self, field: &'a Expr, condition: Option<&Condition>) -> Option<Field> {
         let operand = self.operand(field)?;
         match &operand.value {
-            Value::Field(field) if field.root.info().ty == Type::Json && field.root != Root::Result => {
+            Value::Field(field) if field.root.info().ty == Type::Json && field.root != FieldName::Result => {
                 let number = Operand { value: Value::Number(Number::Whole(0)), span: operand.span };
                 let read = Condition::new(condition?.id).reading(field, operand.span, Some((Operator::Less, &number)));
                 if let Some(tools) = &condition?.tools {

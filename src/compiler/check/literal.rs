@@ -4,7 +4,7 @@ use super::value::{Operand, Value, kind_of};
 use super::{Checker, in_quotes};
 use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::ir::{Element, Literal, PathSpec, Regex, Test, string_globs};
-use crate::model::{Field, Root, Type, Url, portable, web};
+use crate::model::{Field, FieldName, Type, Url, portable, web};
 use crate::text::suggest::{choose_from, quoted};
 
 /// Programs with subcommands, whose names are seldom another program's subcommand.
@@ -45,7 +45,7 @@ impl Checker<'_> {
         let written = self.text(item.span);
         let help = match &item.value {
             Value::String(text) => return Some(text),
-            Value::Bool(_) if field.root == Root::Env => {
+            Value::Bool(_) if field.root == FieldName::Env => {
                 format!("write just `{field}`, which holds for 1, true, yes and on")
             }
             Value::Bool(_) => format!("write just `{field}` to ask whether it is set"),
@@ -181,7 +181,7 @@ impl Checker<'_> {
         } else {
             let globs = self.each(items, |checker, item| {
                 let text = text_of(checker, item)?;
-                if field.root == Root::Tool {
+                if field.root == FieldName::Tool {
                     checker.check_server_name(text.split('[').next().unwrap_or_default(), item.span)?;
                 }
                 checker.pattern(string_globs(&text), item.span)
@@ -203,7 +203,7 @@ impl Checker<'_> {
                 self.fail(impossible(format!("`{field}` is absolute, so it holds no `~`"), item.span, help))
             }
             Type::Domain => Some(text.to_lowercase()),
-            _ if field.root == Root::Tool => self.check_server_name(text, item.span).map(|()| text.to_owned()),
+            _ if field.root == FieldName::Tool => self.check_server_name(text, item.span).map(|()| text.to_owned()),
             _ => Some(text.to_owned()),
         }
     }
@@ -225,11 +225,11 @@ impl Checker<'_> {
     }
 
     /// Refuses a string that the field can never be, or hold as an element.
-    pub(super) fn check_name(&mut self, root: Root, text: &str, span: Span) -> Option<()> {
+    pub(super) fn check_name(&mut self, root: FieldName, text: &str, span: Span) -> Option<()> {
         let name = root.info().name;
         let error = match root {
-            Root::Tool => return self.check_tool_name(text, span),
-            Root::Host if !portable::HOSTS.contains(&text) => {
+            FieldName::Tool => return self.check_tool_name(text, span),
+            FieldName::Host if !portable::HOSTS.contains(&text) => {
                 let longer =
                     portable::HOSTS.iter().find(|host| text.len() > 2 && host.starts_with(&text.to_lowercase()));
                 let help = match longer {
@@ -241,7 +241,7 @@ impl Checker<'_> {
                     .at(span)
                     .help(help)
             }
-            Root::Program if let Some((program, rest)) = text.split_once(' ') => {
+            FieldName::Program if let Some((program, rest)) = text.split_once(' ') => {
                 let more = match rest.split(' ').next() {
                     Some(flag) if flag.starts_with('-') => {
                         format!("flags has {}", in_quotes(flag.get(..2).filter(|&short| short != "--").unwrap_or(flag)))
@@ -254,17 +254,19 @@ impl Checker<'_> {
                     format!("write `program == {} and {more}`", in_quotes(program)),
                 )
             }
-            Root::Program | Root::Via | Root::FedBy if let Some((_, base)) = text.rsplit_once('/') => impossible(
-                format!("`{name}` holds base names, without a folder"),
-                span,
-                format!("write {}", in_quotes(base)),
-            ),
-            Root::Program if text.contains('*') => impossible(
+            FieldName::Program | FieldName::Via | FieldName::FedBy if let Some((_, base)) = text.rsplit_once('/') => {
+                impossible(
+                    format!("`{name}` holds base names, without a folder"),
+                    span,
+                    format!("write {}", in_quotes(base)),
+                )
+            }
+            FieldName::Program if text.contains('*') => impossible(
                 "only `like` reads `*` as a wildcard",
                 span,
                 format!("write `program like {}`", in_quotes(text)),
             ),
-            Root::Subcommand
+            FieldName::Subcommand
                 if let Some((program, rest)) = text.split_once(' ').filter(|it| PROGRAMS.contains(&it.0)) =>
             {
                 let warning =
@@ -273,7 +275,7 @@ impl Checker<'_> {
                 self.report(warning.at(span).help(help));
                 return Some(());
             }
-            Root::Flags => {
+            FieldName::Flags => {
                 self.check_flag(text, span);
                 return Some(());
             }

@@ -9,7 +9,7 @@ use super::{Checker, Item, duplicate, verdict};
 use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::ir::{self, Atom, Effect, Message, MessagePart, Phase, Test};
 use crate::compiler::syntax::ast::{self, Statement, Text};
-use crate::model::Root;
+use crate::model::FieldName;
 use crate::text::suggest::{nearest, quoted};
 
 const OPAQUE: &str = "opaque";
@@ -105,7 +105,7 @@ impl<'a> Checker<'a> {
     fn add_opaque_rule(&mut self, is_shadow: bool) {
         let named = Named { index: Some(self.policy.rules.len()), span: Span::default(), tools: None };
         self.names.0.entry(OPAQUE.to_owned()).or_default().push(named);
-        let when = self.atom(Atom::Test { field: Root::Opaque.into(), test: Test::Holds, negated: false });
+        let when = self.atom(Atom::Test { field: FieldName::Opaque.into(), test: Test::Holds, negated: false });
         self.policy.notes.rules.push(ir::RuleNotes::default());
         self.policy.rules.push(ir::Rule {
             name: OPAQUE.to_owned(),

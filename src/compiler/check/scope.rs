@@ -10,7 +10,7 @@ use super::{Checker, Unit, duplicate};
 use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::syntax::ast::{self, Statement, Text};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
-use crate::model::{Root, portable};
+use crate::model::{FieldName, portable};
 use crate::text::suggest::{nearest, quoted};
 
 /// What people who know other guards call the fields.
@@ -111,7 +111,7 @@ impl<'a> Checker<'a> {
             Some(own) => vec![own],
             None => self.imported(unit, &name.value),
         };
-        match (found.as_slice(), Root::named(&name.value), own) {
+        match (found.as_slice(), FieldName::named(&name.value), own) {
             (&[id], ..) | (&[], None, Some(id)) => self.use_let(id, name),
             ([], Some(root), _) => Some(Value::Field(std::rc::Rc::new(root.into()))),
             ([], ..) => self.unknown_name(name),
@@ -195,7 +195,7 @@ impl<'a> Checker<'a> {
         }
         let mut lets: Vec<_> = self.scope.lets.iter().map(|it| (it.unit, it.syntax.name.value.as_str())).collect();
         lets.retain(|&(owner, _)| self.sees(unit, owner));
-        let known = lets.iter().map(|&(_, name)| name).chain(Root::ALL.iter().map(|root| root.info().name));
+        let known = lets.iter().map(|&(_, name)| name).chain(FieldName::ALL.iter().map(|root| root.info().name));
         let other_name = OTHER_NAMES.iter().find(|(names, _)| names.contains(&word)).map(|&(_, field)| field);
         let help = match other_name.or_else(|| nearest(word, known)) {
             Some(meant) => format!("did you mean `{meant}`?"),

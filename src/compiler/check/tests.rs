@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::compiler::diag::code;
 use crate::compiler::ir::{self, show};
 use crate::compiler::{self, Compilation, Origin, Trust, packs};
-use crate::model::{Keys, Root, Scope};
+use crate::model::{FieldName, Keys, Scope};
 use crate::runtime::layers;
 use crate::sys::Disk;
 
@@ -42,18 +42,18 @@ fn every_code_has_a_case_and_a_row_in_the_reference() {
 
 #[test]
 fn the_reference_lists_the_fields_as_they_are() {
-    let row = |root: &Root| {
+    let row = |root: &FieldName| {
         let info = root.info();
         let keys = match info.keys {
             Keys::None => "",
-            Keys::One if *root == Root::Flag => "[\"--name\"]",
+            Keys::One if *root == FieldName::Flag => "[\"--name\"]",
             Keys::One => ".NAME",
             Keys::Any => ".…",
         };
         let scope = if info.scope == Scope::Call { "call" } else { "action" };
         format!("| `{}{keys}` | {} | {scope} | {} |\n", info.name, format!("{:?}", info.ty).to_lowercase(), info.doc)
     };
-    let table = format!("|---|---|---|---|\n{}\n", Root::ALL.iter().map(row).collect::<String>());
+    let table = format!("|---|---|---|---|\n{}\n", FieldName::ALL.iter().map(row).collect::<String>());
     assert!(REFERENCE.contains(&table), "docs/language.md should have this table:\n{table}");
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::condition::Condition;
 use crate::compiler::ir::{Number, Query, Regex};
 use crate::compiler::syntax::ast::Spanned;
-use crate::model::{Field, Root, Type};
+use crate::model::{Field, FieldName, Type};
 
 /// Cheap to clone, since each use of a `let` does.
 #[derive(Debug, Clone)]
@@ -36,7 +36,7 @@ pub(super) struct List {
 
 impl Value {
     pub fn is_project(&self) -> bool {
-        matches!(self, Self::Field(field) if field.root == Root::Project)
+        matches!(self, Self::Field(field) if field.root == FieldName::Project)
     }
 
     /// Its type, with an article.

@@ -15,7 +15,7 @@ use super::table::{self, Table};
 use super::{Bytes, Edge, NodeId, Probe, RuleId, Tree, key};
 use crate::compiler::ir::show::Lookup;
 use crate::compiler::ir::{Atom, Cond, CondId, Effect, MessagePart, Phase, Policy, Query, Rule, Verdict};
-use crate::model::Root;
+use crate::model::FieldName;
 use crate::model::tools::Tool;
 
 /// A key and a node's id, little-endian.
@@ -40,7 +40,7 @@ pub(crate) struct Summary {
     pub rule_count: RuleId,
     pub tools: Vec<Tool>,
     /// The fields that conditions read.
-    pub roots: BTreeSet<Root>,
+    pub roots: BTreeSet<FieldName>,
     /// The names that conditions and messages read from `env`.
     pub variables: BTreeSet<String>,
     /// What conditions ask of history.
@@ -241,7 +241,7 @@ impl Summary {
         let fields = || atoms.iter().flat_map(|atom| atom.fields());
         let parts = policy.rules.iter().filter_map(|rule| rule.effect.message()).flat_map(|message| &message.0);
         let shown = parts.filter_map(|part| if let MessagePart::Field(field) = part { Some(field) } else { None });
-        let variables = fields().chain(shown).filter(|field| field.root == Root::Env);
+        let variables = fields().chain(shown).filter(|field| field.root == FieldName::Env);
         let mut queries = Vec::new();
         let mut known = foldhash::HashSet::default();
         for atom in &atoms {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::compiler::ir::{Atom, Element, Literal, Number, PathSpec, Test, literals};
-use crate::model::{Anchor, Field, Root, Scope, Type, wild};
+use crate::model::{Anchor, Field, FieldName, Scope, Type, wild};
 
 /// Text is indexed by one run of this many bytes from each literal that it must hold.
 pub(crate) const GRAM_BYTES: usize = 4;
@@ -103,8 +103,9 @@ impl Gate {
             Atom::Total { .. } | Atom::Chance { .. } => return None,
         };
         // Only an action's field is no for every operator when absent; `cmd` may fit the whole text.
-        let needs_a_value = field.root.info().scope == Scope::Action && field.root != Root::Cmd;
-        let is_bare = matches!(atom, Atom::Test { test: Test::Holds, negated: false, .. }) && field.root != Root::Cmd;
+        let needs_a_value = field.root.info().scope == Scope::Action && field.root != FieldName::Cmd;
+        let is_bare =
+            matches!(atom, Atom::Test { test: Test::Holds, negated: false, .. }) && field.root != FieldName::Cmd;
         let is_bool = field.root.info().ty == Type::Bool;
         let presence = (is_bare || needs_a_value && !is_bool).then(|| (ProbeKind::Presence, vec![Edge::Present]));
         let (kind, mut edges) = opened_by.or(presence)?;
@@ -117,14 +118,15 @@ impl Gate {
         let (own, wanted) = (&self.probe.field, &other.probe.field);
         let is_narrower = matches!(
             (own.root, wanted.root),
-            (Root::Reads | Root::Writes | Root::Deletes, Root::Path) | (Root::Deletes, Root::Writes)
+            (FieldName::Reads | FieldName::Writes | FieldName::Deletes, FieldName::Path)
+                | (FieldName::Deletes, FieldName::Writes)
         );
         other.probe.kind == ProbeKind::Presence && self != other && (own == wanted || is_narrower)
     }
 
     /// Gates are passed in this order, so that rules share the top of the tree.
     pub fn rank(&self) -> impl Ord + use<> {
-        let common = [Root::Tool, Root::Program, Root::Subcommand];
+        let common = [FieldName::Tool, FieldName::Program, FieldName::Subcommand];
         let place = common.iter().position(|&root| root == self.probe.field.root).unwrap_or(common.len());
         (self.probe.kind, place, self.probe.field.clone())
     }

@@ -7,13 +7,13 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::Compiled;
-use crate::actions::split;
+use crate::actions::extract;
 use crate::compiler::ir::{self, Verdict};
 use crate::compiler::{self, Origin, Trust};
 use crate::eval::history::NoHistory;
 use crate::eval::{Candidates, Evaluator};
-use crate::model::{Call, Scene};
-use crate::runtime::engine::{Asker, Engine, Options, Sealed};
+use crate::model::{Call, CallContext};
+use crate::runtime::engine::{ApprovalChannel, Engine, Options, TestEnvironment};
 use crate::runtime::layers::{LayerKind, Layers, Loaded};
 use crate::sys::Disk;
 
@@ -169,9 +169,9 @@ fn call(rng: &mut Rng) -> Call {
 }
 
 fn judge(policy: &Compiled, call: &Call, candidates: Candidates) -> Value {
-    let scene = Scene::new(call, &Sealed, 0).unwrap();
-    let split = split(&scene, &[]).unwrap();
-    json!(Evaluator::new(policy, &scene, &split, &NoHistory).unwrap().judge(candidates).decision)
+    let context = CallContext::new(call, &TestEnvironment, 0).unwrap();
+    let actions = extract(&context, &[]).unwrap();
+    json!(Evaluator::new(policy, &context, &actions, &NoHistory).unwrap().judge(candidates).decision)
 }
 
 #[test]
@@ -280,23 +280,24 @@ fn a_further_layer_never_loosens_a_verdict_or_undoes_a_redaction() {
     let engine = |texts: &[&str]| {
         let loaded = texts.iter().map(|text| Loaded::new(&compile(text).unwrap(), &[]).map(Arc::new));
         let kinds = [LayerKind::Machine, LayerKind::User, LayerKind::Project];
-        Engine::with(Layers::fixed(kinds.into_iter().zip(loaded)), Box::new(Sealed), Options::default())
+        Engine::with(Layers::fixed(kinds.into_iter().zip(loaded)), Box::new(TestEnvironment), Options::default())
     };
     let mut tightened = 0;
     for seed in 0..80 {
         let mut rng = Rng::with_seed(seed);
-        let machine = statements(&mut rng, BEFORE).join("\n") + "\nafter tool then redact /AKIA[0-9]{4}[A-Z]{4}/";
+        let environment = statements(&mut rng, BEFORE).join("\n") + "\nafter tool then redact /AKIA[0-9]{4}[A-Z]{4}/";
         let [user, project] = [(); 2].map(|()| statements(&mut rng, &effects).join("\n"));
-        let mut engines = [engine(&[&machine]), engine(&[&machine, &user]), engine(&[&machine, &user, &project])];
+        let mut engines =
+            [engine(&[&environment]), engine(&[&environment, &user]), engine(&[&environment, &user, &project])];
         for _ in 0..20 {
             let call = call(&mut rng);
-            let verdicts = engines.each_mut().map(|engine| engine.decide(&call, Asker::Host).verdict);
+            let verdicts = engines.each_mut().map(|engine| engine.decide(&call, ApprovalChannel::Host).verdict);
             assert!(verdicts.is_sorted(), "seed {seed}: {verdicts:?}");
             tightened += usize::from(verdicts[0] < verdicts[2]);
 
             let call = call.result(json!({"key": "AKIA1234TAIL", "list": [0, "x AKIA5678TAIL"]}));
             for engine in &mut engines {
-                let decision = engine.decide(&call, Asker::Host);
+                let decision = engine.decide(&call, ApprovalChannel::Host);
                 let seen = json!(decision.result).to_string();
                 assert!(seen.contains("list") && !seen.contains("TAIL"), "seed {seed}: {seen}");
             }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{DEADLINE_SECONDS, Host, Stage};
-use crate::model::{Key, Machine};
+use crate::model::{Environment, Key};
 use crate::sys::places;
 pub(crate) use command::HookCommand;
 pub(crate) use obstacles::has_hermes_plugin;
@@ -36,8 +36,10 @@ pub(crate) enum Scope {
 pub(crate) fn project_root(folder: &Path) -> PathBuf {
     let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
     let has_policy = |folder: &Path| folder.join(".policyc").is_dir();
-    let root =
-        folder.to_str().and_then(|folder| crate::runtime::engine::Live::default().git_root(folder)).map(PathBuf::from);
+    let root = folder
+        .to_str()
+        .and_then(|folder| crate::runtime::engine::OsEnvironment::default().git_root(folder))
+        .map(PathBuf::from);
     root.filter(|root| *root == folder || has_policy(root) || !has_policy(&folder)).unwrap_or(folder)
 }
 

@@ -15,7 +15,7 @@ use crate::mcp::pending::{Open, Stage, Ticket};
 use crate::mcp::request::{Kind, LISTEN, Listen, Request};
 use crate::mcp::{reply, resource};
 use crate::model::Call;
-use crate::runtime::engine::Asker;
+use crate::runtime::engine::ApprovalChannel;
 
 impl Proxy {
     pub(super) fn identify(&mut self, call: &mut Call) {
@@ -54,12 +54,16 @@ impl Proxy {
             Some(meta) => request.kind != Kind::Subscribe && elicits(meta.get(CAPABILITIES_KEY)),
             None => self.client_elicits,
         };
-        self.decide_as(request, if can_ask || is_approved { Asker::Host } else { Asker::Grant }, is_approved);
+        self.decide_as(
+            request,
+            if can_ask || is_approved { ApprovalChannel::Host } else { ApprovalChannel::Grant },
+            is_approved,
+        );
     }
 
-    fn decide_as(&mut self, request: Request, asker: Asker, is_approved: bool) {
-        let job = self.start_job(Task::Decide(request.call.clone(), asker), Waiting::Request(request.id.clone()));
-        self.open.insert(request.id.clone(), Open::Deciding { request, job, asker, is_approved });
+    fn decide_as(&mut self, request: Request, channel: ApprovalChannel, is_approved: bool) {
+        let job = self.start_job(Task::Decide(request.call.clone(), channel), Waiting::Request(request.id.clone()));
+        self.open.insert(request.id.clone(), Open::Deciding { request, job, channel, is_approved });
     }
 
     /// The id may have been cancelled and used again, so the request must wait for this very job.
@@ -68,10 +72,10 @@ impl Proxy {
         let waits =
             |open: &Open| matches!(open, Open::Deciding { job, .. } | Open::Screening { job, .. } if *job == done);
         match self.open.take_if(id, waits) {
-            Some(Open::Deciding { request, asker, is_approved, .. }) => match decision.verdict {
+            Some(Open::Deciding { request, channel, is_approved, .. }) => match decision.verdict {
                 Verdict::Allow => self.forward(request),
                 Verdict::Approve if is_approved => self.forward(request),
-                Verdict::Approve if asker == Asker::Host => self.ask(request, decision),
+                Verdict::Approve if channel == ApprovalChannel::Host => self.ask(request, decision),
                 Verdict::Respond => self.respond(request, decision.response.take().unwrap_or_default()),
                 Verdict::Approve | Verdict::Fail | Verdict::Block => self.refuse(request, &reply::stopped(&decision)),
             },
@@ -97,7 +101,8 @@ impl Proxy {
         match listen.undecided.front().map(|uri| resource::call(self.server.as_deref(), LISTEN, uri)) {
             Some(Ok(mut call)) => {
                 self.identify(&mut call);
-                let job = self.start_job(Task::Decide(Arc::new(call), Asker::Grant), Waiting::Request(id.clone()));
+                let job =
+                    self.start_job(Task::Decide(Arc::new(call), ApprovalChannel::Grant), Waiting::Request(id.clone()));
                 self.open.insert(id, Open::Screening { listen, job });
             }
             Some(Err(cause)) => {
@@ -145,7 +150,7 @@ impl Proxy {
     pub(super) fn answered(&mut self, question: &Id, answer: Option<Value>) {
         let Some(Open::Asking { request, decision, .. }) = self.open.take_asking(question) else { return };
         match answer {
-            None => self.decide_as(request, Asker::Grant, false),
+            None => self.decide_as(request, ApprovalChannel::Grant, false),
             Some(answer) if accepts(Some(&answer)) => self.decide(request, true),
             Some(_) => self.refuse(request, &reply::declined(&decision)),
         }

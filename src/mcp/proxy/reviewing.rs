@@ -14,7 +14,7 @@ use crate::mcp::result::{self, View};
 use crate::mcp::texts::{self, Reach};
 use crate::mcp::{portable_call, reply};
 use crate::model::{Call, Outcome};
-use crate::runtime::engine::Asker;
+use crate::runtime::engine::ApprovalChannel;
 
 /// Without their answers a client would never make the call that tells it what is wrong with the policy.
 const NEEDED_TO_CONNECT: [&str; 3] = ["initialize", "server/discover", "tools/list"];
@@ -64,7 +64,10 @@ impl Proxy {
             Err(error) => (Err(error.clone()), Outcome::new(error, Some(true))),
         };
         let call = Arc::new(Call { outcome: Some(seen), ..Call::clone(&request.call) });
-        self.start_job(Task::Decide(call, Asker::Host), Waiting::Review(Box::new(Review { request, outcome })));
+        self.start_job(
+            Task::Decide(call, ApprovalChannel::Host),
+            Waiting::Review(Box::new(Review { request, outcome })),
+        );
     }
 
     pub(super) fn reviewed(&mut self, Review { request, outcome }: Review, decision: &Decision) {

@@ -86,7 +86,7 @@ struct Wire(Proxy, Judge);
 
 impl Wire {
     fn new(policy: &str) -> Self {
-        Self(Proxy::new(Some("my-demo".into()), 7), Judge::sealed(Engine::sealed(&compiled(policy))))
+        Self(Proxy::new(Some("my-demo".into()), 7), Judge::for_tests(Engine::for_tests(&compiled(policy))))
     }
 
     /// After a handshake with a client that can ask.

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use crate::actions::{Split, split};
+use crate::actions::{Actions, extract};
 use crate::compiler::ir::{Rule, Verdict};
-use crate::eval::{self, Candidates, Decision, Evaluator, History, Judgement, Returned, Shadowed};
-use crate::model::Scene;
+use crate::eval::{self, Candidates, Decision, Evaluator, History, LayerDecision, Returned, Shadowed};
+use crate::model::CallContext;
 use crate::model::tools::Tool;
 use crate::runtime::layers::{Layer, LayerKind};
 
 /// With `shadow`, all layers but the machine's are only reported. `each` sees every layer's own decision.
 pub(in crate::runtime) fn decide(
     layers: &[Arc<Layer>],
-    scene: &Scene<'_>,
-    splits: &Splits<'_>,
+    context: &CallContext<'_>,
+    layer_actions: &LayerActions<'_>,
     history: &dyn History,
     shadow: bool,
     each: &mut dyn FnMut(&Layer, &Decision),
@@ -21,9 +21,9 @@ pub(in crate::runtime) fn decide(
     let mut whole = Decision::default();
     let mut edits = Vec::new();
     for (index, layer) in layers.iter().enumerate() {
-        let judgement = splits.judge(index, layer, scene, history);
-        let Judgement { mut decision, edits: own_edits } =
-            judgement.unwrap_or_else(|cause| Judgement { decision: Decision::failure(cause), edits: Vec::new() });
+        let layer_decision = layer_actions.judge(index, layer, context, history);
+        let LayerDecision { mut decision, edits: own_edits } = layer_decision
+            .unwrap_or_else(|cause| LayerDecision { decision: Decision::failure(cause), edits: Vec::new() });
         each(layer, &decision);
         whole.waived.append(&mut decision.waived);
         whole.shadow.append(&mut decision.shadow);
@@ -42,30 +42,30 @@ pub(in crate::runtime) fn decide(
         }
     }
     if whole.verdict == Verdict::Allow {
-        deliver(&mut whole, scene, &edits);
+        deliver(&mut whole, context, &edits);
     }
     whole
 }
 
 /// The call's actions for each layer. They differ only where a layer declares the tool.
-pub(in crate::runtime) struct Splits<'a> {
-    shared: Result<Split<'a>, String>,
-    own: Vec<(usize, Result<Split<'a>, String>)>,
+pub(in crate::runtime) struct LayerActions<'a> {
+    shared: Result<Actions<'a>, String>,
+    own: Vec<(usize, Result<Actions<'a>, String>)>,
     /// For shadow rules alone, where a shadowed file declares the tool.
-    shadow: Vec<(usize, Result<Split<'a>, String>)>,
+    shadow: Vec<(usize, Result<Actions<'a>, String>)>,
 }
 
-impl<'a> Splits<'a> {
-    pub fn new(layers: &[Arc<Layer>], scene: &Scene<'a>) -> Self {
-        let shared = split(scene, &[]);
-        let equivalents = || shared.iter().flat_map(|split| &split.equivalents).flat_map(|(_, it)| it.names());
-        let is_called = |tool: &Tool| tool.name == scene.call.tool || equivalents().any(|name| name == tool.name);
+impl<'a> LayerActions<'a> {
+    pub fn new(layers: &[Arc<Layer>], context: &CallContext<'a>) -> Self {
+        let shared = extract(context, &[]);
+        let equivalents = || shared.iter().flat_map(|actions| &actions.equivalents).flat_map(|(_, it)| it.names());
+        let is_called = |tool: &Tool| tool.name == context.call.tool || equivalents().any(|name| name == tool.name);
         let declaring = |is_shadow: bool| {
             let each = layers.iter().enumerate().filter_map(|(index, layer)| {
                 let tools = &layer.loaded.as_ref().ok()?.policy.summary.tools;
                 let called = tools.iter().filter(|tool| tool.is_shadow == is_shadow && is_called(tool));
                 let called: Vec<_> = called.map(|tool| Tool { is_shadow: false, ..tool.clone() }).collect();
-                (!called.is_empty()).then(|| (index, split(scene, &called)))
+                (!called.is_empty()).then(|| (index, extract(context, &called)))
             });
             each.collect()
         };
@@ -74,27 +74,30 @@ impl<'a> Splits<'a> {
     }
 
     /// For the layer at this place.
-    pub fn of(&self, index: usize) -> &Result<Split<'a>, String> {
-        self.own.iter().find(|(own, _)| *own == index).map_or(&self.shared, |(_, split)| split)
+    pub fn of(&self, index: usize) -> &Result<Actions<'a>, String> {
+        self.own.iter().find(|(own, _)| *own == index).map_or(&self.shared, |(_, actions)| actions)
     }
 
     fn judge(
         &'a self,
         index: usize,
         layer: &'a Layer,
-        scene: &'a Scene<'a>,
+        context: &'a CallContext<'a>,
         history: &'a dyn History,
-    ) -> Result<Judgement<'a>, String> {
+    ) -> Result<LayerDecision<'a>, String> {
         let policy = &layer.loaded.as_ref()?.policy;
-        if scene.call.outcome.is_some() && !policy.summary.has_after_rules {
-            return Ok(Judgement { decision: Decision::default(), edits: Vec::new() });
+        if context.call.outcome.is_some() && !policy.summary.has_after_rules {
+            return Ok(LayerDecision { decision: Decision::default(), edits: Vec::new() });
         }
-        let judge = |split| Evaluator::new(policy, scene, split, history).map(|mut it| it.judge(Candidates::FromTree));
-        let mut judgement = judge(self.of(index).as_ref()?);
-        if let (Some(judgement), Some((_, Ok(split)))) = (&mut judgement, self.shadow.iter().find(|it| it.0 == index)) {
-            judgement.decision.shadow = judge(split).map(|it| it.decision.shadow).unwrap_or_default();
+        let judge =
+            |actions| Evaluator::new(policy, context, actions, history).map(|mut it| it.judge(Candidates::FromTree));
+        let mut layer_decision = judge(self.of(index).as_ref()?);
+        if let (Some(layer_decision), Some((_, Ok(actions)))) =
+            (&mut layer_decision, self.shadow.iter().find(|it| it.0 == index))
+        {
+            layer_decision.decision.shadow = judge(actions).map(|it| it.decision.shadow).unwrap_or_default();
         }
-        judgement.filter(|_| !policy.is_damaged()).ok_or_else(|| {
+        layer_decision.filter(|_| !policy.is_damaged()).ok_or_else(|| {
             format!(
                 "the compiled form of {} is damaged; delete {}",
                 layer.origin,
@@ -119,8 +122,8 @@ fn shadowed(decision: Decision, edits: &[&Rule]) -> Vec<Shadowed> {
 }
 
 /// After a call, adds the result that the agent is to see, or withholds it.
-pub(in crate::runtime) fn deliver(decision: &mut Decision, scene: &Scene<'_>, edits: &[&Rule]) {
-    let Some(outcome) = &scene.call.outcome else { return };
+pub(in crate::runtime) fn deliver(decision: &mut Decision, context: &CallContext<'_>, edits: &[&Rule]) {
+    let Some(outcome) = &context.call.outcome else { return };
     let rewritten = if edits.is_empty() { Ok(None) } else { eval::rewrite(&outcome.result, edits) };
     match rewritten {
         Ok(Some(result)) => decision.result = Some(Returned::Rewritten(result)),

@@ -10,20 +10,20 @@ use jiff::Timestamp;
 use nix::unistd::Uid;
 
 use crate::compiler::Files;
-use crate::model::{Branch, Machine, path, wild};
+use crate::model::{Branch, Environment, path, wild};
 use crate::sys::{self, MAX_SYMLINKS, Stamp, places};
 
 /// 2026-01-01T12:00:00Z.
-pub(crate) const SEALED_TIME: Timestamp = Timestamp::constant(1_767_268_800, 0);
+pub(crate) const TEST_TIME: Timestamp = Timestamp::constant(1_767_268_800, 0);
 /// A directory service renames an account without a trace on this machine.
 const ACCOUNT_KEPT_FOR: Duration = Duration::from_secs(1);
 /// How many paths without links one call remembers.
 const MAX_PLAIN_PATHS: usize = 8;
 
 /// /home/dev/project with home /home/dev, no other environment, no file system and a fixed clock.
-pub(crate) struct Sealed;
+pub(crate) struct TestEnvironment;
 
-impl Machine for Sealed {
+impl Environment for TestEnvironment {
     fn variable(&self, name: &str) -> Option<String> {
         (name == "HOME").then(|| self.home())
     }
@@ -37,7 +37,7 @@ impl Machine for Sealed {
     }
 
     fn now(&self) -> Timestamp {
-        SEALED_TIME
+        TEST_TIME
     }
 
     fn working_folder(&self) -> Option<String> {
@@ -64,7 +64,7 @@ impl Machine for Sealed {
 
 /// The machine that this process runs on.
 #[derive(Default)]
-pub(crate) struct Live {
+pub(crate) struct OsEnvironment {
     /// Variables of the runtime's own, by which `std.guard` knows the places that flags have moved.
     own_places: Vec<(&'static str, String)>,
     account: RefCell<Option<Account>>,
@@ -80,7 +80,7 @@ struct Account {
     since: Instant,
 }
 
-impl Live {
+impl OsEnvironment {
     pub fn guarding(state: Option<&Path>, policy: Option<&Path>) -> Self {
         let place = |(name, path): (_, Option<&Path>)| Some((name, std::path::absolute(path?).ok()?.to_str()?.into()));
         let own_places = [("POLICYC_HOOK_STATE", state), ("POLICYC_HOOK_POLICY", policy)].into_iter().filter_map(place);
@@ -88,7 +88,7 @@ impl Live {
     }
 }
 
-impl Machine for Live {
+impl Environment for OsEnvironment {
     fn begin_call(&self) {
         self.has_checked_account.set(false);
         self.plain_paths.borrow_mut().clear();

@@ -3,27 +3,27 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::combine::{self, Splits};
-use super::{Asker, Options};
+use super::combine::{self, LayerActions};
+use super::{ApprovalChannel, Options};
 use crate::compiler::ir::{Query, Verdict};
 use crate::compiler::tree::Compiled;
 use crate::eval::history::{NoHistory, Total};
 use crate::eval::{Approval, Decision, History};
-use crate::model::Scene;
+use crate::model::CallContext;
 use crate::runtime::audit::{self, Approvals, LayerVerdict, Record, ResultFacts, Run};
-use crate::runtime::history::{self, Recorded, Transaction, Watched};
+use crate::runtime::history::{self, ActiveQuery, Recorded, Transaction};
 use crate::runtime::layers::{Layer, LayerKind};
-use crate::runtime::{Snapshot, Witness, complain, grants};
+use crate::runtime::{RecordingEnvironment, Snapshot, complain, grants};
 
-pub(super) struct Hearing<'a> {
+pub(super) struct Evaluation<'a> {
     options: &'a Options,
     layers: &'a [Arc<Layer>],
-    scene: &'a Scene<'a>,
-    witness: &'a Witness<'a>,
+    context: &'a CallContext<'a>,
+    recorder: &'a RecordingEnvironment<'a>,
     /// `None` if the call is only looked at.
-    asker: Option<Asker>,
+    channel: Option<ApprovalChannel>,
     deadline: Option<Instant>,
-    splits: Splits<'a>,
+    layer_actions: LayerActions<'a>,
     /// Kept for the audit log.
     verdicts: Vec<LayerVerdict>,
     /// The grant that has been used up, which must still hold if the call is decided again.
@@ -43,29 +43,39 @@ impl History for Unreadable<'_> {
     }
 }
 
-impl<'a> Hearing<'a> {
-    /// `witness` is the scene's machine.
+impl<'a> Evaluation<'a> {
+    /// `recorder` is the scene's machine.
     pub fn new(
         options: &'a Options,
         layers: &'a [Arc<Layer>],
-        scene: &'a Scene<'a>,
-        witness: &'a Witness<'a>,
-        asker: Option<Asker>,
+        context: &'a CallContext<'a>,
+        recorder: &'a RecordingEnvironment<'a>,
+        channel: Option<ApprovalChannel>,
         deadline: Option<Instant>,
     ) -> Self {
-        let splits = Splits::new(layers, scene);
-        Self { options, layers, scene, witness, asker, deadline, splits, verdicts: Vec::new(), granted: None }
+        let layer_actions = LayerActions::new(layers, context);
+        Self {
+            options,
+            layers,
+            context,
+            recorder,
+            channel,
+            deadline,
+            layer_actions,
+            verdicts: Vec::new(),
+            granted: None,
+        }
     }
 
-    pub fn hold(mut self, store: &mut history::Store) -> Decision {
+    pub fn run(mut self, store: &mut history::Store) -> Decision {
         if !self.layers.iter().any(|layer| history::is_used_by(layer)) {
             let decision = self.decide(&NoHistory, &|| None);
             self.log(&decision, None);
             return decision;
         }
         // Later calls are judged by this one's record, so its folders must be sound.
-        let _ = (self.scene.cwd(), self.scene.project(), self.scene.home());
-        let mut transaction = store.begin(self.layers, self.scene);
+        let _ = (self.context.cwd(), self.context.project(), self.context.home());
+        let mut transaction = store.begin(self.layers, self.context);
         let decision = match &mut transaction {
             Ok(transaction) => {
                 transaction.set_deadline(self.deadline);
@@ -76,7 +86,7 @@ impl<'a> Hearing<'a> {
         // Still under the lock, so that the log has a session's calls in the order of their decisions.
         self.log(&decision, transaction.as_ref().ok());
         drop(transaction);
-        if self.asker.is_some() {
+        if self.channel.is_some() {
             store.keep_up();
         }
         decision
@@ -97,7 +107,7 @@ impl<'a> Hearing<'a> {
     fn decide_and_record(&mut self, transaction: &mut Transaction<'_>) -> Decision {
         if self.after_rules_may_meet_canned_results() && transaction.is_canned_result() {
             let mut decision = Decision::default();
-            combine::deliver(&mut decision, self.scene, &[]);
+            combine::deliver(&mut decision, self.context, &[]);
             return decision;
         }
         loop {
@@ -105,13 +115,13 @@ impl<'a> Hearing<'a> {
             if transaction.failure().is_some() {
                 return decision;
             }
-            let share = |query: &Watched| match self.splits.of(query.layer) {
-                Ok(split) => query.share(self.scene, split, None),
-                Err(_) => query.unknown_share(),
+            let delta = |query: &ActiveQuery| match self.layer_actions.of(query.layer) {
+                Ok(actions) => query.delta(self.context, actions, None),
+                Err(_) => query.unknown_delta(),
             };
-            let recorded = match self.asker {
+            let recorded = match self.channel {
                 Some(_) => {
-                    transaction.record(decision.verdict, Snapshot::of(self.scene, self.witness, self.layers), &share)
+                    transaction.record(decision.verdict, Snapshot::of(self.context, self.recorder, self.layers), &delta)
                 }
                 None => Ok(Recorded::Yes),
             };
@@ -139,7 +149,7 @@ impl<'a> Hearing<'a> {
 
     /// `history_failure` tells, once the rules have been asked, why history could not be read.
     fn decide(&mut self, history: &dyn History, history_failure: &dyn Fn() -> Option<String>) -> Decision {
-        let Self { options, scene, verdicts, .. } = self;
+        let Self { options, context, verdicts, .. } = self;
         verdicts.clear();
         let mut keep = |layer: &Layer, own: &Decision| {
             verdicts.extend(options.enforce.then(|| LayerVerdict {
@@ -149,8 +159,9 @@ impl<'a> Hearing<'a> {
                 rule: own.rule.clone(),
             }));
         };
-        let mut decision = combine::decide(self.layers, scene, &self.splits, history, options.shadow, &mut keep);
-        if let Err(cause) = scene.check() {
+        let mut decision =
+            combine::decide(self.layers, context, &self.layer_actions, history, options.shadow, &mut keep);
+        if let Err(cause) = context.check() {
             return Decision::failure(cause);
         }
         match history_failure() {
@@ -172,10 +183,10 @@ impl<'a> Hearing<'a> {
     }
 
     fn approvals(&self) -> Approvals {
-        match self.asker {
+        match self.channel {
             _ if self.options.approvals_off => Approvals::Off,
-            Some(Asker::Grant) => Approvals::Grant,
-            Some(Asker::Host) | None => Approvals::Host,
+            Some(ApprovalChannel::Grant) => Approvals::Grant,
+            Some(ApprovalChannel::Host) | None => Approvals::Host,
         }
     }
 
@@ -187,21 +198,21 @@ impl<'a> Hearing<'a> {
                 (decision.verdict, decision.approval) = (Verdict::Allow, self.granted.clone())
             }
             (Approvals::Grant, None) => {
-                grants::settle(&self.options.state_folder(), self.scene.call, self.scene.now, decision);
+                grants::settle(&self.options.state_folder(), self.context.call, self.context.now, decision);
                 self.granted = decision.approval.clone().filter(|it| matches!(it, Approval::Granted(_)));
             }
         }
     }
 
     fn log(&mut self, decision: &Decision, transaction: Option<&Transaction<'_>>) {
-        if !self.options.enforce || self.asker.is_none() {
+        if !self.options.enforce || self.channel.is_none() {
             return;
         }
-        let call = Snapshot::of(self.scene, self.witness, self.layers);
-        let mut record = Record::new(decision, self.scene.now);
+        let call = Snapshot::of(self.context, self.recorder, self.layers);
+        let mut record = Record::new(decision, self.context.now);
         (record.host, record.session) = (call.host.clone(), call.session.clone());
         record.call = Some(call);
-        record.result = self.scene.call.outcome.as_ref().map(|outcome| ResultFacts {
+        record.result = self.context.call.outcome.as_ref().map(|outcome| ResultFacts {
             succeeded: outcome.succeeded(),
             rewritten: decision.rewritten_result().is_some(),
         });

@@ -9,17 +9,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-pub(crate) use environment::{Live, SEALED_TIME, Sealed};
+pub(crate) use environment::{OsEnvironment, TEST_TIME, TestEnvironment};
 
-use crate::actions::split;
+use crate::actions::extract;
 use crate::compiler::{Origin, ir};
 use crate::eval::history::NoHistory;
 use crate::eval::why::{ActionTrace, Detail};
 use crate::eval::{Decision, Evaluator, History};
-use crate::model::{Call, Machine, Scene};
+use crate::model::{Call, CallContext, Environment};
 use crate::runtime::layers::{Layer, LayerKind, Layers, Loaded};
-use crate::runtime::{self, StateFolder, Witness, audit, history};
-use evaluation::Hearing;
+use crate::runtime::{self, RecordingEnvironment, StateFolder, audit, history};
+use evaluation::Evaluation;
 
 /// How an engine is set up.
 #[derive(Debug, Clone, Default)]
@@ -48,7 +48,7 @@ impl Options {
 
 /// Who answers an `approve`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Asker {
+pub(crate) enum ApprovalChannel {
     /// The caller gets `approve` and asks a person.
     Host,
     /// Nobody can be asked: the call is blocked with a code for `policyc grant`.
@@ -65,7 +65,7 @@ pub(crate) struct LayerTrace {
 pub(crate) struct Engine {
     options: Options,
     layers: Layers,
-    machine: Box<dyn Machine + Send>,
+    environment: Box<dyn Environment + Send>,
     pub(super) history: history::Store,
     deadline: Option<Instant>,
 }
@@ -73,27 +73,31 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(options: Options) -> Self {
         let file = if let Some(Origin::File(file)) = &options.policy { Some(file.as_path()) } else { None };
-        let machine = if options.enforce { Live::guarding(options.state.as_deref(), file) } else { Live::default() };
-        Self::with(Layers::new(options.policy.clone(), options.enforce), Box::new(machine), options)
+        let environment = if options.enforce {
+            OsEnvironment::guarding(options.state.as_deref(), file)
+        } else {
+            OsEnvironment::default()
+        };
+        Self::with(Layers::new(options.policy.clone(), options.enforce), Box::new(environment), options)
     }
 
-    /// An engine for `test` blocks: on the [`Sealed`] machine, with history in memory.
-    pub fn sealed(policy: &ir::Policy) -> Self {
+    /// An engine for `test` blocks: on the [`TestEnvironment`] machine, with history in memory.
+    pub fn for_tests(policy: &ir::Policy) -> Self {
         let layers = Layers::fixed([(LayerKind::Chosen, Loaded::new(policy, &[]).map(Arc::new))]);
-        Self::with(layers, Box::new(Sealed), Options::default())
+        Self::with(layers, Box::new(TestEnvironment), Options::default())
     }
 
     pub fn seeded(self, seed: u64) -> Self {
         Self { options: Options { seed, ..self.options }, ..self }
     }
 
-    pub fn with(layers: Layers, machine: Box<dyn Machine + Send>, options: Options) -> Self {
+    pub fn with(layers: Layers, environment: Box<dyn Environment + Send>, options: Options) -> Self {
         let history = if options.is_on_disk() {
-            history::Store::on_disk(&options.state_folder(), split)
+            history::Store::on_disk(&options.state_folder(), extract)
         } else {
-            history::Store::in_memory(split)
+            history::Store::in_memory(extract)
         };
-        Self { options, layers, machine, history, deadline: None }
+        Self { options, layers, environment, history, deadline: None }
     }
 
     /// After this moment the caller refuses the call by itself, so it must not count or use up a grant.
@@ -102,14 +106,15 @@ impl Engine {
     }
 
     /// Decides a call, or a result if the call has one. Every failure, a panic too, is a block.
-    pub fn decide(&mut self, call: &Call, asker: Asker) -> Decision {
-        let decision = self.hear(call, Some(asker)).unwrap_or_else(|cause| self.refuse(call.host.as_deref(), cause));
+    pub fn decide(&mut self, call: &Call, channel: ApprovalChannel) -> Decision {
+        let decision =
+            self.evaluate(call, Some(channel)).unwrap_or_else(|cause| self.refuse(call.host.as_deref(), cause));
         Decision { id: call.id.clone(), ..decision }
     }
 
     /// What `decide` would say to a host that can ask. It records and logs nothing.
     pub fn preview(&mut self, call: &Call) -> Decision {
-        Decision { id: call.id.clone(), ..self.hear(call, None).unwrap_or_else(Decision::failure) }
+        Decision { id: call.id.clone(), ..self.evaluate(call, None).unwrap_or_else(Decision::failure) }
     }
 
     /// Blocks a call that cannot be read or decided. With `enforce`, that is logged.
@@ -121,16 +126,17 @@ impl Engine {
         }
     }
 
-    fn hear(&mut self, call: &Call, asker: Option<Asker>) -> Result<Decision, String> {
+    fn evaluate(&mut self, call: &Call, channel: Option<ApprovalChannel>) -> Result<Decision, String> {
         if self.options.is_on_disk() {
             runtime::survive_file_size_limit();
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            let witness = Witness::new(&*self.machine);
-            let scene = Scene::lazy(call, &witness, self.options.seed)?;
-            let project = if self.layers.has_project_layer() { &scene.project().name } else { "/" };
+            let recorder = RecordingEnvironment::new(&*self.environment);
+            let context = CallContext::lazy(call, &recorder, self.options.seed)?;
+            let project = if self.layers.has_project_layer() { &context.project().name } else { "/" };
             let layers = self.layers.in_force(project);
-            Ok(Hearing::new(&self.options, &layers, &scene, &witness, asker, self.deadline).hold(&mut self.history))
+            Ok(Evaluation::new(&self.options, &layers, &context, &recorder, channel, self.deadline)
+                .run(&mut self.history))
         }));
         outcome.unwrap_or_else(|panic| {
             let cause = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
@@ -140,15 +146,15 @@ impl Engine {
 
     /// How each action of a call meets each rule. Records nothing, so call it before `decide`.
     pub fn trace(&mut self, call: &Call, detail: Detail) -> Result<Vec<LayerTrace>, String> {
-        let scene = Scene::new(call, &*self.machine, self.options.seed)?;
-        let layers = self.layers.in_force(&scene.project().name);
+        let context = CallContext::new(call, &*self.environment, self.options.seed)?;
+        let layers = self.layers.in_force(&context.project().name);
         let uses_history = layers.iter().any(|layer| history::is_used_by(layer));
-        let transaction = uses_history.then(|| self.history.begin(&layers, &scene)).transpose()?;
+        let transaction = uses_history.then(|| self.history.begin(&layers, &context)).transpose()?;
         let history = transaction.as_ref().map_or(&NoHistory as &dyn History, |it| it);
         let trace = |layer: Arc<Layer>| {
             let policy = &layer.loaded.as_ref()?.policy;
-            let split = split(&scene, &policy.summary.tools)?;
-            let actions = Evaluator::new(policy, &scene, &split, history).map(|mut it| it.trace(detail));
+            let actions = extract(&context, &policy.summary.tools)?;
+            let actions = Evaluator::new(policy, &context, &actions, history).map(|mut it| it.trace(detail));
             Ok(LayerTrace { actions: actions.unwrap_or_default(), layer })
         };
         layers.into_iter().map(trace).collect()

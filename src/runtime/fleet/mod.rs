@@ -21,8 +21,8 @@ pub(crate) use health::check;
 pub(super) use server::Server;
 pub(super) use settings::Settings;
 
-use super::history::{CLOCK_SLACK, MAX_CLOCK_STEP, Reading, Watched};
-use crate::eval::history::{Comparison, Stretch, Total};
+use super::history::{ActiveQuery, CLOCK_SLACK, MAX_CLOCK_STEP, Reading};
+use crate::eval::history::{Aggregate, Comparison, Total};
 
 /// Starts every key, with the version of the format.
 const PREFIX: &str = "policyc:1";
@@ -36,7 +36,8 @@ const FAR: i128 = 1 << 125;
 #[derive(Debug, Serialize, Deserialize)]
 struct Entry {
     call: u64,
-    stretch: Stretch,
+    #[serde(rename = "stretch")]
+    aggregate: Aggregate,
 }
 
 #[derive(Serialize)]
@@ -94,7 +95,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// The total of the other calls in the query's window.
-    pub fn total(&mut self, call: Option<u64>, query: &Watched) -> Result<Reading, String> {
+    pub fn total(&mut self, call: Option<u64>, query: &ActiveQuery) -> Result<Reading, String> {
         let key = key(query);
         if !self.premises.contains_key(&key) {
             let part = Part { window: length(query), bounds: Some(limbs([[-FAR, FAR]; 2])), member: None };
@@ -106,7 +107,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Notes that the decision rests on this comparison of a total that has been read.
-    pub fn rely_on(&mut self, query: &Watched, comparison: Comparison<'_>) {
+    pub fn rely_on(&mut self, query: &ActiveQuery, comparison: Comparison<'_>) {
         let Some(Premise { reading, bounds, .. }) = self.premises.get_mut(&key(query)) else { return };
         let total = reading.total;
         let now = comparison(total);
@@ -121,7 +122,7 @@ impl<'a> Exchange<'a> {
 
     /// Sets what the call adds to each query; `is_new` moves it to the present. Returns whether the
     /// decision stands, which it does not if it rests on totals that are outdated or unconfirmed.
-    pub fn commit(&mut self, call: u64, changes: &[(&Watched, Stretch)], is_new: bool) -> bool {
+    pub fn commit(&mut self, call: u64, changes: &[(&ActiveQuery, Aggregate)], is_new: bool) -> bool {
         if changes.is_empty() {
             return true;
         }
@@ -129,9 +130,9 @@ impl<'a> Exchange<'a> {
         for (key, Premise { window, bounds, .. }) in std::mem::take(&mut self.premises) {
             parts.insert(key, Part { window, bounds: Some(limbs(bounds)), member: None });
         }
-        for &(query, stretch) in changes {
+        for &(query, aggregate) in changes {
             let part = parts.entry(key(query)).or_insert(Part { window: length(query), ..Part::default() });
-            part.member = serde_json::to_string(&Entry { call, stretch }).ok();
+            part.member = serde_json::to_string(&Entry { call, aggregate }).ok();
         }
         let has_answered = std::mem::take(&mut self.has_answered);
         self.ask(Some(call), is_new, parts).unwrap_or(!has_answered)
@@ -206,10 +207,10 @@ fn amount(high: &str, low: i64) -> Result<i128, &'static str> {
 }
 
 /// The window in microseconds, at most a century, which is short enough for the server.
-fn length(query: &Watched) -> i64 {
+fn length(query: &ActiveQuery) -> i64 {
     query.window().unwrap_or(i64::MAX).min(100 * 365 * 86_400_000_000)
 }
 
-fn key(query: &Watched) -> String {
+fn key(query: &ActiveQuery) -> String {
     format!("{PREFIX}:{:032x}:{}", query.key, length(query) / 1_000_000)
 }

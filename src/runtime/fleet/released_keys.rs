@@ -14,10 +14,10 @@ use serde_json::json;
 use super::{Entry, key};
 use crate::compiler::ir::{self, Atom, Compare, Cond, CondId, Element, Literal, Number, Relation, Test};
 use crate::compiler::{self, Origin, Trust};
-use crate::eval::history::Stretch;
+use crate::eval::history::Aggregate;
 use crate::model::tools::ArgType;
-use crate::model::{Anchor, Field, Key, Root};
-use crate::runtime::history::Watched;
+use crate::model::{Anchor, Field, FieldName, Key};
+use crate::runtime::history::ActiveQuery;
 use crate::runtime::layers::{LayerKind, Layers, Loaded};
 use crate::runtime::snapshot::gives_actions;
 use crate::sys::Disk;
@@ -37,18 +37,18 @@ fn pinned() -> impl Iterator<Item = (&'static str, &'static str)> {
 fn each_query_keeps_its_key() {
     for (released, text) in pinned() {
         let loaded = Loaded::new(&compile(text).unwrap(), &[]).map(Arc::new);
-        let queries = Watched::all(&Layers::fixed([(LayerKind::Chosen, loaded)]).in_force("/"));
+        let queries = ActiveQuery::all(&Layers::fixed([(LayerKind::Chosen, loaded)]).in_force("/"));
         assert_eq!(queries.iter().map(key).collect::<Vec<_>>(), [released], "{text}");
     }
 }
 
 #[test]
 fn members_keep_their_format_and_their_total() {
-    let mut whole = Stretch::NOTHING;
+    let mut whole = Aggregate::NOTHING;
     for member in SET.lines().map(|line| line.rsplit('\t').next().unwrap()) {
         let entry: Entry = serde_json::from_str(member).unwrap();
         assert_eq!(serde_json::to_string(&entry).unwrap(), member);
-        whole = whole.then(entry.stretch);
+        whole = whole.then(entry.aggregate);
     }
     assert_eq!(json!(whole.total()), json!({"least": 60_500_000_000_i64, "most": 60_500_000_000_i64}));
 }
@@ -75,7 +75,7 @@ fn the_pinned_queries_use_every_variant() {
         all::<Relation>(),
         all::<Number>(),
         all::<Anchor>(),
-        all::<Root>(),
+        all::<FieldName>(),
         all::<Key>(),
         all::<ArgType>(),
     ];

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::events::Log;
 use super::ledger::Ledger;
-use super::storage::{Fault, Medium};
+use super::storage::{Fault, Storage};
 
 /// A smaller log is not worth compacting.
 const LEAST_BYTES: u64 = 1 << 20;
@@ -30,7 +30,7 @@ pub(super) fn due(ledger: &Ledger<'_>, now: i64, retention: i64) -> Result<Optio
 }
 
 /// Returns the draft once it can take the ledger's place.
-pub(super) fn step<'a>(ledger: &Ledger<'a>, draft: [Medium<'a>; 3], cutoff: i64) -> Result<Option<Ledger<'a>>, Fault> {
+pub(super) fn step<'a>(ledger: &Ledger<'a>, draft: [Storage<'a>; 3], cutoff: i64) -> Result<Option<Ledger<'a>>, Fault> {
     let [draft_log, index, head] = draft;
     let (log, mut draft_log) = (&ledger.log, Log::open(draft_log)?);
     let is_passing_over = draft_log.first() == draft_log.end();

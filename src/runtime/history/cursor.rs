@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::events::{Event, Identity, Kind, Shares};
+use super::events::{Deltas, Event, Identity, Kind};
 use super::ledger::{Ledger, Terms};
 use super::memory::Stored;
-use super::prior_attempt::Standing;
+use super::prior_attempt::PriorAttempt;
 use super::storage::Fault;
 use super::totals::Reading;
-use super::{Watched, deferred, disk};
+use super::{ActiveQuery, deferred, disk};
 use crate::compiler::ir::Verdict;
 use crate::runtime::Snapshot;
 use crate::runtime::folder::LOCK_PATIENCE;
@@ -35,7 +35,7 @@ pub(super) struct Entry {
     pub attempt: Attempt,
     pub verdict: Verdict,
     pub call: Snapshot,
-    pub shares: Shares,
+    pub deltas: Deltas,
 }
 
 pub(super) enum Location<'a> {
@@ -106,7 +106,7 @@ impl<'a> LazyCursor<'a> {
             }
             (None, Some(stored)) => {
                 let dropped_until = stored.dropped_until;
-                (Ledger::open(stored.media(), self.terms.clone())?, dropped_until)
+                (Ledger::open(stored.storages(), self.terms.clone())?, dropped_until)
             }
             (None, None) => return Err(Fault::Index),
         };
@@ -126,14 +126,14 @@ fn take_in_deferred<'a>(mut ledger: Ledger<'a>, folder: &Path, most: usize) -> R
         cursor.stage(&cursor.events(entry.verdict), &entry)?;
         std::fs::remove_file(file)?;
         ledger = cursor.ledger;
-        ledger.commit(&entry.shares)?;
+        ledger.commit(&entry.deltas)?;
     }
     if files.len() > most { Err(Fault::Io(ErrorKind::WouldBlock.into())) } else { Ok(ledger) }
 }
 
 pub(super) struct Cursor<'a> {
     pub ledger: Ledger<'a>,
-    pub standing: Standing,
+    pub prior: PriorAttempt,
     outcome: Option<bool>,
     /// Calls up to this time have been dropped from memory.
     dropped_until: Option<i64>,
@@ -154,22 +154,22 @@ impl Events {
 
 impl<'a> Cursor<'a> {
     fn at(mut ledger: Ledger<'a>, Attempt { identity, outcome }: Attempt) -> Result<Self, Fault> {
-        let find = if outcome.is_some() { Standing::after } else { Standing::before };
-        Ok(Self { standing: find(&mut ledger, identity)?, ledger, outcome, dropped_until: None })
+        let find = if outcome.is_some() { PriorAttempt::after } else { PriorAttempt::before };
+        Ok(Self { prior: find(&mut ledger, identity)?, ledger, outcome, dropped_until: None })
     }
 
     /// `None` if the query reaches back to calls that have been dropped.
-    pub fn total(&mut self, query: &Watched) -> Result<Option<Reading>, Fault> {
+    pub fn total(&mut self, query: &ActiveQuery) -> Result<Option<Reading>, Fault> {
         let after = query.window().map_or(i64::MIN, |window| self.ledger.terms.now.saturating_sub(window));
         if self.dropped_until.is_some_and(|dropped| dropped > after) {
             return Ok(None);
         }
-        self.ledger.total(query, after, self.standing.counted).map(Some)
+        self.ledger.total(query, after, self.prior.counted).map(Some)
     }
 
     pub fn events(&self, verdict: Verdict) -> Events {
         let result = self.outcome.map(|succeeded| if succeeded { Kind::Succeeded } else { Kind::Failed });
-        let (call, result) = match (result, self.standing.state, verdict) {
+        let (call, result) = match (result, self.prior.state, verdict) {
             // Its call may have been dropped, and an old success must not pass for a new one.
             (Some(_), None, _) if self.dropped_until.is_some() => (Some(Kind::Passed), None),
             // A result shows that the call ran, though nobody asked first.
@@ -186,7 +186,7 @@ impl<'a> Cursor<'a> {
 
     /// Writes events to the log, from where the ledger can still take them back.
     pub fn stage(&mut self, events: &Events, entry: &Entry) -> Result<(), Fault> {
-        let Standing { identity, mut counted, waiting, .. } = self.standing;
+        let PriorAttempt { identity, mut counted, waiting, .. } = self.prior;
         for kind in events.call.into_iter().chain(events.result) {
             let mut event = Event { kind, at: entry.call.at, identity: Some(identity), ..Event::default() };
             (event.about, event.waiting) = (counted, waiting);
@@ -194,7 +194,7 @@ impl<'a> Cursor<'a> {
                 event.call = Some(entry.call.clone());
                 // What is worked out from the log is exact only if all that the query reads is on record.
                 if !entry.call.is_whole() || self.ledger.has_lagging_totals() {
-                    event.shares = entry.shares.clone();
+                    event.deltas = entry.deltas.clone();
                 }
             }
             counted = Some(self.ledger.stage(event)?);

@@ -9,7 +9,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::ledger::Ledger;
-use super::storage::{Fault, Medium};
+use super::storage::{Fault, Storage};
 use super::{compaction, retention};
 use crate::runtime::folder::{lock_within, open_private};
 
@@ -23,14 +23,14 @@ pub(super) const HEAD: &str = "head";
 const DRAFT: &str = "next";
 
 /// The log, the index and the head, locked until the log is dropped.
-pub(super) fn open(folder: &Path, patience: Duration) -> io::Result<[Medium<'static>; 3]> {
+pub(super) fn open(folder: &Path, patience: Duration) -> io::Result<[Storage<'static>; 3]> {
     loop {
         let calls = open_private(&folder.join(CALLS), false)?;
         lock_within(&calls, patience)?;
         // Else it was pruned or compacted during the wait.
         if calls.metadata()?.nlink() > 0 {
-            let beside = |name| Medium::file(open_private(&folder.join(name), false)?);
-            return Ok([Medium::file(calls)?, beside(INDEX)?, beside(HEAD)?]);
+            let beside = |name| Storage::file(open_private(&folder.join(name), false)?);
+            return Ok([Storage::file(calls)?, beside(INDEX)?, beside(HEAD)?]);
         }
     }
 }

@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Share;
-use super::storage::{Fault, Medium};
+use super::Delta;
+use super::storage::{Fault, Storage};
 use crate::runtime::Snapshot;
 
 const MAGIC: &str = "policyc-history";
@@ -28,7 +28,7 @@ const MAX_LINE_BYTES: u64 = 64 << 20;
 pub(super) type Place = u64;
 
 /// What a call adds to each query, by the query's key. `None` stands for nothing.
-pub(super) type Shares = BTreeMap<u128, Option<Share>>;
+pub(super) type Deltas = BTreeMap<u128, Option<Delta>>;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -69,7 +69,7 @@ pub(super) struct Event {
     pub call: Option<Snapshot>,
     /// For the queries that were in force, if `call` is masked or leaves something out.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub shares: Shares,
+    pub deltas: Deltas,
 }
 
 /// What a call's events share.
@@ -89,23 +89,23 @@ pub(super) struct Identity {
 }
 
 pub(super) struct Log<'a> {
-    medium: Medium<'a>,
+    storage: Storage<'a>,
     first: Place,
 }
 
 impl<'a> Log<'a> {
-    pub fn open(mut medium: Medium<'a>) -> Result<Self, Fault> {
-        let start = medium.read(0, HEADER_BYTES)?;
+    pub fn open(mut storage: Storage<'a>) -> Result<Self, Fault> {
+        let start = storage.read(0, HEADER_BYTES)?;
         let new = header(0);
         if start.len() < new.len() && new.as_bytes().starts_with(&start) {
-            medium.write(0, new.as_bytes())?;
-            return Ok(Self { medium, first: 0 });
+            storage.write(0, new.as_bytes())?;
+            return Ok(Self { storage, first: 0 });
         }
         let start = String::from_utf8_lossy(&start);
         let mut words = start.split_ascii_whitespace();
         match (words.next(), words.next(), words.next().and_then(|first| u64::from_str_radix(first, 16).ok())) {
             (Some(MAGIC), Some(VERSION), Some(first)) if start == header(first) && first < 1 << 62 => {
-                Ok(Self { medium, first })
+                Ok(Self { storage, first })
             }
             (Some(MAGIC), Some(other), _) if other != VERSION => Err(Fault::Version(other.to_owned())),
             _ => Err(Fault::Damage(0)),
@@ -117,7 +117,7 @@ impl<'a> Log<'a> {
     }
 
     pub fn end(&self) -> Place {
-        self.first + self.medium.len() - HEADER_BYTES
+        self.first + self.storage.len() - HEADER_BYTES
     }
 
     /// The event and the next one's place. `None` at the end, and for a last line that is not whole.
@@ -125,7 +125,7 @@ impl<'a> Log<'a> {
         let offset = self.offset(place);
         let mut size = 1024;
         loop {
-            let bytes = self.medium.read(offset, size)?;
+            let bytes = self.storage.read(offset, size)?;
             match memchr::memchr(b'\n', &bytes).and_then(|end| bytes.get(..end)) {
                 Some(line) => {
                     return Ok(Some((decode(line).ok_or(Fault::Damage(offset))?, place + line.len() as u64 + 1)));
@@ -142,7 +142,7 @@ impl<'a> Log<'a> {
         let mut end = self.end();
         while end > self.first {
             let start = end.saturating_sub(CHUNK_BYTES).max(self.first);
-            if let Some(at) = memchr::memrchr(b'\n', &self.medium.read(self.offset(start), end - start)?) {
+            if let Some(at) = memchr::memrchr(b'\n', &self.storage.read(self.offset(start), end - start)?) {
                 return Ok(start + at as u64 + 1);
             }
             end = start;
@@ -152,38 +152,38 @@ impl<'a> Log<'a> {
 
     /// No writer leaves those behind, wherever it is stopped.
     pub fn ends_in_zeroes(&self) -> io::Result<bool> {
-        Ok(self.medium.read(self.medium.len().saturating_sub(1), 1)? == [0])
+        Ok(self.storage.read(self.storage.len().saturating_sub(1), 1)? == [0])
     }
 
     pub fn append(&mut self, event: &Event) -> io::Result<Place> {
         let place = self.end();
-        self.medium.append(&encode(event, 0)?).map(|_| place)
+        self.storage.append(&encode(event, 0)?).map(|_| place)
     }
 
     /// Drops all from this place on.
     pub fn cut(&mut self, place: Place) -> io::Result<()> {
-        self.medium.truncate(self.offset(place))
+        self.storage.truncate(self.offset(place))
     }
 
     /// Puts a [`Kind::Lost`] in the whole of the room that the last event had.
     pub fn patch(&mut self, place: Place, end: Place, at: i64) -> io::Result<()> {
         let room = end.saturating_sub(place).min(MAX_LINE_BYTES) as usize;
-        self.medium.write(self.offset(place), &encode(&Event { at, ..Event::default() }, room)?)
+        self.storage.write(self.offset(place), &encode(&Event { at, ..Event::default() }, room)?)
     }
 
     /// Makes an empty log start at this place.
     pub fn start_at(&mut self, place: Place) -> io::Result<()> {
         self.first = place;
-        self.medium.write(0, header(place).as_bytes())
+        self.storage.write(0, header(place).as_bytes())
     }
 
     /// Appends these events of another log.
     pub fn copy(&mut self, from: &Log<'_>, places: Range<Place>) -> io::Result<()> {
-        self.medium.append(&from.medium.read(from.offset(places.start), places.end - places.start)?).map(drop)
+        self.storage.append(&from.storage.read(from.offset(places.start), places.end - places.start)?).map(drop)
     }
 
     pub fn sync(&self) -> io::Result<()> {
-        self.medium.sync()
+        self.storage.sync()
     }
 
     pub fn offset(&self, place: Place) -> u64 {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::events::Place;
-use super::storage::{Fault, Medium};
+use super::storage::{Fault, Storage};
 
 const SLOT_BYTES: u64 = 16;
 const FIRST_SLOTS: u64 = 16;
@@ -20,12 +20,12 @@ pub(super) struct Keys {
 
 impl Keys {
     /// The event there may be another key's; the caller checks.
-    pub fn get(&self, index: &Medium<'_>, key: u128) -> Result<Option<Place>, Fault> {
+    pub fn get(&self, index: &Storage<'_>, key: u128) -> Result<Option<Place>, Fault> {
         if self.slots == 0 { Ok(None) } else { Ok(self.probe(index, hash(key))?.1) }
     }
 
     /// Doing this twice is harmless, so the next process can redo what a killed one began.
-    pub fn set(&mut self, index: &mut Medium<'_>, key: u128, place: Place) -> Result<(), Fault> {
+    pub fn set(&mut self, index: &mut Storage<'_>, key: u128, place: Place) -> Result<(), Fault> {
         if self.used >= self.slots / 2 {
             self.grow(index)?;
         }
@@ -35,7 +35,7 @@ impl Keys {
     }
 
     /// The offset of the key's slot, or of the free slot that it would get.
-    fn probe(&self, index: &Medium<'_>, hash: u64) -> Result<(u64, Option<Place>), Fault> {
+    fn probe(&self, index: &Storage<'_>, hash: u64) -> Result<(u64, Option<Place>), Fault> {
         for slot in order(hash, self.slots) {
             let offset = self.start.saturating_add(slot.saturating_mul(SLOT_BYTES));
             match parts(index.read(offset, SLOT_BYTES)?.try_into().map_err(|_| Fault::Index)?) {
@@ -48,7 +48,7 @@ impl Keys {
     }
 
     /// The old table stays whole until the head points to the new one.
-    fn grow(&mut self, index: &mut Medium<'_>) -> Result<(), Fault> {
+    fn grow(&mut self, index: &mut Storage<'_>) -> Result<(), Fault> {
         let old = index.read(self.start, self.slots.saturating_mul(SLOT_BYTES))?;
         let slots = (old.len() as u64 / SLOT_BYTES * 2).max(FIRST_SLOTS);
         let mut table = vec![Slot::default(); slots as usize];

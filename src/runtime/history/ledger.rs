@@ -10,11 +10,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::events::{Event, Kind, Log, Place, Shares};
+use super::events::{Deltas, Event, Kind, Log, Place};
 use super::keys::Keys;
-use super::queries::{Share, Splitter, Watched};
+use super::queries::{ActiveQuery, Delta, Extractor};
 use super::retention;
-use super::storage::{Fault, Medium, seal, unseal};
+use super::storage::{Fault, Storage, seal, unseal};
 use super::totals::{Change, Reading, Totals};
 
 /// A long backfill saves its work this often, so that hooks which time out still get through it.
@@ -32,8 +32,8 @@ const WATERMARK_BYTES: u64 = 16;
 /// What the policies in force ask of a ledger, for one call.
 #[derive(Clone)]
 pub(super) struct Terms<'a> {
-    pub queries: Vec<&'a Watched>,
-    pub split: Splitter,
+    pub queries: Vec<&'a ActiveQuery>,
+    pub extract: Extractor,
     /// In microseconds since 1970.
     pub now: i64,
 }
@@ -75,8 +75,8 @@ fn read_head(bytes: &[u8]) -> (Option<Head>, bool) {
 pub(super) struct Ledger<'a> {
     pub log: Log<'a>,
     pub terms: Terms<'a>,
-    index: Medium<'a>,
-    head_medium: Medium<'a>,
+    index: Storage<'a>,
+    head_storage: Storage<'a>,
     head: Head,
     /// Whether all its writers are known to have announced their windows.
     is_announced: bool,
@@ -86,25 +86,30 @@ pub(super) struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     /// The media hold the log, the index and the head.
-    pub fn open(media: [Medium<'a>; 3], terms: Terms<'a>) -> Result<Self, Fault> {
-        let [log, index, head_medium] = media;
-        Self::open_log(Log::open(log)?, index, head_medium, terms)
+    pub fn open(storages: [Storage<'a>; 3], terms: Terms<'a>) -> Result<Self, Fault> {
+        let [log, index, head_storage] = storages;
+        Self::open_log(Log::open(log)?, index, head_storage, terms)
     }
 
-    fn open_log(mut log: Log<'a>, index: Medium<'a>, head_medium: Medium<'a>, terms: Terms<'a>) -> Result<Self, Fault> {
-        let (head, is_announced) = read_head(&head_medium.read(0, MAX_HEAD_BYTES)?);
+    fn open_log(
+        mut log: Log<'a>,
+        index: Storage<'a>,
+        head_storage: Storage<'a>,
+        terms: Terms<'a>,
+    ) -> Result<Self, Fault> {
+        let (head, is_announced) = read_head(&head_storage.read(0, MAX_HEAD_BYTES)?);
         match &head {
             Some(head) if log.end() < head.last => return Err(Fault::Damage(log.offset(log.end()))),
             // That call may have run, so it stays in the totals.
             Some(head) if log.end() < head.end => log.patch(head.last, head.end, terms.now)?,
             Some(_) => {}
-            None => check_headless(&log, &index, &head_medium)?,
+            None => check_headless(&log, &index, &head_storage)?,
         }
         let is_announced = is_announced || log.first() == log.end();
         let head = head.filter(|head| head.index_bytes <= index.len());
         let is_usable = head.is_some();
         let head = head.unwrap_or_default();
-        let mut ledger = Self { log, terms, index, head_medium, head, is_announced, staged: Vec::new() };
+        let mut ledger = Self { log, terms, index, head_storage, head, is_announced, staged: Vec::new() };
         if is_usable {
             ledger.repairing(|ledger| ledger.catch_up(ledger.head.end))?;
         } else {
@@ -114,7 +119,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Indexes a log that is to take this one's place, and hands on what its events do not tell.
-    pub fn successor(&self, log: Log<'a>, index: Medium<'a>, head: Medium<'a>) -> Result<Self, Fault> {
+    pub fn successor(&self, log: Log<'a>, index: Storage<'a>, head: Storage<'a>) -> Result<Self, Fault> {
         let mut successor = Self::open_log(log, index, head, self.terms.clone())?;
         successor.head.calls = self.head.calls;
         successor.is_announced = self.is_announced;
@@ -128,7 +133,7 @@ impl<'a> Ledger<'a> {
 
     /// Whether some query in force will take in the next event only later, from the log.
     pub fn has_lagging_totals(&self) -> bool {
-        let end_of = |query: &Watched| self.head.totals.get(&query.key).map_or(0, |totals| totals.end);
+        let end_of = |query: &ActiveQuery| self.head.totals.get(&query.key).map_or(0, |totals| totals.end);
         self.terms.queries.iter().any(|query| end_of(query).max(self.log.first()) < self.head.end)
     }
 
@@ -158,7 +163,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// The total of the calls later than `after`, without the one at `except`.
-    pub fn total(&mut self, query: &Watched, after: i64, except: Option<Place>) -> Result<Reading, Fault> {
+    pub fn total(&mut self, query: &ActiveQuery, after: i64, except: Option<Place>) -> Result<Reading, Fault> {
         self.repairing(|ledger| {
             let end = ledger.head.totals.entry(query.key).or_default().end;
             ledger.catch_up(end)?;
@@ -180,12 +185,12 @@ impl<'a> Ledger<'a> {
     }
 
     /// Indexes what has been staged. If that fails, the events count all the same.
-    pub fn commit(&mut self, shares: &Shares) -> Result<(), Fault> {
+    pub fn commit(&mut self, deltas: &Deltas) -> Result<(), Fault> {
         let staged = std::mem::take(&mut self.staged);
         if staged.is_empty() {
             return Ok(());
         }
-        let taken = staged.iter().try_for_each(|(event, place, next)| self.take_in(event, *place, *next, shares));
+        let taken = staged.iter().try_for_each(|(event, place, next)| self.take_in(event, *place, *next, deltas));
         match taken.and_then(|()| self.save()) {
             Err(Fault::Index) => self.rebuild(),
             outcome => outcome,
@@ -201,7 +206,7 @@ impl<'a> Ledger<'a> {
 
     fn rebuild(&mut self) -> Result<(), Fault> {
         self.head = Head::default();
-        self.head_medium.truncate(0)?;
+        self.head_storage.truncate(0)?;
         self.index.truncate(0)?;
         self.catch_up(0)
     }
@@ -219,7 +224,7 @@ impl<'a> Ledger<'a> {
                 self.log.cut(place)?;
                 break;
             };
-            self.take_in(&event, place, next, &event.shares)?;
+            self.take_in(&event, place, next, &event.deltas)?;
             (place, taken) = (next, taken + 1);
             if taken % EVENTS_A_CHECKPOINT == 0 {
                 self.save()?;
@@ -229,7 +234,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Adds an event to those parts of the index whose next event it is.
-    fn take_in(&mut self, event: &Event, place: Place, next: Place, known: &Shares) -> Result<(), Fault> {
+    fn take_in(&mut self, event: &Event, place: Place, next: Place, known: &Deltas) -> Result<(), Fault> {
         let Self { head, index, terms, log, .. } = self;
         if place >= head.end {
             if let Some(identity) = event.identity {
@@ -246,11 +251,11 @@ impl<'a> Ledger<'a> {
             if totals.end.max(log.first()) != place {
                 continue;
             }
-            let share = match (known.get(&query.key), &event.call) {
-                _ if !event.kind.counts() => Share::NOTHING,
-                (Some(share), _) => share.unwrap_or(Share::NOTHING),
-                (None, Some(call)) => query.past_share(call, terms.split),
-                (None, None) => query.unknown_share(),
+            let delta = match (known.get(&query.key), &event.call) {
+                _ if !event.kind.counts() => Delta::NOTHING,
+                (Some(delta), _) => delta.unwrap_or(Delta::NOTHING),
+                (None, Some(call)) => query.past_delta(call, terms.extract),
+                (None, None) => query.unknown_delta(),
             };
             match event.about {
                 Some(earlier_try) if event.kind.counts() => totals.change(index, earlier_try, Change::Retried)?,
@@ -259,7 +264,7 @@ impl<'a> Ledger<'a> {
                 }
                 _ => {}
             }
-            totals.push(index, place, event.at, share)?;
+            totals.push(index, place, event.at, delta)?;
             totals.end = next;
         }
         Ok(())
@@ -282,13 +287,13 @@ impl<'a> Ledger<'a> {
         }
         let sealed = seal(&self.head);
         self.head.totals.remove(&ANNOUNCED_KEY);
-        Ok(self.head_medium.write(0, &sealed?)?)
+        Ok(self.head_storage.write(0, &sealed?)?)
     }
 }
 
 /// Without a head, nothing says where the log should end. So any sign that it was longer is damage:
 /// no single crash breaks both, but for one in the middle of the very first event.
-fn check_headless(log: &Log<'_>, index: &Medium<'_>, head: &Medium<'_>) -> Result<(), Fault> {
+fn check_headless(log: &Log<'_>, index: &Storage<'_>, head: &Storage<'_>) -> Result<(), Fault> {
     let whole_end = log.whole_end()?;
     let watermark = unseal::<Watermark>(&index.read(index.len().saturating_sub(WATERMARK_BYTES), WATERMARK_BYTES)?);
     let is_sound = if whole_end == log.first() {

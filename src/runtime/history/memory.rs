@@ -11,7 +11,7 @@ use foldhash::HashMap;
 
 use super::ledger::{Ledger, Terms};
 use super::scratch::{Extent, Scratch};
-use super::storage::{Fault, Medium};
+use super::storage::{Fault, Storage};
 use super::{compaction, retention};
 
 const MAX_HEAP_BYTES: usize = 128 << 20;
@@ -161,8 +161,8 @@ impl Stored {
         Self { parts: Some(Box::new(Parts::Heap(parts))), ..Self::default() }
     }
 
-    pub fn media(&mut self) -> [Medium<'_>; 3] {
-        self.parts.get_or_insert_default().media()
+    pub fn storages(&mut self) -> [Storage<'_>; 3] {
+        self.parts.get_or_insert_default().storages()
     }
 
     fn size(&self) -> Size {
@@ -172,7 +172,7 @@ impl Stored {
 
     fn compact(&mut self, terms: &Terms<'_>, now: i64, window: i64) -> Result<(), Fault> {
         let Some(parts) = &mut self.parts else { return Ok(()) };
-        let [log, index, head] = parts.media();
+        let [log, index, head] = parts.storages();
         if (log.len() as usize).abs_diff(self.compacted_at_bytes) < COMPACTED_EVERY_BYTES {
             return Ok(());
         }
@@ -180,7 +180,7 @@ impl Stored {
         let ledger = Ledger::open([log, index, head], terms.clone())?;
         let Some(cutoff) = compaction::due(&ledger, now, window)? else { return Ok(()) };
         self.dropped_until = self.dropped_until.max(Some(cutoff));
-        if compaction::step(&ledger, self.draft.get_or_insert_default().media(), cutoff)?.is_some() {
+        if compaction::step(&ledger, self.draft.get_or_insert_default().storages(), cutoff)?.is_some() {
             self.parts = self.draft.take();
         }
         Ok(())
@@ -194,10 +194,10 @@ impl Default for Parts {
 }
 
 impl Parts {
-    fn media(&mut self) -> [Medium<'_>; 3] {
+    fn storages(&mut self) -> [Storage<'_>; 3] {
         match self {
-            Self::Heap(parts) => parts.each_mut().map(Medium::memory),
-            Self::Spilled(parts) => parts.each_mut().map(Medium::scratch),
+            Self::Heap(parts) => parts.each_mut().map(Storage::memory),
+            Self::Spilled(parts) => parts.each_mut().map(Storage::scratch),
         }
     }
 

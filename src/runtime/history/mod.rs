@@ -36,22 +36,22 @@ use sha2::{Digest, Sha256};
 use cursor::{LazyCursor, Location};
 use ledger::Terms;
 use memory::Memory;
-pub(crate) use queries::{Share, Splitter, Watched};
+pub(crate) use queries::{ActiveQuery, Delta, Extractor};
 pub(super) use totals::{CLOCK_SLACK, MAX_CLOCK_STEP, Reading};
 use transaction::Fleet;
 pub(crate) use transaction::{Recorded, Transaction};
 
 use super::fleet::{Exchange, Server, Settings};
 use super::{StateFolder, complain};
-use crate::model::Scene;
+use crate::model::CallContext;
 use crate::runtime::layers::Layer;
 
 pub(crate) struct Store {
     backing: Backing,
-    split: Splitter,
+    extract: Extractor,
     /// The layers of the last call, and their queries.
     layers: Vec<Arc<Layer>>,
-    queries: Vec<Watched>,
+    queries: Vec<ActiveQuery>,
 }
 
 enum Backing {
@@ -66,39 +66,39 @@ pub(crate) fn is_used_by(layer: &Layer) -> bool {
 
 impl Store {
     /// Once it has grown large, it drops the calls that no window needs.
-    pub fn in_memory(split: Splitter) -> Self {
-        Self::new(Backing::Memory(Memory::default()), split)
+    pub fn in_memory(extract: Extractor) -> Self {
+        Self::new(Backing::Memory(Memory::default()), extract)
     }
 
     /// Keeps every call, and moves them to a temporary file as soon as they take this much memory.
-    pub fn complete(split: Splitter, memory_limit: usize) -> Self {
-        Self::new(Backing::Memory(Memory::complete(memory_limit)), split)
+    pub fn complete(extract: Extractor, memory_limit: usize) -> Self {
+        Self::new(Backing::Memory(Memory::complete(memory_limit)), extract)
     }
 
     /// Touches nothing until a call needs it. Only this kind of store uses a fleet's server.
-    pub fn on_disk(state: &StateFolder, split: Splitter) -> Self {
-        Self::new(Backing::Disk { folder: state.path().join(disk::FOLDER), server: None }, split)
+    pub fn on_disk(state: &StateFolder, extract: Extractor) -> Self {
+        Self::new(Backing::Disk { folder: state.path().join(disk::FOLDER), server: None }, extract)
     }
 
-    fn new(backing: Backing, split: Splitter) -> Self {
-        Self { backing, split, layers: Vec::new(), queries: Vec::new() }
+    fn new(backing: Backing, extract: Extractor) -> Self {
+        Self { backing, extract, layers: Vec::new(), queries: Vec::new() }
     }
 
     /// Starts a call's dealings with history. What it comes to lock stays locked until it is dropped.
-    pub fn begin(&mut self, layers: &[Arc<Layer>], scene: &Scene<'_>) -> Result<Transaction<'_>, String> {
+    pub fn begin(&mut self, layers: &[Arc<Layer>], context: &CallContext<'_>) -> Result<Transaction<'_>, String> {
         if !self.layers.iter().map(Arc::as_ptr).eq(layers.iter().map(Arc::as_ptr)) {
             self.layers = layers.to_vec();
-            self.queries = Watched::all(layers);
+            self.queries = ActiveQuery::all(layers);
         }
-        let now = scene.now.as_microsecond();
+        let now = context.now.as_microsecond();
         let terms = |across_fleet: bool| Terms {
             queries: self.queries.iter().filter(|it| it.query.across_fleet == across_fleet).collect(),
-            split: self.split,
+            extract: self.extract,
             now,
         };
         let (session_terms, fleet_terms) = (terms(false), terms(true));
         let has_fleet = !fleet_terms.queries.is_empty();
-        let name = prior_attempt::digest(Sha256::new_with_prefix(scene.call.session.as_deref().unwrap_or_default()));
+        let name = prior_attempt::digest(Sha256::new_with_prefix(context.call.session.as_deref().unwrap_or_default()));
 
         let (session, fleet) = match &mut self.backing {
             Backing::Memory(memory) => {
@@ -118,7 +118,7 @@ impl Store {
                 (Location::Disk(folder.join(format!("{name:032x}"))), fleet)
             }
         };
-        Ok(Transaction::new(LazyCursor::new(session, session_terms), fleet, &self.queries, scene))
+        Ok(Transaction::new(LazyCursor::new(session, session_terms), fleet, &self.queries, context))
     }
 
     /// Says which windows are in use, and removes a few idle sessions if some are due. It waits for no lock.
@@ -135,10 +135,10 @@ impl Store {
 /// Reads bytes as a log, an index and a head, divided by 0xFF bytes, and decides a call on them.
 #[cfg(any(test, feature = "fuzzing"))]
 pub(super) fn fuzz(bytes: &[u8]) {
-    use crate::actions::split;
+    use crate::actions::extract;
     use crate::compiler::Origin;
     use crate::eval::History;
-    use crate::runtime::engine::Sealed;
+    use crate::runtime::engine::TestEnvironment;
     use crate::runtime::layers::{LayerKind, Layers};
 
     const POLICY: &str = r#"when count(program == "a" and succeeded within 1m) > 1
@@ -156,16 +156,16 @@ pub(super) fn fuzz(bytes: &[u8]) {
     let [log, index, head] = [(); 3].map(|()| parts.next().unwrap_or_default());
     let sealed_head = storage::checksummed(&head);
     let call = crate::Call::terminal("a").id("1");
-    let Ok(scene) = Scene::new(&call, &Sealed, 0) else { return };
-    let queries = Watched::all(&layers);
+    let Ok(context) = CallContext::new(&call, &TestEnvironment, 0) else { return };
+    let queries = ActiveQuery::all(&layers);
     for parts in [[events::framed(&log), index.clone(), sealed_head], [log, index, head]] {
         let mut stored = memory::Stored::holding(parts);
-        let terms = Terms { queries: queries.iter().collect(), split, now: 0 };
+        let terms = Terms { queries: queries.iter().collect(), extract, now: 0 };
         let session = LazyCursor::new(Location::Memory(&mut stored), terms);
-        let mut transaction = Transaction::new(session, None, &queries, &scene);
+        let mut transaction = Transaction::new(session, None, &queries, &context);
         for loaded in layers.iter().filter_map(|layer| layer.loaded.as_ref().ok()) {
             loaded.policy.summary.queries.iter().for_each(|query| drop(transaction.earlier(&loaded.policy, query)));
         }
-        drop(transaction.record(crate::Verdict::Allow, super::Snapshot::default(), &Watched::unknown_share));
+        drop(transaction.record(crate::Verdict::Allow, super::Snapshot::default(), &ActiveQuery::unknown_delta));
     }
 }

@@ -7,10 +7,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::events::{Event, Identity, Kind, Place};
 use super::ledger::Ledger;
 use super::storage::Fault;
-use crate::model::Scene;
+use crate::model::CallContext;
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Standing {
+pub(super) struct PriorAttempt {
     pub identity: Identity,
     /// Where the call is already counted.
     pub counted: Option<Place>,
@@ -19,10 +19,10 @@ pub(super) struct Standing {
     pub state: Option<Kind>,
 }
 
-impl Standing {
+impl PriorAttempt {
     /// What a call is known by, before its number is.
-    pub fn identify(scene: &Scene<'_>) -> Identity {
-        let call = scene.call;
+    pub fn identify(context: &CallContext<'_>) -> Identity {
+        let call = context.call;
         let id = call.id.as_ref().filter(|id| !id.is_null() && *id != "");
         let mut hasher = Sha256::new();
         for text in [call.session.as_deref().unwrap_or_default(), &call.tool] {
@@ -31,7 +31,7 @@ impl Standing {
         feed(&mut hasher, id.unwrap_or(&Value::Null));
         let alias = id.map(|_| digest(hasher.clone()));
         feed(&mut hasher, &call.args);
-        Identity { key: digest(hasher), alias, folder: xxh3_64(scene.cwd().as_bytes()), number: 0, token: None }
+        Identity { key: digest(hasher), alias, folder: xxh3_64(context.cwd().as_bytes()), number: 0, token: None }
     }
 
     pub fn before(ledger: &mut Ledger<'_>, identity: Identity) -> Result<Self, Fault> {

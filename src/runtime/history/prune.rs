@@ -11,7 +11,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::retention::{self, age};
-use super::storage::Medium;
+use super::storage::Storage;
 use super::{disk, ledger};
 use crate::runtime::folder::open_private;
 
@@ -32,7 +32,7 @@ pub(super) fn step(history: &Path) -> io::Result<()> {
         return Ok(());
     }
     file.set_modified(SystemTime::now())?;
-    let mut agenda = Medium::file(file)?;
+    let mut agenda = Storage::file(file)?;
     if agenda.len() == 0 {
         let mut names = Vec::new();
         for entry in fs::read_dir(history)? {

@@ -7,30 +7,30 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::actions::Split;
+use crate::actions::Actions;
 use crate::compiler::ir::show::Lookup;
 use crate::compiler::ir::{Cond, CondId, Query};
 use crate::compiler::tree::Compiled;
-use crate::eval::history::{Contribution, Gaps, Stretch, fields_read};
+use crate::eval::history::{Aggregate, Contribution, Gaps, fields_read};
 use crate::model::tools::Tool;
-use crate::model::{Action, Call, Field, Outcome, Root, Scene};
+use crate::model::{Action, Call, CallContext, Field, FieldName, Outcome};
 use crate::runtime::Snapshot;
 use crate::runtime::layers::{Layer, Loaded};
 use crate::runtime::snapshot::gives_actions;
 
 /// Splits a call, given the declared tools.
-pub(crate) type Splitter = for<'a> fn(&Scene<'a>, &[Tool]) -> Result<Split<'a>, String>;
+pub(crate) type Extractor = for<'a> fn(&CallContext<'a>, &[Tool]) -> Result<Actions<'a>, String>;
 
 /// What one call adds to one query.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Share {
-    pub stretch: Stretch,
+pub(crate) struct Delta {
+    pub aggregate: Aggregate,
     /// In its place once the call has succeeded, if that makes a difference.
-    pub on_success: Option<Stretch>,
+    pub on_success: Option<Aggregate>,
 }
 
-impl Share {
-    pub const NOTHING: Self = Self { stretch: Stretch::NOTHING, on_success: None };
+impl Delta {
+    pub const NOTHING: Self = Self { aggregate: Aggregate::NOTHING, on_success: None };
 
     pub fn is_nothing(&self) -> bool {
         *self == Self::NOTHING
@@ -38,7 +38,7 @@ impl Share {
 }
 
 /// A query of a policy in force.
-pub(crate) struct Watched {
+pub(crate) struct ActiveQuery {
     /// Its policy's place among the layers.
     pub layer: usize,
     loaded: Arc<Loaded>,
@@ -50,7 +50,7 @@ pub(crate) struct Watched {
     pub reads_extras: bool,
 }
 
-impl Watched {
+impl ActiveQuery {
     pub fn all(layers: &[Arc<Layer>]) -> Vec<Self> {
         let mut all = Vec::new();
         for (layer, loaded) in layers.iter().enumerate().filter_map(|(at, it)| Some((at, it.loaded.as_ref().ok()?))) {
@@ -61,14 +61,15 @@ impl Watched {
             for query in &policy.summary.queries {
                 let conds = || [query.cond].into_iter().chain(query.since);
                 let parts: Vec<_> = conds().map(|id| digest(policy, id, &mut digests)).collect();
-                let reads = |roots: &[Root]| fields_read(policy, conds()).iter().any(|it| roots.contains(&it.root));
+                let reads =
+                    |roots: &[FieldName]| fields_read(policy, conds()).iter().any(|it| roots.contains(&it.root));
                 all.push(Self {
                     layer,
                     loaded: loaded.clone(),
                     query: query.clone(),
                     key: digest_of(&(parts, &query.sum, &args)),
-                    reads_success: reads(&[Root::Succeeded]),
-                    reads_extras: reads(&[Root::Context, Root::Env, Root::Agent]),
+                    reads_success: reads(&[FieldName::Succeeded]),
+                    reads_extras: reads(&[FieldName::Context, FieldName::Env, FieldName::Agent]),
                 });
             }
         }
@@ -84,31 +85,37 @@ impl Watched {
         self.query.within_seconds.map(|seconds| i64::try_from(seconds).unwrap_or(i64::MAX).saturating_mul(1_000_000))
     }
 
-    pub fn unknown_share(&self) -> Share {
-        Share { stretch: Stretch::unknown(&self.query), on_success: None }
+    pub fn unknown_delta(&self) -> Delta {
+        Delta { aggregate: Aggregate::unknown(&self.query), on_success: None }
     }
 
-    pub fn share(&self, scene: &Scene<'_>, split: &Split<'_>, gaps: Option<Gaps<'_>>) -> Share {
-        let of = |scene: &Scene<'_>| Contribution::of(&self.query, &self.loaded.policy, scene, split, gaps).stretch();
+    pub fn delta(&self, context: &CallContext<'_>, actions: &Actions<'_>, gaps: Option<Gaps<'_>>) -> Delta {
+        let of = |context: &CallContext<'_>| {
+            Contribution::of(&self.query, &self.loaded.policy, context, actions, gaps).aggregate()
+        };
         if !self.reads_success {
-            return Share { stretch: of(scene), on_success: None };
+            return Delta { aggregate: of(context), on_success: None };
         }
-        let [stretch, on_success] = [true, false].map(|is_error| {
-            let call = Call { outcome: Some(Outcome::new(Value::Null, Some(is_error))), ..scene.call.clone() };
-            of(&scene.with_call(&call))
+        let [aggregate, on_success] = [true, false].map(|is_error| {
+            let call = Call { outcome: Some(Outcome::new(Value::Null, Some(is_error))), ..context.call.clone() };
+            of(&context.with_call(&call))
         });
-        Share { stretch, on_success: Some(on_success).filter(|it| *it != stretch) }
+        Delta { aggregate, on_success: Some(on_success).filter(|it| *it != aggregate) }
     }
 
     /// The share of a call of which only a snapshot is left.
-    pub fn past_share(&self, snapshot: &Snapshot, split: Splitter) -> Share {
+    pub fn past_delta(&self, snapshot: &Snapshot, extract: Extractor) -> Delta {
         let call = snapshot.call();
-        let Ok(scene) = Scene::new(&call, snapshot, 0) else { return self.unknown_share() };
+        let Ok(context) = CallContext::new(&call, snapshot, 0) else { return self.unknown_delta() };
         let tools = &self.loaded.policy.summary.tools;
-        let split = snapshot.has_its_actions(tools).then(|| split(&scene, tools).ok()).flatten();
-        let has_actions = split.is_some();
-        let split = split.unwrap_or_else(|| Split { actions: vec![Action::default()], ..Split::default() });
-        self.share(&scene, &split, Some(&|field: &Field, action: &Action| snapshot.lacks(field, action, has_actions)))
+        let actions = snapshot.has_its_actions(tools).then(|| extract(&context, tools).ok()).flatten();
+        let has_actions = actions.is_some();
+        let actions = actions.unwrap_or_else(|| Actions { list: vec![Action::default()], ..Actions::default() });
+        self.delta(
+            &context,
+            &actions,
+            Some(&|field: &Field, action: &Action| snapshot.lacks(field, action, has_actions)),
+        )
     }
 }
 

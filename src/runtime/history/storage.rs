@@ -60,12 +60,12 @@ enum Bytes<'a> {
 }
 
 /// Nobody else changes it while this value exists.
-pub(super) struct Medium<'a> {
+pub(super) struct Storage<'a> {
     bytes: Bytes<'a>,
     len: u64,
 }
 
-impl<'a> Medium<'a> {
+impl<'a> Storage<'a> {
     pub fn file(file: File) -> io::Result<Self> {
         Ok(Self { len: file.metadata()?.len(), bytes: Bytes::File(file) })
     }

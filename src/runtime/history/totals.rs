@@ -13,9 +13,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::events::Place;
-use super::queries::Share;
-use super::storage::{Fault, Medium, seal, unseal};
-use crate::eval::history::{Stretch, Total};
+use super::queries::Delta;
+use super::storage::{Fault, Storage, seal, unseal};
+use crate::eval::history::{Aggregate, Total};
 
 /// No two nodes take more.
 const MAX_PAIR_BYTES: u64 = 512;
@@ -43,7 +43,7 @@ pub(super) struct Totals {
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Node {
-    stretch: Stretch,
+    aggregate: Aggregate,
     height: u8,
     /// The earliest and the latest of its calls' dates.
     times: [i64; 2],
@@ -54,7 +54,7 @@ struct Node {
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 enum Below {
-    Call { on_success: Option<Stretch> },
+    Call { on_success: Option<Aggregate> },
     Pair { offset: u64 },
 }
 
@@ -68,18 +68,18 @@ pub(super) enum Change {
 
 impl Totals {
     /// Takes in any event, since even one that adds nothing may show that the clock has been set back.
-    pub fn push(&mut self, index: &mut Medium<'_>, place: Place, time: i64, share: Share) -> Result<(), Fault> {
+    pub fn push(&mut self, index: &mut Storage<'_>, place: Place, time: i64, delta: Delta) -> Result<(), Fault> {
         let last_time = match self.roots.last() {
             Some(last) if last.times[1] > time => last.last_time(index)?,
             _ => time,
         };
         let has_jumped = last_time.saturating_sub(time) > MAX_CLOCK_STEP;
-        if share.is_nothing() && !has_jumped {
+        if delta.is_nothing() && !has_jumped {
             return Ok(());
         }
         let time = if has_jumped { time } else { time.max(last_time) };
-        let below = Below::Call { on_success: share.on_success };
-        let mut node = Node { stretch: share.stretch, height: 0, times: [time; 2], places: [place; 2], below };
+        let below = Below::Call { on_success: delta.on_success };
+        let mut node = Node { aggregate: delta.aggregate, height: 0, times: [time; 2], places: [place; 2], below };
         while let Some(older) = self.roots.pop_if(|older| older.height == node.height) {
             node = Node::join(index, [older, node])?;
         }
@@ -87,20 +87,20 @@ impl Totals {
         Ok(())
     }
 
-    pub fn change(&mut self, index: &mut Medium<'_>, place: Place, change: Change) -> Result<(), Fault> {
+    pub fn change(&mut self, index: &mut Storage<'_>, place: Place, change: Change) -> Result<(), Fault> {
         self.roots.iter_mut().try_for_each(|root| root.change(index, place, change).map(drop))
     }
 
     /// The total of the calls from `after` to `now`, without the one at `except`.
-    pub fn read(&self, index: &Medium<'_>, after: i64, now: i64, except: Option<Place>) -> Result<Reading, Fault> {
+    pub fn read(&self, index: &Storage<'_>, after: i64, now: i64, except: Option<Place>) -> Result<Reading, Fault> {
         let until = now.saturating_add(MAX_CLOCK_STEP);
         let mut window = Window { after, until, except, has_started: false, counted: None };
         window.take(&self.roots, index)?;
-        let Some((stretch, [earliest, latest])) = window.counted else {
+        let Some((aggregate, [earliest, latest])) = window.counted else {
             return Ok(Reading { total: Total::default(), misdated: None });
         };
         let is_misdated = after > i64::MIN && (earliest <= after || latest > now.saturating_add(CLOCK_SLACK));
-        Ok(Reading { total: stretch.total(), misdated: is_misdated.then_some(latest) })
+        Ok(Reading { total: aggregate.total(), misdated: is_misdated.then_some(latest) })
     }
 }
 
@@ -112,11 +112,11 @@ struct Window {
     /// A call that is dated inside the window has been met.
     has_started: bool,
     /// The calls that count so far, with their earliest and latest dates.
-    counted: Option<(Stretch, [i64; 2])>,
+    counted: Option<(Aggregate, [i64; 2])>,
 }
 
 impl Window {
-    fn take(&mut self, nodes: &[Node], index: &Medium<'_>) -> Result<(), Fault> {
+    fn take(&mut self, nodes: &[Node], index: &Storage<'_>) -> Result<(), Fault> {
         for node in nodes {
             let [earliest, latest] = node.times;
             let all_count = self.has_started || earliest > self.after;
@@ -125,8 +125,8 @@ impl Window {
                 self.counted = None;
             } else if all_count && !self.except.is_some_and(|place| node.holds(place)) {
                 self.has_started |= earliest <= self.until;
-                let (stretch, times) = self.counted.unwrap_or((Stretch::NOTHING, node.times));
-                self.counted = Some((stretch.then(node.stretch), span(times, node.times)));
+                let (aggregate, times) = self.counted.unwrap_or((Aggregate::NOTHING, node.times));
+                self.counted = Some((aggregate.then(node.aggregate), span(times, node.times)));
             } else if let Some(children) = node.children(index)? {
                 self.take(&children, index)?;
             }
@@ -140,10 +140,10 @@ fn span(one: [i64; 2], other: [i64; 2]) -> [i64; 2] {
 }
 
 impl Node {
-    fn join(index: &mut Medium<'_>, children: [Self; 2]) -> Result<Self, Fault> {
+    fn join(index: &mut Storage<'_>, children: [Self; 2]) -> Result<Self, Fault> {
         let [older, newer] = children;
         Ok(Self {
-            stretch: older.stretch.then(newer.stretch),
+            aggregate: older.aggregate.then(newer.aggregate),
             height: older.height.saturating_add(1),
             times: span(older.times, newer.times),
             places: [older.places[0], newer.places[1]],
@@ -151,7 +151,7 @@ impl Node {
         })
     }
 
-    fn last_time(&self, index: &Medium<'_>) -> Result<i64, Fault> {
+    fn last_time(&self, index: &Storage<'_>) -> Result<i64, Fault> {
         self.children(index)?.map_or(Ok(self.times[1]), |[_, newer]| newer.last_time(index))
     }
 
@@ -159,17 +159,17 @@ impl Node {
         (self.places[0]..=self.places[1]).contains(&place)
     }
 
-    fn children(&self, index: &Medium<'_>) -> Result<Option<[Self; 2]>, Fault> {
+    fn children(&self, index: &Storage<'_>) -> Result<Option<[Self; 2]>, Fault> {
         let Below::Pair { offset } = self.below else { return Ok(None) };
         let children @ [older, newer]: [Self; 2] = unseal(&index.read(offset, MAX_PAIR_BYTES)?)?;
         let are_its_own = older.height.max(newer.height) < self.height
             && [older.places[0], newer.places[1]] == self.places
-            && older.stretch.then(newer.stretch) == self.stretch;
+            && older.aggregate.then(newer.aggregate) == self.aggregate;
         if are_its_own { Ok(Some(children)) } else { Err(Fault::Index) }
     }
 
     /// Whether anything changed.
-    fn change(&mut self, index: &mut Medium<'_>, place: Place, change: Change) -> Result<bool, Fault> {
+    fn change(&mut self, index: &mut Storage<'_>, place: Place, change: Change) -> Result<bool, Fault> {
         if !self.holds(place) {
             return Ok(false);
         }
@@ -180,9 +180,9 @@ impl Node {
             }
             return Ok(is_changed);
         }
-        self.stretch = match (change, self.below) {
-            (Change::Retried, _) => Stretch::NOTHING,
-            (Change::Succeeded, Below::Call { on_success: Some(stretch) }) => stretch,
+        self.aggregate = match (change, self.below) {
+            (Change::Retried, _) => Aggregate::NOTHING,
+            (Change::Succeeded, Below::Call { on_success: Some(aggregate) }) => aggregate,
             (Change::Succeeded, _) => return Ok(false),
         };
         self.below = Below::Call { on_success: None };

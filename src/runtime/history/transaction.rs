@@ -10,15 +10,15 @@ use std::time::Instant;
 use jiff::Timestamp;
 
 use super::cursor::{Attempt, Cursor, Entry, Events, LazyCursor};
-use super::events::{Event, Kind, Shares};
-use super::prior_attempt::Standing;
+use super::events::{Deltas, Event, Kind};
+use super::prior_attempt::PriorAttempt;
 use super::totals::Reading;
-use super::{Share, Watched, deferred, disk};
+use super::{ActiveQuery, Delta, deferred, disk};
 use crate::compiler::ir::{Query, Verdict};
 use crate::compiler::tree::Compiled;
 use crate::eval::History;
 use crate::eval::history::{Comparison, Total};
-use crate::model::{Outcome, Scene};
+use crate::model::{CallContext, Outcome};
 use crate::runtime::fleet::Exchange;
 use crate::runtime::{Snapshot, complain};
 
@@ -39,7 +39,7 @@ pub(crate) enum Recorded {
 pub(crate) struct Transaction<'a> {
     session: LazyCursor<'a>,
     fleet: Option<Fleet<'a>>,
-    queries: &'a [Watched],
+    queries: &'a [ActiveQuery],
     attempt: Attempt,
     has_read_session: Cell<bool>,
     has_read_fleet: Cell<bool>,
@@ -53,15 +53,15 @@ impl<'a> Transaction<'a> {
     pub(super) fn new(
         session: LazyCursor<'a>,
         fleet: Option<Fleet<'a>>,
-        queries: &'a [Watched],
-        scene: &Scene<'_>,
+        queries: &'a [ActiveQuery],
+        context: &CallContext<'_>,
     ) -> Self {
-        let outcome = scene.call.outcome.as_ref().map(Outcome::succeeded);
+        let outcome = context.call.outcome.as_ref().map(Outcome::succeeded);
         Self {
             session,
             fleet,
             queries,
-            attempt: Attempt { identity: Standing::identify(scene), outcome },
+            attempt: Attempt { identity: PriorAttempt::identify(context), outcome },
             has_read_session: Cell::default(),
             has_read_fleet: Cell::default(),
             failure: OnceCell::new(),
@@ -82,7 +82,7 @@ impl<'a> Transaction<'a> {
     pub fn is_canned_result(&self) -> bool {
         self.attempt.outcome.is_some()
             && self.attempt.identity.alias.is_some()
-            && self.open(&self.session).is_ok_and(|session| session.borrow().standing.state == Some(Kind::Canned))
+            && self.open(&self.session).is_ok_and(|session| session.borrow().prior.state == Some(Kind::Canned))
     }
 
     pub fn has_read_session(&self) -> bool {
@@ -99,7 +99,7 @@ impl<'a> Transaction<'a> {
 
     /// `None` if the call has been deferred, and gets its number later.
     pub fn known_call_number(&self) -> Option<u64> {
-        Some(self.session.get()?.borrow().standing.identity.number)
+        Some(self.session.get()?.borrow().prior.identity.number)
     }
 
     /// Why the history that a rule asked for cannot be read.
@@ -119,17 +119,17 @@ impl<'a> Transaction<'a> {
         Some(format!("a counted call is dated {time:.0}, out of order with this one, so a clock is or was wrong"))
     }
 
-    /// `share` tells what the call adds to a query.
+    /// `delta` tells what the call adds to a query.
     pub fn record(
         &mut self,
         verdict: Verdict,
         call: Snapshot,
-        share: &dyn Fn(&Watched) -> Share,
+        delta: &dyn Fn(&ActiveQuery) -> Delta,
     ) -> Result<Recorded, String> {
-        let entry = self.entry(verdict, call, share);
+        let entry = self.entry(verdict, call, delta);
         let adds_to = |across_fleet: bool| {
             let mut queries = self.queries.iter().filter(|it| it.query.across_fleet == across_fleet);
-            queries.any(|query| entry.shares.get(&query.key).is_some_and(Option::is_some))
+            queries.any(|query| entry.deltas.get(&query.key).is_some_and(Option::is_some))
         };
         let adds_to_fleet = adds_to(true);
         // A result may lack what made its call count. Only its session can tell, and a deferred one never does.
@@ -146,7 +146,7 @@ impl<'a> Transaction<'a> {
 
         let session = &mut *session.borrow_mut();
         let events = session.events(verdict);
-        let was_in_fleet = session.standing.counted.is_some() && session.standing.identity.token.is_some();
+        let was_in_fleet = session.prior.counted.is_some() && session.prior.identity.token.is_some();
         let concerns_fleet = match events.result {
             _ if events.is_counted() => adds_to_fleet,
             Some(_) => adds_to_fleet || was_in_fleet,
@@ -167,23 +167,23 @@ impl<'a> Transaction<'a> {
         });
         if recorded != Ok(Recorded::Yes) {
             session.ledger.roll_back().map_err(|fault| self.session.describe(fault))?;
-        } else if let Err(fault) = session.ledger.commit(&entry.shares) {
+        } else if let Err(fault) = session.ledger.commit(&entry.deltas) {
             complain(&self.session.describe(fault));
         }
         recorded
     }
 
-    fn entry(&self, verdict: Verdict, mut call: Snapshot, share: &dyn Fn(&Watched) -> Share) -> Entry {
+    fn entry(&self, verdict: Verdict, mut call: Snapshot, delta: &dyn Fn(&ActiveQuery) -> Delta) -> Entry {
         let may_count = verdict != Verdict::Block || self.attempt.outcome.is_some();
-        let mut shares = Shares::new();
+        let mut deltas = Deltas::new();
         if may_count {
-            let of = |query: &Watched| (query.key, Some(share(query)).filter(|share| !share.is_nothing()));
-            shares.extend(self.queries.iter().map(of));
+            let of = |query: &ActiveQuery| (query.key, Some(delta(query)).filter(|delta| !delta.is_nothing()));
+            deltas.extend(self.queries.iter().map(of));
         }
         if self.session.folder.is_some() {
-            call.mask_for_history(self.session.terms().split);
+            call.mask_for_history(self.session.terms().extract);
         }
-        Entry { attempt: self.attempt, verdict, call, shares }
+        Entry { attempt: self.attempt, verdict, call, deltas }
     }
 
     fn record_locally(
@@ -194,14 +194,14 @@ impl<'a> Transaction<'a> {
         entry: &Entry,
     ) -> Result<Recorded, String> {
         let cursor = &mut *fleet.open(self.attempt)?.borrow_mut();
-        cursor.standing.follow(&session.standing);
-        if !events.is_counted() && cursor.standing.state != Some(Kind::Passed) {
+        cursor.prior.follow(&session.prior);
+        if !events.is_counted() && cursor.prior.state != Some(Kind::Passed) {
             events = Events::default();
         }
         if let Err(fault) = cursor.stage(&events, entry) {
             return Err(fleet.describe(cursor.ledger.roll_back().err().unwrap_or(fault)));
         }
-        let upkeep = cursor.ledger.commit(&entry.shares).and_then(|()| match &fleet.folder {
+        let upkeep = cursor.ledger.commit(&entry.deltas).and_then(|()| match &fleet.folder {
             Some(folder) => disk::compact(&cursor.ledger, folder),
             None => Ok(()),
         });
@@ -216,7 +216,7 @@ impl<'a> Transaction<'a> {
         if let Some(cursor) = fleet.get().filter(|_| self.misdated.get().is_some()) {
             let ledger = &mut cursor.borrow_mut().ledger;
             let event = Event { kind: Kind::Blocked, at: entry.call.at, ..Event::default() };
-            ledger.stage(event).and_then(|_| ledger.commit(&Shares::new())).map_err(|fault| fleet.describe(fault))?;
+            ledger.stage(event).and_then(|_| ledger.commit(&Deltas::new())).map_err(|fault| fleet.describe(fault))?;
         }
         Ok(Recorded::Yes)
     }
@@ -224,11 +224,11 @@ impl<'a> Transaction<'a> {
     fn record_on_server(&self, exchange: &mut Exchange<'a>, token: u64, events: Events, entry: &Entry) -> Recorded {
         let mut changes = Vec::new();
         for query in self.queries.iter().filter(|it| it.query.across_fleet) {
-            let Some(Some(share)) = entry.shares.get(&query.key) else { continue };
-            match share.on_success {
+            let Some(Some(delta)) = entry.deltas.get(&query.key) else { continue };
+            match delta.on_success {
                 // What stands in for a tool has no result here, or one layer could loosen another.
-                Some(stretch) if events.result == Some(Kind::Succeeded) => changes.push((query, stretch)),
-                _ if events.is_counted() => changes.push((query, share.stretch)),
+                Some(aggregate) if events.result == Some(Kind::Succeeded) => changes.push((query, aggregate)),
+                _ if events.is_counted() => changes.push((query, delta.aggregate)),
                 _ => {}
             }
         }
@@ -239,11 +239,11 @@ impl<'a> Transaction<'a> {
         ledger.open(self.attempt).map_err(|cause| self.failure.get_or_init(|| cause).clone())
     }
 
-    fn read(&self, ledger: &LazyCursor<'a>, query: &Watched) -> Result<Reading, String> {
-        let session = self.open(&self.session)?.borrow().standing;
+    fn read(&self, ledger: &LazyCursor<'a>, query: &ActiveQuery) -> Result<Reading, String> {
+        let session = self.open(&self.session)?.borrow().prior;
         let mut cursor = self.open(ledger)?.borrow_mut();
         if query.query.across_fleet {
-            cursor.standing.follow(&session);
+            cursor.prior.follow(&session);
         }
         match cursor.total(query) {
             Ok(Some(reading)) => Ok(reading),
@@ -252,29 +252,29 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    fn watched(&self, policy: &Compiled, query: &Query) -> Option<&'a Watched> {
+    fn active(&self, policy: &Compiled, query: &Query) -> Option<&'a ActiveQuery> {
         self.queries.iter().find(|it| it.is(policy, query))
     }
 }
 
 /// The call's name in the fleet's totals.
 fn token(session: &mut Cursor<'_>) -> Result<u64, String> {
-    let token = &mut session.standing.identity.token;
+    let token = &mut session.prior.identity.token;
     let known = token.map_or_else(getrandom::u64, Ok);
     known.map(|it| *token.insert(it)).map_err(|error| format!("no random number can be had: {error}"))
 }
 
 impl History for Transaction<'_> {
     fn earlier(&self, policy: &Compiled, query: &Query) -> Result<Total, String> {
-        let watched = self.watched(policy, query).ok_or("the query is not in force")?;
+        let active = self.active(policy, query).ok_or("the query is not in force")?;
         let fleet = self.fleet.as_ref().filter(|_| query.across_fleet);
         if query.across_fleet { &self.has_read_fleet } else { &self.has_read_session }.set(true);
         let reading = match fleet {
-            None => self.read(&self.session, watched)?,
-            Some(Fleet::Local(fleet)) => self.read(fleet, watched)?,
+            None => self.read(&self.session, active)?,
+            Some(Fleet::Local(fleet)) => self.read(fleet, active)?,
             Some(Fleet::Server(exchange)) => {
-                let token = self.open(&self.session)?.borrow().standing.identity.token;
-                exchange.borrow_mut().total(token, watched)?
+                let token = self.open(&self.session)?.borrow().prior.identity.token;
+                exchange.borrow_mut().total(token, active)?
             }
         };
         self.misdated.update(|known| known.max(reading.misdated));
@@ -283,13 +283,13 @@ impl History for Transaction<'_> {
 
     fn note_comparison(&self, policy: &Compiled, query: &Query, comparison: Comparison<'_>) {
         if let Some(Fleet::Server(exchange)) = &self.fleet
-            && let Some(watched) = self.watched(policy, query).filter(|_| query.across_fleet)
+            && let Some(active) = self.active(policy, query).filter(|_| query.across_fleet)
         {
-            exchange.borrow_mut().rely_on(watched, comparison);
+            exchange.borrow_mut().rely_on(active, comparison);
         }
     }
 
     fn call_number(&self) -> u64 {
-        self.open(&self.session).map_or(0, |session| session.borrow().standing.identity.number)
+        self.open(&self.session).map_or(0, |session| session.borrow().prior.identity.number)
     }
 }

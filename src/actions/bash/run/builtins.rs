@@ -6,12 +6,12 @@ use super::code::{Opacity, UNKNOWN_CODE};
 use super::functions::function_key;
 use super::implied::is_environment;
 use super::variables::{EXIT_ON_ERROR, EXPORT_ALL, read_only_key};
-use super::{Failed, Machine, join};
+use super::{Failed, Interpreter, join};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{ARGUMENTS, FOLDER, Join, State, Value};
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::is_name;
-use crate::actions::programs::{Arg, ExpandsTo, Trait, Usage};
+use crate::actions::programs::{Arg, ExpandsTo, Invocation, Property};
 use crate::model::wild::{self, UNKNOWN_TEXT};
 
 /// The folders that `pushd` has left, the latest last.
@@ -60,41 +60,46 @@ pub(super) fn is_builtin(name: &str) -> bool {
     )
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// Returns the state after a failure, and why the command is opaque, if it is.
-    pub(super) fn builtin(&mut self, usage: &Usage<'_>) -> Result<(State, Option<&'static str>), Limit> {
-        let words: Vec<&str> = usage.words.iter().map(|word| word.text.as_str()).collect();
-        let operands = usage.operands.as_slice();
+    pub(super) fn builtin(&mut self, invocation: &Invocation<'_>) -> Result<(State, Option<&'static str>), Limit> {
+        let words: Vec<&str> = invocation.words.iter().map(|word| word.text.as_str()).collect();
+        let operands = invocation.operands.as_slice();
         let mut opaque = None;
-        match usage.program {
-            "cd" | "pushd" | "popd" => return Ok((self.change_directory(usage)?, None)),
-            "command" | "builtin" if !usage.traits.has(Trait::Inert) && !usage.commands.is_empty() => {
-                let command = usage.commands.concat();
-                return Ok((self.wrapped(usage.program, |machine| machine.program(&command, true))?, None));
+        match invocation.program {
+            "cd" | "pushd" | "popd" => return Ok((self.change_directory(invocation)?, None)),
+            "command" | "builtin" if !invocation.properties.has(Property::Inert) && !invocation.commands.is_empty() => {
+                let command = invocation.commands.concat();
+                return Ok((
+                    self.wrapped(invocation.program, |interpreter| interpreter.program(&command, true))?,
+                    None,
+                ));
             }
-            "export" | "declare" | "typeset" | "local" | "readonly" => self.declare(usage)?,
-            "unset" => operands.iter().try_for_each(|name| self.unset(name, usage.has("-f")))?,
+            "export" | "declare" | "typeset" | "local" | "readonly" => self.declare(invocation)?,
+            "unset" => operands.iter().try_for_each(|name| self.unset(name, invocation.has("-f")))?,
             "set" => self.set(&words)?,
             "shift" => self.shift(words.first().map_or(Some(1), |count| count.parse().ok()))?,
-            "shopt" if usage.has("-s") => {
+            "shopt" if invocation.has("-s") => {
                 operands
                     .iter()
                     .try_for_each(|option| self.store(&format!("shopt {option}"), Value::text("on"), false))?;
             }
-            "read" | "mapfile" | "readarray" => self.read(usage)?,
+            "read" | "mapfile" | "readarray" => self.read(invocation)?,
             "getopts" => {
                 ["OPTARG"].iter().chain(words.get(1)).try_for_each(|name| self.assign(name, Value::unknown()))?
             }
             "let" => words.iter().try_for_each(|word| self.arithmetic(word).map(drop))?,
-            "test" | "[" => self.test(usage.words)?,
-            "printf" => self.printf_assignments(usage)?,
+            "test" | "[" => self.test(invocation.words)?,
+            "printf" => self.printf_assignments(invocation)?,
             "eval" => {
                 let code = words.strip_prefix(&["--"]).unwrap_or(&words).join(" ");
-                opaque = self.wrapped("eval", |machine| machine.uncertain_code(&code))?;
+                opaque = self.wrapped("eval", |interpreter| interpreter.uncertain_code(&code))?;
             }
-            "source" | "." => opaque = self.source(usage)?,
+            "source" | "." => opaque = self.source(invocation)?,
             "trap" => match operands {
-                [code, _, ..] if code != "-" && !usage.has("-p") => self.traps.push((code.clone(), self.state.clone())),
+                [code, _, ..] if code != "-" && !invocation.has("-p") => {
+                    self.traps.push((code.clone(), self.state.clone()))
+                }
                 [only] if wild::has_unknown(only) => opaque = Some(UNKNOWN_CODE),
                 _ => {}
             },
@@ -102,27 +107,28 @@ impl Machine<'_> {
                 .iter()
                 .filter_map(|word| word.split_once('='))
                 .try_for_each(|(name, text)| self.define_alias(name, text))?,
-            "hash" => {
-                usage.value("-p").zip(operands.first()).map_or(Ok(()), |(file, name)| self.define_alias(name, file))?
-            }
-            "exit" => self.leave(|machine| &mut machine.exits)?,
+            "hash" => invocation
+                .value("-p")
+                .zip(operands.first())
+                .map_or(Ok(()), |(file, name)| self.define_alias(name, file))?,
+            "exit" => self.leave(|interpreter| &mut interpreter.exits)?,
             "break" | "continue" if words.is_empty() && self.place.in_loop => {
-                self.leave(|machine| &mut machine.jumps)?
+                self.leave(|interpreter| &mut interpreter.jumps)?
             }
             "break" | "continue" => drop(join(&mut self.budget, &mut self.jumps, &self.state, Join::All)?),
             "return" => self.leave_function()?,
             _ => {}
         }
         if self.output.is_some() {
-            let prints = matches!(usage.program, "echo" | "printf" | "command")
-                && !(usage.program == "printf" && usage.has("-v"));
+            let prints = matches!(invocation.program, "echo" | "printf" | "command")
+                && !(invocation.program == "printf" && invocation.has("-v"));
             let lists_settings = words.len() <= 1
-                && matches!(usage.program, "set" | "export" | "declare" | "alias")
+                && matches!(invocation.program, "set" | "export" | "declare" | "alias")
                 && operands.is_empty();
-            let printed = if prints || lists_settings { self.printed(usage)? } else { Stream::default() };
-            self.print_as(usage.program, printed)?;
+            let printed = if prints || lists_settings { self.printed(invocation)? } else { Stream::default() };
+            self.print_as(invocation.program, printed)?;
         }
-        let cannot_fail = matches!(usage.program, "true" | ":" | "export" | "echo");
+        let cannot_fail = matches!(invocation.program, "true" | ":" | "export" | "echo");
         Ok((if cannot_fail { self.cannot_fail() } else { self.may_fail() }?, opaque))
     }
 
@@ -137,11 +143,11 @@ impl Machine<'_> {
     }
 
     /// `-v` assigns the output, and `%n` a count to the variable that an operand names.
-    fn printf_assignments(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
-        if usage.may_hide_flag && !matches!(usage.words, [only] if only.expands_to == ExpandsTo::OneWord) {
+    fn printf_assignments(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
+        if invocation.may_hide_flag && !matches!(invocation.words, [only] if only.expands_to == ExpandsTo::OneWord) {
             self.evaluates_unknown()?;
         }
-        if let Some((format, names)) = usage.operands.split_first() {
+        if let Some((format, names)) = invocation.operands.split_first() {
             let is_count =
                 |rest: &str| rest.trim_start_matches(|c| "#'-+ .*0123456789hjlLtz".contains(c)).starts_with('n');
             if wild::is_wild(format) || format.split('%').skip(1).any(is_count) {
@@ -154,8 +160,8 @@ impl Machine<'_> {
                 }
             }
         }
-        let Some(name) = usage.value("-v") else { return Ok(()) };
-        let text = super::printf::printf(&usage.operands, &mut self.budget)?;
+        let Some(name) = invocation.value("-v") else { return Ok(()) };
+        let text = super::printf::printf(&invocation.operands, &mut self.budget)?;
         self.variable_name(name)?;
         match name.split_once('[') {
             Some((array, _)) => self.assign(array, Value::unknown()),
@@ -171,13 +177,13 @@ impl Machine<'_> {
         self.budget.spend(work * 2)
     }
 
-    fn change_directory(&mut self, usage: &Usage<'_>) -> Failed {
+    fn change_directory(&mut self, invocation: &Invocation<'_>) -> Failed {
         let from = self.folder().unwrap_or_else(|| UNKNOWN_TEXT.into());
         let before = self.state.clone();
-        let has_stack = usage.program != "cd" && self.pick(FOLDER_STACK)? != Value::Inherited;
+        let has_stack = invocation.program != "cd" && self.pick(FOLDER_STACK)? != Value::Inherited;
         let mut stack = if has_stack { self.items(FOLDER_STACK)? } else { Vec::new() };
-        let to = match (usage.program, usage.operands.first().map(String::as_str)) {
-            ("pushd" | "popd", _) if !usage.flags.is_empty() => UNKNOWN_TEXT.to_owned(),
+        let to = match (invocation.program, invocation.operands.first().map(String::as_str)) {
+            ("pushd" | "popd", _) if !invocation.flags.is_empty() => UNKNOWN_TEXT.to_owned(),
             ("pushd" | "popd", Some(place)) if place.starts_with('+') => UNKNOWN_TEXT.to_owned(),
             ("popd", _) | ("pushd", None) => stack.pop().unwrap_or_else(|| from.to_string()),
             (_, None) => self.value_text("HOME")?,
@@ -187,22 +193,22 @@ impl Machine<'_> {
             }
             (_, Some(folder)) => folder.to_owned(),
         };
-        if usage.program != "cd" {
-            stack.extend((usage.program == "pushd").then(|| from.to_string()));
+        if invocation.program != "cd" {
+            stack.extend((invocation.program == "pushd").then(|| from.to_string()));
             self.store(FOLDER_STACK, Value::Array(stack.into()), false)?;
         }
         self.change_folder(&to)?;
         self.store("OLDPWD", Value::Text(from), false)?;
         // Going back to where the shell has been does not fail.
-        let goes_back = usage.program == "popd" && before.get(FOLDER).is_some();
+        let goes_back = invocation.program == "popd" && before.get(FOLDER).is_some();
         Ok(if goes_back { before.as_ended() } else { before })
     }
 
-    fn declare(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
-        let exports = (usage.program == "export" && !usage.has("-n")) || usage.has("-x");
-        let is_scoped = matches!(usage.program, "local" | "declare" | "typeset") && !usage.has("-g");
-        for operand in &usage.operands {
-            if usage.has("-f") {
+    fn declare(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
+        let exports = (invocation.program == "export" && !invocation.has("-n")) || invocation.has("-x");
+        let is_scoped = matches!(invocation.program, "local" | "declare" | "typeset") && !invocation.has("-g");
+        for operand in &invocation.operands {
+            if invocation.has("-f") {
                 self.export(&function_key(operand))?;
                 continue;
             }
@@ -213,14 +219,14 @@ impl Machine<'_> {
             match text {
                 // The expansion of the word has assigned the array.
                 Some("(…)") => {}
-                Some(text) if usage.has("-n") && usage.program != "export" => {
+                Some(text) if invocation.has("-n") && invocation.program != "export" => {
                     self.store(name, Value::Reference(text.into()), false)?
                 }
-                Some(text) if usage.has("-i") => {
+                Some(text) if invocation.has("-i") => {
                     let number = self.number_text(text)?;
                     self.assign_named(name, Value::text(&number))?;
                 }
-                Some(text) if text.starts_with('(') && (usage.has("-a") || usage.has("-A")) => {
+                Some(text) if text.starts_with('(') && (invocation.has("-a") || invocation.has("-A")) => {
                     self.expand_again(text)?;
                     self.assign_named(name, Value::unknown())?;
                 }
@@ -231,10 +237,10 @@ impl Machine<'_> {
                 None if is_local => self.store(name, Value::Unset, false)?,
                 None => {}
             }
-            if usage.has("-l") || usage.has("-u") {
+            if invocation.has("-l") || invocation.has("-u") {
                 self.store(name, Value::unknown(), false)?;
             }
-            if ["-r", "-l", "-u"].iter().any(|flag| usage.has(flag)) || usage.program == "readonly" {
+            if ["-r", "-l", "-u"].iter().any(|flag| invocation.has(flag)) || invocation.program == "readonly" {
                 self.store(&read_only_key(name), Value::text("on"), false)?;
             }
             if exports && is_name(name) {
@@ -292,9 +298,9 @@ impl Machine<'_> {
     }
 
     /// `read` may get any line of the input.
-    fn read(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
-        let has_plain_lines =
-            !["-u", "-n", "-N"].iter().any(|flag| usage.has(flag)) && usage.value("-d").is_none_or(str::is_empty);
+    fn read(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
+        let has_plain_lines = !["-u", "-n", "-N"].iter().any(|flag| invocation.has(flag))
+            && invocation.value("-d").is_none_or(str::is_empty);
         let stdin =
             self.stdin.clone().filter(|stdin| has_plain_lines && !stdin.text.contains('\\') && !stdin.text.is_empty());
         let mut lines: Vec<&str> = stdin.iter().flat_map(|stdin| stdin.items()).take(MAX_LINES + 1).collect();
@@ -302,20 +308,22 @@ impl Machine<'_> {
             lines = vec![UNKNOWN_TEXT];
         }
         self.budget.spend(stdin.as_ref().map_or(0, |stdin| stdin.text.len()))?;
-        let name = usage.operands.first().map(String::as_str);
-        if usage.program != "read" {
+        let name = invocation.operands.first().map(String::as_str);
+        if invocation.program != "read" {
             return self
                 .assign_named(name.unwrap_or("MAPFILE"), Value::Array(lines.into_iter().map(str::to_owned).collect()));
         }
         let mut rest = self.choose(lines.len()).and_then(|pick| lines.get(pick).copied()).unwrap_or(UNKNOWN_TEXT);
         let separators = self.value_text("IFS")?;
         let is_blank = |c: char| c.is_whitespace() && separators.contains(c);
-        if let Some(array) = usage.value("-a") {
+        if let Some(array) = invocation.value("-a") {
             let items: Rc<[String]> =
                 rest.split(|c| separators.contains(c)).filter(|item| !item.is_empty()).map(str::to_owned).collect();
             return self.assign_named(array, Value::Array(items));
         }
-        let Some((last, others)) = usage.operands.split_last() else { return self.assign("REPLY", Value::text(rest)) };
+        let Some((last, others)) = invocation.operands.split_last() else {
+            return self.assign("REPLY", Value::text(rest));
+        };
         for name in others {
             rest = rest.trim_start_matches(is_blank);
             let unsplit = (rest, if wild::has_unknown(rest) { UNKNOWN_TEXT } else { "" });
@@ -326,13 +334,13 @@ impl Machine<'_> {
         self.assign_named(last, Value::text(rest.trim_matches(is_blank)))
     }
 
-    fn source(&mut self, usage: &Usage<'_>) -> Opacity {
-        let Some((file, arguments)) = usage.operands.split_first() else { return Ok(None) };
+    fn source(&mut self, invocation: &Invocation<'_>) -> Opacity {
+        let Some((file, arguments)) = invocation.operands.split_first() else { return Ok(None) };
         let outer = self.state.get(ARGUMENTS).cloned();
         if !arguments.is_empty() {
             self.set_arguments(arguments.to_vec())?;
         }
-        let opaque = self.wrapped(usage.program, |machine| machine.script(file, true))?;
+        let opaque = self.wrapped(invocation.program, |interpreter| interpreter.script(file, true))?;
         if !arguments.is_empty() {
             self.put(ARGUMENTS, outer)?;
         }

@@ -4,12 +4,12 @@ use std::mem::take;
 
 use super::program::USUAL_FOLDERS;
 use super::redirects::is_stdin;
-use super::{Failed, Machine, join};
+use super::{Failed, Interpreter, join};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{Join, Value};
 use crate::actions::bash::stream::{Certainty, Stream, add_sources, has_foreign_source};
 use crate::actions::bash::syntax;
-use crate::actions::programs::{Role, Trait, Usage};
+use crate::actions::programs::{Invocation, Property, Role};
 use crate::model::wild::{self, UNKNOWN_TEXT};
 
 pub(super) const UNKNOWN_CODE: &str = "the code that it runs is unknown";
@@ -30,7 +30,7 @@ const UNPARSED: &str = "the text does not parse";
 /// Why a command is opaque, if it is.
 pub(super) type Opacity = Result<Option<&'static str>, Limit>;
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// Runs marked text in this shell.
     pub(super) fn code(&mut self, text: &str) -> Failed {
         let parsed = syntax::parse(text, &mut self.budget)?;
@@ -48,7 +48,7 @@ impl Machine<'_> {
         if !parsed.complete {
             self.opaque(UNPARSED)?;
         }
-        self.nested(|machine| machine.text(&parsed.tree))
+        self.nested(|interpreter| interpreter.text(&parsed.tree))
     }
 
     /// bash decodes a prompt's escapes first, and `\044` is a dollar sign.
@@ -73,41 +73,41 @@ impl Machine<'_> {
     }
 
     /// Runs the code that a shell or an interpreter is given, or else its input.
-    pub(super) fn given_code(&mut self, usage: &Usage<'_>) -> Opacity {
-        let is_shell = !usage.traits.has(Trait::Interpreter);
+    pub(super) fn given_code(&mut self, invocation: &Invocation<'_>) -> Opacity {
+        let is_shell = !invocation.properties.has(Property::Interpreter);
         let mut opaque = None;
-        let mut has_work = !usage.commands.is_empty();
-        if usage.traits.has(Trait::Shell) {
-            self.start_shell(usage)?;
+        let mut has_work = !invocation.commands.is_empty();
+        if invocation.properties.has(Property::Shell) {
+            self.start_shell(invocation)?;
         }
-        for used in &usage.uses {
+        for used in &invocation.uses {
             let found = match used.role {
-                Role::Code => self.in_new_shell(|machine| machine.uncertain_code(&used.text))?,
+                Role::Code => self.in_new_shell(|interpreter| interpreter.uncertain_code(&used.text))?,
                 Role::Script => self.script(&used.text, is_shell)?,
                 Role::Inline => is_unknown_program(&used.text, &self.substituted).then_some(UNKNOWN_CODE),
                 _ => continue,
             };
             // `--rcfile` comes before the shell's work, and is not the work.
-            has_work |= used.is_operand || used.role != Role::Script || !usage.has("--rcfile");
+            has_work |= used.is_operand || used.role != Role::Script || !invocation.has("--rcfile");
             opaque = opaque.or(found);
         }
         if let Some(module) =
-            usage.value("-m").filter(|_| !self.files.is_empty() && usage.program.starts_with("python"))
+            invocation.value("-m").filter(|_| !self.files.is_empty() && invocation.program.starts_with("python"))
         {
             opaque = opaque.or(self.script(&(module.replace('.', "/") + ".py"), false)?);
         }
-        if !has_work && (usage.traits.has(Trait::Shell) || !is_shell) {
+        if !has_work && (invocation.properties.has(Property::Shell) || !is_shell) {
             opaque = opaque.or(self.script("-", is_shell)?);
         }
         Ok(opaque)
     }
 
-    fn start_shell(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
+    fn start_shell(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
         let takes_name =
-            usage.uses.iter().any(|used| used.is_operand && matches!(used.role, Role::Code | Role::Script));
-        let mut operands = usage.operands.iter().skip(usize::from(takes_name && usage.has("-c"))).cloned();
+            invocation.uses.iter().any(|used| used.is_operand && matches!(used.role, Role::Code | Role::Script));
+        let mut operands = invocation.operands.iter().skip(usize::from(takes_name && invocation.has("-c"))).cloned();
         let name = if takes_name { operands.next() } else { None };
-        self.store("0", Value::text(name.as_deref().unwrap_or(usage.program)), false)?;
+        self.store("0", Value::text(name.as_deref().unwrap_or(invocation.program)), false)?;
         self.set_arguments(operands.collect())?;
         if self.is_set("BASH_ENV") {
             let file = self.value_text("BASH_ENV")?;
@@ -122,9 +122,9 @@ impl Machine<'_> {
 
     fn in_new_shell(&mut self, run: impl FnOnce(&mut Self) -> Opacity) -> Opacity {
         let mut opaque = None;
-        self.subshell(|machine| {
-            opaque = run(machine)?;
-            machine.may_fail()
+        self.subshell(|interpreter| {
+            opaque = run(interpreter)?;
+            interpreter.may_fail()
         })?;
         Ok(opaque)
     }
@@ -161,19 +161,23 @@ impl Machine<'_> {
     }
 
     /// Follows the commands that the text hands to a program in variables such as `GIT_SSH_COMMAND`.
-    pub(super) fn helper_commands(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
-        if !self.has_exports || !matches!(usage.program, "git" | "man" | "crontab" | "visudo" | "sudoedit" | "rsync") {
+    pub(super) fn helper_commands(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
+        if !self.has_exports
+            || !matches!(invocation.program, "git" | "man" | "crontab" | "visudo" | "sudoedit" | "rsync")
+        {
             return Ok(());
         }
         for name in HELPER_VARIABLES {
             if let Value::Text(code) = self.pick(name)?
                 && !wild::has_unknown(&code)
             {
-                self.subshell(|machine| {
-                    machine.put(name, None)?;
-                    machine.place.shell += 1;
-                    machine
-                        .capturing(|machine| machine.wrapped(usage.program, |machine| machine.code(&code)))
+                self.subshell(|interpreter| {
+                    interpreter.put(name, None)?;
+                    interpreter.place.shell += 1;
+                    interpreter
+                        .capturing(|interpreter| {
+                            interpreter.wrapped(invocation.program, |interpreter| interpreter.code(&code))
+                        })
                         .map(|(failed, _)| failed)
                 })?;
             }
@@ -182,8 +186,8 @@ impl Machine<'_> {
     }
 
     /// Follows a program that this call has written.
-    pub(super) fn written_program(&mut self, name: &str, usage: &Usage<'_>) -> Opacity {
-        if self.files.is_empty() || wild::is_wild(usage.program) {
+    pub(super) fn written_program(&mut self, name: &str, invocation: &Invocation<'_>) -> Opacity {
+        if self.files.is_empty() || wild::is_wild(invocation.program) {
             return Ok(None);
         }
         let mut versions = Vec::new();
@@ -194,11 +198,13 @@ impl Machine<'_> {
         }
         let mut opaque = None;
         for version in versions {
-            let found = self.in_new_shell(|machine| {
-                machine.place.shell += 1;
-                machine.store("0", Value::text(name), false)?;
-                machine.set_arguments(usage.words.iter().map(|word| word.text.clone()).collect())?;
-                machine.wrapped(usage.program, |machine| machine.stream_code(&version, is_shell_script(&version.text)))
+            let found = self.in_new_shell(|interpreter| {
+                interpreter.place.shell += 1;
+                interpreter.store("0", Value::text(name), false)?;
+                interpreter.set_arguments(invocation.words.iter().map(|word| word.text.clone()).collect())?;
+                interpreter.wrapped(invocation.program, |interpreter| {
+                    interpreter.stream_code(&version, is_shell_script(&version.text))
+                })
             })?;
             opaque = opaque.or(found);
         }
@@ -220,14 +226,14 @@ impl Machine<'_> {
     /// A trap may fire at any time after it is set, so it sees the values of then and of now.
     pub(super) fn run_traps(&mut self) -> Result<(), Limit> {
         for (code, when_set) in take(&mut self.traps) {
-            self.subshell(|machine| {
-                join(&mut machine.budget, &mut machine.state, &when_set, Join::Known)?;
-                if let Some(reason) =
-                    machine.wrapped("trap", |machine| machine.perhaps(|machine| machine.uncertain_code(&code)))?
-                {
-                    machine.opaque(reason)?;
+            self.subshell(|interpreter| {
+                join(&mut interpreter.budget, &mut interpreter.state, &when_set, Join::Known)?;
+                if let Some(reason) = interpreter.wrapped("trap", |interpreter| {
+                    interpreter.perhaps(|interpreter| interpreter.uncertain_code(&code))
+                })? {
+                    interpreter.opaque(reason)?;
                 }
-                machine.may_fail()
+                interpreter.may_fail()
             })?;
         }
         Ok(())
@@ -242,7 +248,8 @@ fn is_unknown_program(code: &str, sources: &[String]) -> bool {
 
 fn is_shell_script(text: &str) -> bool {
     let Some(line) = text.strip_prefix("#!").and_then(|rest| rest.lines().next()) else { return true };
-    let runs_other_code =
-        |word: &str| Usage::of(super::targets::last_segment(word), &[], None).traits.has(Trait::Interpreter);
+    let runs_other_code = |word: &str| {
+        Invocation::of(super::targets::last_segment(word), &[], None).properties.has(Property::Interpreter)
+    };
     !line.split_whitespace().take(3).any(runs_other_code)
 }

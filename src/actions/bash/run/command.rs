@@ -3,13 +3,13 @@
 use std::mem::take;
 
 use super::functions::function_key;
-use super::{Failed, Machine};
+use super::{Failed, Interpreter};
 use crate::actions::bash::state::Value;
 use crate::actions::bash::syntax::{Assignment, Part, Redirect, Word, name_length};
 use crate::actions::programs::Arg;
 use crate::model::wild::CLASS;
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], redirects: &[Redirect]) -> Failed {
         let outer = take(&mut self.substituted);
         let args = self.words(words)?;
@@ -26,8 +26,8 @@ impl Machine<'_> {
         let failed = if args.is_empty() {
             self.bare_assignments(assignments, redirects)?
         } else {
-            self.redirected(redirects, |machine| {
-                machine.with_assignments(assignments, |machine| machine.named_command(words, &args))
+            self.redirected(redirects, |interpreter| {
+                interpreter.with_assignments(assignments, |interpreter| interpreter.named_command(words, &args))
             })?
         };
         if matches!(args.as_slice(), [only] if only.text == "exec") {
@@ -43,7 +43,7 @@ impl Machine<'_> {
             let value = self.assigned(assignment)?;
             self.assign(&assignment.name, value)?;
         }
-        self.redirected(redirects, |machine| machine.may_fail())?;
+        self.redirected(redirects, |interpreter| interpreter.may_fail())?;
         if self.step == first_step { self.cannot_fail() } else { self.may_fail() }
     }
 

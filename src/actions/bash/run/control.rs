@@ -4,7 +4,7 @@ use std::mem::{replace, take};
 use std::rc::Rc;
 
 use super::variables::EXIT_ON_ERROR;
-use super::{Failed, Machine, join};
+use super::{Failed, Interpreter, join};
 use crate::actions::bash::limits::{Budget, Limit};
 use crate::actions::bash::state::{Join, NUMBER, State, Value};
 use crate::actions::bash::stream::Stream;
@@ -43,13 +43,13 @@ impl Outcomes {
     }
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn list(&mut self, list: &[Statement]) -> Failed {
         let mut failed = self.state.as_ended();
         for chain in list.chunk_by(|_, next| next.link != Link::Then) {
             self.merge(&failed)?;
             failed = if chain.last().is_some_and(|last| last.background) {
-                self.forked(|machine| machine.chain(chain))?;
+                self.forked(|interpreter| interpreter.chain(chain))?;
                 self.state.as_ended()
             } else {
                 self.chain(chain)?
@@ -91,7 +91,7 @@ impl Machine<'_> {
                 Link::And => self.state = succeeded.take(&self.state, &mut self.budget)?,
                 Link::Then | Link::Pipe => {}
             }
-            let run = |machine: &mut Self| machine.tested(|machine| machine.pipeline(pipeline));
+            let run = |interpreter: &mut Self| interpreter.tested(|interpreter| interpreter.pipeline(pipeline));
             let failure = if is_certain && first.link != Link::Or { run(self) } else { self.perhaps(run) }?;
             failed.add(failure, &mut self.budget)?;
             succeeded.add(self.state.clone(), &mut self.budget)?;
@@ -103,12 +103,12 @@ impl Machine<'_> {
 
     fn pipeline(&mut self, pipeline: &[Statement]) -> Failed {
         let failed = match pipeline {
-            [only] if only.negated => self.tested(|machine| machine.statement(only))?,
+            [only] if only.negated => self.tested(|interpreter| interpreter.statement(only))?,
             [only] => self.statement(only)?,
             _ => {
                 let outer = self.stdin.clone();
                 for (index, stage) in pipeline.iter().enumerate() {
-                    let run = |machine: &mut Self| machine.forked(|machine| machine.statement(stage));
+                    let run = |interpreter: &mut Self| interpreter.forked(|interpreter| interpreter.statement(stage));
                     if index + 1 == pipeline.len() {
                         run(self)?;
                     } else {
@@ -155,21 +155,21 @@ impl Machine<'_> {
             list.iter().all(prints_only_on_success) && list.iter().skip(1).all(|next| next.link == Link::Or);
         let pick = if are_alternatives { self.choose(list.len()) } else { None };
         let list = pick.and_then(|pick| list.get(pick..=pick)).unwrap_or(list);
-        let run = |machine: &mut Self| match list {
+        let run = |interpreter: &mut Self| match list {
             [Statement { command: Command::Simple { assignments, words }, redirects, .. }]
                 if assignments.is_empty() && words.is_empty() =>
             {
-                machine.nested(|machine| machine.print_input(redirects))
+                interpreter.nested(|interpreter| interpreter.print_input(redirects))
             }
-            _ => machine.tested(|machine| machine.inner(list)),
+            _ => interpreter.tested(|interpreter| interpreter.inner(list)),
         };
-        let (_, printed) = self.capturing(|machine| machine.subshell(run))?;
+        let (_, printed) = self.capturing(|interpreter| interpreter.subshell(run))?;
         self.substituted = substituted;
         Ok(printed)
     }
 
     fn inner(&mut self, list: &[Statement]) -> Failed {
-        self.nested(|machine| machine.list(list))
+        self.nested(|interpreter| interpreter.list(list))
     }
 
     fn loop_body(&mut self, body: &List) -> Failed {
@@ -180,11 +180,11 @@ impl Machine<'_> {
     }
 
     fn statement(&mut self, statement: &Statement) -> Failed {
-        self.each_possibility(|machine| {
-            machine.budget.spend(STATEMENT_COST)?;
+        self.each_possibility(|interpreter| {
+            interpreter.budget.spend(STATEMENT_COST)?;
             match &statement.command {
-                Command::Simple { assignments, words } => machine.simple(assignments, words, &statement.redirects),
-                command => machine.redirected(&statement.redirects, |machine| machine.compound(command)),
+                Command::Simple { assignments, words } => interpreter.simple(assignments, words, &statement.redirects),
+                command => interpreter.redirected(&statement.redirects, |interpreter| interpreter.compound(command)),
             }
         })
     }
@@ -193,23 +193,23 @@ impl Machine<'_> {
         match command {
             Command::Simple { .. } => {}
             Command::Group(body) => return self.inner(body),
-            Command::Subshell(body) => self.subshell(|machine| machine.inner(body))?,
+            Command::Subshell(body) => self.subshell(|interpreter| interpreter.inner(body))?,
             Command::Coproc { name, body } => {
-                self.forked(|machine| {
-                    machine.stdin = Some(Rc::new(Stream::unknown()));
-                    machine.inner(body)
+                self.forked(|interpreter| {
+                    interpreter.stdin = Some(Rc::new(Stream::unknown()));
+                    interpreter.inner(body)
                 })?;
                 name.iter().try_for_each(|name| self.assign(name, Value::unknown()))?;
             }
-            Command::Timed(body) => return self.wrapped("time", |machine| machine.list(body)),
+            Command::Timed(body) => return self.wrapped("time", |interpreter| interpreter.list(body)),
             Command::If { branches, otherwise } => self.branch(branches, otherwise)?,
-            Command::While { condition, until, body } => self.repeat(None, |machine| {
-                let mut leaves = machine.tested(|machine| machine.inner(condition))?;
+            Command::While { condition, until, body } => self.repeat(None, |interpreter| {
+                let mut leaves = interpreter.tested(|interpreter| interpreter.inner(condition))?;
                 if *until {
-                    std::mem::swap(&mut leaves, &mut machine.state);
+                    std::mem::swap(&mut leaves, &mut interpreter.state);
                 }
-                join(&mut machine.budget, &mut machine.jumps, &leaves, Join::All)?;
-                machine.loop_body(body)
+                join(&mut interpreter.budget, &mut interpreter.jumps, &leaves, Join::All)?;
+                interpreter.loop_body(body)
             })?,
             Command::For { name, words, body } => self.for_each(name, words.as_deref(), body)?,
             Command::Case { subject, arms } => self.case(subject, arms)?,
@@ -229,7 +229,7 @@ impl Machine<'_> {
     fn branch(&mut self, branches: &[(List, List)], otherwise: &List) -> Result<(), Limit> {
         let mut after = self.state.as_ended();
         for (condition, body) in branches {
-            let failed = self.tested(|machine| machine.inner(condition))?;
+            let failed = self.tested(|interpreter| interpreter.inner(condition))?;
             self.arm(body, &mut after)?;
             self.state = failed;
         }
@@ -239,7 +239,7 @@ impl Machine<'_> {
 
     /// Runs a body that bash may skip, and adds the state at its end to `after`.
     fn arm(&mut self, body: &List, after: &mut State) -> Result<(), Limit> {
-        let failed = self.perhaps(|machine| machine.inner(body))?;
+        let failed = self.perhaps(|interpreter| interpreter.inner(body))?;
         self.merge(&failed)?;
         join(&mut self.budget, after, &self.state, Join::All).map(drop)
     }
@@ -281,9 +281,9 @@ impl Machine<'_> {
         }
         let outer = replace(&mut self.jumps, self.state.as_ended());
         for item in &items {
-            let round = |machine: &mut Self| {
-                machine.assign(name, Value::text(item))?;
-                machine.loop_body(body)
+            let round = |interpreter: &mut Self| {
+                interpreter.assign(name, Value::text(item))?;
+                interpreter.loop_body(body)
             };
             if wild::is_wild(item) {
                 self.repeat(rounds, round)?;

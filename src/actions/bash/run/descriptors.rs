@@ -1,6 +1,6 @@
 //! Linux opens the file behind /dev/fd/N anew, so `echo x 3<file >/dev/fd/3` writes `file`.
 
-use super::Machine;
+use super::Interpreter;
 use crate::model::Path;
 
 /// The first descriptor that bash picks for `{name}<file`.
@@ -13,7 +13,7 @@ pub(super) struct OpenFile {
     pub path: Option<Path>,
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// The file that is open for reading on this descriptor, if any is.
     pub(super) fn open_file(&mut self, number: u32) -> Option<Option<Path>> {
         // A passed limit shows again at the next charge.

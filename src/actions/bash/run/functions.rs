@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::{Failed, Machine, join};
+use super::{Failed, Interpreter, join};
 use crate::actions::bash::escapes::single_quoted;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{ARGUMENTS, Join, State, Value};
@@ -54,7 +54,7 @@ fn alias_key(name: &str) -> String {
     ["alias ", name].concat()
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn define(&mut self, function: &Arc<Function>) -> Result<(), Limit> {
         self.store(&function_key(&function.name), Value::Function(function.clone()), false)?;
         self.budget.spend(1024)?;
@@ -135,7 +135,7 @@ impl Machine<'_> {
                 {
                     self.store(&function_key(&later.name), Value::Function(later.clone()), false)?;
                 }
-                self.subshell(|machine| machine.call(&function, &[Arg::new(UNKNOWN_TEXT)]))?;
+                self.subshell(|interpreter| interpreter.call(&function, &[Arg::new(UNKNOWN_TEXT)]))?;
             }
         }
         self.actions.iter_mut().skip(first_action).for_each(|action| action.runs = Runs::Perhaps);
@@ -156,7 +156,7 @@ impl Machine<'_> {
         let code = args.iter().fold(text.to_string(), |code, arg| code + " " + &single_quoted(&arg.text));
         self.functions.active_aliases.push(name.to_owned());
         let before = self.state.clone();
-        let failed = self.nested(|machine| machine.perhaps(|machine| machine.code(&code)))?;
+        let failed = self.nested(|interpreter| interpreter.perhaps(|interpreter| interpreter.code(&code)))?;
         let after = replace(&mut self.state, before);
         self.functions.active_aliases.pop();
         self.merge(&failed)?;

@@ -1,6 +1,6 @@
 //! What the shell does without a command, shown as the builtin that does the same.
 
-use super::Machine;
+use super::Interpreter;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::syntax::is_name;
 use crate::actions::programs::Arg;
@@ -15,7 +15,7 @@ pub(super) fn is_environment(name: &str) -> bool {
         || STARTS.iter().any(|start| name.starts_with(start))
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// Notes that bash evaluates text that is not known. That may run code, as `a[$(command)]` does.
     pub fn evaluates_unknown(&mut self) -> Result<(), Limit> {
         let is_let = |last: &Action| last.command.as_ref().is_some_and(|command| command.program == "let");

@@ -1,21 +1,21 @@
 //! Links that the call itself makes. A path that passes through one counts under both names.
 
-use super::Machine;
+use super::Interpreter;
 use crate::actions::bash::limits::Limit;
-use crate::actions::programs::{Role, Usage};
+use crate::actions::programs::{Invocation, Role};
 use crate::model::{Access, Action, Path, Target};
 
 /// A path with more names than this has an unknown one too.
 const MAX_NAMES: usize = 16;
 
-impl Machine<'_> {
-    pub(super) fn note_links(&mut self, usage: &Usage<'_>) {
-        for into in usage.uses.iter().filter(|used| used.role == Role::Into) {
-            for (source, link) in self.copies(usage, into) {
+impl Interpreter<'_> {
+    pub(super) fn note_links(&mut self, invocation: &Invocation<'_>) {
+        for into in invocation.uses.iter().filter(|used| used.role == Role::Into) {
+            for (source, link) in self.copies(invocation, into) {
                 let Some((source, link)) = source.filter(|it| it.role == Role::Link).zip(self.path(&link)) else {
                     continue;
                 };
-                let target = if usage.has("-s") && !usage.has("-r") {
+                let target = if invocation.has("-s") && !invocation.has("-r") {
                     Path::resolve(&source.text, link.as_str().rsplit_once('/').map(|(folder, _)| folder))
                 } else {
                     self.path(&source.text)

@@ -3,9 +3,9 @@
 use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Machine;
+use super::Interpreter;
 use super::targets::last_segment;
-use crate::actions::programs::{Arg, Usage};
+use crate::actions::programs::{Arg, Invocation};
 use crate::model::wild::{self, UNKNOWN_TEXT};
 
 /// The texts that substitutions are taken to print. They are known by their hashes, wherever
@@ -26,12 +26,12 @@ impl Outputs {
     }
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// In some runs of the command, its words without a part of the program's or subcommand's name
     /// that may be missing.
-    pub(super) fn without_missing_name(&mut self, args: &[Arg], usage: &Usage<'_>) -> Option<Vec<Arg>> {
+    pub(super) fn without_missing_name(&mut self, args: &[Arg], invocation: &Invocation<'_>) -> Option<Vec<Arg>> {
         let is_subcommand = |arg: &Arg| {
-            usage.subcommand.as_ref().is_some_and(|name| name.starts_with(&arg.text) || name.ends_with(&arg.text))
+            invocation.subcommand.as_ref().is_some_and(|name| name.starts_with(&arg.text) || name.ends_with(&arg.text))
         };
         for (at, arg) in args.iter().enumerate().filter(|(at, arg)| *at == 0 || is_subcommand(arg)) {
             let Some(left) = self.what_may_be_left(arg) else { continue };

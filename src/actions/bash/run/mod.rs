@@ -33,7 +33,7 @@ use crate::model::{Action, Frame, Path, wild};
 /// The state in which a command has failed.
 type Failed = Result<State, Limit>;
 
-pub(super) struct Machine<'a> {
+pub(super) struct Interpreter<'a> {
     pub start: Start<'a>,
     /// The starting folder as marked text.
     first_folder: Rc<str>,
@@ -85,7 +85,7 @@ struct Place {
     names_filled_in: bool,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Interpreter<'a> {
     pub fn new(start: Start<'a>) -> Self {
         Self {
             start,
@@ -119,12 +119,12 @@ impl<'a> Machine<'a> {
         if wild::is_wild(text) {
             self.opaque("the text holds a Unicode noncharacter")?;
         }
-        self.subshell(|machine| {
-            let failed = machine.code(&wild::literal(text))?;
-            let succeeded = machine.state.clone();
-            machine.merge(&failed)?;
-            machine.note_changed_environment()?;
-            machine.state = succeeded;
+        self.subshell(|interpreter| {
+            let failed = interpreter.code(&wild::literal(text))?;
+            let succeeded = interpreter.state.clone();
+            interpreter.merge(&failed)?;
+            interpreter.note_changed_environment()?;
+            interpreter.state = succeeded;
             Ok(failed)
         })?;
         self.uncalled_functions()?;

@@ -1,13 +1,13 @@
 //! What a command prints, where its words tell.
 
-use super::Machine;
+use super::Interpreter;
 use super::printf::{echo, printf};
 use super::redirects::is_stdin;
 use super::targets::last_segment;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::NUMBER;
 use crate::actions::bash::stream::{Stream, add_sources};
-use crate::actions::programs::{Role, Trait, Usage};
+use crate::actions::programs::{Invocation, Property, Role};
 use crate::model::path::is_under;
 use crate::model::wild::{self, ANY_NAME, CLASS, STAR, UNKNOWN, UNKNOWN_TEXT};
 
@@ -17,7 +17,7 @@ const SET_UP_COMMANDS: &str = "ssh-agent,dircolors,brew shellenv,conda shell.bas
     nodenv init,opam env,pyenv init,pyenv virtualenv-init,rbenv init,starship init,zoxide init,\
     docker completion,gh completion,helm completion,kubectl completion,npm completion";
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// Prints the text as the output of this program, and so of all that feed it.
     pub(super) fn print_as(&mut self, program: &str, mut printed: Stream) -> Result<(), Limit> {
         add_sources(&mut printed.sources, &self.sources());
@@ -25,60 +25,60 @@ impl Machine<'_> {
         self.print(printed)
     }
 
-    pub(super) fn printed(&mut self, usage: &Usage<'_>) -> Result<Stream, Limit> {
-        let operands = usage.operands.as_slice();
+    pub(super) fn printed(&mut self, invocation: &Invocation<'_>) -> Result<Stream, Limit> {
+        let operands = invocation.operands.as_slice();
         let lines = |line: &dyn Fn(&str) -> String| {
             Stream::exact(operands.iter().map(|text| line(text) + "\n").collect::<String>())
         };
-        if let Some(listing) = &usage.listing {
+        if let Some(listing) = &invocation.listing {
             return Ok(Stream::listing(listing.clone()));
         }
-        Ok(match usage.program {
-            _ if usage.traits.has(Trait::Rewrites) => Stream::unknown(),
-            _ if usage.traits.has(Trait::Quiet) => Stream::default(),
-            _ if usage.traits.has(Trait::Lists) => listing(usage),
+        Ok(match invocation.program {
+            _ if invocation.properties.has(Property::Rewrites) => Stream::unknown(),
+            _ if invocation.properties.has(Property::Quiet) => Stream::default(),
+            _ if invocation.properties.has(Property::Lists) => listing(invocation),
             // Like the text of a sourced file, it is trusted and not seen.
-            _ if prints_set_up(usage) => Stream::default(),
-            "git" if usage.subcommand.as_deref() == Some("rev-parse") => self.git_folder(usage),
-            "echo" => Stream::exact(echo(usage.words)),
+            _ if prints_set_up(invocation) => Stream::default(),
+            "git" if invocation.subcommand.as_deref() == Some("rev-parse") => self.git_folder(invocation),
+            "echo" => Stream::exact(echo(invocation.words)),
             "printf" => Stream::exact(printf(operands, &mut self.budget)?),
-            "cat" => self.input_text(usage)?,
+            "cat" => self.input_text(invocation)?,
             "tee" => self.stdin.as_deref().cloned().unwrap_or_else(Stream::unknown),
             "yes" => Stream::listing(if operands.is_empty() { "y".to_owned() } else { operands.join(" ") } + "\n"),
             "pwd" => Stream::exact(self.folder().as_deref().unwrap_or(UNKNOWN_TEXT).to_owned() + "\n"),
-            "mktemp" => Stream::exact(self.temporary_name(usage)? + "\n"),
+            "mktemp" => Stream::exact(self.temporary_name(invocation)? + "\n"),
             "dirname" => lines(&dirname),
-            "basename" if !usage.has("-a") && !usage.has("-s") => Stream::exact(basename(operands) + "\n"),
+            "basename" if !invocation.has("-a") && !invocation.has("-s") => Stream::exact(basename(operands) + "\n"),
             "which" => lines(&|name| format!("/{UNKNOWN}/{name}")),
-            "command" | "type" if usage.has("-v") || usage.has("-p") || usage.has("-P") => {
+            "command" | "type" if invocation.has("-v") || invocation.has("-p") || invocation.has("-P") => {
                 lines(&|name| format!("{UNKNOWN}/{name}"))
             }
-            "realpath" | "readlink" if is_canonical(usage) => {
+            "realpath" | "readlink" if is_canonical(invocation) => {
                 let paths = operands
                     .iter()
                     .map(|text| self.path(text).map_or(UNKNOWN_TEXT.to_owned(), |path| path.into_string()));
                 Stream::exact(paths.map(|path| path + "\n").collect::<String>())
             }
-            "seq" | "pgrep" | "pidof" | "nproc" if prints_numbers(usage) => Stream::listing(format!("{NUMBER}\n")),
+            "seq" | "pgrep" | "pidof" | "nproc" if prints_numbers(invocation) => Stream::listing(format!("{NUMBER}\n")),
             "wc" if operands.is_empty()
-                && usage.flags.len() == 1
-                && ["-l", "-w", "-c", "-m"].iter().any(|flag| usage.has(flag)) =>
+                && invocation.flags.len() == 1
+                && ["-l", "-w", "-c", "-m"].iter().any(|flag| invocation.has(flag)) =>
             {
                 Stream::exact(format!("{NUMBER}\n"))
             }
-            "date" => date(usage),
+            "date" => date(invocation),
             "whoami" | "hostname" | "uuidgen" => Stream::exact(format!("{STAR}\n")),
-            _ if usage.traits.has(Trait::Filter) && !usage.traits.has(Trait::Recursive) => {
-                self.input_text(usage)?.doubted()
+            _ if invocation.properties.has(Property::Filter) && !invocation.properties.has(Property::Recursive) => {
+                self.input_text(invocation)?.doubted()
             }
             _ => Stream::unknown(),
         })
     }
 
     /// The files that the program reads, one after another, or else its input.
-    fn input_text(&mut self, usage: &Usage<'_>) -> Result<Stream, Limit> {
+    fn input_text(&mut self, invocation: &Invocation<'_>) -> Result<Stream, Limit> {
         let mut files: Vec<&str> =
-            usage.uses.iter().filter(|used| used.is_operand).map(|used| used.text.as_str()).collect();
+            invocation.uses.iter().filter(|used| used.is_operand).map(|used| used.text.as_str()).collect();
         if files.is_empty() {
             files.push("-");
         }
@@ -97,11 +97,11 @@ impl Machine<'_> {
     }
 
     /// Within the project, the top of the repository is taken to be the project's root.
-    fn git_folder(&mut self, usage: &Usage<'_>) -> Stream {
+    fn git_folder(&mut self, invocation: &Invocation<'_>) -> Stream {
         let project = wild::literal(self.start.project);
-        let asks_for_top = matches!(usage.flags.as_slice(), [.., last] if last.name == "--show-toplevel")
-            && usage.flags.iter().rev().skip(1).all(|flag| flag.name == "-C")
-            && usage.operands.is_empty();
+        let asks_for_top = matches!(invocation.flags.as_slice(), [.., last] if last.name == "--show-toplevel")
+            && invocation.flags.iter().rev().skip(1).all(|flag| flag.name == "-C")
+            && invocation.operands.is_empty();
         let is_elsewhere = self.place.remote || self.is_set("GIT_DIR") || self.is_set("GIT_WORK_TREE");
         if asks_for_top && !is_elsewhere && self.folder().is_some_and(|folder| is_under(&folder, &project)) {
             Stream::exact(format!("{project}\n"))
@@ -111,47 +111,56 @@ impl Machine<'_> {
     }
 
     /// The template stands for the fresh name.
-    fn temporary_name(&mut self, usage: &Usage<'_>) -> Result<String, Limit> {
-        let template = usage.operands.first();
+    fn temporary_name(&mut self, invocation: &Invocation<'_>) -> Result<String, Limit> {
+        let template = invocation.operands.first();
         let name =
-            [template.map_or("tmp.XXXXXXXXXX", String::as_str), usage.value("--suffix").unwrap_or_default()].concat();
-        let folder = match usage.value("-p").or(usage.value("--tmpdir")) {
+            [template.map_or("tmp.XXXXXXXXXX", String::as_str), invocation.value("--suffix").unwrap_or_default()]
+                .concat();
+        let folder = match invocation.value("-p").or(invocation.value("--tmpdir")) {
             Some(folder) => folder.to_owned(),
-            None if template.is_some() && !usage.has("-t") && !usage.has("--tmpdir") => return Ok(name),
+            None if template.is_some() && !invocation.has("-t") && !invocation.has("--tmpdir") => return Ok(name),
             None => self.value_text("TMPDIR")?,
         };
         Ok(format!("{}/{name}", if folder.is_empty() { "/tmp" } else { &folder }))
     }
 }
 
-fn prints_set_up(usage: &Usage<'_>) -> bool {
-    let words = || [usage.program].into_iter().chain(usage.words.iter().map(|word| word.text.as_str()));
+fn prints_set_up(invocation: &Invocation<'_>) -> bool {
+    let words = || [invocation.program].into_iter().chain(invocation.words.iter().map(|word| word.text.as_str()));
     let starts_with = |command: &str| command.split(' ').eq(words().take(command.split(' ').count()));
     // They may copy a word into their code.
     SET_UP_COMMANDS.split(',').any(starts_with)
         && words().all(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.=".contains(c)))
 }
 
-fn prints_numbers(usage: &Usage<'_>) -> bool {
-    if usage.program == "seq" { usage.flags.is_empty() } else { !["-l", "-a", "-d"].iter().any(|flag| usage.has(flag)) }
+fn prints_numbers(invocation: &Invocation<'_>) -> bool {
+    if invocation.program == "seq" {
+        invocation.flags.is_empty()
+    } else {
+        !["-l", "-a", "-d"].iter().any(|flag| invocation.has(flag))
+    }
 }
 
-fn is_canonical(usage: &Usage<'_>) -> bool {
-    let resolves = usage.program == "realpath" || ["-f", "-e", "-m"].iter().any(|flag| usage.has(flag));
-    resolves && !usage.has("--relative-to") && !usage.has("--relative-base")
+fn is_canonical(invocation: &Invocation<'_>) -> bool {
+    let resolves = invocation.program == "realpath" || ["-f", "-e", "-m"].iter().any(|flag| invocation.has(flag));
+    resolves && !invocation.has("--relative-to") && !invocation.has("--relative-base")
 }
 
 /// The names that `ls`, `grep -l` or `git ls-files` may print.
-fn listing(usage: &Usage<'_>) -> Stream {
+fn listing(invocation: &Invocation<'_>) -> Stream {
     let mut text = String::new();
-    for used in usage.uses.iter().filter(|used| used.is_operand && matches!(used.role, Role::Read | Role::List)) {
+    for used in invocation.uses.iter().filter(|used| used.is_operand && matches!(used.role, Role::Read | Role::List)) {
         let name = &used.text;
-        let is_file = used.role == Role::Read && !used.recursive && !usage.traits.has(Trait::Recursive);
+        let is_file = used.role == Role::Read && !used.recursive && !invocation.properties.has(Property::Recursive);
         text += &match name.as_str() {
-            _ if is_file || (usage.program == "ls" && (usage.has("-d") || wild::is_wild(name))) => format!("{name}\n"),
-            _ if used.recursive || usage.traits.has(Trait::Recursive) => format!("{name}/{UNKNOWN}/{ANY_NAME}\n"),
+            _ if is_file || (invocation.program == "ls" && (invocation.has("-d") || wild::is_wild(name))) => {
+                format!("{name}\n")
+            }
+            _ if used.recursive || invocation.properties.has(Property::Recursive) => {
+                format!("{name}/{UNKNOWN}/{ANY_NAME}\n")
+            }
             // Of a folder, `ls` prints the bare names.
-            "." => format!("{}\n", if usage.has("-a") || usage.has("-A") { ANY_NAME } else { STAR }),
+            "." => format!("{}\n", if invocation.has("-a") || invocation.has("-A") { ANY_NAME } else { STAR }),
             _ => format!("{name}\n{ANY_NAME}\n"),
         };
     }
@@ -180,8 +189,8 @@ fn basename(operands: &[String]) -> String {
 }
 
 /// A date without a slash, as in the name of a backup, is neither a path of its own nor code.
-fn date(usage: &Usage<'_>) -> Stream {
-    let format = usage.words.iter().find_map(|word| word.text.strip_prefix('+')).unwrap_or("%a");
+fn date(invocation: &Invocation<'_>) -> Stream {
+    let format = invocation.words.iter().find_map(|word| word.text.strip_prefix('+')).unwrap_or("%a");
     let (start, fields) = format.split_once('%').unwrap_or((format, ""));
     let is_plain = format.chars().all(|c| c.is_ascii_alphanumeric() || "%-_:. ".contains(c))
         && fields.split('%').all(|field| field.starts_with(|c| "YymdHMSsNFTjaAbBzZ3".contains(c)));

@@ -1,6 +1,6 @@
 //! A command whose words can come out in several ways is run once for each.
 
-use super::{Failed, Machine, join};
+use super::{Failed, Interpreter, join};
 use crate::actions::bash::state::Join;
 
 /// Beyond this many runs of one command, a further choice is taken as unknown.
@@ -27,7 +27,7 @@ impl Choices {
     }
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// Picks one of so many; later runs get the others. `None` if there are too many runs already.
     pub fn choose(&mut self, count: usize) -> Option<usize> {
         let Choices { picks, made } = &mut self.choices;

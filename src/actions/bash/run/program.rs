@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::targets::opacity;
-use super::{Failed, Machine};
+use super::{Failed, Interpreter};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{FOLDER, Value};
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::is_name;
-use crate::actions::programs::{Arg, Role, Trait, Usage};
+use crate::actions::programs::{Arg, Invocation, Property, Role};
 use crate::model::wild::{self, UNKNOWN_TEXT};
 use crate::model::{Action, Command, Target};
 
@@ -16,7 +16,7 @@ use crate::model::{Action, Command, Target};
 pub(super) const USUAL_FOLDERS: [&str; 6] =
     ["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin"];
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// `in_shell` if the shell itself runs the words, so that they may name a builtin.
     pub(super) fn program(&mut self, args: &[Arg], in_shell: bool) -> Failed {
         let Some((name, words)) = args.split_first() else { return self.cannot_fail() };
@@ -24,30 +24,31 @@ impl Machine<'_> {
         let program = name.text.rsplit('/').next().unwrap_or_default();
         let stdin = self.stdin.as_deref().and_then(Stream::whole_text);
         self.budget.spend(stdin.as_deref().map_or(0, str::len))?;
-        let usage = Usage::of(program, words, stdin.as_deref());
-        if let Some(left) = self.without_missing_name(args, &usage) {
-            return self.nested(|machine| machine.program(&left, in_shell));
+        let invocation = Invocation::of(program, words, stdin.as_deref());
+        if let Some(left) = self.without_missing_name(args, &invocation) {
+            return self.nested(|interpreter| interpreter.program(&left, in_shell));
         }
         let is_builtin = in_shell && name.text == program && super::builtins::is_builtin(program);
 
         let own_actions = self.actions.len();
         let command = Command {
-            stdin: self.input_files(&usage)?.or_else(|| stdin.clone()),
-            ..self.describe(args, &usage, is_builtin)?
+            stdin: self.input_files(&invocation)?.or_else(|| stdin.clone()),
+            ..self.describe(args, &invocation, is_builtin)?
         };
-        let moves = usage.uses.iter().any(|used| used.role == Role::Chdir) && !usage.traits.has(Trait::Remote);
+        let moves =
+            invocation.uses.iter().any(|used| used.role == Role::Chdir) && !invocation.properties.has(Property::Remote);
         let before = moves.then(|| self.state.clone());
         if moves {
-            self.enter_folders(&usage)?;
+            self.enter_folders(&invocation)?;
         }
-        self.own_actions(command, &usage)?;
-        self.note_links(&usage);
+        self.own_actions(command, &invocation)?;
+        self.note_links(&invocation);
         let own_actions = own_actions..self.actions.len();
 
         let (failed, opaque) = if is_builtin {
-            self.builtin(&usage)?
+            self.builtin(&invocation)?
         } else {
-            let opaque = self.delegate(&name.text, &usage)?;
+            let opaque = self.delegate(&name.text, &invocation)?;
             if let Some(before) = before {
                 self.state = before;
             }
@@ -62,26 +63,26 @@ impl Machine<'_> {
     /// Notes a builtin's action, without running it.
     pub(super) fn implied(&mut self, builtin: &str, words: &[Arg]) -> Result<(), Limit> {
         let args = [&[Arg::new(builtin)], words].concat();
-        let usage = Usage::of(builtin, words, None);
-        let command = self.describe(&args, &usage, true)?;
-        self.own_actions(command, &usage)
+        let invocation = Invocation::of(builtin, words, None);
+        let command = self.describe(&args, &invocation, true)?;
+        self.own_actions(command, &invocation)
     }
 
     /// What this call has put into the files that the program takes in place of its input, and then that input.
-    fn input_files(&mut self, usage: &Usage<'_>) -> Result<Option<Rc<str>>, Limit> {
+    fn input_files(&mut self, invocation: &Invocation<'_>) -> Result<Option<Rc<str>>, Limit> {
         let mut text = Stream::default();
-        for used in usage.uses.iter().filter(|used| used.role == Role::Input) {
+        for used in invocation.uses.iter().filter(|used| used.role == Role::Input) {
             if let Some(path) = self.path(&used.text).filter(|path| self.files.contains_key(path.as_str())) {
                 text.append(self.file_text(path.as_str())?);
             }
         }
         if !text.text.is_empty() {
-            text.append(Stream::exact(usage.stdin.unwrap_or_default()));
+            text.append(Stream::exact(invocation.stdin.unwrap_or_default()));
         }
         Ok(text.whole_text())
     }
 
-    fn describe(&mut self, args: &[Arg], usage: &Usage<'_>, is_builtin: bool) -> Result<Command, Limit> {
+    fn describe(&mut self, args: &[Arg], invocation: &Invocation<'_>, is_builtin: bool) -> Result<Command, Limit> {
         let mut cmd = String::with_capacity(args.iter().map(|arg| arg.text.len() + 1).sum());
         for arg in args {
             cmd.extend([&*arg.typed.as_deref().map_or_else(|| wild::shown(&arg.text), Into::into), " "]);
@@ -94,27 +95,27 @@ impl Machine<'_> {
             None => !is_builtin && self.is_set("PATH"),
         };
         let mut vars = if is_builtin { Vec::new() } else { self.exported()? };
-        vars.extend_from_slice(&usage.vars);
+        vars.extend_from_slice(&invocation.vars);
         Ok(Command {
             cmd,
-            program: usage.program.to_owned(),
+            program: invocation.program.to_owned(),
             may_be_other_file,
-            subcommand: usage.subcommand.clone(),
-            flags: usage.flags.clone(),
-            has_unknown_flags: usage.has_unknown_flags(),
-            operands: usage.operands.clone(),
+            subcommand: invocation.subcommand.clone(),
+            flags: invocation.flags.clone(),
+            has_unknown_flags: invocation.has_unknown_flags(),
+            operands: invocation.operands.clone(),
             exports: vars.iter().map(|(name, _)| name.clone()).collect(),
             vars,
             stdin: None,
         })
     }
 
-    fn own_actions(&mut self, command: Command, usage: &Usage<'_>) -> Result<(), Limit> {
-        let mut targets = self.targets(usage)?;
+    fn own_actions(&mut self, command: Command, invocation: &Invocation<'_>) -> Result<(), Limit> {
+        let mut targets = self.targets(invocation)?;
         if targets.is_empty() {
-            targets.push((Target::None, usage.traits.has(Trait::Recursive)));
+            targets.push((Target::None, invocation.properties.has(Property::Recursive)));
         }
-        let opaque = wild::is_wild(usage.program).then_some("the program is unknown").or(usage.opaque);
+        let opaque = wild::is_wild(invocation.program).then_some("the program is unknown").or(invocation.opaque);
         let (step, command, frame) = (self.next_step(), Some(Rc::new(command)), self.frame()?);
         for (target, recursive) in targets {
             let opaque = opaque.or(opacity(&target));
@@ -131,38 +132,45 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn enter_folders(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
-        usage.uses.iter().filter(|used| used.role == Role::Chdir).try_for_each(|used| self.change_folder(&used.text))
+    fn enter_folders(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
+        invocation
+            .uses
+            .iter()
+            .filter(|used| used.role == Role::Chdir)
+            .try_for_each(|used| self.change_folder(&used.text))
     }
 
     /// Follows all that the program runs, and notes what it prints. Returns why it is opaque, if it is.
-    fn delegate(&mut self, name: &str, usage: &Usage<'_>) -> Result<Option<&'static str>, Limit> {
-        self.helper_commands(usage)?;
+    fn delegate(&mut self, name: &str, invocation: &Invocation<'_>) -> Result<Option<&'static str>, Limit> {
+        self.helper_commands(invocation)?;
         let first_step = self.step;
-        let mut opaque = self.written_program(name, usage)?;
-        let has_code = usage.uses.iter().any(|used| matches!(used.role, Role::Code | Role::Script | Role::Inline));
-        let runs_input = usage.traits.has(Trait::Shell) || usage.traits.has(Trait::Interpreter);
-        if !usage.traits.has(Trait::Inert) && (has_code || runs_input || !usage.commands.is_empty()) {
-            self.subshell(|machine| {
-                machine.prepare_child(usage)?;
-                opaque = opaque.or(machine.wrapped(usage.program, |machine| machine.children(usage))?);
-                machine.may_fail()
+        let mut opaque = self.written_program(name, invocation)?;
+        let has_code = invocation.uses.iter().any(|used| matches!(used.role, Role::Code | Role::Script | Role::Inline));
+        let runs_input = invocation.properties.has(Property::Shell) || invocation.properties.has(Property::Interpreter);
+        if !invocation.properties.has(Property::Inert) && (has_code || runs_input || !invocation.commands.is_empty()) {
+            self.subshell(|interpreter| {
+                interpreter.prepare_child(invocation)?;
+                opaque =
+                    opaque.or(interpreter.wrapped(invocation.program, |interpreter| interpreter.children(invocation))?);
+                interpreter.may_fail()
             })?;
-        } else if name == UNKNOWN_TEXT && usage.words.first().is_some_and(|next| !next.text.starts_with('-')) {
+        } else if name == UNKNOWN_TEXT && invocation.words.first().is_some_and(|next| !next.text.starts_with('-')) {
             // The variable in `$SUDO reboot` may be empty, or name a wrapper.
-            self.subshell(|machine| machine.nested(|machine| machine.program(usage.words, false)))?;
+            self.subshell(|interpreter| {
+                interpreter.nested(|interpreter| interpreter.program(invocation.words, false))
+            })?;
         }
         if self.output.is_some() {
-            let is_wrapper = self.step != first_step && usage.listing.is_none();
-            let printed = if is_wrapper { Stream::default() } else { self.printed(usage)? };
-            self.print_as(usage.program, printed)?;
+            let is_wrapper = self.step != first_step && invocation.listing.is_none();
+            let printed = if is_wrapper { Stream::default() } else { self.printed(invocation)? };
+            self.print_as(invocation.program, printed)?;
         }
         Ok(opaque)
     }
 
-    fn prepare_child(&mut self, usage: &Usage<'_>) -> Result<(), Limit> {
-        let is_remote = usage.traits.has(Trait::Remote);
-        if is_remote || usage.traits.has(Trait::ClearEnv) {
+    fn prepare_child(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
+        let is_remote = invocation.properties.has(Property::Remote);
+        if is_remote || invocation.properties.has(Property::ClearEnv) {
             let folder = self.state.get(FOLDER).cloned();
             self.state = Default::default();
             self.put(FOLDER, folder)?;
@@ -170,18 +178,18 @@ impl Machine<'_> {
         if is_remote {
             self.place.remote = true;
             self.change_folder(UNKNOWN_TEXT)?;
-            self.enter_folders(usage)?;
+            self.enter_folders(invocation)?;
         }
-        for used in usage.uses.iter().filter(|used| used.role == Role::Assign) {
+        for used in invocation.uses.iter().filter(|used| used.role == Role::Assign) {
             let (name, text) = used.text.split_once('=').unwrap_or((&used.text, UNKNOWN_TEXT));
             if is_name(name) {
                 self.store(name, Value::text(text), true)?;
             }
         }
         self.place.shell += 1;
-        if usage.fills_in_names {
+        if invocation.fills_in_names {
             self.place.names_filled_in =
-                !usage.words.iter().any(|word| wild::has_unknown(&word.text) && word.text.contains(' '));
+                !invocation.words.iter().any(|word| wild::has_unknown(&word.text) && word.text.contains(' '));
             // The commands do not get the input, but they are made from it.
             self.stdin = self
                 .stdin
@@ -191,18 +199,18 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn children(&mut self, usage: &Usage<'_>) -> Result<Option<&'static str>, Limit> {
+    fn children(&mut self, invocation: &Invocation<'_>) -> Result<Option<&'static str>, Limit> {
         let all = self.actions.len();
-        for command in &usage.commands {
+        for command in &invocation.commands {
             let first = self.actions.len();
-            let run = |machine: &mut Self| machine.subshell(|machine| machine.program(command, false));
-            if usage.fills_in_names { self.perhaps(run) } else { run(self) }?;
-            if usage.fills_in_names && command.iter().any(|word| wild::is_wild(&word.text)) {
+            let run = |interpreter: &mut Self| interpreter.subshell(|interpreter| interpreter.program(command, false));
+            if invocation.fills_in_names { self.perhaps(run) } else { run(self) }?;
+            if invocation.fills_in_names && command.iter().any(|word| wild::is_wild(&word.text)) {
                 self.looped(first, None);
             }
         }
-        let opaque = self.given_code(usage);
-        if usage.program == "watch" {
+        let opaque = self.given_code(invocation);
+        if invocation.program == "watch" {
             self.looped(all, None);
         }
         opaque

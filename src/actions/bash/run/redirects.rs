@@ -4,7 +4,7 @@ use std::mem::replace;
 use std::rc::Rc;
 
 use super::descriptors::OpenFile;
-use super::{Failed, Machine, join};
+use super::{Failed, Interpreter, join};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{Join, NUMBER, Value};
 use crate::actions::bash::stream::{Stream, add_sources};
@@ -27,7 +27,7 @@ enum Sink {
     },
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn redirected(&mut self, redirects: &[Redirect], run: impl FnOnce(&mut Self) -> Failed) -> Failed {
         if redirects.is_empty() {
             return run(self);
@@ -148,9 +148,9 @@ impl Machine<'_> {
 
     /// `$(< file)` prints the file without any command.
     pub(super) fn print_input(&mut self, redirects: &[Redirect]) -> Failed {
-        self.redirected(redirects, |machine| {
-            machine.print(machine.stdin.as_deref().cloned().unwrap_or_else(Stream::unknown))?;
-            machine.may_fail()
+        self.redirected(redirects, |interpreter| {
+            interpreter.print(interpreter.stdin.as_deref().cloned().unwrap_or_else(Stream::unknown))?;
+            interpreter.may_fail()
         })
     }
 

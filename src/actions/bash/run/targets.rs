@@ -1,9 +1,9 @@
 //! The paths and URLs that a program's words name.
 
-use super::Machine;
+use super::Interpreter;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::stream::{Stream, has_foreign_source};
-use crate::actions::programs::{Role, Trait, Usage, Use, is_url};
+use crate::actions::programs::{Invocation, Property, Role, Use, is_url};
 use crate::model::wild::{self, UNKNOWN, UNKNOWN_TEXT};
 use crate::model::{Access, Target, Url, patch};
 
@@ -18,41 +18,41 @@ pub(super) fn opacity(target: &Target) -> Option<&'static str> {
     }
 }
 
-impl Machine<'_> {
-    pub(super) fn targets(&mut self, usage: &Usage<'_>) -> Result<Targets, Limit> {
+impl Interpreter<'_> {
+    pub(super) fn targets(&mut self, invocation: &Invocation<'_>) -> Result<Targets, Limit> {
         let mut targets = Targets::new();
-        for used in &usage.uses {
-            self.use_one(usage, used, &mut targets)?;
+        for used in &invocation.uses {
+            self.use_one(invocation, used, &mut targets)?;
         }
-        if usage.traits.has(Trait::Patch) {
-            let texts = usage
+        if invocation.properties.has(Property::Patch) {
+            let texts = invocation
                 .stdin
                 .into_iter()
-                .chain(usage.operands.iter().map(String::as_str).filter(|text| text.contains('\n')));
+                .chain(invocation.operands.iter().map(String::as_str).filter(|text| text.contains('\n')));
             for (access, name) in texts.flat_map(patch::files) {
-                self.touch(usage, access, name, false, &mut targets);
+                self.touch(invocation, access, name, false, &mut targets);
             }
             // A patch that is not known may change any file below the folder.
             let writes =
                 |(target, _): &(Target, bool)| matches!(target, Target::Path(Access::Write | Access::Delete, _));
             if !targets.iter().any(writes) && self.folder().is_some() {
-                self.touch(usage, Access::Write, ".", true, &mut targets);
+                self.touch(invocation, Access::Write, ".", true, &mut targets);
             }
         }
         Ok(targets)
     }
 
-    fn use_one(&mut self, usage: &Usage<'_>, used: &Use, targets: &mut Targets) -> Result<(), Limit> {
+    fn use_one(&mut self, invocation: &Invocation<'_>, used: &Use, targets: &mut Targets) -> Result<(), Limit> {
         let text = used.text.as_str();
-        let recursive = used.recursive || (used.is_operand && usage.traits.has(Trait::Recursive));
+        let recursive = used.recursive || (used.is_operand && invocation.properties.has(Property::Recursive));
         if used.is_operand
-            && usage.traits.has(Trait::Hosts)
+            && invocation.properties.has(Property::Hosts)
             && let Some(url) = remote_path(text)
         {
             targets.push((Target::Url(Url::new(&url)), recursive));
             return Ok(());
         }
-        let in_place = used.is_operand && usage.traits.has(Trait::InPlace);
+        let in_place = used.is_operand && invocation.properties.has(Property::InPlace);
         let (text, accesses): (&str, &[Access]) = match used.role {
             Role::Read | Role::Guess if in_place => (text, &[Access::Read, Access::Write]),
             Role::Read | Role::Input | Role::Script => (text, &[Access::Read]),
@@ -66,7 +66,7 @@ impl Machine<'_> {
             Role::Edit => (text, &[Access::Read, Access::Write]),
             Role::Delete => (text, &[Access::Delete]),
             Role::Move => (text, &[Access::Read, Access::Delete]),
-            Role::Into => return self.copy_into(usage, used, targets),
+            Role::Into => return self.copy_into(invocation, used, targets),
             Role::Url | Role::Host => {
                 targets.push((Target::Url(Url::new(text)), false));
                 return Ok(());
@@ -74,16 +74,16 @@ impl Machine<'_> {
             _ => return Ok(()),
         };
         for access in accesses {
-            self.touch(usage, *access, text, recursive, targets);
+            self.touch(invocation, *access, text, recursive, targets);
         }
         // Whoever opens a named pipe gives it its text.
-        let makes_pipe = matches!(usage.program, "mkfifo" | "mknod");
+        let makes_pipe = matches!(invocation.program, "mkfifo" | "mknod");
         if accesses.contains(&Access::Write)
             && (used.role != Role::Alter || makes_pipe)
             && let Some(path) = self.path(text)
         {
             let mut written = match &self.stdin {
-                Some(stdin) if usage.program == "tee" => Stream::clone(stdin),
+                Some(stdin) if invocation.program == "tee" => Stream::clone(stdin),
                 _ => {
                     let sources = self.sources();
                     let is_edit = used.role != Role::Write && !makes_pipe && !has_foreign_source(&sources);
@@ -91,15 +91,22 @@ impl Machine<'_> {
                 }
             };
             self.budget.spend(written.text.len())?;
-            written.sources.push(usage.program.to_owned());
-            self.write_file(path.as_str(), written, usage.program == "tee" && usage.has("-a"))?;
+            written.sources.push(invocation.program.to_owned());
+            self.write_file(path.as_str(), written, invocation.program == "tee" && invocation.has("-a"))?;
         }
         Ok(())
     }
 
-    fn touch(&mut self, usage: &Usage<'_>, access: Access, text: &str, recursive: bool, targets: &mut Targets) {
+    fn touch(
+        &mut self,
+        invocation: &Invocation<'_>,
+        access: Access,
+        text: &str,
+        recursive: bool,
+        targets: &mut Targets,
+    ) {
         let is_stream = access != Access::Delete && text == "-";
-        if text.is_empty() || is_stream || (access != Access::Read && usage.traits.has(Trait::DryRun)) {
+        if text.is_empty() || is_stream || (access != Access::Read && invocation.properties.has(Property::DryRun)) {
             return;
         }
         let path = self.path(text);
@@ -110,12 +117,12 @@ impl Machine<'_> {
     }
 
     /// The writes of `cp`, `mv`, `ln` and their like.
-    fn copy_into(&mut self, usage: &Usage<'_>, into: &Use, targets: &mut Targets) -> Result<(), Limit> {
-        let recursive = into.recursive || usage.traits.has(Trait::Recursive);
-        for (source, copy) in self.copies(usage, into) {
-            self.touch(usage, Access::Write, &copy, recursive, targets);
+    fn copy_into(&mut self, invocation: &Invocation<'_>, into: &Use, targets: &mut Targets) -> Result<(), Limit> {
+        let recursive = into.recursive || invocation.properties.has(Property::Recursive);
+        for (source, copy) in self.copies(invocation, into) {
+            self.touch(invocation, Access::Write, &copy, recursive, targets);
             if let Some(copy) = self.path(&copy) {
-                for version in self.copied_text(usage, source)? {
+                for version in self.copied_text(invocation, source)? {
                     self.write_file(copy.as_str(), version, false)?;
                 }
             }
@@ -124,9 +131,9 @@ impl Machine<'_> {
     }
 
     /// Each source, and a name that its copy may get.
-    pub(super) fn copies<'u>(&mut self, usage: &'u Usage<'_>, into: &Use) -> Vec<(Option<&'u Use>, String)> {
+    pub(super) fn copies<'u>(&mut self, invocation: &'u Invocation<'_>, into: &Use) -> Vec<(Option<&'u Use>, String)> {
         let is_source = |used: &&Use| used.is_operand && matches!(used.role, Role::Read | Role::Move | Role::Link);
-        let sources: Vec<_> = usage.uses.iter().filter(is_source).collect();
+        let sources: Vec<_> = invocation.uses.iter().filter(is_source).collect();
         let path = self.path(&into.text);
         let name = path.as_ref().map_or("", |path| path.as_str());
         let is_folder = !into.is_operand
@@ -134,7 +141,7 @@ impl Machine<'_> {
             || into.text.ends_with('/')
             || matches!(last_segment(&into.text), "." | "..")
             || [self.start.home, self.start.cwd, "/tmp"].contains(&name);
-        let may_take_folder = path.is_some() && !usage.traits.has(Trait::OntoFile) && !sources.is_empty();
+        let may_take_folder = path.is_some() && !invocation.properties.has(Property::OntoFile) && !sources.is_empty();
         let has_extension = |path: &str| {
             let ends = last_segment(path).rsplit_once('.');
             ends.is_some_and(|(stem, end)| !stem.is_empty() && end.starts_with(char::is_alphabetic))
@@ -149,16 +156,17 @@ impl Machine<'_> {
         for source in sources.iter().filter(|_| into_folder) {
             let name = source.text.rsplit(':').next().map_or("", last_segment);
             // rsync copies what is in `folder/`, and not the folder itself.
-            let is_contents = matches!(name, "." | "..") || (usage.program == "rsync" && source.text.ends_with('/'));
+            let is_contents =
+                matches!(name, "." | "..") || (invocation.program == "rsync" && source.text.ends_with('/'));
             copies.push((Some(source), if is_contents { into.text.clone() } else { format!("{}/{name}", into.text) }));
         }
         copies
     }
 
-    fn copied_text(&mut self, usage: &Usage<'_>, source: Option<&Use>) -> Result<Vec<Stream>, Limit> {
+    fn copied_text(&mut self, invocation: &Invocation<'_>, source: Option<&Use>) -> Result<Vec<Stream>, Limit> {
         let text = source.map_or(UNKNOWN_TEXT, |source| &source.text);
-        if usage.traits.has(Trait::Hosts) && remote_path(text).is_some() {
-            return Ok(vec![Stream { sources: vec![usage.program.to_owned()], ..Stream::unknown() }]);
+        if invocation.properties.has(Property::Hosts) && remote_path(text).is_some() {
+            return Ok(vec![Stream { sources: vec![invocation.program.to_owned()], ..Stream::unknown() }]);
         }
         let versions = self.path(text).map(|path| self.versions(path.as_str())).transpose()?.unwrap_or_default();
         Ok(if versions.is_empty() { vec![Stream { has_old_text: true, ..Stream::unknown() }] } else { versions })

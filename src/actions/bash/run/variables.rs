@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Machine;
+use super::Interpreter;
 use super::implied::is_environment;
 use crate::actions::bash::limits::{Limit, MAX_WORDS};
 use crate::actions::bash::state::{ARGUMENTS, FOLDER, NUMBER, NUMERIC_VARIABLES, Value, Variable};
@@ -20,7 +20,7 @@ pub(super) const EXPORT_ALL: &str = "-a";
 /// Set while `set -e` ends the shell at a failure.
 pub(super) const EXIT_ON_ERROR: &str = "-e";
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     fn visible(&self, name: &str) -> Option<&Variable> {
         self.state
             .get(name)
@@ -155,7 +155,7 @@ impl Machine<'_> {
             ("PS4" | "PS1" | "PS0", Value::Text(prompt)) => drop(self.expand_prompt(prompt)?),
             ("PS4" | "PS1" | "PS0", Value::Array(_)) => self.evaluates_unknown()?,
             (_, Value::Text(text)) if NUMERIC_VARIABLES.contains(&name) => {
-                self.nested(|machine| machine.arithmetic(text))?;
+                self.nested(|interpreter| interpreter.arithmetic(text))?;
             }
             (_, Value::Array(_)) if NUMERIC_VARIABLES.contains(&name) => self.evaluates_unknown()?,
             ("PROMPT_COMMAND", Value::Text(code)) => self.traps.push((code.to_string(), self.state.clone())),

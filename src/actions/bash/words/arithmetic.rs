@@ -1,7 +1,7 @@
 //! Arithmetic: the value of a plain expression, and the effects of any.
 
 use crate::actions::bash::limits::Limit;
-use crate::actions::bash::run::Machine;
+use crate::actions::bash::run::Interpreter;
 use crate::actions::bash::state::{NUMBER, NUMERIC_VARIABLES, Value, is_known_but_for_numbers};
 use crate::actions::bash::syntax::{Part, Word, name_length};
 
@@ -10,7 +10,7 @@ const MAX_EVALUATED_BYTES: usize = 128;
 const ASSIGNING: [&str; 12] = ["++", "--", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "<<=", ">>="];
 const COMPARING: [&str; 6] = ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub fn number_text(&mut self, expression: &str) -> Result<String, Limit> {
         Ok(self.arithmetic(expression)?.map_or_else(|| NUMBER.to_owned(), |number| number.to_string()))
     }
@@ -47,7 +47,7 @@ impl Machine<'_> {
             for value in values.iter().filter(|_| !active.iter().any(|outer| outer == name)).collect::<Vec<_>>() {
                 if let Value::Text(text) = value {
                     active.push(name.to_owned());
-                    known = Some(self.nested(|machine| machine.with_values(text, active))?);
+                    known = Some(self.nested(|interpreter| interpreter.with_values(text, active))?);
                     active.pop();
                 }
             }

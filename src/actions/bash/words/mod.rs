@@ -9,7 +9,7 @@ mod pattern;
 use fields::{Fields, Mode};
 
 use super::limits::{Limit, MAX_WORDS};
-use super::run::Machine;
+use super::run::Interpreter;
 use super::state::Value;
 use super::stream::{Certainty, add_sources};
 use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, name_length};
@@ -32,7 +32,7 @@ fn has_braces(word: &Word) -> bool {
     word.iter().any(|part| matches!(part, Part::Bare(text) if text.contains('{')))
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// The words of a command.
     pub(super) fn words(&mut self, words: &[Word]) -> Result<Vec<Arg>, Limit> {
         let mut fields = Fields::new(Mode::Words, words.len());
@@ -188,7 +188,7 @@ impl Machine<'_> {
             ExpansionKind::Parameter(parameter) => return self.parameter(parameter, expansion, fields),
             ExpansionKind::Command(list) => return self.substitution(list, expansion, fields),
             ExpansionKind::Arithmetic(word) => {
-                let expression = self.nested(|machine| machine.text(word))?;
+                let expression = self.nested(|interpreter| interpreter.text(word))?;
                 self.number_text(&expression)?
             }
             ExpansionKind::InputFrom(list) => self.input_from(list)?,

@@ -3,7 +3,7 @@
 use super::fields::{Fields, Mode};
 use super::{Piece, pattern};
 use crate::actions::bash::limits::Limit;
-use crate::actions::bash::run::Machine;
+use crate::actions::bash::run::Interpreter;
 use crate::actions::bash::state::{ARGUMENTS, NUMBER, Value};
 use crate::actions::bash::syntax::{Expansion, Parameter, Part, is_name};
 use crate::actions::programs::ExpandsTo;
@@ -23,7 +23,7 @@ impl Found {
     }
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn parameter(
         &mut self,
         parameter: &Parameter,
@@ -34,7 +34,7 @@ impl Machine<'_> {
         let found = if is_plain {
             Some(self.find(parameter)?)
         } else {
-            self.nested(|machine| machine.operate(parameter, expansion, fields))?
+            self.nested(|interpreter| interpreter.operate(parameter, expansion, fields))?
         };
         let Some(Found { items, all }) = found else { return Ok(()) };
         let are_words = fields.mode == Mode::Words && (all == Some('@') || (all == Some('*') && !expansion.quoted));

@@ -1,31 +1,31 @@
 //! Archivers, whose mode decides what is read and what is written.
 
-use super::{Arg, Role, Usage, inside};
+use super::{Arg, Invocation, Role, inside};
 
 /// The letters of tar's short flags that take a value.
 const TAR_VALUE_LETTERS: &str = "bfgCFHIKLNTVX";
 
-pub(super) fn tar(usage: &mut Usage<'_>) {
-    if let Some(words) = with_dashes(usage.words) {
-        usage.read_as("tar", &words);
+pub(super) fn tar(invocation: &mut Invocation<'_>) {
+    if let Some(words) = with_dashes(invocation.words) {
+        invocation.read_as("tar", &words);
     }
-    let packs = usage.has_any(&["--create", "--append", "--update", "--catenate"]);
-    for archive in usage.values("--file") {
-        usage.add(if packs || usage.has("--delete") { Role::Alter } else { Role::Read }, &archive);
+    let packs = invocation.has_any(&["--create", "--append", "--update", "--catenate"]);
+    for archive in invocation.values("--file") {
+        invocation.add(if packs || invocation.has("--delete") { Role::Alter } else { Role::Read }, &archive);
     }
-    for action in usage.values("--checkpoint-action") {
-        action.strip_prefix("exec=").into_iter().for_each(|code| usage.add(Role::Code, code));
+    for action in invocation.values("--checkpoint-action") {
+        action.strip_prefix("exec=").into_iter().for_each(|code| invocation.add(Role::Code, code));
     }
-    let folder = usage.values("--directory").into_iter().reduce(|outer, inner| inside(Some(&outer), &inner));
-    let members: Vec<_> = usage.operands.iter().map(|member| inside(folder.as_deref(), member)).collect();
+    let folder = invocation.values("--directory").into_iter().reduce(|outer, inner| inside(Some(&outer), &inner));
+    let members: Vec<_> = invocation.operands.iter().map(|member| inside(folder.as_deref(), member)).collect();
     if packs {
-        let role = if usage.has("--remove-files") { Role::Move } else { Role::Read };
-        members.iter().for_each(|member| usage.add_tree(role, member));
-    } else if usage.has("--extract") && !usage.has_any(&["--to-stdout", "--to-command"]) {
+        let role = if invocation.has("--remove-files") { Role::Move } else { Role::Read };
+        members.iter().for_each(|member| invocation.add_tree(role, member));
+    } else if invocation.has("--extract") && !invocation.has_any(&["--to-stdout", "--to-command"]) {
         if members.is_empty() {
-            usage.add_tree(Role::Alter, folder.as_deref().unwrap_or("."));
+            invocation.add_tree(Role::Alter, folder.as_deref().unwrap_or("."));
         }
-        members.iter().for_each(|member| usage.add_tree(Role::Alter, member));
+        members.iter().for_each(|member| invocation.add_tree(Role::Alter, member));
     }
 }
 
@@ -47,20 +47,20 @@ fn with_dashes(words: &[Arg]) -> Option<Vec<Arg>> {
     Some(spelt_out)
 }
 
-pub(super) fn unzip(usage: &mut Usage<'_>) {
-    if !usage.operands.is_empty() {
-        let folder = usage.value("-d").unwrap_or(".").to_owned();
-        usage.add_tree(Role::Alter, &folder);
+pub(super) fn unzip(invocation: &mut Invocation<'_>) {
+    if !invocation.operands.is_empty() {
+        let folder = invocation.value("-d").unwrap_or(".").to_owned();
+        invocation.add_tree(Role::Alter, &folder);
     }
 }
 
 /// `gunzip a.gz` writes `a`.
-pub(super) fn decompress(usage: &mut Usage<'_>) {
-    let unpacks = usage.program.contains("un") || usage.has("--decompress");
-    if unpacks && !usage.has_any(&["--stdout", "--test", "--list"]) {
-        for packed in usage.operands.clone() {
+pub(super) fn decompress(invocation: &mut Invocation<'_>) {
+    let unpacks = invocation.program.contains("un") || invocation.has("--decompress");
+    if unpacks && !invocation.has_any(&["--stdout", "--test", "--list"]) {
+        for packed in invocation.operands.clone() {
             if let Some((name, "gz" | "bz2" | "xz")) = packed.rsplit_once('.') {
-                usage.add(Role::Write, name);
+                invocation.add(Role::Write, name);
             }
         }
     }

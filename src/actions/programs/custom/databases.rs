@@ -1,18 +1,18 @@
 //! Database clients.
 
-use super::Usage;
+use super::Invocation;
 
 /// These clients run the statements of every `-c` in turn, so the last one's value holds them all.
-pub(super) fn join_statements(usage: &mut Usage<'_>) {
+pub(super) fn join_statements(invocation: &mut Invocation<'_>) {
     for name in ["--command", "--execute", "--eval"] {
-        let statements = usage.values(name);
-        if let Some(last) = usage.flags.iter_mut().rfind(|flag| flag.names().any(|own| own == name)) {
+        let statements = invocation.values(name);
+        if let Some(last) = invocation.flags.iter_mut().rfind(|flag| flag.names().any(|own| own == name)) {
             last.value = Some(statements.join("\n;"));
         }
     }
 }
 
 /// Redis takes its commands in any case.
-pub(super) fn redis(usage: &mut Usage<'_>) {
-    usage.subcommand.iter_mut().for_each(|command| command.make_ascii_lowercase());
+pub(super) fn redis(invocation: &mut Invocation<'_>) {
+    invocation.subcommand.iter_mut().for_each(|command| command.make_ascii_lowercase());
 }

@@ -1,7 +1,7 @@
 //! `find`: the paths that its expression may select, and what it does with them.
 
 use super::xargs::{bounded, fill_in};
-use super::{Arg, ExpandsTo, Role, Usage};
+use super::{Arg, ExpandsTo, Invocation, Role};
 use crate::model::Flag;
 use crate::model::glob::{self, Reading};
 use crate::model::wild::{self, ANY_CHAR, ANY_NAME, CLASS, UNKNOWN};
@@ -79,52 +79,53 @@ enum Act<'a> {
     Describe,
 }
 
-pub(super) fn refine(usage: &mut Usage<'_>) {
-    usage.flags.clear();
-    let mut rest = usage.words;
+pub(super) fn refine(invocation: &mut Invocation<'_>) {
+    invocation.flags.clear();
+    let mut rest = invocation.words;
     while let [first, after @ ..] = rest
         && (matches!(first.text.as_str(), "-H" | "-L" | "-P" | "-E" | "-X" | "-x" | "-s" | "-D" | "--")
             || first.text.starts_with("-O"))
     {
-        usage.flags.push(Flag { name: first.text.clone(), ..Flag::default() });
+        invocation.flags.push(Flag { name: first.text.clone(), ..Flag::default() });
         rest = after.get(usize::from(first.text == "-D")..).unwrap_or_default();
     }
     let is_root = |word: &&Arg| !word.text.starts_with('-') && !matches!(word.text.as_str(), "(" | "!");
     let (roots, expression) = rest.split_at(rest.iter().take_while(is_root).count());
-    usage.operands = roots.iter().map(|root| root.text.clone()).collect();
+    invocation.operands = roots.iter().map(|root| root.text.clone()).collect();
     // A value that is one word stays a value, and the expression's own words are looked at below.
-    usage.may_hide_flag = usage.words.iter().any(|word| word.expands_to != ExpandsTo::OneWord && may_be_action(word))
-        || roots.iter().any(may_be_action);
-    let acts = read_expression(expression, usage);
+    invocation.may_hide_flag =
+        invocation.words.iter().any(|word| word.expands_to != ExpandsTo::OneWord && may_be_action(word))
+            || roots.iter().any(may_be_action);
+    let acts = read_expression(expression, invocation);
     if acts.len() > MAX_ACTS || roots.len() > MAX_ROOTS {
-        usage.opaque = Some("the expression is too long to follow");
+        invocation.opaque = Some("the expression is too long to follow");
     }
     let mut listing = Some(String::new());
     for (act, selection) in acts.into_iter().take(MAX_ACTS) {
-        let paths = paths(usage, &selection, matches!(act, Act::Delete));
+        let paths = paths(invocation, &selection, matches!(act, Act::Delete));
         match act {
             Act::Print => {
                 listing.iter_mut().for_each(|listing| listing.extend(paths.iter().flat_map(|path| [path, "\n"])))
             }
-            Act::Delete if usage.has("-empty") && selection == Selection::Some => {
-                paths.iter().for_each(|path| usage.add(Role::Delete, path))
+            Act::Delete if invocation.has("-empty") && selection == Selection::Some => {
+                paths.iter().for_each(|path| invocation.add(Role::Delete, path))
             }
-            Act::Delete => paths.iter().for_each(|path| usage.add_tree(Role::Delete, path)),
+            Act::Delete => paths.iter().for_each(|path| invocation.add_tree(Role::Delete, path)),
             Act::Run(command) => {
-                usage.commands.extend(bounded(paths, command).iter().map(|path| fill_in(command, "{}", path)))
+                invocation.commands.extend(bounded(paths, command).iter().map(|path| fill_in(command, "{}", path)))
             }
             Act::RunOnAll(command) => {
                 for path in bounded(paths, command) {
                     let mut words = fill_in(command, "{}", &path);
                     words.last_mut().into_iter().for_each(|names| names.expands_to = ExpandsTo::Matches);
-                    usage.commands.push(words);
+                    invocation.commands.push(words);
                 }
             }
             Act::Describe => listing = None,
         }
     }
-    usage.listing = Some(listing.unwrap_or_else(|| UNKNOWN.to_string()));
-    usage.fills_in_names = true;
+    invocation.listing = Some(listing.unwrap_or_else(|| UNKNOWN.to_string()));
+    invocation.fills_in_names = true;
 }
 
 /// Whether a word may turn out to be an action, or to hold one.
@@ -148,7 +149,7 @@ fn may_end_early(command: &[Arg]) -> bool {
     after_end.any(|word| ACTIONS.contains(&word.text.as_str()) || may_be_action(word))
 }
 
-fn read_expression<'a>(mut rest: &'a [Arg], usage: &mut Usage<'a>) -> Vec<(Act<'a>, Selection)> {
+fn read_expression<'a>(mut rest: &'a [Arg], invocation: &mut Invocation<'a>) -> Vec<(Act<'a>, Selection)> {
     let (mut acts, mut around) = (Vec::new(), Vec::new());
     let (mut level, mut negated) = (Level::within(Selection::All, false), false);
     let mut may_be_misaligned = false;
@@ -181,7 +182,7 @@ fn read_expression<'a>(mut rest: &'a [Arg], usage: &mut Usage<'a>) -> Vec<(Act<'
                 values = usize::from(name == "-printf");
             }
             "-fprint" | "-fprint0" | "-fls" | "-fprintf" => {
-                usage.add(Role::Write, value);
+                invocation.add(Role::Write, value);
                 values = 1 + usize::from(name == "-fprintf");
             }
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
@@ -191,19 +192,19 @@ fn read_expression<'a>(mut rest: &'a [Arg], usage: &mut Usage<'a>) -> Vec<(Act<'
                 let length = after.windows(2).position(ends).map_or(after.len(), |at| at + 1);
                 let command = after.get(..length).unwrap_or_default();
                 let is_on_all = after.get(length).is_some_and(|end| end.text == "+");
-                usage.may_hide_flag |= may_end_early(command);
+                invocation.may_hide_flag |= may_end_early(command);
                 acts.push((if is_on_all { Act::RunOnAll(command) } else { Act::Run(command) }, level.reached()));
                 values = length + 1;
             }
             _ if name.starts_with("-newer") || TESTS_WITH_A_VALUE.split(' ').any(|test| test == name) => {
                 (test, values) = (Selection::Some, 1)
             }
-            _ => usage.may_hide_flag |= wild::is_wild(name) || word.without_output.is_some(),
+            _ => invocation.may_hide_flag |= wild::is_wild(name) || word.without_output.is_some(),
         }
         // After a value that is missing, or several words, a later value may stand where an action does.
         may_be_misaligned |= word.may_shift_words();
         if let Some(value) = after.first().filter(|_| values > 0) {
-            usage.may_hide_flag |=
+            invocation.may_hide_flag |=
                 may_be_misaligned && (ACTIONS.contains(&value.text.as_str()) || may_be_action(value));
             may_be_misaligned |= value.may_shift_words();
         }
@@ -213,7 +214,7 @@ fn read_expression<'a>(mut rest: &'a [Arg], usage: &mut Usage<'a>) -> Vec<(Act<'
         }
         level.current = level.current.and(test);
         if name.starts_with('-') {
-            usage.flags.push(Flag {
+            invocation.flags.push(Flag {
                 name: name.to_owned(),
                 spellings: "",
                 value: (values > 0).then(|| value.to_owned()),
@@ -228,16 +229,16 @@ fn read_expression<'a>(mut rest: &'a [Arg], usage: &mut Usage<'a>) -> Vec<(Act<'
 }
 
 /// Globs for all that the selection may hold. A delete takes each with all that is in it.
-fn paths(usage: &Usage<'_>, selection: &Selection, is_delete: bool) -> Vec<String> {
-    let here = [if usage.has("-files0-from") { UNKNOWN.to_string() } else { ".".to_owned() }];
-    let roots = if usage.operands.is_empty() { here.as_slice() } else { &usage.operands };
-    let skips_root = usage.value("-mindepth").is_some_and(|depth| depth != "0");
-    let between = if usage.value("-maxdepth") == Some("1") { String::new() } else { format!("{UNKNOWN}/") };
+fn paths(invocation: &Invocation<'_>, selection: &Selection, is_delete: bool) -> Vec<String> {
+    let here = [if invocation.has("-files0-from") { UNKNOWN.to_string() } else { ".".to_owned() }];
+    let roots = if invocation.operands.is_empty() { here.as_slice() } else { &invocation.operands };
+    let skips_root = invocation.value("-mindepth").is_some_and(|depth| depth != "0");
+    let between = if invocation.value("-maxdepth") == Some("1") { String::new() } else { format!("{UNKNOWN}/") };
     let mut paths = Vec::new();
     for root in roots.iter().take(MAX_ROOTS) {
         let folder = root.trim_end_matches('/');
         match selection {
-            _ if usage.value("-maxdepth") == Some("0") || root == wild::UNKNOWN_TEXT => paths.push(root.clone()),
+            _ if invocation.value("-maxdepth") == Some("0") || root == wild::UNKNOWN_TEXT => paths.push(root.clone()),
             Selection::Names(names) => paths.extend(names.iter().map(|name| format!("{folder}/{between}{name}"))),
             Selection::All if !skips_root && is_delete => paths.push(root.clone()),
             Selection::All if !skips_root => paths.extend([root.clone(), format!("{folder}/{between}{ANY_NAME}")]),

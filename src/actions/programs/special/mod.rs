@@ -4,61 +4,63 @@ mod find;
 mod sed;
 mod xargs;
 
-use super::{Arg, ExpandsTo, Role, Trait, Usage};
+use super::{Arg, ExpandsTo, Invocation, Property, Role};
 use crate::model::{Flag, wild};
 
-pub(super) fn refine(usage: &mut Usage<'_>) {
-    match usage.program {
-        "find" | "gfind" => find::refine(usage),
-        "sed" | "gsed" => sed::refine(usage),
-        "xargs" | "gxargs" => xargs::xargs(usage),
-        "parallel" => xargs::parallel(usage),
-        "dd" | "dcfldd" | "dc3dd" => dd(usage),
+pub(super) fn refine(invocation: &mut Invocation<'_>) {
+    match invocation.program {
+        "find" | "gfind" => find::refine(invocation),
+        "sed" | "gsed" => sed::refine(invocation),
+        "xargs" | "gxargs" => xargs::xargs(invocation),
+        "parallel" => xargs::parallel(invocation),
+        "dd" | "dcfldd" | "dc3dd" => dd(invocation),
         // Before version 14 the value of `--engine` is optional.
         "rg" => {
             let is_flag = |value: &str| value.starts_with('-') || wild::is_wild(value);
-            let mut engines = usage.flags.iter().filter(|flag| flag.name == "--engine");
-            usage.may_hide_flag |= engines.any(|flag| flag.value.as_deref().is_some_and(is_flag));
+            let mut engines = invocation.flags.iter().filter(|flag| flag.name == "--engine");
+            invocation.may_hide_flag |= engines.any(|flag| flag.value.as_deref().is_some_and(is_flag));
         }
-        "uniq" => uniq(usage),
-        "kill" => kill(usage),
-        "env" | "genv" => env(usage),
-        "ssh" | "autossh" => ssh(usage),
-        "tmux" => tmux(usage),
-        "grep" | "egrep" | "fgrep" if usage.value("-d") == Some("recurse") => usage.traits.add(Trait::Recursive),
-        "python" | "python3" | "python2" => python(usage),
+        "uniq" => uniq(invocation),
+        "kill" => kill(invocation),
+        "env" | "genv" => env(invocation),
+        "ssh" | "autossh" => ssh(invocation),
+        "tmux" => tmux(invocation),
+        "grep" | "egrep" | "fgrep" if invocation.value("-d") == Some("recurse") => {
+            invocation.properties.add(Property::Recursive)
+        }
+        "python" | "python3" | "python2" => python(invocation),
         _ => {}
     }
 }
 
-fn dd(usage: &mut Usage<'_>) {
-    for word in usage.words {
+fn dd(invocation: &mut Invocation<'_>) {
+    for word in invocation.words {
         match word.text.split_once('=') {
-            Some(("if", path)) => usage.add(Role::Read, path),
-            Some(("of", path)) => usage.add(Role::Write, path),
+            Some(("if", path)) => invocation.add(Role::Read, path),
+            Some(("of", path)) => invocation.add(Role::Write, path),
             _ => {}
         }
     }
 }
 
 /// The second operand is written, and one word may give both.
-fn uniq(usage: &mut Usage<'_>) {
-    let [input] = usage.operands.as_slice() else { return };
-    let Some(at) = usage.words.iter().rposition(|word| word.text == *input) else { return };
+fn uniq(invocation: &mut Invocation<'_>) {
+    let [input] = invocation.operands.as_slice() else { return };
+    let Some(at) = invocation.words.iter().rposition(|word| word.text == *input) else { return };
     // BSD's takes no flags after an operand, so `uniq a -c` writes the file `-c`.
-    usage.may_hide_flag |= at + 1 < usage.words.len();
-    if let Some(word) = usage.words.get(at).filter(|word| word.expands_to != ExpandsTo::OneWord) {
-        usage.may_hide_flag = true;
+    invocation.may_hide_flag |= at + 1 < invocation.words.len();
+    if let Some(word) = invocation.words.get(at).filter(|word| word.expands_to != ExpandsTo::OneWord) {
+        invocation.may_hide_flag = true;
         if !wild::has_unknown(&word.text) {
-            usage.add(Role::Write, &word.text);
+            invocation.add(Role::Write, &word.text);
         }
     }
 }
 
 /// Only the first word with a dash is a signal. A later one is a process group.
-fn kill(usage: &mut Usage<'_>) {
-    usage.flags.clear();
-    let mut words = usage.words.iter().map(|word| word.text.as_str()).peekable();
+fn kill(invocation: &mut Invocation<'_>) {
+    invocation.flags.clear();
+    let mut words = invocation.words.iter().map(|word| word.text.as_str()).peekable();
     let mut has_signal = false;
     while let Some(word) = words.next_if(|word| word.starts_with('-') && (!has_signal || *word == "--")) {
         if word == "--" {
@@ -68,54 +70,56 @@ fn kill(usage: &mut Usage<'_>) {
         let spellings = super::flag_spellings("kill", name).unwrap_or_default();
         let takes_value = matches!(name, "-s" | "-n" | "--signal" | "-q" | "--queue");
         let value = attached.or_else(|| words.next_if(|_| takes_value));
-        usage.flags.push(Flag { name: name.to_owned(), spellings, value: value.map(str::to_owned) });
+        invocation.flags.push(Flag { name: name.to_owned(), spellings, value: value.map(str::to_owned) });
         has_signal = !matches!(name, "-q" | "--queue" | "--verbose");
     }
-    usage.operands = words.map(str::to_owned).collect();
+    invocation.operands = words.map(str::to_owned).collect();
 }
 
 /// `env -S` splits its value into words, which `env` then reads as its own.
-fn env(usage: &mut Usage<'_>) {
-    let Some(text) = usage.value("-S") else { return };
+fn env(invocation: &mut Invocation<'_>) {
+    let Some(text) = invocation.value("-S") else { return };
     let split = xargs::split_words(text);
     if text.contains(['$', '\\', '#']) {
-        usage.opaque = Some("the words that it splits are unknown");
+        invocation.opaque = Some("the words that it splits are unknown");
     }
-    let rest = usage.commands.pop().unwrap_or_default();
-    usage.commands.push([Arg::new("env")].into_iter().chain(split.into_iter().map(Arg::new)).chain(rest).collect());
+    let rest = invocation.commands.pop().unwrap_or_default();
+    invocation
+        .commands
+        .push([Arg::new("env")].into_iter().chain(split.into_iter().map(Arg::new)).chain(rest).collect());
 }
 
-fn ssh(usage: &mut Usage<'_>) {
-    let options = usage.flags.iter().filter(|flag| flag.name == "-o").filter_map(|flag| flag.value.clone());
+fn ssh(invocation: &mut Invocation<'_>) {
+    let options = invocation.flags.iter().filter(|flag| flag.name == "-o").filter_map(|flag| flag.value.clone());
     for option in options.collect::<Vec<_>>() {
         let Some((name, code)) = option.split_once(['=', ' ']) else { continue };
         if name.to_ascii_lowercase().ends_with("command") && code != "none" {
-            usage.add(Role::Code, code);
+            invocation.add(Role::Code, code);
         }
     }
 }
 
 /// Keys that end in Enter are taken as a command for the shell in that window.
-fn tmux(usage: &mut Usage<'_>) {
-    if usage.subcommand.as_deref() == Some("send-keys") {
+fn tmux(invocation: &mut Invocation<'_>) {
+    if invocation.subcommand.as_deref() == Some("send-keys") {
         let key = |word: &'_ String| match word.as_str() {
             "Enter" | "C-m" | "C-j" => "\n".to_owned(),
             "Space" => " ".to_owned(),
             _ => word.clone(),
         };
-        let typed: String = usage.operands.iter().map(key).collect();
+        let typed: String = invocation.operands.iter().map(key).collect();
         if typed.contains('\n') {
-            usage.add(Role::Code, &typed);
+            invocation.add(Role::Code, &typed);
         }
     }
 }
 
 /// `python -m pip` is `pip`.
-fn python(usage: &mut Usage<'_>) {
-    if let Some(module @ ("pip" | "pytest" | "twine" | "awscli" | "uv" | "poetry")) = usage.value("-m") {
+fn python(invocation: &mut Invocation<'_>) {
+    if let Some(module @ ("pip" | "pytest" | "twine" | "awscli" | "uv" | "poetry")) = invocation.value("-m") {
         let program = Arg::new(if module == "awscli" { "aws" } else { module });
-        let words = usage.words.iter().skip(usage.words.len() - usage.operands.len()).cloned();
-        usage.commands.push([program].into_iter().chain(words).collect());
-        usage.uses.retain(|used| !used.is_operand);
+        let words = invocation.words.iter().skip(invocation.words.len() - invocation.operands.len()).cloned();
+        invocation.commands.push([program].into_iter().chain(words).collect());
+        invocation.uses.retain(|used| !used.is_operand);
     }
 }

@@ -1,27 +1,28 @@
 //! `sed`: the files and commands that its script names.
 
-use super::{Role, Usage};
+use super::{Invocation, Role};
 use crate::model::wild;
 
-pub(super) fn refine(usage: &mut Usage<'_>) {
-    let given = usage.flags.iter().filter(|flag| flag.names().any(|name| name == "-e"));
+pub(super) fn refine(invocation: &mut Invocation<'_>) {
+    let given = invocation.flags.iter().filter(|flag| flag.names().any(|name| name == "-e"));
     let mut scripts: Vec<String> = given.filter_map(|flag| flag.value.clone()).collect();
-    if scripts.is_empty() && !usage.has("-f") {
+    if scripts.is_empty() && !invocation.has("-f") {
         // In BSD's `-i ''` the empty word is the suffix, and the script comes next.
-        let has_suffix =
-            usage.has("-i") && usage.operands.first().is_some_and(String::is_empty) && !usage.uses.is_empty();
+        let has_suffix = invocation.has("-i")
+            && invocation.operands.first().is_some_and(String::is_empty)
+            && !invocation.uses.is_empty();
         if has_suffix {
-            usage.uses.remove(0);
+            invocation.uses.remove(0);
         }
-        scripts.extend(usage.operands.get(usize::from(has_suffix)).cloned());
+        scripts.extend(invocation.operands.get(usize::from(has_suffix)).cloned());
     }
-    if !usage.has("--sandbox") {
-        usage.may_hide_flag |= scripts.iter().any(|script| wild::is_wild(script));
-        read_script(&scripts.join("\n"), usage);
+    if !invocation.has("--sandbox") {
+        invocation.may_hide_flag |= scripts.iter().any(|script| wild::is_wild(script));
+        read_script(&scripts.join("\n"), invocation);
     }
 }
 
-fn read_script(mut rest: &str, usage: &mut Usage<'_>) {
+fn read_script(mut rest: &str, invocation: &mut Invocation<'_>) {
     while let Some(command) = next(&mut rest) {
         match command {
             '/' => skip_regex('/', &mut rest),
@@ -38,14 +39,14 @@ fn read_script(mut rest: &str, usage: &mut Usage<'_>) {
                     rest.split_at(rest.bytes().take_while(|byte| b"gpiImMe0123456789".contains(byte)).count());
                 rest = after;
                 if flags.contains('e') {
-                    usage.opaque = Some("it runs the lines that it edits");
+                    invocation.opaque = Some("it runs the lines that it edits");
                 }
             }
-            'w' | 'W' => usage.add(Role::Write, line(&mut rest)),
-            'r' | 'R' => usage.add(Role::Read, line(&mut rest)),
+            'w' | 'W' => invocation.add(Role::Write, line(&mut rest)),
+            'r' | 'R' => invocation.add(Role::Read, line(&mut rest)),
             'e' => match line(&mut rest) {
-                "" => usage.opaque = Some("it runs the lines that it reads"),
-                code => usage.add(Role::Code, code),
+                "" => invocation.opaque = Some("it runs the lines that it reads"),
+                code => invocation.add(Role::Code, code),
             },
             'a' | 'i' | 'c' | '#' => skip_to('\n', &mut rest),
             ':' | 'b' | 't' | 'T' => rest = rest.trim_start_matches(|c| c != ';' && c != '\n'),

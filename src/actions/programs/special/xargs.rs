@@ -1,6 +1,6 @@
 //! `xargs` and `parallel`: commands that are made from input.
 
-use super::{Arg, ExpandsTo, Role, Usage};
+use super::{Arg, ExpandsTo, Invocation, Role};
 use crate::actions::bash::escapes::single_quoted;
 use crate::model::Flag;
 use crate::model::wild::{self, UNKNOWN_TEXT};
@@ -8,22 +8,27 @@ use crate::model::wild::{self, UNKNOWN_TEXT};
 /// What filling in names may make. Past it, the remaining items count as one unknown item.
 const MAX_FILLED_BYTES: usize = 1 << 20;
 
-pub(super) fn xargs(usage: &mut Usage<'_>) {
-    usage.may_hide_flag |= has_unfollowed_options(usage);
-    let command = usage.commands.pop().unwrap_or_else(|| vec![Arg::new("echo")]);
-    let placeholder =
-        usage.value("-I").or(usage.value("-J")).or(usage.has("-i").then(|| usage.value("-i").unwrap_or("{}")));
-    let items = input_items(usage, placeholder.is_some());
-    let group =
-        if usage.has("-L") || usage.has("-l") { None } else { usage.value("-n").and_then(|count| count.parse().ok()) };
-    let splits_at_blanks = !usage.has("-0") && !usage.has("-d");
+pub(super) fn xargs(invocation: &mut Invocation<'_>) {
+    invocation.may_hide_flag |= has_unfollowed_options(invocation);
+    let command = invocation.commands.pop().unwrap_or_else(|| vec![Arg::new("echo")]);
+    let placeholder = invocation
+        .value("-I")
+        .or(invocation.value("-J"))
+        .or(invocation.has("-i").then(|| invocation.value("-i").unwrap_or("{}")));
+    let items = input_items(invocation, placeholder.is_some());
+    let group = if invocation.has("-L") || invocation.has("-l") {
+        None
+    } else {
+        invocation.value("-n").and_then(|count| count.parse().ok())
+    };
+    let splits_at_blanks = !invocation.has("-0") && !invocation.has("-d");
     let followed_by = |command: &[Arg], items: &[String]| -> Vec<Arg> {
         command.iter().cloned().chain(items.iter().map(|item| appended(item, splits_at_blanks))).collect()
     };
-    usage.commands = match placeholder {
+    invocation.commands = match placeholder {
         Some(placeholder) => bounded(items, &command).iter().map(|item| fill_in(&command, placeholder, item)).collect(),
-        None if usage.has("-L") || usage.has("-l") => {
-            let lines = bounded(input_items(usage, true), &command);
+        None if invocation.has("-L") || invocation.has("-l") => {
+            let lines = bounded(input_items(invocation, true), &command);
             lines.iter().map(|line| followed_by(&command, &split_words(line))).collect()
         }
         None if items.is_empty() => vec![command],
@@ -32,7 +37,7 @@ pub(super) fn xargs(usage: &mut Usage<'_>) {
             items.chunks(group.unwrap_or(usize::MAX).max(1)).map(|items| followed_by(&command, items)).collect()
         }
     };
-    usage.fills_in_names = true;
+    invocation.fills_in_names = true;
 }
 
 /// An item of the input. A filter may have dropped it, or an earlier `--`, and a name may hold blanks.
@@ -43,32 +48,32 @@ fn appended(item: &str, splits_at_blanks: bool) -> Arg {
 
 /// Whether the items may be cut or placed otherwise than here: the last of rival options wins, and
 /// a delimiter may be an escape.
-fn has_unfollowed_options(usage: &Usage<'_>) -> bool {
-    let given = |flags: &[&str]| flags.iter().filter(|flag| usage.has(flag)).count();
+fn has_unfollowed_options(invocation: &Invocation<'_>) -> bool {
+    let given = |flags: &[&str]| flags.iter().filter(|flag| invocation.has(flag)).count();
     let is_one_of = |flag: &Flag, names: &[&str]| flag.names().any(|name| names.contains(&name));
-    let mut after_placeholder = usage.flags.iter().skip_while(|flag| !is_one_of(flag, &["-I", "-i"]));
+    let mut after_placeholder = invocation.flags.iter().skip_while(|flag| !is_one_of(flag, &["-I", "-i"]));
     let counts_items = |flag: &Flag| {
         is_one_of(flag, &["-L", "-l"]) || (is_one_of(flag, &["-n"]) && flag.value.as_deref() != Some("1"))
     };
     given(&["-I", "-i", "-J"]) > 1
         || after_placeholder.any(counts_items)
         || given(&["-0", "-d"]) > 1
-        || usage.value("-d").is_some_and(|text| text.len() != 1 && !matches!(text, "\\n" | "\\0"))
+        || invocation.value("-d").is_some_and(|text| text.len() != 1 && !matches!(text, "\\n" | "\\0"))
 }
 
 /// GNU parallel hands each command to a shell.
-pub(super) fn parallel(usage: &mut Usage<'_>) {
-    let words = usage.commands.pop().unwrap_or_default();
+pub(super) fn parallel(invocation: &mut Invocation<'_>) {
+    let words = invocation.commands.pop().unwrap_or_default();
     let mut groups = words.split(|word| word.text.starts_with(":::"));
     let command = groups.next().unwrap_or_default();
     let mut items: Vec<String> = groups.flatten().map(|word| word.text.clone()).collect();
     if words.iter().any(|word| word.text.starts_with("::::")) {
         items = vec![UNKNOWN_TEXT.to_owned()];
     } else if items.is_empty() {
-        items = input_items(usage, true);
+        items = input_items(invocation, true);
     }
     let template = command.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-    let placeholder = usage.value("-I").unwrap_or("{}").to_owned();
+    let placeholder = invocation.value("-I").unwrap_or("{}").to_owned();
     let template = ["{.}", "{/}", "{//}", "{/.}", "{1}", "{2}"]
         .iter()
         .fold(template, |text, other| text.replace(other, UNKNOWN_TEXT));
@@ -79,15 +84,15 @@ pub(super) fn parallel(usage: &mut Usage<'_>) {
             _ if template.contains(&placeholder) => template.replace(&placeholder, &quoted),
             _ => format!("{template} {quoted}"),
         };
-        usage.add(Role::Code, &code);
+        invocation.add(Role::Code, &code);
     }
-    usage.fills_in_names = true;
+    invocation.fills_in_names = true;
 }
 
-fn input_items(usage: &Usage<'_>, by_line: bool) -> Vec<String> {
-    let input = usage.stdin.filter(|_| !usage.has("-a")).unwrap_or(UNKNOWN_TEXT);
-    let delimiter = usage.value("-d").filter(|text| text.len() == 1).and_then(|text| text.chars().next());
-    if usage.has("-0") || usage.has("-d") {
+fn input_items(invocation: &Invocation<'_>, by_line: bool) -> Vec<String> {
+    let input = invocation.stdin.filter(|_| !invocation.has("-a")).unwrap_or(UNKNOWN_TEXT);
+    let delimiter = invocation.value("-d").filter(|text| text.len() == 1).and_then(|text| text.chars().next());
+    if invocation.has("-0") || invocation.has("-d") {
         // A listing has a line for each name, whatever the program was asked to put between them.
         let items = input.split_terminator(['\0', '\n', delimiter.unwrap_or('\0')]);
         items.filter(|item| !item.is_empty()).take(MAX_FILLED_BYTES).map(str::to_owned).collect()

@@ -13,12 +13,12 @@ use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
-use super::example::{self, Bench, Example, Trial};
+use super::example::{self, Example, Trial, TrialEngine};
 use super::logic::{Formula, PolicyLogic};
 use super::search::{Answer, Effort, Prover, Question};
 use crate::compiler::diag::Source;
 use crate::compiler::ir::{CondId, Phase, Policy, Verdict};
-use crate::eval::{Meeting, Truth};
+use crate::eval::{RuleMatch, Truth};
 
 /// The most groups that are told apart for one rule.
 const MAX_GROUPS_A_RULE: usize = 6;
@@ -86,7 +86,7 @@ pub(crate) struct EmptyAssumption;
 struct Side<'a> {
     version: Version<'a>,
     encoded: PolicyLogic<'a>,
-    bench: OnceCell<Bench>,
+    trials: OnceCell<TrialEngine>,
     /// The calls of its tests, by the rule that decides them.
     seeds: OnceCell<HashMap<Option<String>, Vec<Example>>>,
 }
@@ -94,18 +94,18 @@ struct Side<'a> {
 impl<'a> Side<'a> {
     fn new(version: Version<'a>, prover: &mut Prover) -> Self {
         let encoded = PolicyLogic::new(version.policy, &mut prover.logic);
-        Self { version, encoded, bench: OnceCell::new(), seeds: OnceCell::new() }
+        Self { version, encoded, trials: OnceCell::new(), seeds: OnceCell::new() }
     }
 
-    fn bench(&self) -> &Bench {
-        self.bench.get_or_init(|| Bench::new(self.version.policy))
+    fn trials(&self) -> &TrialEngine {
+        self.trials.get_or_init(|| TrialEngine::new(self.version.policy))
     }
 
     fn seeds(&self) -> &HashMap<Option<String>, Vec<Example>> {
         self.seeds.get_or_init(|| {
             let mut seeds = HashMap::<_, Vec<_>>::default();
             for example in example::tested_calls(self.version.policy, self.version.sources) {
-                let rule = self.bench().run(&example).and_then(|trial| trial.decision.rule);
+                let rule = self.trials().run(&example).and_then(|trial| trial.decision.rule);
                 seeds.entry(rule).or_default().push(example);
             }
             seeds
@@ -117,7 +117,7 @@ struct Sides<'a> {
     old: Side<'a>,
     new: Side<'a>,
     /// The new policy with a probe for the assumption, in each phase.
-    probes: Vec<(Phase, Bench)>,
+    probes: Vec<(Phase, TrialEngine)>,
 }
 
 /// What gives some actions a verdict in the stricter policy.
@@ -138,7 +138,7 @@ pub(crate) fn compare(
     today: i32,
 ) -> Result<Report, EmptyAssumption> {
     let mut prover = Prover::new(today);
-    let probe = |phase| Some((phase, Bench::with_probes(new.policy, [assumption?], phase)));
+    let probe = |phase| Some((phase, TrialEngine::with_probes(new.policy, [assumption?], phase)));
     let probes = [Phase::Before, Phase::After].into_iter().filter_map(probe).collect();
     let sides = Sides { old: Side::new(old, &mut prover), new: Side::new(new, &mut prover), probes };
     let assumed = assumption.map_or(Formula::TRUE, |id| sides.new.encoded.cond(id).must);
@@ -262,7 +262,7 @@ impl<'a> Sides<'a> {
 
     /// Runs the example under both policies.
     fn changed(&self, example: &Example) -> Option<Group> {
-        let (old, new) = (self.old.bench().run(example)?, self.new.bench().run(example)?);
+        let (old, new) = (self.old.trials().run(example)?, self.new.trials().run(example)?);
         let ruling = |Trial { decision, .. }: &Trial| Ruling {
             verdict: decision.verdict,
             rule: decision.rule.clone(),
@@ -280,9 +280,9 @@ impl<'a> Sides<'a> {
     /// Whether an action that definitely meets the assumption is among those whose verdict changes.
     fn meets_the_assumption(&self, example: &Example, phase: Phase) -> bool {
         let Some((_, probed)) = self.probes.iter().find(|(own, _)| *own == phase) else { return true };
-        let (old, new) = (self.old.bench().trace(example), probed.trace(example));
+        let (old, new) = (self.old.trials().trace(example), probed.trace(example));
         new.iter().enumerate().any(|(place, action)| {
-            action.rules.last().is_some_and(|probe| probe.meeting == Meeting::Matched(Truth::Yes))
+            action.rules.last().is_some_and(|probe| probe.rule_match == RuleMatch::Matched(Truth::Yes))
                 && old.get(place).is_none_or(|old| old.verdict != action.verdict)
         })
     }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::compiler::ir::{Atom, Cond, Effect, Test, date};
 use crate::compiler::{self, Origin, Trust};
-use crate::runtime::engine::SEALED_TIME;
+use crate::runtime::engine::TEST_TIME;
 use crate::sys::Disk;
 
 const SAMPLE: usize = 80;
@@ -109,7 +109,7 @@ fn reproduces_the_mutants_of_the_default_pack_and_calls_none_unchanged_that_is_n
     for &(index, mutation) in &mutations {
         let mutant = mutant(&policy, index, mutation);
         let [old, new] = [&policy, &mutant].map(|policy| Version { policy, sources: &sources });
-        let report = compare(old, new, None, date::of(SEALED_TIME)).unwrap();
+        let report = compare(old, new, None, date::of(TEST_TIME)).unwrap();
         let name = described(&policy, index, mutation);
         match (report.groups.first(), report.unknown.is_empty()) {
             (Some(group), _) => {
@@ -122,8 +122,8 @@ fn reproduces_the_mutants_of_the_default_pack_and_calls_none_unchanged_that_is_n
     }
     // The calls that tell other mutants apart are the likeliest to tell these apart too.
     let verdicts = |policy: &Policy| {
-        let bench = Bench::new(policy);
-        corpus.iter().map(|example| bench.run(example).map(|trial| trial.decision.verdict)).collect::<Vec<_>>()
+        let trials = TrialEngine::new(policy);
+        corpus.iter().map(|example| trials.run(example).map(|trial| trial.decision.verdict)).collect::<Vec<_>>()
     };
     let expected = verdicts(&policy);
     for (name, mutant) in &unchanged {

@@ -11,7 +11,7 @@ use crate::authoring::analysis::strings::Pattern;
 use crate::authoring::analysis::witness::commands;
 use crate::compiler::diag::{Diagnostic, Severity};
 use crate::compiler::ir::{Atom, CondId, Effect, Element, Literal, Test};
-use crate::model::{Call, Field, Root, Type, Url, wild};
+use crate::model::{Call, Field, FieldName, Type, Url, wild};
 use crate::text::suggest::quoted;
 
 /// These take their code as an operand, which the program table knows only as text.
@@ -40,7 +40,7 @@ fn rule(linter: &mut Linter<'_>, rule: RuleLogic<'_>) -> Option<Diagnostic> {
             return None;
         }
         let finding = programs(field, test).iter().find_map(|program| runner(linter, rule, program));
-        let finding = finding.or_else(|| (field.root == Root::Tool).then(|| code_tool(linter, rule, id))?);
+        let finding = finding.or_else(|| (field.root == FieldName::Tool).then(|| code_tool(linter, rule, id))?);
         let finding =
             finding.or_else(|| searches(field, test).iter().find_map(|it| unanchored(linter, rule, field, it)));
         Some(finding?.at(linter.place_of(id, rule).unwrap_or(linter.notes(rule).when)))
@@ -50,7 +50,7 @@ fn rule(linter: &mut Linter<'_>, rule: RuleLogic<'_>) -> Option<Diagnostic> {
 /// The programs that a test names.
 fn programs(field: &Field, test: &Test) -> Vec<String> {
     let texts = match test {
-        _ if !matches!(field.root, Root::Program | Root::Cmd) => Vec::new(),
+        _ if !matches!(field.root, FieldName::Program | FieldName::Cmd) => Vec::new(),
         Test::OneOf(literals) => literals
             .iter()
             .filter_map(|it| if let Literal::String(text) = it { Some(text.clone()) } else { None })
@@ -95,7 +95,7 @@ fn runner(linter: &mut Linter<'_>, rule: RuleLogic<'_>, program: &str) -> Option
         )
     };
     let calls: Vec<_> = texts.iter().map(Call::terminal).collect();
-    let subject = Subject { field: linter.prover.logic.field_id(0, Root::Program), view: View::Text };
+    let subject = Subject { field: linter.prover.logic.field_id(0, FieldName::Program), view: View::Text };
     let is_program = linter.prover.logic.surely(subject, Pattern::Equal(program.to_owned()));
     let call = allowed(linter, rule, is_program, &calls)?;
     let finding = LINT.finding(format!("this allows {}, {kind}", quoted(program)));
@@ -141,13 +141,13 @@ fn searches(field: &Field, test: &Test) -> Vec<(View, Pattern)> {
     match test {
         Test::Matches(regex) => vec![(View::Text, Pattern::Matches(regex.clone()))],
         Test::Has(wanted) | Test::Only(wanted)
-            if field.root == Root::Operands || field.root.info().ty == Type::Json =>
+            if field.root == FieldName::Operands || field.root.info().ty == Type::Json =>
         {
             let regex = |it: &Element| if let Element::Matches(regex) = it { Some(regex.clone()) } else { None };
             wanted.iter().filter_map(regex).map(|regex| (View::Element, Pattern::Matches(regex))).collect()
         }
         // On other fields, these operators say just what they do.
-        _ if !matches!(field.root, Root::Cmd | Root::Url | Root::Domain) => Vec::new(),
+        _ if !matches!(field.root, FieldName::Cmd | FieldName::Url | FieldName::Domain) => Vec::new(),
         Test::Contains(items) => each(items, Pattern::Contains),
         Test::StartsWith(items) => each(items, Pattern::StartsWith),
         Test::EndsWith(items) => each(items, Pattern::EndsWith),
@@ -178,25 +178,27 @@ fn unanchored(
     let has_end = syntax.properties().look_set_suffix().contains(Look::End);
     let (own, is_regex) = (format!("(?:{syntax})"), matches!(pattern, Pattern::Matches(_)));
     let (is_anchored, stray, help) = match field.root {
-        Root::Cmd if is_regex => {
+        FieldName::Cmd if is_regex => {
             (has_start, format!("^any-program .*{own}"), "start it with `^`, or use `program` and `subcommand`")
         }
-        Root::Cmd => (has_start, format!("^any-program .*{own}"), "use `program` and `subcommand`"),
-        Root::Url => (
+        FieldName::Cmd => (has_start, format!("^any-program .*{own}"), "use `program` and `subcommand`"),
+        FieldName::Url => (
             has_start,
             format!(r"^https://evil\.example/.*{own}"),
             "write `domain under …`, or spell the URL from its start to the `/` after the host",
         ),
-        Root::Domain if has_end && !has_start => (false, format!("^evil{own}"), "write `domain under …`"),
-        Root::Domain => (has_end, format!(r"{own}.*\.evil\.example$"), "write `domain under …`"),
-        Root::Program => (has_start, format!("^other-{own}"), "put it between `^` and `$`, or write `program in […]`"),
+        FieldName::Domain if has_end && !has_start => (false, format!("^evil{own}"), "write `domain under …`"),
+        FieldName::Domain => (has_end, format!(r"{own}.*\.evil\.example$"), "write `domain under …`"),
+        FieldName::Program => {
+            (has_start, format!("^other-{own}"), "put it between `^` and `$`, or write `program in […]`")
+        }
         _ => (has_start || has_end, format!("other.*{own}.*other"), "put it between `^` and `$`"),
     };
-    let elsewhere = (field.root == Root::Cmd).then(|| format!(" other .*{own}"));
+    let elsewhere = (field.root == FieldName::Cmd).then(|| format!(" other .*{own}"));
     let strays = [stray].into_iter().chain(elsewhere).filter(|_| !is_anchored).map(|stray| Pattern::regex(&stray));
-    let strays = strays.chain(if field.root == Root::Url { look_alikes(pattern) } else { Vec::new() });
-    let is_target = field.root.info().ty == Type::Path && !matches!(field.root, Root::Cwd | Root::Project);
-    let id = linter.prover.logic.field_id(0, if is_target { Root::Path.into() } else { field.clone() });
+    let strays = strays.chain(if field.root == FieldName::Url { look_alikes(pattern) } else { Vec::new() });
+    let is_target = field.root.info().ty == Type::Path && !matches!(field.root, FieldName::Cwd | FieldName::Project);
+    let id = linter.prover.logic.field_id(0, if is_target { FieldName::Path.into() } else { field.clone() });
     let subject = Subject { field: id, view: *view };
     let example = strays.filter(Pattern::is_understood).find_map(|stray| {
         let is_stray = linter.prover.logic.surely(subject, stray);

@@ -3,13 +3,13 @@
 use std::cell::OnceCell;
 
 use super::{Lint, Linter, unproved_assertion};
-use crate::authoring::analysis::example::{self, Bench, Example};
+use crate::authoring::analysis::example::{self, Example, TrialEngine};
 use crate::authoring::analysis::logic::Formula;
 use crate::authoring::analysis::search::{Answer, Effort, Question};
 use crate::compiler::diag::{Diagnostic, Severity};
 use crate::compiler::ir::{Assertion, Phase, Verdict};
 use crate::eval::why::RuleTrace;
-use crate::eval::{Meeting, Truth};
+use crate::eval::{RuleMatch, Truth};
 use crate::text::suggest::quoted;
 
 pub(super) const LINT: Lint = Lint {
@@ -26,10 +26,11 @@ pub(super) const LINT: Lint = Lint {
 fn check(linter: &mut Linter<'_>) {
     let policy = linter.policy;
     let assertions: Vec<_> = policy.assertions.iter().filter(|it| linter.is_own(it.span)).collect();
-    let (bench, seeds) = (OnceCell::new(), OnceCell::new());
-    let bench = || bench.get_or_init(|| Bench::with_probes(policy, assertions.iter().map(|it| it.when), Phase::Before));
+    let (trials, seeds) = (OnceCell::new(), OnceCell::new());
+    let trials =
+        || trials.get_or_init(|| TrialEngine::with_probes(policy, assertions.iter().map(|it| it.when), Phase::Before));
     for (place, assertion) in assertions.iter().enumerate() {
-        let mut breaks = |example: &Example| broken(assertion, policy.rules.len() + place, bench(), example);
+        let mut breaks = |example: &Example| broken(assertion, policy.rules.len() + place, trials(), example);
         let question = Question::new(violation(linter, assertion), Phase::Before, Effort::THOROUGH);
         let finding = match linter.prover.search(question, &mut breaks) {
             Answer::Impossible => continue,
@@ -52,13 +53,13 @@ fn violation(linter: &mut Linter<'_>, assertion: &Assertion) -> Formula {
 }
 
 /// The example counts if an action that meets the condition gets a wrong verdict, and so does its call.
-fn broken(assertion: &Assertion, probe: usize, bench: &Bench, example: &Example) -> Option<Diagnostic> {
+fn broken(assertion: &Assertion, probe: usize, trials: &TrialEngine, example: &Example) -> Option<Diagnostic> {
     let is_wrong =
         |verdict: Verdict| if assertion.at_least { verdict < assertion.verdict } else { verdict != assertion.verdict };
     let trial =
-        bench.run(example).filter(|trial| trial.decision.error.is_none() && is_wrong(trial.decision.verdict))?;
-    let is_probe = |it: &RuleTrace| it.rule as usize == probe && it.meeting == Meeting::Matched(Truth::Yes);
-    bench.trace(example).iter().find(|action| is_wrong(action.verdict) && action.rules.iter().any(is_probe))?;
+        trials.run(example).filter(|trial| trial.decision.error.is_none() && is_wrong(trial.decision.verdict))?;
+    let is_probe = |it: &RuleTrace| it.rule as usize == probe && it.rule_match == RuleMatch::Matched(Truth::Yes);
+    trials.trace(example).iter().find(|action| is_wrong(action.verdict) && action.rules.iter().any(is_probe))?;
     let decision = &trial.decision;
     let by = decision.rule.as_deref().map_or("by default".to_owned(), |rule| format!("by {}", quoted(rule)));
     let lines = trial.lines(example, assertion.verdict.as_str());

@@ -3,14 +3,14 @@
 use super::by_fields::{self, Phrase};
 use super::{Lint, Linter};
 use crate::actions::programs::{self, flag_spellings};
-use crate::authoring::analysis::example::{Bench, Example};
+use crate::authoring::analysis::example::{Example, TrialEngine};
 use crate::authoring::analysis::logic::RuleLogic;
 use crate::authoring::analysis::strings::Pattern;
 use crate::authoring::analysis::witness::{commands, quoted};
 use crate::compiler::diag::{Diagnostic, Severity};
 use crate::compiler::ir::{Atom, Phase, Regex, Test, Verdict};
 use crate::compiler::{self, Origin, Trust};
-use crate::model::{Call, Command, Flag, Root};
+use crate::model::{Call, Command, FieldName, Flag};
 use crate::sys::Disk;
 
 /// Flags that may stand right after a program that has them.
@@ -37,7 +37,7 @@ fn rule(linter: &mut Linter<'_>, rule: RuleLogic<'_>) -> Option<Diagnostic> {
         return None;
     }
     linter.atoms(rule.rule.when).into_iter().find_map(|(id, atom, is_for)| match atom {
-        Atom::Test { field, test: Test::Matches(regex), .. } if is_for && field.root == Root::Cmd => {
+        Atom::Test { field, test: Test::Matches(regex), .. } if is_for && field.root == FieldName::Cmd => {
             let place = linter.place_of(id, rule).unwrap_or(linter.notes(rule).when);
             Some(fragility(linter, rule, regex)?.at(place))
         }
@@ -127,9 +127,9 @@ fn respellings(text: &str) -> Vec<String> {
 fn suggestion(phrases: &[Phrase], pattern: &Pattern) -> Option<String> {
     let condition = by_fields::condition(phrases)?;
     let origin = Origin::Text { name: "suggestion".into(), text: format!("when {condition} then block") };
-    let bench = Bench::new(&compiler::compile(&origin, &Disk, Trust::Full).policy?);
+    let trials = TrialEngine::new(&compiler::compile(&origin, &Disk, Trust::Full).policy?);
     let is_taken = |text: &String| {
-        let decision = bench.run(&Call::terminal(text).into()).map(|trial| trial.decision);
+        let decision = trials.run(&Call::terminal(text).into()).map(|trial| trial.decision);
         decision.is_some_and(|it| it.verdict == Verdict::Block && it.rule.is_some() && it.unsure.is_none())
     };
     let is_kept = |text: String| {

@@ -4,7 +4,7 @@ use super::{Lint, Linter};
 use crate::authoring::analysis::logic::{RuleLogic, State};
 use crate::compiler::diag::{Diagnostic, Severity, Span};
 use crate::compiler::ir::{Atom, Compare, CondId, Effect, Limit, Number, show};
-use crate::model::Root;
+use crate::model::FieldName;
 
 pub(super) const LINT: Lint = Lint {
     name: "history-without-succeeded",
@@ -49,7 +49,7 @@ fn excuse(linter: &mut Linter<'_>, cond: CondId, loosens: bool) -> Option<(CondI
             (Compare::Less | Compare::AtMost, _) | (Compare::Equal, Limit::Number(Number::Whole(0))) => false,
             _ => return None,
         };
-        let succeeded = linter.prover.logic.state(0, Root::Succeeded, State::True);
+        let succeeded = linter.prover.logic.state(0, FieldName::Succeeded, State::True);
         let is_excuse = (holds_as_it_grows == is_for) == loosens;
         (is_excuse && !linter.never_together([linter.encoded.cond(query.cond).must, !succeeded]))
             .then_some((id, query.cond))

@@ -3,7 +3,7 @@
 use super::{Lint, Linter};
 use crate::compiler::diag::{Severity, Span};
 use crate::compiler::ir::{Atom, CondId, Rule};
-use crate::model::{Root, abilities};
+use crate::model::{FieldName, abilities};
 use crate::text::suggest::{counted, quoted};
 
 pub(super) const LINT: Lint = Lint {
@@ -60,7 +60,7 @@ fn reads_succeeded(linter: &Linter<'_>, rule: &Rule) -> bool {
     while let Some(cond) = open.pop() {
         for (_, atom, _) in linter.atoms(cond) {
             match atom {
-                Atom::Test { field, .. } if field.root == Root::Succeeded => return true,
+                Atom::Test { field, .. } if field.root == FieldName::Succeeded => return true,
                 Atom::Total { query, .. } => open.extend([query.cond].into_iter().chain(query.since)),
                 _ => {}
             }

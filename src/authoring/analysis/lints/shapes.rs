@@ -10,7 +10,7 @@ use crate::authoring::analysis::strings::Pattern;
 use crate::authoring::analysis::theory::NORMAL_PATH;
 use crate::compiler::diag::Span;
 use crate::compiler::ir::{Atom, CondId, Test};
-use crate::model::{Root, Type};
+use crate::model::{FieldName, Type};
 
 static BASE_NAME: LazyLock<Pattern> = LazyLock::new(|| Pattern::regex("^[^/]*$"));
 static HOST_NAME: LazyLock<Pattern> = LazyLock::new(|| Pattern::regex(r"^(?:[!-~&&[^A-Z/:@?#\\]]+|\[[0-9a-f:.]+\])$"));
@@ -35,16 +35,16 @@ pub(super) fn misfit(
         let Atom::Test { field, test, .. } = atom else { continue };
         let (root, shape, help) = match (field.root, field.root.info().ty) {
             _ if !is_on_text(test) => continue,
-            (Root::Program, _) => {
-                (Root::Program, &BASE_NAME, "`program` is a base name, without its folder; `cmd` has it as typed")
+            (FieldName::Program, _) => {
+                (FieldName::Program, &BASE_NAME, "`program` is a base name, without its folder; `cmd` has it as typed")
             }
-            (Root::Domain, _) => (
-                Root::Domain,
+            (FieldName::Domain, _) => (
+                FieldName::Domain,
                 &HOST_NAME,
                 "`domain` is a host name in lower case, without scheme, port or path; `url` has those",
             ),
             (root, Type::Path) => (
-                if matches!(root, Root::Cwd | Root::Project) { root } else { Root::Path },
+                if matches!(root, FieldName::Cwd | FieldName::Project) { root } else { FieldName::Path },
                 &PATH,
                 "a path is absolute, with `~`, `.` and `..` resolved; `under` and `like` understand `~` and relative paths",
             ),

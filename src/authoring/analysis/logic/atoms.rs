@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::{Bound, Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, State, Subject, Truth, View};
 use crate::authoring::analysis::strings::{Fit, Pattern};
 use crate::compiler::ir::{Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test};
-use crate::model::{Field, Root, Scope, Type, wild};
+use crate::model::{Field, FieldName, Scope, Type, wild};
 
 static SWITCHED_ON: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("1|true|yes|on"));
 static MAY_MEAN_FALSE: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("0|false|no|off|f|n|"));
@@ -34,7 +34,7 @@ impl Logic {
         if field.root.info().ty == Type::Path {
             truth = self.all_hold(&[truth, present.into()]);
         }
-        if field.root == Root::Program && !matches!(test, Test::Holds | Test::Unknown) {
+        if field.root == FieldName::Program && !matches!(test, Test::Holds | Test::Unknown) {
             let other_file = self.fact(Fact::Is(id, State::OtherFile));
             truth.must = self.all([truth.must, !other_file]);
         }
@@ -43,7 +43,7 @@ impl Logic {
         }
         let absent = if field.root.info().scope == Scope::Action { !present } else { Formula::FALSE };
         let mut may = self.all([!absent, !truth.must]);
-        if field.root == Root::Cmd {
+        if field.root == FieldName::Cmd {
             // Without a command, only the whole text can fit, which is a maybe either way.
             let only_typed = self.all([absent, truth.may]);
             may = self.any([may, only_typed]);
@@ -73,13 +73,13 @@ impl Logic {
     /// `reads`, `writes` and `deletes` are all the action's one path.
     fn value_id(&mut self, field: &Field) -> FieldId {
         match field.root {
-            Root::Reads | Root::Writes | Root::Deletes => self.field_id(0, Root::Path),
+            FieldName::Reads | FieldName::Writes | FieldName::Deletes => self.field_id(0, FieldName::Path),
             _ => self.field_id(0, field.clone()),
         }
     }
 
     pub(in crate::authoring::analysis) fn present(&mut self, slot: u32, field: &Field) -> Formula {
-        use Root::*;
+        use FieldName::*;
         match field.root {
             Tool | HostTool | Project | User | Date | Cwd | Recursive | Opaque | ForkBomb | Succeeded => Formula::TRUE,
             Args if field.keys.is_empty() => Formula::TRUE,
@@ -100,7 +100,7 @@ impl Logic {
 
     pub(super) fn unknown(&mut self, id: FieldId) -> Formula {
         let root = self.field(id).root;
-        let can_be = matches!(root, Root::User | Root::Branch | Root::Domain)
+        let can_be = matches!(root, FieldName::User | FieldName::Branch | FieldName::Domain)
             || can_be_wild(root) && root.info().ty != Type::List;
         if can_be { self.fact(Fact::Is(id, State::Unknown)) } else { Formula::FALSE }
     }
@@ -109,7 +109,9 @@ impl Logic {
     fn kind(&mut self, id: FieldId, kind: Kind) -> Formula {
         let field = self.field(id);
         match field.root.info().ty {
-            Type::Json if field.root == Root::Args && field.keys.is_empty() => Formula::TRUE.is(kind == Kind::Object),
+            Type::Json if field.root == FieldName::Args && field.keys.is_empty() => {
+                Formula::TRUE.is(kind == Kind::Object)
+            }
             Type::Json => self.fact(Fact::Is(id, State::Kind(kind))),
             Type::List => Formula::TRUE.is(kind == Kind::Array),
             _ => Formula::TRUE.is(kind == Kind::String),
@@ -120,7 +122,7 @@ impl Logic {
         let root = self.field(id).root;
         let subject = |view| Subject { field: id, view };
         match root.info().ty {
-            _ if root == Root::Env => self.surely(subject(View::Text), SWITCHED_ON.clone()).into(),
+            _ if root == FieldName::Env => self.surely(subject(View::Text), SWITCHED_ON.clone()).into(),
             Type::Bool => self.fact(Fact::Is(id, State::True)).into(),
             Type::List => self.surely(subject(View::Element), Pattern::Anything).into(),
             Type::Json => {
@@ -129,7 +131,7 @@ impl Logic {
                 let is_true = self.fact(Fact::Is(id, State::True));
                 let (mut typed, is_false) =
                     (self.any([string, number, is_true, array, object]), self.all([bool, !is_true]));
-                if root != Root::Result {
+                if root != FieldName::Result {
                     let word = self.surely(subject(View::Text), MAY_MEAN_FALSE.clone());
                     let zero = self.ordered(id, Compare::Equal, &Literal::Number(Number::Whole(0))).must;
                     let (container, has_items) = (self.any([array, object]), self.opaque_test(id, "items".into()).must);
@@ -148,7 +150,7 @@ impl Logic {
             items.iter().map(|item| (View::Text, pattern(item.clone()))).collect()
         };
         let path = |fit: Fit, spec: &PathSpec| (View::Path, Pattern::Path(fit, spec.clone()));
-        let is_domain = self.field(id).root == Root::Domain;
+        let is_domain = self.field(id).root == FieldName::Domain;
         let mut truths = Vec::new();
         let patterns = match test {
             Test::OneOf(literals) | Test::Under(literals) => {
@@ -201,7 +203,7 @@ impl Logic {
         let pattern = self.patterns.id(pattern);
         let mut truth = self.fits(subject, pattern);
         let mut fits_as = |view| self.fact(Fact::Fits { subject: Subject { view, ..subject }, pattern, surely: true });
-        if field.root == Root::Cmd {
+        if field.root == FieldName::Cmd {
             let only_typed = [fits_as(View::Typed), !fits_as(View::Commands)];
             truth.may = self.or_doubtfully(truth.may, only_typed);
         } else if field.root.info().ty == Type::Json {
@@ -247,8 +249,9 @@ impl Logic {
                 return self.any(either);
             }
             View::Nested => {
-                let kinds =
-                    [Kind::Array, Kind::Object].into_iter().chain((field.root == Root::Result).then_some(Kind::String));
+                let kinds = [Kind::Array, Kind::Object]
+                    .into_iter()
+                    .chain((field.root == FieldName::Result).then_some(Kind::String));
                 let kinds: Vec<_> = kinds.map(|kind| self.kind(id, kind)).collect();
                 self.any(kinds)
             }
@@ -275,7 +278,7 @@ impl Logic {
     /// Whether this path is a folder that is taken with all that is in it.
     pub(in crate::authoring::analysis) fn recursive(&mut self, id: FieldId) -> Formula {
         match self.field(id).root {
-            Root::Path => self.state(self.slot(id), Root::Recursive, State::True),
+            FieldName::Path => self.state(self.slot(id), FieldName::Recursive, State::True),
             _ => Formula::FALSE,
         }
     }
@@ -285,7 +288,7 @@ impl Logic {
         let field = self.field(id).clone();
         let is_json = field.root.info().ty == Type::Json;
         let (typed, at_least, above) = match *literal {
-            Literal::Date(day) if field.root == Root::Date => {
+            Literal::Date(day) if field.root == FieldName::Date => {
                 (Formula::TRUE, self.is_on_or_after(day), self.is_on_or_after(day + 1))
             }
             Literal::Number(number) if is_json => {
@@ -317,7 +320,7 @@ impl Logic {
             self.first_day = self.first_day.max(Some(day));
             return Formula::TRUE;
         }
-        let date = self.field_id(0, Root::Date);
+        let date = self.field_id(0, FieldName::Date);
         self.fact(Fact::AtLeast(Measure::Date(date), Bound::whole(day.into())))
     }
 
@@ -347,8 +350,8 @@ fn element(wanted: &Element) -> Pattern {
 }
 
 /// Whether the field's value comes from shell words, which may hold globs and unknown parts.
-fn can_be_wild(root: Root) -> bool {
-    use Root::*;
+fn can_be_wild(root: FieldName) -> bool {
+    use FieldName::*;
     matches!(root, Program | Subcommand | Flags | Operands | Flag | Vars | Via | FedBy | Stdin | Cwd | Path | Url)
         || matches!(root, Reads | Writes | Deletes)
 }

@@ -3,7 +3,7 @@
 use super::{Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, Slot, State, Subject, View};
 use crate::authoring::analysis::strings::{Fit, Pattern};
 use crate::model::tools::{ArgType, Tool};
-use crate::model::{Anchor, Root, Scope, Type};
+use crate::model::{Anchor, FieldName, Scope, Type};
 
 impl Logic {
     pub(in crate::authoring::analysis) fn axiom(&mut self, fact: Fact) -> Formula {
@@ -49,35 +49,37 @@ impl Logic {
 
     fn state_consequences(&mut self, id: FieldId, state: State) -> Vec<Formula> {
         let (slot, field) = (self.slot(id), self.field(id).clone());
-        let has = |logic: &mut Self, root: Root| logic.state(slot, root, State::Present);
+        let has = |logic: &mut Self, root: FieldName| logic.state(slot, root, State::Present);
         match (state, field.root) {
-            (State::Present, Root::Cmd) | (State::True, Root::Opaque | Root::ForkBomb) => {
+            (State::Present, FieldName::Cmd) | (State::True, FieldName::Opaque | FieldName::ForkBomb) => {
                 vec![self.runs_shell_text(slot)]
             }
-            (State::Present, Root::Subcommand | Root::Flag | Root::Vars | Root::Stdin) => vec![has(self, Root::Cmd)],
-            (State::Present, Root::Reads) => {
+            (State::Present, FieldName::Subcommand | FieldName::Flag | FieldName::Vars | FieldName::Stdin) => {
+                vec![has(self, FieldName::Cmd)]
+            }
+            (State::Present, FieldName::Reads) => {
                 // A `file:` URL is read, and so is the file that a patch moves.
                 let tool = self.tool_with(slot, &[ArgType::Shell, ArgType::Read, ArgType::Url], &["patch"]);
-                vec![tool, !has(self, Root::Writes), !has(self, Root::Url)]
+                vec![tool, !has(self, FieldName::Writes), !has(self, FieldName::Url)]
             }
-            (State::Present, Root::Writes) => {
+            (State::Present, FieldName::Writes) => {
                 vec![
                     self.tool_with(slot, &[ArgType::Shell, ArgType::Write, ArgType::Delete], &[]),
-                    !has(self, Root::Url),
+                    !has(self, FieldName::Url),
                 ]
             }
-            (State::Present, Root::Deletes) => {
-                vec![self.tool_with(slot, &[ArgType::Shell, ArgType::Delete], &["patch"]), has(self, Root::Writes)]
+            (State::Present, FieldName::Deletes) => {
+                vec![self.tool_with(slot, &[ArgType::Shell, ArgType::Delete], &["patch"]), has(self, FieldName::Writes)]
             }
-            (State::Present, Root::Url) => vec![self.tool_with(slot, &[ArgType::Shell, ArgType::Url], &[])],
+            (State::Present, FieldName::Url) => vec![self.tool_with(slot, &[ArgType::Shell, ArgType::Url], &[])],
             (State::Present, _) => Vec::new(),
             (State::Unknown, root) => {
                 let is_hidden = match root {
-                    Root::Program => Formula::TRUE,
-                    Root::Path => has(self, Root::Writes),
+                    FieldName::Program => Formula::TRUE,
+                    FieldName::Path => has(self, FieldName::Writes),
                     _ => Formula::FALSE,
                 };
-                let opaque = self.state(slot, Root::Opaque, State::True);
+                let opaque = self.state(slot, FieldName::Opaque, State::True);
                 vec![self.present(slot, &field), self.implies(is_hidden, opaque)]
             }
             (State::PartlyUnknown, root) => {
@@ -88,7 +90,7 @@ impl Logic {
                 vec![self.guard(subject), self.implies(doubts, vague)]
             }
             (State::Vague(view), _) => vec![self.fact(Fact::Doubts), self.guard(Subject { field: id, view })],
-            (State::OtherFile, _) => vec![self.fact(Fact::Doubts), has(self, Root::Cmd)],
+            (State::OtherFile, _) => vec![self.fact(Fact::Doubts), has(self, FieldName::Cmd)],
             (State::True, root) if root.info().ty == Type::Json => {
                 vec![self.fact(Fact::Is(id, State::Kind(Kind::Bool)))]
             }
@@ -115,11 +117,11 @@ impl Logic {
         if subject.view == View::Element && root.info().scope == Scope::Action {
             consequences.push(self.surely(subject, Pattern::Anything));
         }
-        if matches!(root, Root::Via | Root::FedBy) {
+        if matches!(root, FieldName::Via | FieldName::FedBy) {
             consequences.push(self.runs_shell_text(self.slot(subject.field)));
         }
-        if root == Root::Cmd && subject.view == View::Text {
-            let commands = Subject { field: self.field_id(0, Root::Cmd), view: View::Commands };
+        if root == FieldName::Cmd && subject.view == View::Text {
+            let commands = Subject { field: self.field_id(0, FieldName::Cmd), view: View::Commands };
             consequences.push(self.fact(Fact::Fits { subject: commands, pattern, surely }));
         }
         consequences

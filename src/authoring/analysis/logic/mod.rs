@@ -24,7 +24,7 @@ pub(super) use totals::{End, Total, UNIT};
 
 use super::strings::Pattern;
 use crate::model::tools::{self, Tool};
-use crate::model::{Field, Root, Scope};
+use crate::model::{Field, FieldName, Scope};
 
 /// An `and` of more parts stays whole inside another, so that a large `let` is stored once.
 const MAX_FLATTENED: usize = 32;
@@ -189,7 +189,7 @@ impl Logic {
     /// A field of the action in this slot. What belongs to the whole call is the same in every slot.
     pub fn field_id(&mut self, slot: Slot, field: impl Into<Field>) -> FieldId {
         let field = field.into();
-        let is_shared = field.root.info().scope == Scope::Call || field.root == Root::Succeeded;
+        let is_shared = field.root.info().scope == Scope::Call || field.root == FieldName::Succeeded;
         self.fields.id((if is_shared { 0 } else { slot }, field))
     }
 

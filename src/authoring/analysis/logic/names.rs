@@ -9,7 +9,7 @@ use crate::authoring::analysis::strings::Pattern;
 use crate::compiler::ir::{Literal, Test};
 use crate::model::portable::{self, FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family};
 use crate::model::tools::ArgType;
-use crate::model::{Field, Key, Root, wild};
+use crate::model::{Field, FieldName, Key, wild};
 
 const MCP: &str = "mcp__";
 
@@ -24,7 +24,7 @@ pub(in crate::authoring::analysis) enum Name {
 
 impl From<Name> for Field {
     fn from(name: Name) -> Self {
-        Self { root: Root::Tool, keys: vec![Key::Index(name as u32)] }
+        Self { root: FieldName::Tool, keys: vec![Key::Index(name as u32)] }
     }
 }
 
@@ -59,12 +59,17 @@ impl Logic {
         self.is_among(Name::Own, own_names())
     }
 
-    /// What holds of `Split::whole`, by which a call with equivalents counts once.
+    /// What holds of `Actions::whole`, by which a call with equivalents counts once.
     pub(in crate::authoring::analysis) fn is_a_whole_call(&mut self) -> Formula {
-        let mut parts = vec![self.is_among(Root::Tool, own_names()), !self.is_of_an_equivalent()];
-        parts.extend([Root::Cmd, Root::Reads, Root::Writes, Root::Url].map(|it| !self.state(0, it, State::Present)));
-        parts.extend([Root::Opaque, Root::ForkBomb, Root::Recursive].map(|it| !self.state(0, it, State::True)));
-        for field in [Root::Via, Root::FedBy] {
+        let mut parts = vec![self.is_among(FieldName::Tool, own_names()), !self.is_of_an_equivalent()];
+        parts.extend(
+            [FieldName::Cmd, FieldName::Reads, FieldName::Writes, FieldName::Url]
+                .map(|it| !self.state(0, it, State::Present)),
+        );
+        parts.extend(
+            [FieldName::Opaque, FieldName::ForkBomb, FieldName::Recursive].map(|it| !self.state(0, it, State::True)),
+        );
+        for field in [FieldName::Via, FieldName::FedBy] {
             parts.push(!self.present(0, &field.into()));
         }
         self.all(parts)
@@ -72,7 +77,7 @@ impl Logic {
 
     /// Whether the schema of one of these tools can have made the action.
     pub(super) fn is_made_by(&mut self, names: &[String]) -> Formula {
-        let mut each = vec![self.is_among(Root::Tool, names.iter().map(String::as_str))];
+        let mut each = vec![self.is_among(FieldName::Tool, names.iter().map(String::as_str))];
         each.extend(names.iter().map(|name| self.served_name_fits(Pattern::Equal(name.clone()))));
         self.any(each)
     }
@@ -92,7 +97,7 @@ impl Logic {
                 && tool.args.iter().any(|arg| *item_type(&arg.ty) == ArgType::Shell)
         });
         let with_commands = FAMILIES.iter().filter(|family| family.can_be("terminal")).flat_map(|family| family.tools);
-        let is_own = if is_declared { Formula::TRUE } else { self.is_among(Root::Tool, with_commands.copied()) };
+        let is_own = if is_declared { Formula::TRUE } else { self.is_among(FieldName::Tool, with_commands.copied()) };
         let has_equivalents = self.has_equivalents();
         self.all([has_equivalents, is_own])
     }
@@ -107,7 +112,7 @@ impl Logic {
             _ => return self.fact(fact),
         };
         let same = self.fact(fact);
-        if !fields.iter().any(|&id| matches!(self.field(id).root, Root::Tool | Root::Args)) {
+        if !fields.iter().any(|&id| matches!(self.field(id).root, FieldName::Tool | FieldName::Args)) {
             return same;
         }
         let (is_foreign, other) = (self.has_foreign_commands(), self.free(format!("{same:?} in {slot}")));
@@ -132,20 +137,20 @@ impl Logic {
         };
         let is_fixed = FORWARDERS.iter().any(|(_, argument)| *argument == field.key());
         match field.root {
-            Root::Tool if matches!(test, Test::Holds | Test::Unknown) => {}
-            Root::Tool if let Some(patterns) = text_patterns(test) => {
+            FieldName::Tool if matches!(test, Test::Holds | Test::Unknown) => {}
+            FieldName::Tool if let Some(patterns) = text_patterns(test) => {
                 let own = own_names().filter(|name| patterns.iter().any(|pattern| pattern.fits(name)));
                 let mut fits = vec![self.is_among(Name::Own, own)];
                 fits.extend(patterns.into_iter().map(|pattern| self.served_name_fits(pattern)));
                 let fits = self.any(fits);
                 add(self, fits, None);
             }
-            Root::Tool => {
+            FieldName::Tool => {
                 for (exists, name) in [(self.is_of_an_equivalent(), Name::Own), (self.is_forwarded(), Name::Served)] {
                     add(self, exists, Some(name.into()));
                 }
             }
-            Root::Args if is_fixed || FORWARDERS_ARGUMENTS.contains(&field.key()) => {
+            FieldName::Args if is_fixed || FORWARDERS_ARGUMENTS.contains(&field.key()) => {
                 let both = [self.is_forwarded(), self.free(format!("two of {}", field.key()))];
                 let exists = self.all(both);
                 match text_patterns(test).filter(|_| is_fixed && field.keys.len() == 1) {
@@ -155,7 +160,7 @@ impl Logic {
                     Some(_) => {}
                     None => {
                         let keys = [Key::Index(u32::MAX)].into_iter().chain(field.keys.iter().cloned()).collect();
-                        add(self, exists, Some(Field { root: Root::Args, keys }));
+                        add(self, exists, Some(Field { root: FieldName::Args, keys }));
                     }
                 }
             }
@@ -195,14 +200,15 @@ impl Logic {
             Fact::Fits { subject, pattern, surely: true } if subject.view == View::Text => {
                 let Pattern::Equal(name) = self.pattern(pattern) else { return Vec::new() };
                 if is(self, subject.field, Name::Served) {
-                    let each: Vec<_> = bare_names(name).into_iter().map(|it| self.fits_text(Root::Tool, it)).collect();
+                    let each: Vec<_> =
+                        bare_names(name).into_iter().map(|it| self.fits_text(FieldName::Tool, it)).collect();
                     return vec![self.any(each)];
                 }
                 let Some(family) = Family::of(name).filter(|_| is(self, subject.field, Name::Own)) else {
                     return Vec::new();
                 };
-                let mut consequences = vec![self.has_equivalents(), self.is_among(Root::Host, [family.host])];
-                consequences.extend(family.portable.map(|names| self.is_among(Root::Tool, names.iter().copied())));
+                let mut consequences = vec![self.has_equivalents(), self.is_among(FieldName::Host, [family.host])];
+                consequences.extend(family.portable.map(|names| self.is_among(FieldName::Tool, names.iter().copied())));
                 consequences
             }
             _ => Vec::new(),

@@ -3,7 +3,7 @@
 use super::{Checker, Claim};
 use crate::authoring::analysis::logic::{Fact, Formula, Subject, View};
 use crate::authoring::analysis::strings::{Found, Pattern};
-use crate::model::{Root, Type};
+use crate::model::{FieldName, Type};
 
 /// A pattern, and the formula that says that the string in question fits it.
 pub(super) type Test = (Pattern, Formula);
@@ -40,10 +40,10 @@ impl Checker<'_> {
 
     /// `cmd` holds the program's name, at its start or after the folder.
     fn program_in(&mut self, cmd: Subject) -> Option<Test> {
-        if self.logic.field(cmd.field).root != Root::Cmd {
+        if self.logic.field(cmd.field).root != FieldName::Cmd {
             return None;
         }
-        let program = Subject { field: self.logic.field_id(self.logic.slot(cmd.field), Root::Program), ..cmd };
+        let program = Subject { field: self.logic.field_id(self.logic.slot(cmd.field), FieldName::Program), ..cmd };
         let (fact, name) = self.model.true_facts.iter().find_map(|&fact| match fact {
             Fact::Fits { subject, pattern, surely: true } if subject == program => {
                 Some((fact, self.logic.pattern(pattern).only_string()?))
@@ -111,7 +111,7 @@ impl Checker<'_> {
             return self.vague_text(Subject { view: View::Element, ..subject }, &searches);
         }
         // A flag has several names, of which one may be what `has` finds and another what `only` takes.
-        let has_one_name = self.logic.field(subject.field).root != Root::Flags;
+        let has_one_name = self.logic.field(subject.field).root != FieldName::Flags;
         let of_all = self.tests(every, |claim| (claim.is_yes && has_one_name).then_some(claim.must));
         let of_none = self.tests(some, |claim| (!claim.is_yes).then_some(claim.must));
         for found in self.tests(some, |claim| claim.is_yes.then_some(claim.must)) {
@@ -134,7 +134,8 @@ impl Checker<'_> {
                     self.never([claim.may, !other.may]);
                 }
             }
-            for found in some.iter().filter(|found| found.is_yes && root != Root::Flags && root.info().ty == Type::List)
+            for found in
+                some.iter().filter(|found| found.is_yes && root != FieldName::Flags && root.info().ty == Type::List)
             {
                 let is_refused =
                     |text: &str| !text.contains(['*', '?', '[']) && !choices.iter().any(|it| it.fits(text));

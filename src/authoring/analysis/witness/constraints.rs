@@ -9,7 +9,7 @@ use crate::authoring::analysis::solver::Model;
 use crate::authoring::analysis::strings::{Fit, Found, Pattern, Strings};
 use crate::authoring::analysis::theory::NORMAL_PATH;
 use crate::compiler::ir::{Compare, Number, PathSpec, Relation};
-use crate::model::{Anchor, Field, Root, Type};
+use crate::model::{Anchor, Field, FieldName, Type};
 
 pub(super) const PROJECT: &str = "/home/dev/project";
 pub(super) const HOME: &str = "/home/dev";
@@ -39,7 +39,7 @@ impl Wanted {
     }
 }
 
-pub(super) struct Wishes<'a> {
+pub(super) struct Constraints<'a> {
     pub model: &'a Model,
     pub logic: &'a mut Logic,
     pub strings: &'a mut Strings,
@@ -50,7 +50,7 @@ pub(super) struct Wishes<'a> {
     pub pinned: BTreeMap<FieldId, Value>,
 }
 
-impl<'a> Wishes<'a> {
+impl<'a> Constraints<'a> {
     pub fn new(model: &'a Model, logic: &'a mut Logic, strings: &'a mut Strings) -> Self {
         let mut wanted = BTreeMap::<Subject, Wanted>::new();
         for &(fact, value) in &model.needed {
@@ -66,27 +66,27 @@ impl<'a> Wishes<'a> {
             }
         }
         let (home, project) = (HOME.to_owned(), PROJECT.to_owned());
-        let mut wishes = Self { model, logic, strings, home, project, wanted, pinned: BTreeMap::new() };
+        let mut constraints = Self { model, logic, strings, home, project, wanted, pinned: BTreeMap::new() };
         for &(fact, value) in &model.needed {
             if let Fact::Related { left, relation, right, surely: true } = fact {
-                wishes.relate(left, relation, right, value);
+                constraints.relate(left, relation, right, value);
             }
         }
-        wishes
+        constraints
     }
 
     /// Settles the right side, and turns the relation into a wish about the left.
     fn relate(&mut self, left: FieldId, relation: Relation, right: FieldId, holds: bool) {
         let [left_type, right_type] = [left, right].map(|id| self.logic.field(id).root.info().ty);
         let [left, right] = [left, right].map(|id| match self.logic.field(id).root {
-            Root::Reads | Root::Writes | Root::Deletes => self.id(Root::Path),
+            FieldName::Reads | FieldName::Writes | FieldName::Deletes => self.id(FieldName::Path),
             _ => id,
         });
         let is_domain = [left_type, right_type].contains(&Type::Domain);
         let is_path = !is_domain && (relation == Relation::Under || [left_type, right_type].contains(&Type::Path));
         let usual = match self.logic.field(right).root {
-            Root::Cwd | Root::Project => PROJECT,
-            Root::User => "dev",
+            FieldName::Cwd | FieldName::Project => PROJECT,
+            FieldName::User => "dev",
             _ if is_path => "/srv/shared",
             _ if is_domain => "example.com",
             _ => "alice",
@@ -113,7 +113,7 @@ impl<'a> Wishes<'a> {
         self.logic.field_id(0, field)
     }
 
-    pub fn is(&mut self, root: Root, state: State) -> bool {
+    pub fn is(&mut self, root: FieldName, state: State) -> bool {
         let id = self.id(root);
         self.model.has(Fact::Is(id, state))
     }
@@ -133,7 +133,7 @@ impl<'a> Wishes<'a> {
     }
 
     /// The fields with this root that the model has present, such as each variable of `env`.
-    pub fn present(&self, root: Root) -> Vec<FieldId> {
+    pub fn present(&self, root: FieldName) -> Vec<FieldId> {
         let present = self.model.true_facts.iter().filter_map(|fact| match *fact {
             Fact::Is(id, State::Present) if self.logic.field(id).root == root && self.logic.slot(id) == 0 => Some(id),
             _ => None,
@@ -255,7 +255,7 @@ impl<'a> Wishes<'a> {
         let inside: Vec<_> = globs.filter_map(|glob| self.placed(glob).samples().into_iter().next()).take(4).collect();
         let homes = HOMES.into_iter().chain([absolute]).chain(inside.iter().map(String::as_str));
         let layouts = homes.map(|home| (home, PROJECT)).chain([(HOME, absolute)]);
-        let project_id = self.id(Root::Project);
+        let project_id = self.id(FieldName::Project);
         layouts.into_iter().any(|(home, usual)| {
             self.home = home.to_owned();
             let Some(project) = self.text(project_id, &[usual, "/srv/app"]) else { return false };

@@ -2,25 +2,25 @@
 
 use serde_json::{Value, json};
 
-use super::constraints::Wishes;
+use super::constraints::Constraints;
 use crate::authoring::analysis::logic::{Fact, Name, View};
 use crate::model::Call;
 use crate::model::portable::{FORWARDERS, FORWARDING, Family};
 
 /// The calls as they are, unless the model has the action come from an equivalent.
-pub(super) fn of_the_host(wishes: &mut Wishes<'_>, calls: Vec<Call>) -> Vec<Call> {
-    let id = wishes.id(Name::Own);
-    let own = wishes.model.true_facts.iter().find_map(|fact| match *fact {
-        Fact::Fits { subject, pattern, .. } if subject.field == id => wishes.logic.pattern(pattern).only_string(),
+pub(super) fn of_the_host(constraints: &mut Constraints<'_>, calls: Vec<Call>) -> Vec<Call> {
+    let id = constraints.id(Name::Own);
+    let own = constraints.model.true_facts.iter().find_map(|fact| match *fact {
+        Fact::Fits { subject, pattern, .. } if subject.field == id => constraints.logic.pattern(pattern).only_string(),
         _ => None,
     });
     let Some((own, family)) = own.and_then(|own| Some((own.to_owned(), Family::of(own)?))) else { return calls };
-    let served = wishes.wanted_of(Name::Served, View::Text);
+    let served = constraints.wanted_of(Name::Served, View::Text);
     let mut found = Vec::new();
     for call in calls.iter().filter(|call| family.can_be(&call.tool)) {
         let (tool, args) = match FORWARDERS.iter().find(|(tool, _)| *tool == own) {
             Some(&(tool, switch)) => {
-                let name = wishes.string(&served, &[&format!("mcp__server__{}", call.tool)]).unwrap_or_default();
+                let name = constraints.string(&served, &[&format!("mcp__server__{}", call.tool)]).unwrap_or_default();
                 let connection = name.split("__").nth(1).filter(|it| !it.is_empty()).unwrap_or("server");
                 let args = json!({
                     switch: FORWARDING, "connection_id": connection, "tool_name": call.tool, "arguments": call.args

@@ -6,7 +6,7 @@ use crate::authoring::analysis::logic::{Fact, Formula, Measure, QueryId, UNIT};
 use crate::authoring::analysis::search::Prover;
 use crate::authoring::analysis::solver::Model;
 use crate::compiler::ir::Number;
-use crate::model::{Call, Field, Root};
+use crate::model::{Call, Field, FieldName};
 
 /// A longer session is no example any more.
 const MAX_CALLS: i128 = 1100;
@@ -104,7 +104,7 @@ fn reaching(example: &Example, least: i128, sum: Option<&Field>, helpers: &[Call
             .collect();
     };
     let paying = |mut call: Call, parts: i128| {
-        let document = if field.root == Root::Context { &mut call.context } else { &mut call.args };
+        let document = if field.root == FieldName::Context { &mut call.context } else { &mut call.args };
         put(document, &field.keys, number(Number::Whole((least - 1) / (UNIT * parts) + 1)));
         call
     };

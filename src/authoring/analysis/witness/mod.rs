@@ -9,7 +9,7 @@ mod tools;
 
 use std::rc::Rc;
 
-use self::constraints::Wishes;
+use self::constraints::Constraints;
 pub(super) use self::shell::quoted;
 pub(super) use self::tools::usual;
 use super::example::Example;
@@ -37,14 +37,14 @@ pub(super) fn examples(prover: &mut Prover, model: &Model, question: Question<'_
 
 /// Single calls, and the shell words that the model asks for.
 pub(super) fn calls(model: &Model, logic: &mut Logic, strings: &mut Strings, phase: Phase) -> (Vec<Call>, Vec<String>) {
-    let mut wishes = Wishes::new(model, logic, strings);
-    if !wishes.settle_folders() {
+    let mut constraints = Constraints::new(model, logic, strings);
+    if !constraints.settle_folders() {
         return Default::default();
     }
-    let plan = shell::Plan::new(&mut wishes);
-    let setting = settings::call(&mut wishes, phase);
-    let calls = tools::calls(&mut wishes, &plan, &setting);
-    (equivalents::of_the_host(&mut wishes, calls), plan.words())
+    let plan = shell::Plan::new(&mut constraints);
+    let setting = settings::call(&mut constraints, phase);
+    let calls = tools::calls(&mut constraints, &plan, &setting);
+    (equivalents::of_the_host(&mut constraints, calls), plan.words())
 }
 
 /// A shell call with this word in the place of each of its own, and after them.

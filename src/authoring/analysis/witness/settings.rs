@@ -2,49 +2,50 @@
 
 use serde_json::{Value, json};
 
-use super::constraints::{HOME, PROJECT, Wanted, Wishes};
+use super::constraints::{Constraints, HOME, PROJECT, Wanted};
 use crate::authoring::analysis::logic::{Fact, FieldId, Kind, Measure, State, View};
 use crate::compiler::ir::{Number, Phase, date};
-use crate::model::{Call, Key, Outcome, Root};
-use crate::runtime::engine::SEALED_TIME;
+use crate::model::{Call, FieldName, Key, Outcome};
+use crate::runtime::engine::TEST_TIME;
 
 /// An example holds no longer array than this.
 const MAX_INDEX: u32 = 1000;
 pub(super) const USUAL_TEXT: &[&str] = &["example", "other"];
 
 /// A call that still lacks its tool and the arguments that make its action.
-pub(super) fn call(wishes: &mut Wishes<'_>, phase: Phase) -> Call {
-    let mut call = Call::new("", document(wishes, Root::Args));
-    let args = wishes.id(Root::Args);
-    for (place, text) in nested(wishes, args).into_iter().enumerate() {
+pub(super) fn call(constraints: &mut Constraints<'_>, phase: Phase) -> Call {
+    let mut call = Call::new("", document(constraints, FieldName::Args));
+    let args = constraints.id(FieldName::Args);
+    for (place, text) in nested(constraints, args).into_iter().enumerate() {
         put(&mut call.args, &[Key::Name(format!("text{}", "s".repeat(place)))], text);
     }
-    call.context = document(wishes, Root::Context);
-    for id in wishes.present(Root::Env) {
-        let value = wishes.text(id, &["1", "example"]).unwrap_or_default();
-        call = call.env(wishes.logic.field(id).key(), value);
+    call.context = document(constraints, FieldName::Context);
+    for id in constraints.present(FieldName::Env) {
+        let value = constraints.text(id, &["1", "example"]).unwrap_or_default();
+        call = call.env(constraints.logic.field(id).key(), value);
     }
-    if wishes.home != HOME {
-        call = call.env("HOME", &wishes.home);
+    if constraints.home != HOME {
+        call = call.env("HOME", &constraints.home);
     }
-    call.project = Some(wishes.project.clone()).filter(|project| project != PROJECT);
-    let mut optional = |root: Root, usual: &[&str]| wishes.present(root).pop().and_then(|id| wishes.text(id, usual));
-    call.host = optional(Root::Host, &["claude-code", "hermes", "codex", "gemini", "strands", "mcp"]);
-    call.agent = optional(Root::Agent, &["reviewer"]);
-    call.branch = optional(Root::Branch, &["main", "topic"]);
-    call.session = optional(Root::Session, &["test"]).filter(|session| session != "test");
-    let mut unusual = |root: Root, usual: &[&str]| {
-        let id = wishes.id(root);
-        wishes.text(id, usual).filter(|text| Some(&text.as_str()) != usual.first())
+    call.project = Some(constraints.project.clone()).filter(|project| project != PROJECT);
+    let mut optional =
+        |root: FieldName, usual: &[&str]| constraints.present(root).pop().and_then(|id| constraints.text(id, usual));
+    call.host = optional(FieldName::Host, &["claude-code", "hermes", "codex", "gemini", "strands", "mcp"]);
+    call.agent = optional(FieldName::Agent, &["reviewer"]);
+    call.branch = optional(FieldName::Branch, &["main", "topic"]);
+    call.session = optional(FieldName::Session, &["test"]).filter(|session| session != "test");
+    let mut unusual = |root: FieldName, usual: &[&str]| {
+        let id = constraints.id(root);
+        constraints.text(id, usual).filter(|text| Some(&text.as_str()) != usual.first())
     };
-    call.user = unusual(Root::User, &["dev", "alice"]);
-    call.cwd = unusual(Root::Cwd, &[PROJECT, "/srv/app", "/home/dev", "/tmp"]);
-    call.host_tool = unusual(Root::HostTool, &["terminal", "other"]);
-    call.time = day(wishes).map(date::noon);
-    let succeeded = wishes.id(Root::Succeeded);
-    if phase == Phase::After || wishes.is(Root::Succeeded, State::True) {
-        let mut result = document(wishes, Root::Result);
-        if wishes.rules_out(succeeded, State::True) && !result.is_string() {
+    call.user = unusual(FieldName::User, &["dev", "alice"]);
+    call.cwd = unusual(FieldName::Cwd, &[PROJECT, "/srv/app", "/home/dev", "/tmp"]);
+    call.host_tool = unusual(FieldName::HostTool, &["terminal", "other"]);
+    call.time = day(constraints).map(date::noon);
+    let succeeded = constraints.id(FieldName::Succeeded);
+    if phase == Phase::After || constraints.is(FieldName::Succeeded, State::True) {
+        let mut result = document(constraints, FieldName::Result);
+        if constraints.rules_out(succeeded, State::True) && !result.is_string() {
             put(&mut result, &[Key::Name("error".into())], "failed".into());
         }
         call.outcome = Some(Outcome::new(if result.is_null() { "done".into() } else { result }, None));
@@ -53,10 +54,10 @@ pub(super) fn call(wishes: &mut Wishes<'_>, phase: Phase) -> Call {
 }
 
 /// `None` if the day on which tests run will do.
-fn day(wishes: &mut Wishes<'_>) -> Option<i32> {
-    let (id, sealed) = (wishes.id(Root::Date), date::of(SEALED_TIME));
-    let usual = wishes.logic.first_day.map_or(sealed, |first| first.max(sealed));
-    whole(wishes.number(Measure::Date(id), usual.into())?).filter(|&day| day != sealed)
+fn day(constraints: &mut Constraints<'_>) -> Option<i32> {
+    let (id, sealed) = (constraints.id(FieldName::Date), date::of(TEST_TIME));
+    let usual = constraints.logic.first_day.map_or(sealed, |first| first.max(sealed));
+    whole(constraints.number(Measure::Date(id), usual.into())?).filter(|&day| day != sealed)
 }
 
 fn whole(number: Number) -> Option<i32> {
@@ -64,23 +65,23 @@ fn whole(number: Number) -> Option<i32> {
 }
 
 /// The JSON behind `args`, `context` or `result`.
-fn document(wishes: &mut Wishes<'_>, root: Root) -> Value {
+fn document(constraints: &mut Constraints<'_>, root: FieldName) -> Value {
     let mut document = Value::Null;
-    for id in wishes.present(root) {
+    for id in constraints.present(root) {
         // `args` is an object, so this is the second value that a forwarded call has for an argument.
-        if root == Root::Args && matches!(wishes.logic.field(id).keys.first(), Some(Key::Index(_))) {
+        if root == FieldName::Args && matches!(constraints.logic.field(id).keys.first(), Some(Key::Index(_))) {
             continue;
         }
-        let value = value(wishes, id);
-        put(&mut document, &wishes.logic.field(id).keys, value);
+        let value = value(constraints, id);
+        put(&mut document, &constraints.logic.field(id).keys, value);
     }
-    for &(fact, holds) in &wishes.model.needed {
+    for &(fact, holds) in &constraints.model.needed {
         if let Fact::TotalRelated { limit, surely: true, .. } = fact
-            && wishes.logic.field(limit).root == root
-            && (holds || !wishes.model.has(Fact::Is(limit, State::Present)))
-            && let Some(value) = wishes.number(Measure::Number(limit), 2)
+            && constraints.logic.field(limit).root == root
+            && (holds || !constraints.model.has(Fact::Is(limit, State::Present)))
+            && let Some(value) = constraints.number(Measure::Number(limit), 2)
         {
-            put(&mut document, &wishes.logic.field(limit).keys, number(value));
+            put(&mut document, &constraints.logic.field(limit).keys, number(value));
         }
     }
     document
@@ -101,27 +102,29 @@ pub(super) fn put(slot: &mut Value, keys: &[Key], value: Value) {
     }
 }
 
-fn value(wishes: &mut Wishes<'_>, id: FieldId) -> Value {
-    if let Some(pinned) = wishes.pinned.get(&id) {
+fn value(constraints: &mut Constraints<'_>, id: FieldId) -> Value {
+    if let Some(pinned) = constraints.pinned.get(&id) {
         return pinned.clone();
     }
-    let is = |state| wishes.model.has(Fact::Is(id, state));
-    match kind(wishes, id) {
+    let is = |state| constraints.model.has(Fact::Is(id, state));
+    match kind(constraints, id) {
         Kind::Bool => is(State::True).into(),
-        Kind::Number => wishes.number(Measure::Number(id), 1).map_or(Value::Null, number),
-        Kind::String => wishes.text(id, USUAL_TEXT).into(),
+        Kind::Number => constraints.number(Measure::Number(id), 1).map_or(Value::Null, number),
+        Kind::String => constraints.text(id, USUAL_TEXT).into(),
         Kind::Array => {
             // What is no string is kept as it is written in the policy.
-            let written = wishes.wanted(id, View::Element).yes;
+            let written = constraints.wanted(id, View::Element).yes;
             let element = |(text, is_sure): (String, bool)| match written.iter().any(|it| !it.is_understood()) {
                 _ if !is_sure => Value::from(1),
                 true => serde_json::from_str(&text).unwrap_or(Value::String(text)),
                 false => Value::String(text),
             };
-            let elements: Vec<_> = wishes.elements(id, USUAL_TEXT).into_iter().map(element).collect();
-            elements.into_iter().chain(nested(wishes, id)).collect()
+            let elements: Vec<_> = constraints.elements(id, USUAL_TEXT).into_iter().map(element).collect();
+            elements.into_iter().chain(nested(constraints, id)).collect()
         }
-        Kind::Object => nested(wishes, id).into_iter().zip('a'..).map(|(text, key)| (key.to_string(), text)).collect(),
+        Kind::Object => {
+            nested(constraints, id).into_iter().zip('a'..).map(|(text, key)| (key.to_string(), text)).collect()
+        }
     }
 }
 
@@ -130,12 +133,12 @@ pub(super) fn number(number: Number) -> Value {
 }
 
 /// The kind that the model has, or else one that it can do with.
-fn kind(wishes: &Wishes<'_>, id: FieldId) -> Kind {
+fn kind(constraints: &Constraints<'_>, id: FieldId) -> Kind {
     let kinds = [Kind::String, Kind::Number, Kind::Bool, Kind::Array, Kind::Object];
-    let has = |kind: &Kind| wishes.model.has(Fact::Is(id, State::Kind(*kind)));
-    let is_ruled_out = |kind: &Kind| wishes.rules_out(id, State::Kind(*kind));
-    let fallback = match wishes.model.has(Fact::Doubts) {
-        _ if wishes.wanted(id, View::Element).asks_for_something() => Some(Kind::Array),
+    let has = |kind: &Kind| constraints.model.has(Fact::Is(id, State::Kind(*kind)));
+    let is_ruled_out = |kind: &Kind| constraints.rules_out(id, State::Kind(*kind));
+    let fallback = match constraints.model.has(Fact::Doubts) {
+        _ if constraints.wanted(id, View::Element).asks_for_something() => Some(Kind::Array),
         true => kinds.into_iter().find(|kind| !is_ruled_out(kind)),
         // Without doubts, "not a number" stands for any number that does not fit.
         false => kinds.into_iter().find(is_ruled_out),
@@ -143,8 +146,8 @@ fn kind(wishes: &Wishes<'_>, id: FieldId) -> Kind {
     kinds.into_iter().find(has).or(fallback).unwrap_or(Kind::String)
 }
 
-fn nested(wishes: &mut Wishes<'_>, id: FieldId) -> Vec<Value> {
-    let Wanted { yes, no, .. } = wishes.wanted(id, View::Nested);
+fn nested(constraints: &mut Constraints<'_>, id: FieldId) -> Vec<Value> {
+    let Wanted { yes, no, .. } = constraints.wanted(id, View::Nested);
     let each = yes.into_iter().map(|pattern| Wanted { yes: vec![pattern], maybe: Vec::new(), no: no.clone() });
-    each.filter_map(|wanted| wishes.string(&wanted, &[])).map(Value::String).collect()
+    each.filter_map(|wanted| constraints.string(&wanted, &[])).map(Value::String).collect()
 }

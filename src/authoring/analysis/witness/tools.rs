@@ -2,32 +2,32 @@
 
 use serde_json::{Map, Value, json};
 
-use super::constraints::Wishes;
+use super::constraints::Constraints;
 use super::settings::{USUAL_TEXT, number};
 use super::shell::{Plan, Target};
 use crate::authoring::analysis::logic::{FieldId, Measure, View, item_type};
 use crate::model::tools::{Arg, ArgType, Tool};
-use crate::model::{Access, Call, Field, Key, Root};
+use crate::model::{Access, Call, Field, FieldName, Key};
 
 const MAX_TOOLS: usize = 4;
 const OTHER_TOOL: &str = "my_tool";
 
-pub(super) fn calls(wishes: &mut Wishes<'_>, plan: &Plan, setting: &Call) -> Vec<Call> {
+pub(super) fn calls(constraints: &mut Constraints<'_>, plan: &Plan, setting: &Call) -> Vec<Call> {
     let mut calls = Vec::new();
-    for tool in candidates(wishes, plan, setting) {
+    for tool in candidates(constraints, plan, setting) {
         let mut choices = action_arguments(&tool, plan);
         if choices.is_empty() {
             choices.push(None);
         }
         let required: Vec<_> = tool.args.iter().filter(|arg| !arg.optional).collect();
-        let filled: Map<_, _> = required.iter().map(|arg| (arg.name.to_string(), fitting(wishes, arg))).collect();
+        let filled: Map<_, _> = required.iter().map(|arg| (arg.name.to_string(), fitting(constraints, arg))).collect();
         let mut wished = setting.args.as_object().cloned().unwrap_or_default();
         for arg in &tool.args {
             // A string that the model leaves open should be one that the tool takes.
             if let Some(value) = wished.get_mut(&*arg.name).filter(|value| value.is_string())
                 && let ArgType::OneOf(choices) = &arg.ty
                 && !choices.iter().any(|choice| value == choice)
-                && let Some(choice) = admitted(wishes, arg, choices)
+                && let Some(choice) = admitted(constraints, arg, choices)
             {
                 *value = choice;
             }
@@ -52,32 +52,32 @@ fn holds_actions(ty: &ArgType) -> bool {
     matches!(item_type(ty), ArgType::Shell | ArgType::Url | ArgType::Read | ArgType::Write | ArgType::Delete)
 }
 
-fn field_of(wishes: &mut Wishes<'_>, arg: &Arg) -> FieldId {
-    wishes.id(Field { root: Root::Args, keys: vec![Key::Name(arg.name.to_string())] })
+fn field_of(constraints: &mut Constraints<'_>, arg: &Arg) -> FieldId {
+    constraints.id(Field { root: FieldName::Args, keys: vec![Key::Name(arg.name.to_string())] })
 }
 
-fn admitted(wishes: &mut Wishes<'_>, arg: &Arg, choices: &[String]) -> Option<Value> {
-    let id = field_of(wishes, arg);
-    let wanted = wishes.wanted(id, View::Text);
+fn admitted(constraints: &mut Constraints<'_>, arg: &Arg, choices: &[String]) -> Option<Value> {
+    let id = field_of(constraints, arg);
+    let wanted = constraints.wanted(id, View::Text);
     choices.iter().find(|choice| wanted.admits(choice)).map(|choice| choice.as_str().into())
 }
 
 /// A value for a required argument, which passes none of the tests that the model has it fail.
-fn fitting(wishes: &mut Wishes<'_>, arg: &Arg) -> Value {
-    let id = field_of(wishes, arg);
+fn fitting(constraints: &mut Constraints<'_>, arg: &Arg) -> Value {
+    let id = field_of(constraints, arg);
     let value = match &arg.ty {
-        ArgType::OneOf(choices) => admitted(wishes, arg, choices),
-        ArgType::String | ArgType::Json => wishes.text(id, USUAL_TEXT).map(Value::String),
-        ArgType::Int | ArgType::Number => wishes.number(Measure::Number(id), 1).map(number),
+        ArgType::OneOf(choices) => admitted(constraints, arg, choices),
+        ArgType::String | ArgType::Json => constraints.text(id, USUAL_TEXT).map(Value::String),
+        ArgType::Int | ArgType::Number => constraints.number(Measure::Number(id), 1).map(number),
         _ => None,
     };
     value.unwrap_or_else(|| usual(&arg.ty))
 }
 
-fn candidates(wishes: &mut Wishes<'_>, plan: &Plan, setting: &Call) -> Vec<Tool> {
-    let wanted = wishes.wanted_of(Root::Tool, View::Text);
-    let other = wishes.string(&wanted, &[OTHER_TOOL]);
-    let known = &wishes.logic.tools;
+fn candidates(constraints: &mut Constraints<'_>, plan: &Plan, setting: &Call) -> Vec<Tool> {
+    let wanted = constraints.wanted_of(FieldName::Tool, View::Text);
+    let other = constraints.string(&wanted, &[OTHER_TOOL]);
+    let known = &constraints.logic.tools;
     let other = other.filter(|name| known.iter().all(|tool| tool.name != *name)).map(|name| Tool {
         name,
         args: Vec::new(),

@@ -7,11 +7,11 @@ mod words;
 pub(super) use self::words::Target;
 use self::words::UNKNOWN;
 pub(in crate::authoring::analysis) use self::words::quoted;
-use super::constraints::{Wanted, Wishes};
+use super::constraints::{Constraints, Wanted};
 use crate::actions::programs;
 use crate::authoring::analysis::logic::{State, View};
 use crate::authoring::analysis::strings::Pattern;
-use crate::model::{Access, Root};
+use crate::model::{Access, FieldName};
 
 const MAX_TEXTS: usize = 64;
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "su"];
@@ -44,67 +44,74 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new(wishes: &mut Wishes<'_>) -> Self {
+    pub fn new(constraints: &mut Constraints<'_>) -> Self {
         let mut plan = Self {
-            target: words::target(wishes),
-            unwanted_programs: wishes.wanted_of(Root::Program, View::Text),
-            flags: words::of_list(wishes, Root::Flags, &["-v", "-q", "-z"]),
-            operands: words::of_list(wishes, Root::Operands, &["example", "other"]),
-            via: words::of_list(wishes, Root::Via, &["sudo", "env", "nice"]),
-            fed_by: words::of_list(wishes, Root::FedBy, &["cat", "echo"]),
-            is_recursive: wishes.is(Root::Recursive, State::True),
-            is_opaque: wishes.is(Root::Opaque, State::True),
-            is_fork_bomb: wishes.is(Root::ForkBomb, State::True),
-            is_other_file: wishes.is(Root::Program, State::OtherFile),
-            has_unknown_folder: wishes.is(Root::Cwd, State::Unknown) || wishes.is(Root::Branch, State::Unknown),
+            target: words::target(constraints),
+            unwanted_programs: constraints.wanted_of(FieldName::Program, View::Text),
+            flags: words::of_list(constraints, FieldName::Flags, &["-v", "-q", "-z"]),
+            operands: words::of_list(constraints, FieldName::Operands, &["example", "other"]),
+            via: words::of_list(constraints, FieldName::Via, &["sudo", "env", "nice"]),
+            fed_by: words::of_list(constraints, FieldName::FedBy, &["cat", "echo"]),
+            is_recursive: constraints.is(FieldName::Recursive, State::True),
+            is_opaque: constraints.is(FieldName::Opaque, State::True),
+            is_fork_bomb: constraints.is(FieldName::ForkBomb, State::True),
+            is_other_file: constraints.is(FieldName::Program, State::OtherFile),
+            has_unknown_folder: constraints.is(FieldName::Cwd, State::Unknown)
+                || constraints.is(FieldName::Branch, State::Unknown),
             ..Self::default()
         };
-        let program = wishes.id(Root::Program);
-        if plan.unwanted_programs.asks_for_something() || wishes.is(Root::Program, State::Unknown) {
-            plan.programs = words::of_field(wishes, program, &[]);
+        let program = constraints.id(FieldName::Program);
+        if plan.unwanted_programs.asks_for_something() || constraints.is(FieldName::Program, State::Unknown) {
+            plan.programs = words::of_field(constraints, program, &[]);
         }
-        if let Some(id) = wishes.present(Root::Subcommand).pop() {
+        if let Some(id) = constraints.present(FieldName::Subcommand).pop() {
             let each_word = |word: String| match word.strip_prefix('\'').and_then(|inner| inner.strip_suffix('\'')) {
                 Some(inner) => inner.split_whitespace().map(quoted).collect::<Vec<_>>().join(" "),
                 None => word,
             };
-            plan.subcommands = words::of_field(wishes, id, &["status", "run"]).into_iter().map(each_word).collect();
+            plan.subcommands =
+                words::of_field(constraints, id, &["status", "run"]).into_iter().map(each_word).collect();
         }
-        let mut named = |root: Root| -> Vec<_> {
-            let present = wishes.present(root);
+        let mut named = |root: FieldName| -> Vec<_> {
+            let present = constraints.present(root);
             let value = |id| {
-                Some((quoted(wishes.logic.field(id).key()), words::of_field(wishes, id, &["1"]).into_iter().next()?))
+                Some((
+                    quoted(constraints.logic.field(id).key()),
+                    words::of_field(constraints, id, &["1"]).into_iter().next()?,
+                ))
             };
             present.into_iter().filter_map(value).collect()
         };
-        plan.settings = named(Root::Flag);
-        plan.vars = named(Root::Vars).into_iter().map(|(name, value)| format!("{name}={value}")).collect();
-        plan.stdin = named(Root::Stdin).pop().map(|(_, value)| value);
-        let exports = words::of_list(wishes, Root::Exports, &["EXAMPLE", "OTHER"]);
+        plan.settings = named(FieldName::Flag);
+        plan.vars = named(FieldName::Vars).into_iter().map(|(name, value)| format!("{name}={value}")).collect();
+        plan.stdin = named(FieldName::Stdin).pop().map(|(_, value)| value);
+        let exports = words::of_list(constraints, FieldName::Exports, &["EXAMPLE", "OTHER"]);
         plan.vars.splice(..0, exports.into_iter().map(|name| format!("{name}=1")));
-        let lists_an_unknown = |wishes: &mut Wishes<'_>, root| {
-            wishes.is(root, State::PartlyUnknown) || !wishes.wanted_of(root, View::Every).maybe.is_empty()
+        let lists_an_unknown = |constraints: &mut Constraints<'_>, root| {
+            constraints.is(root, State::PartlyUnknown) || !constraints.wanted_of(root, View::Every).maybe.is_empty()
         };
-        if lists_an_unknown(wishes, Root::Operands) || lists_an_unknown(wishes, Root::Flags) {
+        if lists_an_unknown(constraints, FieldName::Operands) || lists_an_unknown(constraints, FieldName::Flags) {
             plan.operands.push(UNKNOWN.to_owned());
         }
-        plan.find_whole_texts(wishes);
+        plan.find_whole_texts(constraints);
         let is_special = plan.is_opaque || plan.is_fork_bomb || plan.has_unknown_folder;
-        plan.needs_a_shell =
-            wishes.is(Root::Cmd, State::Present) || is_special || !plan.typed.is_empty() || !plan.via.is_empty();
+        plan.needs_a_shell = constraints.is(FieldName::Cmd, State::Present)
+            || is_special
+            || !plan.typed.is_empty()
+            || !plan.via.is_empty();
         plan
     }
 
-    fn find_whole_texts(&mut self, wishes: &mut Wishes<'_>) {
-        let cmd = wishes.wanted_of(Root::Cmd, View::Text);
+    fn find_whole_texts(&mut self, constraints: &mut Constraints<'_>) {
+        let cmd = constraints.wanted_of(FieldName::Cmd, View::Text);
         if cmd.asks_for_something() {
             let start = self.programs.first().map(|program| Pattern::StartsWith(format!("{program} ")));
             let with_program = Wanted { yes: cmd.yes.iter().cloned().chain(start).collect(), ..cmd.clone() };
-            self.cmd = [cmd, with_program].iter().filter_map(|wanted| wishes.string(wanted, &[])).collect();
+            self.cmd = [cmd, with_program].iter().filter_map(|wanted| constraints.string(wanted, &[])).collect();
             self.cmd.dedup();
         }
-        let typed = wishes.wanted_of(Root::Cmd, View::Typed);
-        self.typed.extend(typed.asks_for_something().then(|| wishes.string(&typed, &[])).flatten());
+        let typed = constraints.wanted_of(FieldName::Cmd, View::Typed);
+        self.typed.extend(typed.asks_for_something().then(|| constraints.string(&typed, &[])).flatten());
     }
 
     /// The words that set this plan apart, for use in other commands.

@@ -2,8 +2,8 @@
 
 use crate::authoring::analysis::logic::{Fact, FieldId, State, View};
 use crate::authoring::analysis::strings::{Fit, Pattern};
-use crate::authoring::analysis::witness::constraints::{Wanted, Wishes};
-use crate::model::{Access, Root, wild};
+use crate::authoring::analysis::witness::constraints::{Constraints, Wanted};
+use crate::model::{Access, FieldName, wild};
 
 pub(super) const UNKNOWN: &str = "\"$x\"";
 
@@ -39,57 +39,61 @@ pub(super) fn blurred(text: &str) -> Vec<String> {
 }
 
 /// The words for a field that holds one.
-pub(super) fn of_field(wishes: &mut Wishes<'_>, id: FieldId, usual: &[&str]) -> Vec<String> {
-    let model = wishes.model;
+pub(super) fn of_field(constraints: &mut Constraints<'_>, id: FieldId, usual: &[&str]) -> Vec<String> {
+    let model = constraints.model;
     if model.has(Fact::Is(id, State::Unknown)) {
         return vec![UNKNOWN.to_owned()];
     }
-    let Some(text) = wishes.text(id, usual) else { return Vec::new() };
+    let Some(text) = constraints.text(id, usual) else { return Vec::new() };
     if model.has(Fact::Is(id, State::PartlyUnknown)) {
         vec![format!("{}{UNKNOWN}", quoted(&text))]
-    } else if wishes.wanted(id, View::Text).maybe.is_empty() {
+    } else if constraints.wanted(id, View::Text).maybe.is_empty() {
         vec![quoted(&text)]
     } else {
         blurred(&text)
     }
 }
 
-pub(super) fn of_list(wishes: &mut Wishes<'_>, root: Root, usual: &[&str]) -> Vec<String> {
-    let id = wishes.id(root);
+pub(super) fn of_list(constraints: &mut Constraints<'_>, root: FieldName, usual: &[&str]) -> Vec<String> {
+    let id = constraints.id(root);
     let word = |(text, is_sure): (String, bool)| if is_sure { quoted(&text) } else { blurred(&text).remove(0) };
-    wishes.elements(id, usual).into_iter().map(word).collect()
+    constraints.elements(id, usual).into_iter().map(word).collect()
 }
 
-pub(super) fn target(wishes: &mut Wishes<'_>) -> Option<Target> {
-    let accesses = [(Root::Deletes, Access::Delete), (Root::Writes, Access::Write), (Root::Reads, Access::Read)];
-    match accesses.into_iter().find(|&(root, _)| wishes.is(root, State::Present)) {
-        Some((_, access)) => Some(path(wishes, access)),
-        None => wishes.is(Root::Url, State::Present).then(|| url(wishes)),
+pub(super) fn target(constraints: &mut Constraints<'_>) -> Option<Target> {
+    let accesses =
+        [(FieldName::Deletes, Access::Delete), (FieldName::Writes, Access::Write), (FieldName::Reads, Access::Read)];
+    match accesses.into_iter().find(|&(root, _)| constraints.is(root, State::Present)) {
+        Some((_, access)) => Some(path(constraints, access)),
+        None => constraints.is(FieldName::Url, State::Present).then(|| url(constraints)),
     }
 }
 
-fn path(wishes: &mut Wishes<'_>, access: Access) -> Target {
-    if wishes.is(Root::Path, State::Unknown) {
+fn path(constraints: &mut Constraints<'_>, access: Access) -> Target {
+    if constraints.is(FieldName::Path, State::Unknown) {
         return Target { access: Some(access), plain: Vec::new(), words: vec![UNKNOWN.to_owned()] };
     }
-    let (id, home) = (wishes.id(Root::Path), wishes.home.clone());
+    let (id, home) = (constraints.id(FieldName::Path), constraints.home.clone());
     let word = |path: &str| match path.strip_prefix(&home) {
         Some("") => "~".to_owned(),
         Some(below) if let Some(below) = below.strip_prefix('/') => format!("~/{}", quoted(below)),
         _ => quoted(path),
     };
-    let mut plain = wishes.paths(id, &[]);
-    let maybe: Vec<_> = [View::Path, View::Text].into_iter().flat_map(|view| wishes.wanted(id, view).maybe).collect();
+    let mut plain = constraints.paths(id, &[]);
+    let maybe: Vec<_> =
+        [View::Path, View::Text].into_iter().flat_map(|view| constraints.wanted(id, view).maybe).collect();
     let mut words = Vec::new();
-    if let Some(path) =
-        plain.first().cloned().filter(|_| !maybe.is_empty() || wishes.is(Root::Path, State::Vague(View::Text)))
+    if let Some(path) = plain
+        .first()
+        .cloned()
+        .filter(|_| !maybe.is_empty() || constraints.is(FieldName::Path, State::Vague(View::Text)))
     {
         let folders = path.rmatch_indices('/').filter_map(|(end, _)| path.get(..end.max(1))).take(4);
         let folders: Vec<_> = folders.map(str::to_owned).collect();
-        if wishes.is(Root::Recursive, State::True) && !maybe.is_empty() {
+        if constraints.is(FieldName::Recursive, State::True) && !maybe.is_empty() {
             words.extend(folders.iter().map(|folder| word(folder)));
         }
-        words.extend(maybe.iter().filter_map(|pattern| as_glob(&wishes.placed(pattern))).take(2));
+        words.extend(maybe.iter().filter_map(|pattern| as_glob(&constraints.placed(pattern))).take(2));
         for folder in folders.iter().take(2).map(|folder| word(folder).trim_end_matches('/').to_owned()) {
             words.extend([format!("{folder}/*"), format!("{folder}/.*")]);
         }
@@ -121,26 +125,26 @@ fn as_glob(pattern: &Pattern) -> Option<String> {
     Some(format!("{}*{}", quoted(&format!("{folder}/{first}")), quoted(&last.to_string())))
 }
 
-fn url(wishes: &mut Wishes<'_>) -> Target {
-    let (mut as_text, id) = (wishes.wanted_of(Root::Url, View::Text), wishes.id(Root::Domain));
-    let domain = wishes.text(id, &["example.com", "example.org"]).unwrap_or_default();
+fn url(constraints: &mut Constraints<'_>) -> Target {
+    let (mut as_text, id) = (constraints.wanted_of(FieldName::Url, View::Text), constraints.id(FieldName::Domain));
+    let domain = constraints.text(id, &["example.com", "example.org"]).unwrap_or_default();
     let usual = [format!("https://{domain}/"), format!("http://{domain}/")];
     let mut plain = Vec::new();
-    let free = wishes.string(&as_text, &usual.each_ref().map(String::as_str));
+    let free = constraints.string(&as_text, &usual.each_ref().map(String::as_str));
     if as_text.asks_for_something() {
         let within_domain = Pattern::regex(&format!("^https?://{}/", regex_syntax::escape(&domain)));
         let whole = Wanted { yes: [&as_text.yes[..], &[within_domain]].concat(), ..as_text.clone() };
-        plain.extend(wishes.string(&whole, &[]));
+        plain.extend(constraints.string(&whole, &[]));
         as_text.yes.push(Pattern::regex(r"^https?://[a-z0-9]+\.[a-z0-9.]+/"));
-        plain.extend(wishes.string(&as_text, &[]));
+        plain.extend(constraints.string(&as_text, &[]));
     }
     plain.extend(free);
     let mut words: Vec<_> = plain.iter().map(|url| quoted(url)).collect();
-    if wishes.is(Root::Url, State::Unknown) {
+    if constraints.is(FieldName::Url, State::Unknown) {
         (plain, words) = (Vec::new(), vec![UNKNOWN.to_owned()]);
-    } else if wishes.is(Root::Domain, State::Unknown) {
+    } else if constraints.is(FieldName::Domain, State::Unknown) {
         (plain, words) = (vec!["https://example.com\\@example.org/".to_owned()], vec![format!("https://{UNKNOWN}/")]);
-    } else if !as_text.maybe.is_empty() || wishes.is(Root::Url, State::PartlyUnknown) {
+    } else if !as_text.maybe.is_empty() || constraints.is(FieldName::Url, State::PartlyUnknown) {
         words = plain.iter().flat_map(|url| blurred(url)).collect();
     }
     Target { access: None, plain, words }
