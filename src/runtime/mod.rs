@@ -1,21 +1,20 @@
 //! What outlives a process: history, the audit log and grants.
 
 pub(crate) mod audit;
+mod combine;
 pub(crate) mod engine;
+mod environment;
 pub(crate) mod fleet;
 mod folder;
 pub(crate) mod grants;
 pub(crate) mod history;
 pub(crate) mod layers;
-mod masked;
-mod recording;
+mod queries;
 pub(crate) mod replay;
-mod secrets;
 mod snapshot;
 
 pub(crate) use folder::{StateFolder, complain, survive_file_size_limit};
-pub(crate) use recording::RecordingEnvironment;
-pub(crate) use snapshot::Snapshot;
+pub(crate) use snapshot::{RecordingEnvironment, Snapshot};
 
 /// Reads bytes as each stored format in turn, in memory.
 #[cfg(any(test, feature = "fuzzing"))]

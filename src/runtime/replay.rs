@@ -10,18 +10,18 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::engine::Engine;
-use super::engine::combine::{self, LayerActions};
+use super::combine::{self, LayerActions};
 use crate::actions::{Actions, extract};
 use crate::compiler::ir::{Phase, Query, Rule, Verdict};
 use crate::compiler::tree::{Compiled, RuleId};
 use crate::eval::history::{NoHistory, Total, fields_read};
 use crate::eval::{Decision, Evaluator, History, Truth};
-use crate::model::{Action, Call, CallContext, Field, FieldName, Outcome, Scope, Target};
+use crate::model::{Action, CallContext, Field, FieldName, Scope, Target};
 use crate::runtime::Snapshot;
 use crate::runtime::audit::{Approval, Approvals, LayerVerdict, Record};
-use crate::runtime::history::{self, ActiveQuery, Transaction};
+use crate::runtime::history::{self, Transaction};
 use crate::runtime::layers::{Layer, LayerKind, Layers, Loaded};
+use crate::runtime::queries::ActiveQuery;
 
 /// Sessions whose history is in doubt are marked in a table of this size; a clash only adds doubt.
 const SESSION_MARKS: usize = 1 << 22;
@@ -105,7 +105,7 @@ impl Replayer {
             let doubt = (record.decision == Verdict::Block).then(|| "the call never reached the rules".to_owned());
             return Ok(Replayed { new: old.clone(), old, doubt });
         };
-        let call = logged_call(record, snapshot);
+        let call = record.logged_call(snapshot);
         let Ok(context) = CallContext::new(&call, snapshot, record.run.seed) else {
             return Ok(Replayed { new: old.clone(), old, doubt: Some("its folders are masked".to_owned()) });
         };
@@ -236,22 +236,6 @@ impl Replayer {
             lacking.find(|(_, rules)| rules.iter().any(&mut may_match)).map(|(field, _)| field)
         })
     }
-}
-
-impl Engine {
-    /// Adds a logged call to history, with the verdict that it got then.
-    pub fn recall(&mut self, layers: &[Arc<Layer>], record: &Record) -> Result<(), String> {
-        let Some(snapshot) = &record.call else { return Ok(()) };
-        let call = logged_call(record, snapshot);
-        let Ok(context) = CallContext::new(&call, snapshot, record.run.seed) else { return Ok(()) };
-        let delta = |query: &ActiveQuery| query.past_delta(snapshot, extract);
-        self.history.begin(layers, &context)?.record(record.decision, snapshot.clone(), &delta).map(drop)
-    }
-}
-
-fn logged_call(record: &Record, snapshot: &Snapshot) -> Call {
-    let outcome = record.result.map(|it| Outcome::new(serde_json::Value::Null, Some(!it.succeeded)));
-    Call { outcome, ..snapshot.call() }
 }
 
 fn history_doubt(

@@ -2,7 +2,7 @@
 
 use super::Record;
 use crate::eval::Redaction;
-use crate::runtime::secrets::Masker;
+use crate::runtime::snapshot::Masker;
 use crate::text::shortened;
 
 pub(super) const MASK: &str = "[redacted]";

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compiler::ir::Verdict;
 use crate::eval::{self, Decision};
+use crate::model::{Call, Outcome};
 use crate::runtime::Snapshot;
 
 const VERSION: u64 = 1;
@@ -123,6 +124,12 @@ pub(crate) enum Approvals {
 }
 
 impl Record {
+    /// The call of this record's snapshot. Of a result it tells only whether it was a success.
+    pub fn logged_call(&self, snapshot: &Snapshot) -> Call {
+        let outcome = self.result.map(|it| Outcome::new(serde_json::Value::Null, Some(!it.succeeded)));
+        Call { outcome, ..snapshot.call() }
+    }
+
     pub fn new(decision: &Decision, time: Timestamp) -> Self {
         let (approval, grant) = match &decision.approval {
             None => (None, None),

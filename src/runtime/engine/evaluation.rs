@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::combine::{self, LayerActions};
 use super::{ApprovalChannel, Options};
 use crate::compiler::ir::{Query, Verdict};
 use crate::compiler::tree::Compiled;
@@ -11,8 +10,10 @@ use crate::eval::history::{NoHistory, Total};
 use crate::eval::{Approval, Decision, History};
 use crate::model::CallContext;
 use crate::runtime::audit::{self, Approvals, LayerVerdict, Record, ResultFacts, Run};
-use crate::runtime::history::{self, ActiveQuery, Recorded, Transaction};
+use crate::runtime::combine::{self, LayerActions};
+use crate::runtime::history::{self, Recorded, Transaction};
 use crate::runtime::layers::{Layer, LayerKind};
+use crate::runtime::queries::ActiveQuery;
 use crate::runtime::{RecordingEnvironment, Snapshot, complain, grants};
 
 pub(super) struct Evaluation<'a> {

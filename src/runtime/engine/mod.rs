@@ -1,7 +1,5 @@
 //! The one entry point: split a call, decide each layer, record, fail closed.
 
-pub(super) mod combine;
-mod environment;
 mod evaluation;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-pub(crate) use environment::{OsEnvironment, TEST_TIME, TestEnvironment};
+pub(crate) use super::environment::{OsEnvironment, TEST_TIME, TestEnvironment};
 
 use crate::actions::extract;
 use crate::compiler::{Origin, ir};
@@ -18,6 +16,7 @@ use crate::eval::why::{ActionTrace, Detail};
 use crate::eval::{Decision, Evaluator, History};
 use crate::model::{Call, CallContext, Environment};
 use crate::runtime::layers::{Layer, LayerKind, Layers, Loaded};
+use crate::runtime::queries::ActiveQuery;
 use crate::runtime::{self, RecordingEnvironment, StateFolder, audit, history};
 use evaluation::Evaluation;
 
@@ -66,7 +65,7 @@ pub(crate) struct Engine {
     options: Options,
     layers: Layers,
     environment: Box<dyn Environment + Send>,
-    pub(super) history: history::Store,
+    history: history::Store,
     deadline: Option<Instant>,
 }
 
@@ -158,6 +157,15 @@ impl Engine {
             Ok(LayerTrace { actions: actions.unwrap_or_default(), layer })
         };
         layers.into_iter().map(trace).collect()
+    }
+
+    /// Adds a logged call to history, with the verdict that it got then.
+    pub fn recall(&mut self, layers: &[Arc<Layer>], record: &audit::Record) -> Result<(), String> {
+        let Some(snapshot) = &record.call else { return Ok(()) };
+        let call = record.logged_call(snapshot);
+        let Ok(context) = CallContext::new(&call, snapshot, record.run.seed) else { return Ok(()) };
+        let delta = |query: &ActiveQuery| query.past_delta(snapshot, extract);
+        self.history.begin(layers, &context)?.record(record.decision, snapshot.clone(), &delta).map(drop)
     }
 
     /// Why history cannot be kept for these layers, if they need it and it cannot.

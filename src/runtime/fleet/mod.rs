@@ -21,7 +21,7 @@ pub(crate) use health::check;
 pub(super) use server::Server;
 pub(super) use settings::Settings;
 
-use super::history::{ActiveQuery, CLOCK_SLACK, MAX_CLOCK_STEP, Reading};
+use super::queries::{ActiveQuery, CLOCK_SLACK, MAX_CLOCK_STEP, Reading};
 use crate::eval::history::{Aggregate, Comparison, Total};
 
 /// Starts every key, with the version of the format.

@@ -17,8 +17,8 @@ use crate::compiler::{self, Origin, Trust};
 use crate::eval::history::Aggregate;
 use crate::model::tools::ArgType;
 use crate::model::{Anchor, Field, FieldName, Key};
-use crate::runtime::history::ActiveQuery;
 use crate::runtime::layers::{LayerKind, Layers, Loaded};
+use crate::runtime::queries::ActiveQuery;
 use crate::runtime::snapshot::gives_actions;
 use crate::sys::Disk;
 

@@ -12,11 +12,11 @@ use super::ledger::{Ledger, Terms};
 use super::memory::Stored;
 use super::prior_attempt::PriorAttempt;
 use super::storage::Fault;
-use super::totals::Reading;
-use super::{ActiveQuery, deferred, disk};
+use super::{deferred, disk};
 use crate::compiler::ir::Verdict;
 use crate::runtime::Snapshot;
 use crate::runtime::folder::LOCK_PATIENCE;
+use crate::runtime::queries::{ActiveQuery, Reading};
 
 /// A call that need not wait takes in no more deferred calls than this.
 const DEFERRED_A_STEP: usize = 32;

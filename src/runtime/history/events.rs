@@ -11,9 +11,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Delta;
 use super::storage::{Fault, Storage};
 use crate::runtime::Snapshot;
+use crate::runtime::queries::Delta;
 
 const MAGIC: &str = "policyc-history";
 const VERSION: &str = "1";

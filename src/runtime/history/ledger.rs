@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::events::{Deltas, Event, Kind, Log, Place};
 use super::keys::Keys;
-use super::queries::{ActiveQuery, Delta, Extractor};
 use super::retention;
 use super::storage::{Fault, Storage, seal, unseal};
-use super::totals::{Change, Reading, Totals};
+use super::totals::{Change, Totals};
+use crate::runtime::queries::{ActiveQuery, Delta, Extractor, Reading};
 
 /// A long backfill saves its work this often, so that hooks which time out still get through it.
 const EVENTS_A_CHECKPOINT: u64 = 2000;

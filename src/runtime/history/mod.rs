@@ -18,7 +18,6 @@ mod ledger;
 mod memory;
 mod prior_attempt;
 mod prune;
-mod queries;
 mod retention;
 mod scratch;
 mod storage;
@@ -36,12 +35,11 @@ use sha2::{Digest, Sha256};
 use cursor::{LazyCursor, Location};
 use ledger::Terms;
 use memory::Memory;
-pub(crate) use queries::{ActiveQuery, Delta, Extractor};
-pub(super) use totals::{CLOCK_SLACK, MAX_CLOCK_STEP, Reading};
 use transaction::Fleet;
 pub(crate) use transaction::{Recorded, Transaction};
 
 use super::fleet::{Exchange, Server, Settings};
+use super::queries::{ActiveQuery, Extractor};
 use super::{StateFolder, complain};
 use crate::model::CallContext;
 use crate::runtime::layers::Layer;
@@ -138,7 +136,7 @@ pub(super) fn fuzz(bytes: &[u8]) {
     use crate::actions::extract;
     use crate::compiler::Origin;
     use crate::eval::History;
-    use crate::runtime::engine::TestEnvironment;
+    use crate::runtime::environment::TestEnvironment;
     use crate::runtime::layers::{LayerKind, Layers};
 
     const POLICY: &str = r#"when count(program == "a" and succeeded within 1m) > 1

@@ -9,7 +9,7 @@ use crate::actions::extract;
 use crate::compiler::ir::Verdict;
 use crate::compiler::{self, Origin, Trust};
 use crate::eval::History;
-use crate::runtime::engine::TestEnvironment;
+use crate::runtime::environment::TestEnvironment;
 use crate::runtime::layers::{LayerKind, Layers, Loaded};
 use crate::runtime::{RecordingEnvironment, Snapshot};
 use crate::sys::Disk;

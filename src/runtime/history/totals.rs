@@ -13,25 +13,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::events::Place;
-use super::queries::Delta;
 use super::storage::{Fault, Storage, seal, unseal};
 use crate::eval::history::{Aggregate, Total};
+use crate::runtime::queries::{CLOCK_SLACK, Delta, MAX_CLOCK_STEP, Reading};
 
 /// No two nodes take more.
 const MAX_PAIR_BYTES: u64 = 512;
-/// In microseconds. After a step back of up to this much, calls are dated as the last one was. After a
-/// longer one the clock is believed, or one wrong date would hold every later call in the window.
-pub(crate) const MAX_CLOCK_STEP: i64 = 6 * 3600 * 1_000_000;
-/// A process reads the clock before it gets the lock, so calls may be a little out of order.
-pub(crate) const CLOCK_SLACK: i64 = 60 * 1_000_000;
-
-/// A total over a window.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Reading {
-    pub total: Total,
-    /// The latest date among its calls, if some count although they are not dated inside the window.
-    pub misdated: Option<i64>,
-}
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Totals {

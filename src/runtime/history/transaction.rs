@@ -12,14 +12,14 @@ use jiff::Timestamp;
 use super::cursor::{Attempt, Cursor, Entry, Events, LazyCursor};
 use super::events::{Deltas, Event, Kind};
 use super::prior_attempt::PriorAttempt;
-use super::totals::Reading;
-use super::{ActiveQuery, Delta, deferred, disk};
+use super::{deferred, disk};
 use crate::compiler::ir::{Query, Verdict};
 use crate::compiler::tree::Compiled;
 use crate::eval::History;
 use crate::eval::history::{Comparison, Total};
 use crate::model::{CallContext, Outcome};
 use crate::runtime::fleet::Exchange;
+use crate::runtime::queries::{ActiveQuery, Delta, Reading};
 use crate::runtime::{Snapshot, complain};
 
 /// Where the totals `across fleet` are.

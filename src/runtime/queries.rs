@@ -11,7 +11,7 @@ use crate::actions::Actions;
 use crate::compiler::ir::show::Lookup;
 use crate::compiler::ir::{Cond, CondId, Query};
 use crate::compiler::tree::Compiled;
-use crate::eval::history::{Aggregate, Contribution, Gaps, fields_read};
+use crate::eval::history::{Aggregate, Contribution, Gaps, Total, fields_read};
 use crate::model::tools::Tool;
 use crate::model::{Action, Call, CallContext, Field, FieldName, Outcome};
 use crate::runtime::Snapshot;
@@ -20,6 +20,20 @@ use crate::runtime::snapshot::gives_actions;
 
 /// Splits a call, given the declared tools.
 pub(crate) type Extractor = for<'a> fn(&CallContext<'a>, &[Tool]) -> Result<Actions<'a>, String>;
+
+/// In microseconds. After a step back of up to this much, calls are dated as the last one was. After a
+/// longer one the clock is believed, or one wrong date would hold every later call in the window.
+pub(crate) const MAX_CLOCK_STEP: i64 = 6 * 3600 * 1_000_000;
+/// A process reads the clock before it gets the lock, so calls may be a little out of order.
+pub(crate) const CLOCK_SLACK: i64 = 60 * 1_000_000;
+
+/// A total over a window.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Reading {
+    pub total: Total,
+    /// The latest date among its calls, if some count although they are not dated inside the window.
+    pub misdated: Option<i64>,
+}
 
 /// What one call adds to one query.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

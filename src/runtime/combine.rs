@@ -10,7 +10,7 @@ use crate::model::tools::Tool;
 use crate::runtime::layers::{Layer, LayerKind};
 
 /// With `shadow`, all layers but the machine's are only reported. `each` sees every layer's own decision.
-pub(in crate::runtime) fn decide(
+pub(super) fn decide(
     layers: &[Arc<Layer>],
     context: &CallContext<'_>,
     layer_actions: &LayerActions<'_>,
@@ -48,7 +48,7 @@ pub(in crate::runtime) fn decide(
 }
 
 /// The call's actions for each layer. They differ only where a layer declares the tool.
-pub(in crate::runtime) struct LayerActions<'a> {
+pub(super) struct LayerActions<'a> {
     shared: Result<Actions<'a>, String>,
     own: Vec<(usize, Result<Actions<'a>, String>)>,
     /// For shadow rules alone, where a shadowed file declares the tool.
@@ -122,7 +122,7 @@ fn shadowed(decision: Decision, edits: &[&Rule]) -> Vec<Shadowed> {
 }
 
 /// After a call, adds the result that the agent is to see, or withholds it.
-pub(in crate::runtime) fn deliver(decision: &mut Decision, context: &CallContext<'_>, edits: &[&Rule]) {
+pub(super) fn deliver(decision: &mut Decision, context: &CallContext<'_>, edits: &[&Rule]) {
     let Some(outcome) = &context.call.outcome else { return };
     let rewritten = if edits.is_empty() { Ok(None) } else { eval::rewrite(&outcome.result, edits) };
     match rewritten {

@@ -5,17 +5,15 @@
 
 use serde_json::Value;
 
-use super::Snapshot;
-use super::history::Extractor;
-use super::secrets::Masker;
-use super::snapshot::ACTIONS;
+use super::{ACTIONS, Masker, Snapshot};
 use crate::model::{Action, CallContext, Command, Field, FieldName, Key, Target};
+use crate::runtime::queries::Extractor;
 
 /// In lower case, as a domain would be.
 const MASK: &str = "policyc_masked";
 
 impl Snapshot {
-    pub(super) fn mask_for_history(&mut self, extract: Extractor) {
+    pub fn mask_for_history(&mut self, extract: Extractor) {
         let original = self.clone();
         Masker { with: MASK, redactions: &[] }.call(self);
         if self.masked == original.masked {

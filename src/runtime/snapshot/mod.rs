@@ -3,6 +3,10 @@
 //! What is too bulky to keep is named in `omitted`, so that a later rule that asks for it gets a
 //! maybe and never a no.
 
+mod masked;
+mod recording;
+mod secrets;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -11,8 +15,10 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::RecordingEnvironment;
-use super::recording::Answers;
+use recording::Answers;
+pub(crate) use recording::RecordingEnvironment;
+pub(super) use secrets::Masker;
+
 use crate::model::json::Strict;
 use crate::model::tools::{self, ArgType, Tool};
 use crate::model::{
@@ -31,7 +37,7 @@ const MAX_DEPTH: usize = 100;
 /// What other tools, such as those of MCP servers, call a file's contents.
 const CONTENT_NAMES: &[&str] = &["content", "contents", "file_text", "edits"];
 /// In `omitted`: the call can no longer be split.
-pub(super) const ACTIONS: &str = "actions";
+const ACTIONS: &str = "actions";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Snapshot {

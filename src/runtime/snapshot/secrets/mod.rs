@@ -9,7 +9,7 @@ use super::Snapshot;
 use crate::eval::{Redaction, redact, replaced};
 
 /// Replaces secrets of known formats, and the matches of some `redact` rules.
-pub(super) struct Masker<'a> {
+pub(crate) struct Masker<'a> {
     pub with: &'a str,
     pub redactions: &'a [Redaction<'a>],
 }
