@@ -7,19 +7,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::actions::Actions;
+use crate::actions::{Actions, extract};
 use crate::compiler::ir::show::Lookup;
 use crate::compiler::ir::{Cond, CondId, Query};
 use crate::compiler::tree::Compiled;
 use crate::eval::history::{Aggregate, Contribution, Gaps, Total, fields_read};
-use crate::model::tools::Tool;
 use crate::model::{Action, Call, CallContext, Field, FieldName, Outcome};
 use crate::runtime::Snapshot;
 use crate::runtime::layers::{Layer, Loaded};
 use crate::runtime::snapshot::gives_actions;
-
-/// Splits a call, given the declared tools.
-pub(crate) type Extractor = for<'a> fn(&CallContext<'a>, &[Tool]) -> Result<Actions<'a>, String>;
 
 /// In microseconds. After a step back of up to this much, calls are dated as the last one was. After a
 /// longer one the clock is believed, or one wrong date would hold every later call in the window.
@@ -118,7 +114,7 @@ impl ActiveQuery {
     }
 
     /// The share of a call of which only a snapshot is left.
-    pub fn past_delta(&self, snapshot: &Snapshot, extract: Extractor) -> Delta {
+    pub fn past_delta(&self, snapshot: &Snapshot) -> Delta {
         let call = snapshot.call();
         let Ok(context) = CallContext::new(&call, snapshot, 0) else { return self.unknown_delta() };
         let tools = &self.loaded.policy.summary.tools;

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::combine::{self, LayerActions};
-use crate::actions::{Actions, extract};
+use crate::actions::Actions;
 use crate::compiler::ir::{Phase, Query, Rule, Verdict};
 use crate::compiler::tree::{Compiled, RuleId};
 use crate::eval::history::{NoHistory, Total, fields_read};
@@ -89,7 +89,7 @@ impl Replayer {
             loaded,
             replaces,
             readers: readers.into_iter().collect(),
-            history: history::Store::complete(extract, HISTORY_MEMORY_BYTES),
+            history: history::Store::complete(HISTORY_MEMORY_BYTES),
             doubted_sessions: vec![false; SESSION_MARKS],
             is_fleet_doubted: false,
             pools_stores,
@@ -159,7 +159,7 @@ impl Replayer {
             };
             let lacks_any = Cell::new(false);
             let delta = |query: &ActiveQuery| {
-                let delta = query.past_delta(snapshot, extract);
+                let delta = query.past_delta(snapshot);
                 let taken_as_whole = layer_actions.of(0).as_ref().map(|actions| query.delta(&context, actions, None));
                 lacks_any.update(|lacks| lacks || taken_as_whole.is_ok_and(|whole| whole != delta));
                 delta

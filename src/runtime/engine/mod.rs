@@ -92,9 +92,9 @@ impl Engine {
 
     pub fn with(layers: Layers, environment: Box<dyn Environment + Send>, options: Options) -> Self {
         let history = if options.is_on_disk() {
-            history::Store::on_disk(&options.state_folder(), extract)
+            history::Store::on_disk(&options.state_folder())
         } else {
-            history::Store::in_memory(extract)
+            history::Store::in_memory()
         };
         Self { options, layers, environment, history, deadline: None }
     }
@@ -164,7 +164,7 @@ impl Engine {
         let Some(snapshot) = &record.call else { return Ok(()) };
         let call = record.logged_call(snapshot);
         let Ok(context) = CallContext::new(&call, snapshot, record.run.seed) else { return Ok(()) };
-        let delta = |query: &ActiveQuery| query.past_delta(snapshot, extract);
+        let delta = |query: &ActiveQuery| query.past_delta(snapshot);
         self.history.begin(layers, &context)?.record(record.decision, snapshot.clone(), &delta).map(drop)
     }
 

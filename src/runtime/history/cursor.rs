@@ -61,10 +61,6 @@ impl<'a> LazyCursor<'a> {
         Self { folder, deadline: None, stored: Cell::new(stored), terms, opened: OnceCell::new() }
     }
 
-    pub fn terms(&self) -> &Terms<'a> {
-        &self.terms
-    }
-
     /// The cursor, if it has been opened.
     pub fn get(&self) -> Option<&RefCell<Cursor<'a>>> {
         self.opened.get()?.as_ref().ok()

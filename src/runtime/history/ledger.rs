@@ -15,7 +15,7 @@ use super::keys::Keys;
 use super::retention;
 use super::storage::{Fault, Storage, seal, unseal};
 use super::totals::{Change, Totals};
-use crate::runtime::queries::{ActiveQuery, Delta, Extractor, Reading};
+use crate::runtime::queries::{ActiveQuery, Delta, Reading};
 
 /// A long backfill saves its work this often, so that hooks which time out still get through it.
 const EVENTS_A_CHECKPOINT: u64 = 2000;
@@ -33,7 +33,6 @@ const WATERMARK_BYTES: u64 = 16;
 #[derive(Clone)]
 pub(super) struct Terms<'a> {
     pub queries: Vec<&'a ActiveQuery>,
-    pub extract: Extractor,
     /// In microseconds since 1970.
     pub now: i64,
 }
@@ -254,7 +253,7 @@ impl<'a> Ledger<'a> {
             let delta = match (known.get(&query.key), &event.call) {
                 _ if !event.kind.counts() => Delta::NOTHING,
                 (Some(delta), _) => delta.unwrap_or(Delta::NOTHING),
-                (None, Some(call)) => query.past_delta(call, terms.extract),
+                (None, Some(call)) => query.past_delta(call),
                 (None, None) => query.unknown_delta(),
             };
             match event.about {

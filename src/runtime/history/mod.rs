@@ -39,14 +39,13 @@ use transaction::Fleet;
 pub(crate) use transaction::{Recorded, Transaction};
 
 use super::fleet::{Exchange, Server, Settings};
-use super::queries::{ActiveQuery, Extractor};
+use super::queries::ActiveQuery;
 use super::{StateFolder, complain};
 use crate::model::CallContext;
 use crate::runtime::layers::Layer;
 
 pub(crate) struct Store {
     backing: Backing,
-    extract: Extractor,
     /// The layers of the last call, and their queries.
     layers: Vec<Arc<Layer>>,
     queries: Vec<ActiveQuery>,
@@ -64,22 +63,22 @@ pub(crate) fn is_used_by(layer: &Layer) -> bool {
 
 impl Store {
     /// Once it has grown large, it drops the calls that no window needs.
-    pub fn in_memory(extract: Extractor) -> Self {
-        Self::new(Backing::Memory(Memory::default()), extract)
+    pub fn in_memory() -> Self {
+        Self::new(Backing::Memory(Memory::default()))
     }
 
     /// Keeps every call, and moves them to a temporary file as soon as they take this much memory.
-    pub fn complete(extract: Extractor, memory_limit: usize) -> Self {
-        Self::new(Backing::Memory(Memory::complete(memory_limit)), extract)
+    pub fn complete(memory_limit: usize) -> Self {
+        Self::new(Backing::Memory(Memory::complete(memory_limit)))
     }
 
     /// Touches nothing until a call needs it. Only this kind of store uses a fleet's server.
-    pub fn on_disk(state: &StateFolder, extract: Extractor) -> Self {
-        Self::new(Backing::Disk { folder: state.path().join(disk::FOLDER), server: None }, extract)
+    pub fn on_disk(state: &StateFolder) -> Self {
+        Self::new(Backing::Disk { folder: state.path().join(disk::FOLDER), server: None })
     }
 
-    fn new(backing: Backing, extract: Extractor) -> Self {
-        Self { backing, extract, layers: Vec::new(), queries: Vec::new() }
+    fn new(backing: Backing) -> Self {
+        Self { backing, layers: Vec::new(), queries: Vec::new() }
     }
 
     /// Starts a call's dealings with history. What it comes to lock stays locked until it is dropped.
@@ -91,7 +90,6 @@ impl Store {
         let now = context.now.as_microsecond();
         let terms = |across_fleet: bool| Terms {
             queries: self.queries.iter().filter(|it| it.query.across_fleet == across_fleet).collect(),
-            extract: self.extract,
             now,
         };
         let (session_terms, fleet_terms) = (terms(false), terms(true));
@@ -133,7 +131,6 @@ impl Store {
 /// Reads bytes as a log, an index and a head, divided by 0xFF bytes, and decides a call on them.
 #[cfg(any(test, feature = "fuzzing"))]
 pub(super) fn fuzz(bytes: &[u8]) {
-    use crate::actions::extract;
     use crate::compiler::Origin;
     use crate::eval::History;
     use crate::runtime::environment::TestEnvironment;
@@ -158,7 +155,7 @@ pub(super) fn fuzz(bytes: &[u8]) {
     let queries = ActiveQuery::all(&layers);
     for parts in [[events::framed(&log), index.clone(), sealed_head], [log, index, head]] {
         let mut stored = memory::Stored::holding(parts);
-        let terms = Terms { queries: queries.iter().collect(), extract, now: 0 };
+        let terms = Terms { queries: queries.iter().collect(), now: 0 };
         let session = LazyCursor::new(Location::Memory(&mut stored), terms);
         let mut transaction = Transaction::new(session, None, &queries, &context);
         for loaded in layers.iter().filter_map(|layer| layer.loaded.as_ref().ok()) {

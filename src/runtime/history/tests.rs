@@ -48,7 +48,7 @@ fn parts(store: &mut Store) -> &mut [Vec<u8>; 3] {
 }
 
 fn small_store(heap_limit: usize, kept_whole: usize) -> Store {
-    Store::new(Backing::Memory(Memory::new(heap_limit, kept_whole)), extract)
+    Store::new(Backing::Memory(Memory::new(heap_limit, kept_whole)))
 }
 
 fn at(second: i64, call: Call) -> Call {
@@ -76,7 +76,7 @@ fn totals_agree_with_a_plain_list_of_calls() {
     for seed in 0..8 {
         let mut random = fastrand::Rng::with_seed(seed);
         let heap_limit = if seed % 2 == 0 { usize::MAX } else { 5000 };
-        let (mut store, mut made, mut second) = (Store::complete(extract, heap_limit), Vec::<Made>::new(), 0);
+        let (mut store, mut made, mut second) = (Store::complete(heap_limit), Vec::<Made>::new(), 0);
         for step in 0..300 {
             second += random.i64(0..12);
             let (layers, needs_success, window, resets) = &policies[(step / 7 + random.usize(0..2)) % policies.len()];
@@ -119,7 +119,7 @@ fn totals_agree_with_a_plain_list_of_calls() {
 const COUNT: &str = r#"when count(tool == "pay") > 1 then block"#;
 
 fn paid(times: usize) -> (Store, Vec<Arc<Layer>>) {
-    let (mut store, layers) = (Store::in_memory(extract), layers(COUNT));
+    let (mut store, layers) = (Store::in_memory(), layers(COUNT));
     for number in 0..times {
         pass(&mut store, &layers, &Call::new("pay", json!({})).id(number.to_string()), Verdict::Allow).unwrap();
     }
@@ -217,7 +217,7 @@ fn losing_the_head_and_the_end_of_the_log_is_damage() {
 fn the_fleets_log_sheds_old_calls_a_few_at_a_time() {
     const OLD: usize = 2000;
     let scratch = tempfile::tempdir().unwrap();
-    let mut store = Store::on_disk(&StateFolder::new(Some(scratch.path())), extract);
+    let mut store = Store::on_disk(&StateFolder::new(Some(scratch.path())));
     let layers = layers(r#"when count(tool == "pay" within 10d across fleet) > 1 then block"#);
     let mut pay = |day: i64| {
         let call = at(day * 86_400, Call::new("pay", json!({"note": "x".repeat(300)})));
@@ -235,7 +235,7 @@ fn the_fleets_log_sheds_old_calls_a_few_at_a_time() {
 
 #[test]
 fn history_that_outgrows_memory_moves_to_a_file() {
-    let (mut store, layers) = (Store::complete(extract, 4000), layers(COUNT));
+    let (mut store, layers) = (Store::complete(4000), layers(COUNT));
     for round in 0..20 {
         for session in ["a", "b", "c", "d", "e"] {
             let call = Call::new("pay", json!({})).session(session);

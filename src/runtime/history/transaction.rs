@@ -181,7 +181,7 @@ impl<'a> Transaction<'a> {
             deltas.extend(self.queries.iter().map(of));
         }
         if self.session.folder.is_some() {
-            call.mask_for_history(self.session.terms().extract);
+            call.mask_for_history();
         }
         Entry { attempt: self.attempt, verdict, call, deltas }
     }

@@ -6,21 +6,21 @@
 use serde_json::Value;
 
 use super::{ACTIONS, Masker, Snapshot};
+use crate::actions::extract;
 use crate::model::{Action, CallContext, Command, Field, FieldName, Key, Target};
-use crate::runtime::queries::Extractor;
 
 /// In lower case, as a domain would be.
 const MASK: &str = "policyc_masked";
 
 impl Snapshot {
-    pub fn mask_for_history(&mut self, extract: Extractor) {
+    pub fn mask_for_history(&mut self) {
         let original = self.clone();
         Masker { with: MASK, redactions: &[] }.call(self);
         if self.masked == original.masked {
             return;
         }
         // What looked like a secret may have held commands, as `x://a:b;reboot;@c` does.
-        let is_alike = match (original.actions(extract), self.actions(extract)) {
+        let is_alike = match (original.actions(), self.actions()) {
             (Some(whole), Some(masked)) => whole.len() == masked.len() && whole.iter().zip(&masked).all(are_alike),
             _ => false,
         };
@@ -82,7 +82,7 @@ impl Snapshot {
         self.masked && self.args.get(name).is_some_and(|value| is_below(value, &[]))
     }
 
-    fn actions(&self, extract: Extractor) -> Option<Vec<Action>> {
+    fn actions(&self) -> Option<Vec<Action>> {
         let call = self.call();
         Some(extract(&CallContext::new(&call, self, 0).ok()?, &[]).ok()?.list)
     }
