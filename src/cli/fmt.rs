@@ -1,14 +1,14 @@
 //! `policyc fmt`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::common::wants_colour;
 use super::test::paths;
 use super::{Exit, Failure};
 use crate::compiler::diag::{Source, render};
-use crate::compiler::{Files, MAX_POLICY_BYTES, Origin, syntax};
-use crate::sys::Disk;
+use crate::compiler::{Files, Origin, syntax};
+use crate::sys::{Disk, disk};
 use crate::text::{decode, diff, printable};
 
 #[derive(Debug, clap::Args)]
@@ -28,7 +28,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut exit = Exit::CLEAN;
     for origin in if is_stdin { named } else { paths::expand(&named)? } {
         let Origin::File(path) = &origin else { continue };
-        let bytes = if is_stdin { standard_input() } else { Disk.read(path) };
+        let bytes = if is_stdin { disk::read_to_limit(io::stdin()) } else { Disk.read(path) };
         let text = bytes.and_then(|bytes| decode(&bytes).map(String::from).map_err(io::Error::other));
         let text = text.map_err(|error| Failure::misuse(format!("cannot read {origin}: {error}")))?;
         let name = origin.to_string();
@@ -52,12 +52,4 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         }
     }
     Ok(exit)
-}
-
-fn standard_input() -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if io::stdin().take(MAX_POLICY_BYTES).read_to_end(&mut bytes)? as u64 >= MAX_POLICY_BYTES {
-        return Err(io::Error::other(format!("it reaches the size limit of {} MiB", MAX_POLICY_BYTES >> 20)));
-    }
-    Ok(bytes)
 }

@@ -2,8 +2,6 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
 
 use clap::builder::NonEmptyStringValueParser;
 
@@ -11,6 +9,8 @@ use super::common::EngineArgs;
 use super::{Exit, Failure};
 use crate::hosts::DEADLINE_SECONDS;
 use crate::mcp::{self, Proxy};
+use crate::sys::process;
+use crate::text::{printable, shortened};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -33,16 +33,18 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let (program, words) = args.command.split_first().ok_or_else(|| Failure::misuse("name the server's command"))?;
     if args.declare {
-        let tools = mcp::list_tools(program, words)?.map_err(Failure::failed)?;
+        let tools = mcp::list_tools(program, words, note)?.map_err(Failure::failed)?;
         write!(io::stdout(), "{}", mcp::declarations(args.name.as_deref(), &tools))?;
         return Ok(Exit::CLEAN);
     }
     let nonce = getrandom::u64().map_err(|error| Failure::failed(format!("no random numbers: {error}")))?;
-    let status = mcp::relay(Proxy::new(args.name, nonce), args.engine.options(true), args.deadline, program, words)?;
-    Ok(status.map_or(Exit::CLEAN, as_a_shell_reports))
+    let status =
+        mcp::relay(Proxy::new(args.name, nonce), args.engine.options(true), args.deadline, program, words, note)?;
+    Ok(status.map_or(Exit::CLEAN, |status| process::exit_code(status).map_or(Exit::FINDINGS, Exit)))
 }
 
-fn as_a_shell_reports(status: ExitStatus) -> Exit {
-    let code = status.code().or_else(|| status.signal().map(|signal| 128 + signal));
-    code.and_then(|code| u8::try_from(code).ok()).map_or(Exit::FINDINGS, Exit)
+/// MCP clients keep standard error as the server's log.
+fn note(text: &str) {
+    // Without standard error there is nowhere left to say it.
+    drop(writeln!(io::stderr(), "policyc: {}", printable(&shortened(text, 2000))));
 }

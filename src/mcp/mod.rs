@@ -38,7 +38,7 @@ const HOST: &str = "mcp";
 pub(crate) enum Output {
     Client(String),
     Server(String),
-    /// For standard error, which MCP clients keep as the server's log.
+    /// For the log.
     Note(String),
     /// To be answered with one call of [`Proxy::decided`].
     Job(judge::Job),

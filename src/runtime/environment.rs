@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use nix::unistd::Uid;
 
 use crate::compiler::Files;
 use crate::model::{Branch, Environment, path, wild};
+use crate::sys::account::{self, UserId};
 use crate::sys::{self, MAX_SYMLINKS, Stamp, places};
 
 /// 2026-01-01T12:00:00Z.
@@ -76,7 +76,7 @@ pub(crate) struct OsEnvironment {
 /// Looking up the name costs many times a decision, so it is kept while what it rests on stays the same.
 struct Account {
     name: Option<String>,
-    basis: (Uid, Option<Stamp>),
+    basis: (UserId, Option<Stamp>),
     since: Instant,
 }
 
@@ -105,9 +105,9 @@ impl Environment for OsEnvironment {
     fn user(&self) -> Option<String> {
         let mut kept = self.account.borrow_mut();
         if !self.has_checked_account.replace(true) {
-            let basis = (Uid::effective(), Stamp::at(Path::new("/etc/passwd")));
+            let basis = (UserId::current(), account::database_stamp());
             if !kept.as_ref().is_some_and(|kept| kept.basis == basis && kept.since.elapsed() < ACCOUNT_KEPT_FOR) {
-                *kept = Some(Account { name: places::account().map(|it| it.name), basis, since: Instant::now() });
+                *kept = Some(Account { name: account::name(), basis, since: Instant::now() });
             }
         }
         kept.as_ref()?.name.clone()

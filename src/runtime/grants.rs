@@ -4,8 +4,8 @@
 //! one atomic operation: a rename grants it, and whoever removes the file has used the grant.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -13,12 +13,13 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::StateFolder;
-use super::folder::{LOCK_PATIENCE, lock_within};
+use super::folder::LOCK_PATIENCE;
 use crate::compiler::ir::Verdict;
 use crate::eval::{Approval, Decision};
 use crate::model::json::Strict;
 use crate::model::{Call, portable};
-use crate::sys::places;
+use crate::sys::lock::lock_within;
+use crate::sys::{atomic, places};
 use crate::text::shortened;
 
 const FOLDER: &str = "grants";
@@ -204,7 +205,8 @@ impl Grants {
             None => {
                 self.make_room()?;
                 let entry = Entry { since: self.now, code: new_code()?, digest, is_granted: false };
-                write_whole(&self.folder, &self.path(&entry), &serde_json::to_vec(request)?)?;
+                let under_lock = atomic::Options { draft_name: Some("draft"), ..atomic::Options::default() };
+                atomic::write(&self.path(&entry), &serde_json::to_vec(request)?, under_lock)?;
                 Ok(Approval::Pending(entry.code))
             }
         }
@@ -224,14 +226,6 @@ impl Grants {
     fn path(&self, entry: &Entry) -> PathBuf {
         self.folder.join(entry.name())
     }
-}
-
-/// The draft has one name, which the lock makes safe, so a killed process leaves no litter behind.
-fn write_whole(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    use std::os::unix::fs::OpenOptionsExt;
-    let draft = folder.join("draft");
-    File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?.write_all(bytes)?;
-    fs::rename(draft, path)
 }
 
 /// Random, so that nobody can craft a second call with the code of a harmless one.

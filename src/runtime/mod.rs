@@ -13,7 +13,7 @@ mod queries;
 pub(crate) mod replay;
 mod snapshot;
 
-pub(crate) use folder::{StateFolder, complain, survive_file_size_limit};
+pub(crate) use folder::{StateFolder, complain};
 pub(crate) use snapshot::{RecordingEnvironment, Snapshot};
 
 /// Reads bytes as each stored format in turn, in memory.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use nix::unistd::{Uid, User};
+use super::account;
 
 /// The machine's configuration. No variable and no flag moves it.
 pub(crate) const MACHINE: &str = "/etc/policyc";
@@ -11,18 +11,13 @@ pub(crate) const PROJECT: &str = ".policyc";
 /// The file at which each layer starts.
 pub(crate) const MAIN: &str = "main.policy";
 
-/// The account that runs this process, as the OS knows it.
-pub(crate) fn account() -> Option<User> {
-    User::from_uid(Uid::effective()).ok().flatten()
-}
-
 /// With no home to be found, bash takes `~/etc` and `$HOME/etc` for /etc, and so must the rules.
 pub(crate) fn home() -> PathBuf {
     known_home().unwrap_or_else(|| "/".into())
 }
 
 pub(crate) fn known_home() -> Option<PathBuf> {
-    folder_in("HOME").or_else(|| account().map(|user| user.dir).filter(|folder| folder.is_absolute()))
+    folder_in("HOME").or_else(|| account::home().filter(|folder| folder.is_absolute()))
 }
 
 /// The user's configuration.

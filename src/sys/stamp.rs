@@ -1,5 +1,7 @@
 //! What the file system says about a file's last change.
 
+use std::fs::File;
+use std::io;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -20,15 +22,18 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
-    #[allow(clippy::useless_conversion, reason = "the types differ between systems")]
-    pub(crate) fn of(file: &FileStat) -> Self {
-        let changed = (file.st_ctime.into(), file.st_ctime_nsec.into());
-        Self { device: file.st_dev, inode: file.st_ino, size: file.st_size, changed }
-    }
-
     /// Through any link.
     pub fn at(path: &Path) -> Option<Self> {
-        stat::stat(path).ok().as_ref().map(Self::of)
+        Some(Status::at(path)?.stamp)
+    }
+
+    pub fn of(file: &File) -> io::Result<Self> {
+        Ok(Status::from(stat::fstat(file)?).stamp)
+    }
+
+    /// Of the running program, even if its file has been replaced since.
+    pub fn of_this_program() -> Option<Self> {
+        Self::at("/proc/self/exe".as_ref()).or_else(|| Self::at(&std::env::current_exe().ok()?))
     }
 
     pub(crate) fn is_same_file(&self, other: &Self) -> bool {
@@ -47,8 +52,45 @@ impl Stamp {
     }
 }
 
-pub(crate) fn kind(file: &FileStat) -> SFlag {
-    SFlag::from_bits_truncate(file.st_mode) & SFlag::S_IFMT
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Status {
+    pub kind: Kind,
+    pub stamp: Stamp,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    File,
+    Folder,
+    Link,
+    /// A pipe, a socket or a device.
+    Stream,
+}
+
+impl Status {
+    /// Through any link.
+    pub fn at(path: &Path) -> Option<Self> {
+        stat::stat(path).ok().map(Self::from)
+    }
+
+    /// Of the link itself, if the last name is one.
+    pub fn of_name(path: &Path) -> Option<Self> {
+        stat::lstat(path).ok().map(Self::from)
+    }
+}
+
+impl From<FileStat> for Status {
+    #[allow(clippy::useless_conversion, reason = "the types differ between systems")]
+    fn from(file: FileStat) -> Self {
+        let kind = match SFlag::from_bits_truncate(file.st_mode) & SFlag::S_IFMT {
+            SFlag::S_IFREG => Kind::File,
+            SFlag::S_IFDIR => Kind::Folder,
+            SFlag::S_IFLNK => Kind::Link,
+            _ => Kind::Stream,
+        };
+        let changed = (file.st_ctime.into(), file.st_ctime_nsec.into());
+        Self { kind, stamp: Stamp { device: file.st_dev, inode: file.st_ino, size: file.st_size, changed } }
+    }
 }
 
 #[cfg(test)]

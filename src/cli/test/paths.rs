@@ -1,8 +1,7 @@
 //! The files behind `PATH…` on a command line: finding them, and replacing them.
 
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
@@ -11,6 +10,7 @@ use crate::cli::Failure;
 use crate::compiler::diag::{Source, code};
 use crate::compiler::{Compilation, Origin, packs};
 use crate::runtime::layers::Request;
+use crate::sys::atomic::{self, Flush, Keep, Mode};
 use crate::text::suggest::choose_from;
 
 /// Folders of other people's files. Hidden ones are skipped too, but for `.policyc`.
@@ -106,16 +106,9 @@ fn walk(folder: &Path, found: &mut Vec<Origin>) -> Result<(), Failure> {
 
 /// Writes a file in one step, through any link to it, and keeps its permissions.
 pub(in crate::cli) fn replace(path: &Path, text: &str) -> Result<(), Failure> {
-    let write = || -> io::Result<()> {
-        let real = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let usual = Permissions::from_mode(0o666);
-        let mut file = tempfile::Builder::new().permissions(usual).tempfile_in(real.parent().unwrap_or(&real))?;
-        if let Ok(old) = fs::metadata(&real) {
-            file.as_file().set_permissions(old.permissions())?;
-        }
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(real).map(drop).map_err(io::Error::from)
-    };
-    write().map_err(|error| Failure::misuse(format!("cannot write {}: {error}", path.display())))
+    let options =
+        atomic::Options { mode: Mode::Usual, keep: Keep::Permissions, flush: Flush::Content, draft_name: None };
+    let real = path.canonicalize().or_else(|_| std::path::absolute(path));
+    let written = real.and_then(|real| atomic::write(&real, text.as_bytes(), options));
+    written.map_err(|error| Failure::misuse(format!("cannot write {}: {error}", path.display())))
 }

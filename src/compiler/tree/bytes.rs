@@ -1,9 +1,9 @@
 //! The bytes of a compiled policy, in memory or in a file.
 
 use std::borrow::Cow;
-use std::fs::File;
+use std::fmt::Debug;
+use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::sync::OnceLock;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -12,10 +12,16 @@ const PAGE_BYTES: usize = 4096;
 /// A longer file is not kept in memory, since fresh memory costs a hook more than reading twice.
 const BUFFER_BYTES: usize = 16 * PAGE_BYTES;
 
+/// An open file, as far as the compiler knows one.
+pub(crate) trait ReadAt: Debug + Send + Sync {
+    /// Fills the whole buffer, or fails.
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
+}
+
 #[derive(Debug)]
 pub(crate) enum Bytes {
     Whole(Vec<u8>),
-    Paged { file: File, length: usize, pages: Vec<Page> },
+    Paged { file: Box<dyn ReadAt>, length: usize, pages: Vec<Page> },
 }
 
 #[derive(Debug)]
@@ -27,19 +33,19 @@ pub(crate) struct Page {
 
 impl Bytes {
     /// The first `length` bytes of a file.
-    pub fn read(file: File, length: usize) -> Option<Self> {
+    pub fn read(file: impl ReadAt + 'static, length: usize) -> Option<Self> {
         let mut buffer = vec![0; length.min(BUFFER_BYTES)];
         if length <= BUFFER_BYTES {
-            return file.read_exact_at(&mut buffer, 0).ok().map(|()| Self::Whole(buffer));
+            return file.read_at(&mut buffer, 0).ok().map(|()| Self::Whole(buffer));
         }
         let mut pages = Vec::with_capacity(length.div_ceil(PAGE_BYTES));
         for start in (0..length).step_by(BUFFER_BYTES) {
             buffer.truncate(length - start);
-            file.read_exact_at(&mut buffer, start as u64).ok()?;
+            file.read_at(&mut buffer, start as u64).ok()?;
             let page = |content| Page { checksum: xxh3_64(content), content: OnceLock::new() };
             pages.extend(buffer.chunks(PAGE_BYTES).map(page));
         }
-        Some(Self::Paged { file, length, pages })
+        Some(Self::Paged { file: Box::new(file), length, pages })
     }
 
     pub fn len(&self) -> usize {
@@ -51,11 +57,14 @@ impl Bytes {
 
     /// The same for the same bytes, wherever they are kept.
     pub fn checksum(&self, seed: u64) -> u64 {
-        let add = |sum, page: u64| xxh3_64_with_seed(&page.to_le_bytes(), sum);
         match self {
-            Self::Whole(bytes) => bytes.chunks(PAGE_BYTES).map(xxh3_64).fold(seed, add),
-            Self::Paged { pages, .. } => pages.iter().map(|page| page.checksum).fold(seed, add),
+            Self::Whole(bytes) => Self::checksum_of(bytes, seed),
+            Self::Paged { pages, .. } => pages.iter().map(|page| page.checksum).fold(seed, add_page),
         }
+    }
+
+    pub fn checksum_of(bytes: &[u8], seed: u64) -> u64 {
+        bytes.chunks(PAGE_BYTES).map(xxh3_64).fold(seed, add_page)
     }
 
     /// `None` if there are no such bytes, or they have changed in the file.
@@ -63,7 +72,7 @@ impl Bytes {
     pub fn get(&self, range: Range<usize>) -> Option<Cow<'_, [u8]>> {
         match self {
             Self::Whole(bytes) => bytes.get(range).map(Cow::Borrowed),
-            Self::Paged { file, length, pages } => from_pages(file, *length, pages, range),
+            Self::Paged { file, length, pages } => from_pages(&**file, *length, pages, range),
         }
     }
 
@@ -79,12 +88,16 @@ impl Bytes {
     }
 }
 
-fn from_pages<'a>(file: &File, length: usize, pages: &'a [Page], range: Range<usize>) -> Option<Cow<'a, [u8]>> {
+fn add_page(sum: u64, page: u64) -> u64 {
+    xxh3_64_with_seed(&page.to_le_bytes(), sum)
+}
+
+fn from_pages<'a>(file: &dyn ReadAt, length: usize, pages: &'a [Page], range: Range<usize>) -> Option<Cow<'a, [u8]>> {
     let part = |index: usize| {
         let (page, start) = (pages.get(index)?, index * PAGE_BYTES);
         let content = page.content.get_or_init(|| {
             let mut content = vec![0; PAGE_BYTES.min(length - start)];
-            file.read_exact_at(&mut content, start as u64).ok()?;
+            file.read_at(&mut content, start as u64).ok()?;
             (xxh3_64(&content) == page.checksum).then(|| content.into())
         });
         content.as_ref()?.get(range.start.saturating_sub(start)..range.end.checked_sub(start)?.min(PAGE_BYTES))
@@ -97,6 +110,9 @@ fn from_pages<'a>(file: &File, length: usize, pages: &'a [Page], range: Range<us
 
 #[cfg(test)]
 mod tests {
+    use std::fs::File;
+    use std::os::unix::fs::FileExt;
+
     use super::*;
 
     fn stored(length: usize) -> (Vec<u8>, File, Bytes) {

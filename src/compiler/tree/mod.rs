@@ -17,7 +17,7 @@ mod table;
 mod tests;
 
 pub(crate) use build::{Node, Tree};
-pub(crate) use bytes::Bytes;
+pub(crate) use bytes::{Bytes, ReadAt};
 pub(crate) use compiled::{Compiled, Edges, Switch};
 pub(crate) use gate::{Edge, GRAM_BYTES, Probe, ProbeKind, key};
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::hosts::Host;
 use crate::model::portable;
+use crate::sys::permissions::is_program;
 use crate::sys::places;
 
 /// Denies the call if the program is missing or dies, on hosts that have no option for that too.
@@ -58,13 +59,10 @@ pub(super) fn mentions_hook(host: Host, line: &str) -> bool {
 
 /// The file that a shell would run for this word.
 pub(super) fn locate(program: &str) -> Option<PathBuf> {
-    use std::os::unix::fs::PermissionsExt;
-    let is_program =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
     if program.contains('/') {
-        return Some(PathBuf::from(program)).filter(is_program);
+        return Some(PathBuf::from(program)).filter(|path| is_program(path));
     }
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(program)).find(is_program)
+    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(program)).find(|path| is_program(path))
 }
 
 /// The words of one simple command. `None` for anything that a shell would expand or treat specially.

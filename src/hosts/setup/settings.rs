@@ -1,8 +1,7 @@
 //! A host's settings file: read as people save it, edited in place, replaced atomically.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -11,7 +10,8 @@ use super::{json_edit, yaml_edit};
 use crate::compiler::Files;
 use crate::hosts::Host;
 use crate::model::{Key, json};
-use crate::sys::Disk;
+use crate::sys::atomic::{self, Flush, Keep, Mode};
+use crate::sys::{Disk, disk};
 use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -136,26 +136,21 @@ impl Settings {
 
     /// Replaces the file that the path leads to, and keeps its owner and permissions.
     pub fn save(&self, new_mode: u32) -> io::Result<()> {
-        let target = link_target(&self.path)?;
-        let folder = target.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        let target = disk::link_target(&self.path)?;
+        fs::create_dir_all(target.parent().unwrap_or(Path::new(".")))?;
         let text = if self.has_crlf { self.text.replace('\n', "\r\n") } else { self.text.clone() };
-        draft.write_all(&match self.encoding {
+        let bytes = match self.encoding {
             Encoding::Utf8 => text.into_bytes(),
             Encoding::MarkedUtf8 => format!("\u{FEFF}{text}").into_bytes(),
             Encoding::MarkedUtf16 => format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        })?;
-        let (file, old) = (draft.as_file(), fs::metadata(&target).ok());
-        if let Some(old) = &old
-            && file.metadata().is_ok_and(|new| (new.uid(), new.gid()) != (old.uid(), old.gid()))
-        {
-            fchown(file, Some(old.uid()), Some(old.gid()))?;
-        }
-        file.set_permissions(old.map_or(Permissions::from_mode(new_mode), |old| old.permissions()))?;
-        file.sync_all()?;
-        draft.persist(&target)?;
-        File::open(folder)?.sync_all()
+        };
+        let options = atomic::Options {
+            mode: Mode::Exactly(new_mode),
+            keep: Keep::OwnerAndPermissions,
+            flush: Flush::ContentAndName,
+            draft_name: None,
+        };
+        atomic::write(&target, &bytes, options)
     }
 }
 
@@ -195,16 +190,4 @@ fn remove_from(value: &mut Value, path: &[Key]) -> Option<()> {
         }
         _ => None,
     }
-}
-
-/// Where a chain of symlinks ends, even if nothing is there yet.
-fn link_target(path: &Path) -> io::Result<PathBuf> {
-    let mut path = path.to_owned();
-    for _ in 0..40 {
-        match fs::read_link(&path) {
-            Ok(next) => path.set_file_name(next),
-            Err(_) => return Ok(path),
-        }
-    }
-    Err(io::Error::other("too many levels of symbolic links"))
 }

@@ -6,26 +6,29 @@ mod terminal;
 mod workers;
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitStatus;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use nix::poll::PollTimeout;
 use serde_json::Value;
 
 use super::declare::{Inquiry, Step};
 use super::{Output, Proxy};
 use crate::eval::Decision;
 use crate::runtime::engine::Options;
-use crate::text::{printable, shortened};
+use crate::sys::pipe;
+use crate::sys::terminal::Stdin;
 use pipes::Outlet;
 use server::{EXIT_GRACE, Server};
 use workers::Workers;
 
 /// How long a server may take over an answer that nobody else is timing.
 const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Takes what the proxy has to say for itself, from any thread. The text may be a peer's, and of any length.
+pub(crate) type Notes = fn(&str);
 
 #[derive(Clone, Copy)]
 enum Side {
@@ -53,21 +56,23 @@ pub(crate) fn relay(
     deadline: u32,
     program: &OsStr,
     args: &[OsString],
+    note: Notes,
 ) -> io::Result<Option<ExitStatus>> {
     let (sender, events) = mpsc::sync_channel(0);
-    let (mut server, output) = Server::start(program, args, sender.clone())?;
+    let (mut server, output) = Server::start(program, args, sender.clone(), note)?;
     let (failures, hang_ups) = (sender.clone(), sender.clone());
     let client = Outlet::new(io::stdout(), move || drop(failures.send(Event::ClientGone)));
     thread::spawn(move || {
-        if pipes::loses_its_reader(io::stdout(), PollTimeout::NONE) {
+        if pipe::wait_for_no_reader(io::stdout()) {
             drop(hang_ups.send(Event::ClientGone));
         }
     });
     pipes::read_lines(output, Side::Server, sender.clone(), vec![client.backlog.clone()]);
     let backlogs = [client.backlog.clone()].into_iter().chain(server.backlog()).collect();
-    pipes::read_lines(terminal::Stdin, Side::Client, sender.clone(), backlogs);
+    pipes::read_lines(Stdin, Side::Client, sender.clone(), backlogs);
 
-    let mut relay = Relay { proxy, workers: Workers::new(options, deadline, sender), client, server: &mut server };
+    let mut relay =
+        Relay { proxy, workers: Workers::new(options, deadline, sender), client, server: &mut server, note };
     relay.converse(&events);
     relay.wind_up(&events);
     let client = relay.client;
@@ -83,6 +88,7 @@ struct Relay<'a> {
     workers: Workers,
     client: Outlet,
     server: &'a mut Server,
+    note: Notes,
 }
 
 impl Relay<'_> {
@@ -97,7 +103,8 @@ impl Relay<'_> {
                     self.proxy.server_line(&line)
                 }
                 Some(Event::End(Side::Client)) => {
-                    (limit, has_client_ended) = (sooner(limit, PATIENCE), true);
+                    limit = sooner(limit, PATIENCE);
+                    has_client_ended = true;
                     self.proxy.client_closed()
                 }
                 Some(Event::End(Side::Server) | Event::ClientGone) => break,
@@ -124,7 +131,7 @@ impl Relay<'_> {
         self.server.close_input();
         let outputs = self.proxy.server_closed();
         self.carry_out(outputs);
-        while self.proxy.holds_output() && !pipes::loses_its_reader(io::stdout(), PollTimeout::ZERO) {
+        while self.proxy.holds_output() && !pipe::has_no_reader(io::stdout()) {
             self.next_event(events, None);
         }
     }
@@ -155,7 +162,7 @@ impl Relay<'_> {
             match output {
                 Output::Client(line) => self.client.send(line),
                 Output::Server(line) => self.server.send(line),
-                Output::Note(text) => note(&text),
+                Output::Note(text) => (self.note)(&text),
                 Output::Job(job) => {
                     let number = job.number;
                     if let Some(decision) = self.workers.run(job) {
@@ -168,10 +175,10 @@ impl Relay<'_> {
 }
 
 /// Starts a server and asks it for its tools.
-pub(crate) fn list_tools(program: &OsStr, args: &[OsString]) -> io::Result<Result<Vec<Value>, String>> {
+pub(crate) fn list_tools(program: &OsStr, args: &[OsString], note: Notes) -> io::Result<Result<Vec<Value>, String>> {
     const ENDED: &str = "the server ended before it had listed its tools";
     let (sender, events) = mpsc::sync_channel(0);
-    let (mut server, output) = Server::start(program, args, sender.clone())?;
+    let (mut server, output) = Server::start(program, args, sender.clone(), note)?;
     pipes::read_lines(output, Side::Server, sender, Vec::new());
     let (mut inquiry, opening) = Inquiry::new();
     server.send(opening);
@@ -189,7 +196,8 @@ pub(crate) fn list_tools(program: &OsStr, args: &[OsString]) -> io::Result<Resul
             }
             Some(Event::End(_)) => break Err(ENDED.into()),
             Some(Event::Exited) if server.has_no_reader() => {
-                (limit, silence) = (Instant::now() + EXIT_GRACE, ENDED.into())
+                limit = Instant::now() + EXIT_GRACE;
+                silence = ENDED.into();
             }
             Some(_) => {}
             None => break Err(silence),
@@ -205,9 +213,4 @@ fn receive(events: &Receiver<Event>, limit: Option<Instant>) -> Option<Event> {
         Some(limit) => events.recv_timeout(limit.checked_duration_since(Instant::now())?).ok(),
         None => events.recv().ok(),
     }
-}
-
-fn note(text: &str) {
-    // Without standard error there is nowhere left to say it.
-    drop(writeln!(io::stderr(), "policyc: {}", printable(&shortened(text, 2000))));
 }

@@ -1,27 +1,15 @@
 //! A thread for each pipe, so that no side can stall the other.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::fd::AsFd;
 use std::sync::mpsc::{self, Sender, SyncSender};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
-
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use super::{Event, Side};
 use crate::model::MAX_CALL_BYTES;
 
 /// With this much unwritten, reading pauses.
 const MAX_BACKLOG_BYTES: usize = 1 << 20;
-
-/// Whether nothing reads this pipe any more, or comes to that within the timeout.
-pub(super) fn loses_its_reader(pipe: impl AsFd, timeout: PollTimeout) -> bool {
-    // An error and a hang-up are reported without being asked for.
-    let mut watched = [PollFd::new(pipe.as_fd(), PollFlags::empty())];
-    let has_failed =
-        |it: &PollFd<'_>| it.revents().is_some_and(|it| it.intersects(PollFlags::POLLERR | PollFlags::POLLHUP));
-    poll(&mut watched, timeout).is_ok() && watched.iter().any(has_failed)
-}
 
 /// Sends each line as an event, pausing while one of the backlogs is too long.
 pub(super) fn read_lines(

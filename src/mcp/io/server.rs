@@ -6,73 +6,69 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use nix::errno::Errno;
-use nix::poll::PollTimeout;
-use nix::sys::signal::{SigSet, Signal, killpg, raise};
-use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
-use nix::unistd::Pid;
-
-use super::Event;
-use super::pipes::{self, Backlog, Outlet};
+use super::pipes::{Backlog, Outlet};
 use super::terminal::Terminal;
+use super::{Event, Notes};
+use crate::sys::pipe::Probe;
+use crate::sys::process::ProcessGroup;
+use crate::sys::signal::{Termination, Terminations};
+use crate::sys::terminal;
 
 /// How long a server may take to exit once its input is closed.
 pub(super) const EXIT_GRACE: Duration = Duration::from_secs(2);
 /// From SIGTERM to SIGKILL. Clients give the proxy itself two seconds.
 const TERM_GRACE: Duration = Duration::from_secs(1);
-/// Its input ends with the proxy. `$0` is the group.
-const WATCHDOG: &str = r#"read -r _; kill -s TERM -- "-$0" && sleep 1; kill -s KILL -- "-$0""#;
 
 pub(super) struct Server {
     group: Arc<Group>,
-    /// With a second descriptor of the pipe, to tell whether it is read.
-    input: Option<(Outlet, OwnedFd)>,
+    input: Option<(Outlet, Probe)>,
     closed_at: Option<Instant>,
 }
 
 struct Group {
-    /// Also the id of its first process, the leader.
-    id: Pid,
+    processes: ProcessGroup,
     leaders_status: OnceLock<ExitStatus>,
     terminal: Terminal,
     watchdog: Mutex<Option<Child>>,
     ended: Once,
     /// The signal that ends the proxy.
-    signal: OnceLock<Signal>,
+    signal: OnceLock<Termination>,
 }
 
 impl Server {
     /// Call it before any other thread starts, since those must inherit the blocked signals.
-    pub fn start(program: &OsStr, args: &[OsString], events: SyncSender<Event>) -> io::Result<(Self, ChildStdout)> {
+    pub fn start(
+        program: &OsStr,
+        args: &[OsString],
+        events: SyncSender<Event>,
+        note: Notes,
+    ) -> io::Result<(Self, ChildStdout)> {
         let named = |error: io::Error| io::Error::other(format!("cannot start `{}`: {error}", program.display()));
-        // The server inherits this too: it lets a group in the background write to the terminal and set it up.
-        SigSet::from(Signal::SIGTTOU).thread_block()?;
+        // The server inherits this too, and its group is in the background.
+        terminal::allow_background_writes()?;
         let mut command = Command::new(program);
-        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0);
-        let mut child = command.spawn().map_err(named)?;
-        let id = Pid::from_raw(child.id().cast_signed());
+        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let (processes, mut child) = ProcessGroup::spawn(&mut command).map_err(named)?;
         let group = Arc::new(Group {
-            id,
+            processes,
             leaders_status: OnceLock::new(),
-            terminal: Terminal::new(id),
-            watchdog: Mutex::new(start_watchdog(id).ok()),
+            terminal: Terminal::new(processes, note),
+            watchdog: Mutex::new(processes.start_watchdog().ok()),
             ended: Once::new(),
             signal: OnceLock::new(),
         });
         let mut server = Self { group: Arc::clone(&group), input: None, closed_at: None };
 
-        let endings = Signal::SIGTERM | Signal::SIGINT | Signal::SIGHUP | Signal::SIGQUIT;
-        (endings | Signal::SIGTTIN).thread_block()?;
+        let terminations = Terminations::block()?;
+        terminal::fail_background_reads()?;
         let signalled = Arc::clone(&group);
-        thread::Builder::new().spawn(move || endings.wait().map(|signal| signalled.end_by(signal)))?;
+        thread::Builder::new().spawn(move || terminations.wait().map(|signal| signalled.end_by(signal)))?;
         thread::Builder::new().spawn(move || {
             group.wait_for_leader();
             drop(events.send(Event::Exited));
@@ -80,7 +76,7 @@ impl Server {
 
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (input, output) = pipes.ok_or_else(|| named(io::ErrorKind::NotConnected.into()))?;
-        let probe = input.as_fd().try_clone_to_owned()?;
+        let probe = Probe::new(&input)?;
         // A server that has gone shows as the end of its own output.
         server.input = Some((Outlet::new(input, || ()), probe));
         Ok((server, output))
@@ -102,7 +98,7 @@ impl Server {
 
     /// A launcher such as `setsid` exits, and leaves its input to the real server.
     pub fn has_no_reader(&self) -> bool {
-        self.input.as_ref().is_some_and(|(_, probe)| pipes::loses_its_reader(probe, PollTimeout::ZERO))
+        self.input.as_ref().is_some_and(|(_, probe)| probe.has_no_reader())
     }
 
     /// A server that speaks the protocol is done with the terminal.
@@ -123,7 +119,7 @@ impl Server {
         let status = self.group.leaders_status.get().copied();
         self.group.end();
         if let Some(&signal) = self.group.signal.get() {
-            die_of(signal);
+            signal.die();
         }
         status
     }
@@ -137,19 +133,10 @@ impl Drop for Server {
 
 impl Group {
     fn wait_for_leader(&self) {
-        let raw = loop {
-            match waitpid(self.id, Some(WaitPidFlag::WUNTRACED)) {
-                Ok(WaitStatus::Exited(_, code)) => break code << 8,
-                Ok(WaitStatus::Signaled(_, signal, _)) => break signal as i32,
-                Ok(WaitStatus::Stopped(_, signal)) => self.terminal.server_stopped(signal),
-                Ok(_) | Err(Errno::EINTR) => {}
-                // A signal that has no name, or a parent that left SIGCHLD ignored.
-                Err(_) => break 1 << 8,
-            }
-        };
-        self.leaders_status.get_or_init(|| ExitStatus::from_raw(raw));
+        let status = self.processes.wait_for_leader(|stop| self.terminal.server_stopped(stop));
+        self.leaders_status.get_or_init(|| status);
         // From now on another group may get this id.
-        if self.is_empty() {
+        if self.processes.is_empty() {
             self.end();
         }
     }
@@ -158,13 +145,12 @@ impl Group {
     fn end(&self) {
         self.ended.call_once(|| {
             self.terminal.take_back();
-            // A stopped process acts on SIGTERM only once it runs.
-            if killpg(self.id, Signal::SIGTERM).and_then(|()| killpg(self.id, Signal::SIGCONT)).is_ok()
-                && !wait_until(TERM_GRACE, || self.is_empty())
-                && killpg(self.id, Signal::SIGKILL).is_ok()
+            if self.processes.terminate().is_ok()
+                && !wait_until(TERM_GRACE, || self.processes.is_empty())
+                && self.processes.kill().is_ok()
             {
                 // Orphans that nobody reaps stay in the group, so this wait is short.
-                wait_until(TERM_GRACE / 4, || self.is_empty());
+                wait_until(TERM_GRACE / 4, || self.processes.is_empty());
             }
             if let Some(mut watchdog) = self.watchdog.lock().unwrap_or_else(PoisonError::into_inner).take() {
                 drop(watchdog.kill().and_then(|()| watchdog.wait()));
@@ -173,28 +159,11 @@ impl Group {
     }
 
     /// It does not rely on the main loop, which may be writing to a full pipe.
-    fn end_by(&self, signal: Signal) {
+    fn end_by(&self, signal: Termination) {
         self.signal.get_or_init(|| signal);
         self.end();
-        die_of(signal);
+        signal.die();
     }
-
-    fn is_empty(&self) -> bool {
-        killpg(self.id, None).is_err()
-    }
-}
-
-/// In a group of its own, so that no signal to either of the others reaches it. An image without a shell has none.
-fn start_watchdog(group: Pid) -> io::Result<Child> {
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", WATCHDOG, &group.to_string()]).env_clear().env("PATH", "/usr/bin:/bin").process_group(0);
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
-}
-
-/// Ends the proxy as the signal would have, so that its parent sees the cause.
-fn die_of(signal: Signal) -> ! {
-    let _ = SigSet::from(signal).thread_unblock().and_then(|()| raise(signal));
-    std::process::exit(128 + signal as i32)
 }
 
 fn wait_until(time: Duration, is_done: impl Fn() -> bool) -> bool {

@@ -4,23 +4,22 @@ mod mask;
 mod read;
 mod record;
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::Timestamp;
 
 pub(crate) use read::{Merged, Reader, chains, find, own_chain};
 pub(crate) use record::{Approval, Approvals, LayerVerdict, Record, ResultFacts, Run};
 
-use super::folder::open_private;
-use super::{StateFolder, complain, survive_file_size_limit};
+use super::{StateFolder, complain};
 use crate::compiler::ir::Effect;
 use crate::eval::{Decision, Redaction};
 use crate::runtime::layers::Layer;
+use crate::sys::permissions::{self, open_private};
+use crate::sys::{disk, lock, signal};
 use crate::text::is_invisible;
 
 const CURRENT: &str = "audit.jsonl";
@@ -34,7 +33,7 @@ pub(crate) fn refuse(state: Option<&Path>, host: Option<&str>, cause: impl ToStr
     let decision = Decision::failure(cause);
     let mut record = Record::new(&decision, Timestamp::now());
     record.host = host.map(str::to_owned);
-    survive_file_size_limit();
+    signal::survive_file_size_limit();
     append(&StateFolder::new(state), record, &[]);
     decision
 }
@@ -85,13 +84,14 @@ fn write_line(folder: &Path, line: &[u8], rotate_at: u64, wait_ms: u32) -> io::R
     let path = current(folder);
     loop {
         let mut file = open_private(&path, true)?;
-        if !lock(&file, wait_ms)? {
+        // Whoever holds the lock for good must not hold up the verdict.
+        if !lock::poll(&file, wait_ms)? {
             return file.write_all(line);
         }
         let facts = file.metadata()?;
-        if facts.is_file() && facts.mode() & 0o007 != 0 {
+        if facts.is_file() && permissions::is_open_to_all(&facts) {
             // A group may be a log shipper's. Another account's file stays as it is.
-            drop(file.set_permissions(fs::Permissions::from_mode(0o600)));
+            drop(permissions::make_private(&file));
         }
         if facts.len() < rotate_at {
             // A killed writer must not take the next record with it.
@@ -99,27 +99,15 @@ fn write_line(folder: &Path, line: &[u8], rotate_at: u64, wait_ms: u32) -> io::R
             return file.write_all(&[start, line].concat()).inspect_err(|_| drop(file.set_len(facts.len())));
         }
         // Else another writer has rotated it during the wait.
-        if fs::metadata(&path).is_ok_and(|now| now.ino() == facts.ino()) {
+        if fs::metadata(&path).is_ok_and(|now| disk::file_id(&now) == disk::file_id(&facts)) {
             rotate(folder)?;
         }
     }
 }
 
-/// Whether it came in time. Whoever holds the lock for good must not hold up the verdict.
-fn lock(file: &File, wait_ms: u32) -> io::Result<bool> {
-    for _ in 0..wait_ms {
-        match file.try_lock() {
-            Ok(()) => return Ok(true),
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
-            Err(TryLockError::Error(error)) => return Err(error),
-        }
-    }
-    Ok(false)
-}
-
 fn ends_a_line(file: &File, len: u64) -> io::Result<bool> {
     let mut last = *b"\n";
-    len.checked_sub(1).map_or(Ok(()), |offset| file.read_exact_at(&mut last, offset)).map(|()| last == *b"\n")
+    len.checked_sub(1).map_or(Ok(()), |offset| disk::read_at(file, &mut last, offset)).map(|()| last == *b"\n")
 }
 
 /// A rotated file keeps its name for good, so that neither a shipper nor a reader meets it twice.

@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
 use super::{CURRENT, Record, current, rotated, rotation_number};
 use crate::runtime::StateFolder;
+use crate::sys::disk::file_id;
 
 /// Far above the largest record.
 const MAX_LINE_BYTES: u64 = 16 << 20;
@@ -174,8 +174,8 @@ impl Reader {
 
     /// After the last line: queues the files that the folder's log has gone on to since.
     pub fn look_for_more(&mut self, folder: &Path) -> io::Result<()> {
-        let inode = |path: &Path| path.metadata().ok().map(|it| it.ino());
-        let open = self.input.as_ref().map(|input| input.get_ref().metadata()).transpose()?.map(|it| it.ino());
+        let inode = |path: &Path| path.metadata().ok().map(|it| file_id(&it));
+        let open = self.input.as_ref().map(|input| input.get_ref().metadata()).transpose()?.map(|it| file_id(&it));
         if open.is_none() || open != inode(&current(folder)) {
             self.waiting = Self::of_state(folder)?.waiting;
             let read = self.waiting.iter().position(|file| inode(file) == open).map_or(0, |place| place + 1);

@@ -17,7 +17,8 @@ use crate::eval::{Decision, Evaluator, History};
 use crate::model::{Call, CallContext, Environment};
 use crate::runtime::layers::{Layer, LayerKind, Layers, Loaded};
 use crate::runtime::queries::ActiveQuery;
-use crate::runtime::{self, RecordingEnvironment, StateFolder, audit, history};
+use crate::runtime::{RecordingEnvironment, StateFolder, audit, history};
+use crate::sys::signal;
 use evaluation::Evaluation;
 
 /// How an engine is set up.
@@ -127,7 +128,7 @@ impl Engine {
 
     fn evaluate(&mut self, call: &Call, channel: Option<ApprovalChannel>) -> Result<Decision, String> {
         if self.options.is_on_disk() {
-            runtime::survive_file_size_limit();
+            signal::survive_file_size_limit();
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let recorder = RecordingEnvironment::new(&*self.environment);

@@ -4,7 +4,7 @@
 //! anything else, so no total and no later policy misses one.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -13,6 +13,7 @@ use super::cursor::Entry;
 use super::events::{decode, encode};
 use super::storage::Fault;
 use crate::runtime::StateFolder;
+use crate::sys::atomic;
 
 const FOLDER: &str = "deferred";
 /// Starts the name of each file that is whole, with the version of the format.
@@ -20,11 +21,9 @@ const PREFIX: &str = "v1.";
 
 pub(super) fn leave(session: &Path, entry: &Entry) -> io::Result<()> {
     let folder = StateFolder::new(Some(session)).create(FOLDER)?;
-    let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-    file.write_all(&encode(entry, 0)?)?;
-    let unique = file.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
-    file.persist(folder.join(format!("{PREFIX}{:020}{unique}", Timestamp::now().as_microsecond())))?;
-    Ok(())
+    let unique = getrandom::u64().map_err(|error| io::Error::other(error.to_string()))?;
+    let name = format!("{PREFIX}{:020}.{unique:016x}", Timestamp::now().as_microsecond());
+    atomic::write(&folder.join(name), &encode(entry, 0)?, atomic::Options::default())
 }
 
 /// The oldest first.

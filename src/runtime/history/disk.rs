@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,7 +10,9 @@ use jiff::Timestamp;
 use super::ledger::Ledger;
 use super::storage::{Fault, Storage};
 use super::{compaction, retention};
-use crate::runtime::folder::{lock_within, open_private};
+use crate::sys::disk::is_removed;
+use crate::sys::lock::lock_within;
+use crate::sys::permissions::open_private;
 
 pub(super) const FOLDER: &str = "history";
 pub(super) const FLEET: &str = "fleet";
@@ -28,7 +29,7 @@ pub(super) fn open(folder: &Path, patience: Duration) -> io::Result<[Storage<'st
         let calls = open_private(&folder.join(CALLS), false)?;
         lock_within(&calls, patience)?;
         // Else it was pruned or compacted during the wait.
-        if calls.metadata()?.nlink() > 0 {
+        if !is_removed(&calls)? {
             let beside = |name| Storage::file(open_private(&folder.join(name), false)?);
             return Ok([Storage::file(calls)?, beside(INDEX)?, beside(HEAD)?]);
         }

@@ -3,17 +3,15 @@
 //! Once an hour the names of all sessions are written to a file, which is then worked off from its
 //! end. An empty file means that this is done, and its time says when.
 
-use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::retention::{self, age};
 use super::storage::Storage;
 use super::{disk, ledger};
-use crate::runtime::folder::open_private;
+use crate::sys::permissions::open_private;
 
 const AGENDA: &str = "pruned";
 const EVERY: Duration = Duration::from_secs(3600);
@@ -37,7 +35,7 @@ pub(super) fn step(history: &Path) -> io::Result<()> {
         let mut names = Vec::new();
         for entry in fs::read_dir(history)? {
             names.push(b'\n');
-            names.extend(entry?.file_name().as_bytes());
+            names.extend(entry?.file_name().as_encoded_bytes());
         }
         agenda.append(&names)?;
     }
@@ -54,7 +52,7 @@ pub(super) fn step(history: &Path) -> io::Result<()> {
         let name = line.trim_ascii_start();
         if name == disk::FLEET.as_bytes() || name.len() == 32 && name.iter().all(u8::is_ascii_hexdigit) {
             // One session that cannot be removed must not keep the others.
-            let removed = remove_if_idle(&history.join(OsStr::from_bytes(name)), retention);
+            let removed = remove_if_idle(&history.join(&*String::from_utf8_lossy(name)), retention);
             removals += usize::from(!matches!(removed, Ok(false)));
             outcome = outcome.and(removed.map(drop));
         }

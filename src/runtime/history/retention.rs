@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use crate::runtime::folder::open_private;
+use crate::sys::permissions::open_private;
 
 /// A later policy may ask for calls, so they are kept this long whatever the windows.
 pub(super) const LEAST: Duration = Duration::from_secs(30 * 86_400);

@@ -6,8 +6,9 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::sys::disk::{read_at, write_at};
 
 const LEAST_CAPACITY: u64 = 64;
 const COPIED_AT_ONCE: u64 = 1 << 20;
@@ -58,7 +59,7 @@ impl Scratch {
 
 impl Extent {
     pub fn read(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-        self.scratch.file.read_exact_at(bytes, self.start.saturating_add(offset))
+        read_at(&self.scratch.file, bytes, self.start.saturating_add(offset))
     }
 
     pub fn write(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
@@ -72,7 +73,7 @@ impl Extent {
             }
             *self = larger;
         }
-        self.scratch.file.write_all_at(bytes, self.start + offset)?;
+        write_at(&self.scratch.file, bytes, self.start + offset)?;
         self.len = self.len.max(end);
         Ok(())
     }

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -10,6 +9,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::scratch::Extent;
+use crate::sys::disk::{read_at, write_at};
 
 /// Why history cannot be used.
 #[derive(Debug)]
@@ -88,7 +88,7 @@ impl<'a> Storage<'a> {
         match &self.bytes {
             Bytes::File(file) => {
                 let mut bytes = vec![0; count];
-                file.read_exact_at(&mut bytes, offset).map(|()| bytes)
+                read_at(file, &mut bytes, offset).map(|()| bytes)
             }
             Bytes::Scratch(extent) => {
                 let mut bytes = vec![0; count];
@@ -103,7 +103,7 @@ impl<'a> Storage<'a> {
     /// `offset` is at most the length.
     pub fn write(&mut self, offset: u64, new: &[u8]) -> io::Result<()> {
         match &mut self.bytes {
-            Bytes::File(file) => file.write_all_at(new, offset)?,
+            Bytes::File(file) => write_at(file, new, offset)?,
             Bytes::Scratch(extent) => extent.write(offset, new)?,
             Bytes::Memory(bytes) => {
                 let start = bytes.len().min(offset as usize);

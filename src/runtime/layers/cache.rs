@@ -3,20 +3,19 @@
 //! A file is the compiled policy, an [`Entry`], the entry's length, and a checksum of all that,
 //! seeded with the build of this program. So a stale, torn or foreign file fails one test.
 
-use std::fs::{self, DirBuilder};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use nix::unistd::Uid;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::inputs::Inputs;
 use crate::compiler::tree::{Bytes, Compiled};
-use crate::sys::stamp::Stamp;
-use crate::sys::{disk, places};
+use crate::sys::account::UserId;
+use crate::sys::atomic::{self, Mode};
+use crate::sys::{Stamp, disk, permissions, places};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
@@ -32,7 +31,7 @@ pub(super) struct Entry {
 /// The place of one policy in a cache.
 pub(super) struct Slot {
     path: PathBuf,
-    owner: Uid,
+    owner: UserId,
     seed: u64,
 }
 
@@ -40,8 +39,8 @@ impl Slot {
     /// `key` holds all that the compiled form depends on, but for the files.
     pub fn new(key: &str, is_machines: bool) -> Option<Self> {
         let (folder, owner) =
-            if is_machines { (MACHINE_CACHE.into(), Uid::from_raw(0)) } else { (places::cache(), Uid::effective()) };
-        let program = Stamp::at("/proc/self/exe".as_ref()).or_else(|| Stamp::at(&std::env::current_exe().ok()?))?;
+            if is_machines { (MACHINE_CACHE.into(), UserId::ROOT) } else { (places::cache(), UserId::current()) };
+        let program = Stamp::of_this_program()?;
         let build = postcard::to_stdvec(&(env!("CARGO_PKG_VERSION"), program, key)).ok()?;
         let path = folder.join(format!("{:016x}", xxh3_64(key.as_bytes())));
         Some(Self { path, owner, seed: xxh3_64(&build) })
@@ -59,13 +58,12 @@ impl Slot {
     pub fn read(&self) -> Option<(Compiled, Entry)> {
         let file = disk::open(&self.path).ok()?;
         let facts = file.metadata().ok()?;
-        let others_can_write = facts.uid() != self.owner.as_raw() || facts.mode() & 0o022 != 0;
-        if others_can_write || !facts.is_file() || facts.len() > MAX_FILE_BYTES {
+        if !permissions::is_writable_only_by(&facts, self.owner) || !facts.is_file() || facts.len() > MAX_FILE_BYTES {
             return None;
         }
         let mut checksum = [0; size_of::<u64>()];
         let length = (facts.len() as usize).checked_sub(checksum.len())?;
-        file.read_exact_at(&mut checksum, length as u64).ok()?;
+        disk::read_at(&file, &mut checksum, length as u64).ok()?;
         let bytes = Bytes::read(file, length).filter(|bytes| bytes.checksum(self.seed).to_le_bytes() == checksum)?;
         let place = bytes.record_before(length)?;
         let entry = postcard::from_bytes(&bytes.get(place.clone())?).ok()?;
@@ -74,7 +72,7 @@ impl Slot {
 
     /// A cache that cannot be written only costs time, so failures are not reported.
     pub fn write(&self, policy: &Compiled, entry: &Entry) {
-        if self.owner == Uid::effective() && entry.inputs.can_be_read_again() {
+        if self.owner == UserId::current() && entry.inputs.can_be_read_again() {
             let _ = self.try_write(policy, entry);
         }
     }
@@ -83,17 +81,17 @@ impl Slot {
         let entry = postcard::to_stdvec(entry).map_err(io::Error::other)?;
         let mut content = policy.to_bytes().ok_or(io::ErrorKind::InvalidData)?;
         content.extend(entry.iter().chain(&(entry.len() as u32).to_le_bytes()));
+        content.extend(Bytes::checksum_of(&content, self.seed).to_le_bytes());
 
         let folder = self.path.parent().ok_or(io::ErrorKind::NotFound)?;
-        let is_shared = folder == Path::new(MACHINE_CACHE);
-        DirBuilder::new().recursive(true).mode(if is_shared { 0o755 } else { 0o700 }).create(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&content)?;
-        file.write_all(&Bytes::Whole(content).checksum(self.seed).to_le_bytes())?;
-        if is_shared {
-            file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
-        }
-        file.persist(&self.path)?;
+        let mode = if folder == Path::new(MACHINE_CACHE) {
+            permissions::create_shared_folder(folder)?;
+            Mode::Exactly(0o644)
+        } else {
+            permissions::create_private_folder(folder)?;
+            Mode::Private
+        };
+        atomic::write(&self.path, &content, atomic::Options { mode, ..atomic::Options::default() })?;
         prune(folder)
     }
 }

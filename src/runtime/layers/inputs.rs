@@ -6,25 +6,19 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use nix::errno::Errno;
-use nix::fcntl::{self, AT_FDCWD, AtFlags, OFlag};
-use nix::sys::stat::{self, FileStat, Mode, SFlag};
 use serde::{Deserialize, Serialize};
 
 use super::settle::{Content, MEDIUM, Settler};
 use crate::compiler::Files;
-use crate::sys::stamp::{Stamp, kind};
+use crate::sys::lookup::{self, MISSING, Node, OpenFolder, look_up};
+use crate::sys::stamp::{Kind, Stamp, Status};
 use crate::sys::{Disk, MAX_SYMLINKS};
 
 /// With more names in a folder, opening it costs less than walking to it for each name below it.
 const FEW_NAMES: usize = 8;
-const MISSING: Node = Node::Error(Errno::ENOENT as i32);
 
 /// Every answer that the file system gave a compilation.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -42,15 +36,6 @@ struct Name {
     path: PathBuf,
     node: Node,
     text: Option<Text>,
-}
-
-/// What a walk finds under a name.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-enum Node {
-    Folder,
-    File,
-    Link(PathBuf),
-    Error(i32),
 }
 
 /// What was read from a file.
@@ -102,25 +87,19 @@ impl Inputs {
         let mut opened = None;
         for (folder, names) in &mut self.folders {
             if names.len() > FEW_NAMES {
-                let flags = OFlag::O_RDONLY | OFlag::O_DIRECTORY | OFlag::O_CLOEXEC;
-                opened = fcntl::open(&*folder, flags, Mode::empty()).ok().map(|file| (file, folder.join("")));
+                opened = OpenFolder::new(folder);
             }
             for Name { path, node, text } in names {
-                let below = opened.as_ref().and_then(|(file, folder)| {
-                    let rest = path.as_os_str().as_bytes().strip_prefix(folder.as_os_str().as_bytes())?;
-                    Some((file.as_fd(), Path::new(OsStr::from_bytes(rest))))
-                });
-                let (start, rest) = below.unwrap_or((AT_FDCWD, path));
-                let (now, file) = look_up(start, rest);
+                let (now, stamp) = look_up(path, opened.as_ref());
                 // Reading waits for a file that is being replaced, which spares a compilation.
                 let is_being_replaced = matches!(text, Some(Text::Read(..))) && now == MISSING;
                 if now != *node && !is_being_replaced {
                     return None;
                 }
                 if let Some(text) = text {
-                    freshness = freshness.max(text.unchanged(path, file.as_ref().map(Stamp::of), settler)?);
+                    freshness = freshness.max(text.unchanged(path, stamp, settler)?);
                 }
-                if is_being_replaced && matches!(look_up(AT_FDCWD, path).0, Node::Link(_)) {
+                if is_being_replaced && matches!(look_up(path, None).0, Node::Link(_)) {
                     return None;
                 }
             }
@@ -145,16 +124,6 @@ impl Text {
             Self::Stream(stamp) => stamp.is_same_file(&now?).then_some(Freshness::Same),
         }
     }
-}
-
-fn look_up(folder: BorrowedFd<'_>, name: &Path) -> (Node, Option<FileStat>) {
-    let file = stat::fstatat(folder, name, AtFlags::AT_SYMLINK_NOFOLLOW);
-    let node = file.and_then(|file| match kind(&file) {
-        SFlag::S_IFDIR => Ok(Node::Folder),
-        SFlag::S_IFLNK => fcntl::readlinkat(folder, name).map(|target| Node::Link(target.into())),
-        _ => Ok(Node::File),
-    });
-    (node.unwrap_or_else(|error| Node::Error(error as i32)), file.ok())
 }
 
 /// The disk once it has settled, with a record of what it answered.
@@ -206,9 +175,9 @@ impl Record<'_> {
                 Component::Normal(name) => {
                     real.push(name);
                     match self.node(real) {
-                        Node::File if parts.peek().is_some() => return Err(Errno::ENOTDIR.into()),
+                        Node::File if parts.peek().is_some() => return Err(lookup::not_a_folder()),
                         Node::File | Node::Folder => {}
-                        Node::Link(_) if *links >= MAX_SYMLINKS => return Err(Errno::ELOOP.into()),
+                        Node::Link(_) if *links >= MAX_SYMLINKS => return Err(lookup::too_many_links()),
                         Node::Link(target) => {
                             *links += 1;
                             real.pop();
@@ -228,19 +197,17 @@ impl Record<'_> {
         }
         // The link of a descriptor in /proc leads to a name like `pipe:[7]`, which never turns up.
         let may_turn_up = |node: &Node| *node == MISSING && !path.starts_with("/proc");
-        let mut node = look_up(AT_FDCWD, path).0;
+        let mut node = look_up(path, None).0;
         while may_turn_up(&node) && self.settler.wait_for(path, MEDIUM) {
-            node = look_up(AT_FDCWD, path).0;
+            node = look_up(path, None).0;
         }
         self.names.insert(path.to_owned(), (node.clone(), None));
         node
     }
 
     fn read(&mut self, path: &Path) -> (io::Result<Vec<u8>>, Text) {
-        match stat::stat(path) {
-            Ok(file) if ![SFlag::S_IFREG, SFlag::S_IFDIR].contains(&kind(&file)) => {
-                (Disk.read(path), Text::Stream(Stamp::of(&file)))
-            }
+        match Status::at(path) {
+            Some(Status { kind: Kind::Stream, stamp }) => (Disk.read(path), Text::Stream(stamp)),
             _ => match self.settler.read(path) {
                 Ok(reading) => (Ok(reading.bytes), Text::Read(reading.content, reading.stamp)),
                 Err(error) => (Err(error), Text::Unreadable),

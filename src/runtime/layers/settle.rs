@@ -13,12 +13,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use foldhash::HashMap;
-use nix::sys::stat::{self, SFlag};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::sys::disk;
-use crate::sys::stamp::{Stamp, kind};
+use crate::sys::stamp::{Kind, Stamp, Status};
 
 /// For any text. It is longer than a tick of the file clock, so a later change changes the stamp.
 const SHORT: Duration = Duration::from_millis(30);
@@ -107,11 +106,11 @@ impl Settler {
 /// How long ago this last changed or, if it is missing, the nearest folder above it.
 pub(super) fn time_at_rest(path: &Path) -> Duration {
     let now = SystemTime::now();
-    let Some((path, file)) = path.ancestors().find_map(|path| Some((path, stat::lstat(path).ok()?))) else {
+    let Some((path, file)) = path.ancestors().find_map(|path| Some((path, Status::of_name(path)?))) else {
         return Duration::MAX;
     };
-    let target = (kind(&file) == SFlag::S_IFLNK).then(|| Stamp::at(path)).flatten();
-    target.into_iter().chain([Stamp::of(&file)]).filter_map(|stamp| stamp.age(now)).min().unwrap_or(Duration::MAX)
+    let target = if file.kind == Kind::Link { Stamp::at(path) } else { None };
+    target.into_iter().chain([file.stamp]).filter_map(|stamp| stamp.age(now)).min().unwrap_or(Duration::MAX)
 }
 
 struct Sample {
@@ -125,12 +124,10 @@ impl Sample {
     /// `None` if the file changed while it was read.
     fn take(path: &Path) -> io::Result<Option<Self>> {
         let (now, file) = (SystemTime::now(), disk::open(path)?);
-        let stamp = Stamp::of(&stat::fstat(&file)?);
+        let stamp = Stamp::of(&file)?;
         let bytes = disk::read_to_limit(&file)?;
-        // ext4 shows an emptied file with its old time until the truncation ends, and this call waits for that.
-        #[cfg(target_os = "linux")]
-        let _ = nix::unistd::lseek(&file, 0, nix::unistd::Whence::SeekData);
-        Ok((Stamp::of(&stat::fstat(&file)?) == stamp).then(|| {
+        disk::wait_for_truncation(&file);
+        Ok((Stamp::of(&file)? == stamp).then(|| {
             let content = Content { size: bytes.len(), hash: xxh3_128(&bytes) };
             Self { bytes, content, stamp, age: stamp.age(now).unwrap_or_default() }
         }))
