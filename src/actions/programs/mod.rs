@@ -1,9 +1,8 @@
 //! What programs do with their words. This part is pure: words go in, and a [`Invocation`] comes out.
 
-mod custom;
 mod entry;
+mod handlers;
 mod options;
-mod special;
 mod table;
 mod word;
 
@@ -64,8 +63,8 @@ impl<'a> Invocation<'a> {
             invocation.opaque = Some("the subcommand is unknown");
         }
         if invocation.listed {
-            special::refine(&mut invocation);
-            custom::refine(&mut invocation);
+            handlers::utilities::refine(&mut invocation);
+            handlers::refine(&mut invocation);
             for script in invocation.uses.iter_mut().filter(|used| used.role == Role::Script && is_url(&used.text)) {
                 (script.role, invocation.opaque) = (Role::Url, Some("it runs code from the network"));
             }

@@ -2,6 +2,7 @@
 
 mod against_bash;
 mod grammar;
+mod handlers;
 mod limits;
 mod options;
 

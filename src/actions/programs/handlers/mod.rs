@@ -3,9 +3,13 @@
 mod archives;
 mod containers;
 mod databases;
+mod find;
 mod git;
 mod runners;
+mod sed;
 mod transfers;
+pub(super) mod utilities;
+mod xargs;
 
 use super::{Arg, ExpandsTo, Invocation, Property, Role};
 use crate::model::wild;
@@ -148,6 +152,3 @@ fn ssh_keygen(invocation: &mut Invocation<'_>) {
         invocation.values("-f").iter().for_each(|file| invocation.add(Role::Alter, file));
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -1,10 +1,6 @@
 //! Code for the core programs and wrappers that have a syntax of their own.
 
-mod find;
-mod sed;
-mod xargs;
-
-use super::{Arg, ExpandsTo, Invocation, Property, Role};
+use super::{Arg, ExpandsTo, Invocation, Property, Role, find, sed, xargs};
 use crate::model::{Flag, wild};
 
 pub(super) fn refine(invocation: &mut Invocation<'_>) {
