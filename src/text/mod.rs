@@ -1,6 +1,7 @@
 //! Text as people save it, and text as a terminal may see it.
 
 pub(crate) mod diff;
+pub(crate) mod quote;
 pub(crate) mod suggest;
 
 use std::borrow::Cow;

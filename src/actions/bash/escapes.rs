@@ -76,8 +76,3 @@ fn number(text: &str, radix: u32, max_digits: usize) -> Option<(u32, &str)> {
     let (digits, rest) = text.split_at(text.chars().take(max_digits).take_while(|c| c.is_digit(radix)).count());
     Some((u32::from_str_radix(digits, radix).ok()?, rest))
 }
-
-/// The text as one word of shell code.
-pub(crate) fn single_quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "'\\''"))
-}

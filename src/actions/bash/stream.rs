@@ -2,13 +2,11 @@
 
 use std::rc::Rc;
 
+use crate::actions::programs::{self, Property};
 use crate::model::wild::{self, UNKNOWN_TEXT};
 
 /// Further programs count as one unknown program.
 const MAX_SOURCES: usize = 64;
-/// Programs that download or decode.
-const FOREIGN_SOURCES: &str = "aria2c curl fetch http https lynx nc ncat netcat socat wget xh \
-    base32 base64 basenc gpg gunzip openssl rev uudecode xxd zcat";
 
 /// How far a stream's text can be trusted, from most to least.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,7 +106,7 @@ impl Stream {
 
 /// Whether a download or a decoder is among the programs.
 pub(super) fn has_foreign_source(sources: &[String]) -> bool {
-    sources.iter().any(|source| source == UNKNOWN_TEXT || FOREIGN_SOURCES.split(' ').any(|name| name == source))
+    sources.iter().any(|source| source == UNKNOWN_TEXT || programs::has(source, Property::Foreign))
 }
 
 pub(super) fn add_sources(sources: &mut Vec<String>, more: &[String]) {

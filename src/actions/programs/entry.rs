@@ -1,140 +1,6 @@
 //! One entry of the program table, and how it is read. `table/README.md` describes the notation.
 
-/// What a program does with an operand, or with a flag's value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub(crate) enum Role {
-    #[default]
-    Text,
-    Pattern,
-    Guess,
-    Read,
-    ReadAt,
-    Input,
-    Write,
-    Alter,
-    Edit,
-    Delete,
-    Move,
-    Link,
-    Into,
-    List,
-    Url,
-    Host,
-    Chdir,
-    Assign,
-    Command,
-    Code,
-    Script,
-    Inline,
-}
-
-impl Role {
-    fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "" | "text" => Self::Text,
-            "pattern" => Self::Pattern,
-            "guess" => Self::Guess,
-            "read" => Self::Read,
-            "@read" => Self::ReadAt,
-            "input" => Self::Input,
-            "write" => Self::Write,
-            "alter" => Self::Alter,
-            "edit" => Self::Edit,
-            "delete" => Self::Delete,
-            "move" => Self::Move,
-            "link" => Self::Link,
-            "into" => Self::Into,
-            "list" => Self::List,
-            "url" => Self::Url,
-            "host" => Self::Host,
-            "chdir" => Self::Chdir,
-            "assign" => Self::Assign,
-            "command" => Self::Command,
-            "code" => Self::Code,
-            "script" => Self::Script,
-            "inline" => Self::Inline,
-            _ => return None,
-        })
-    }
-}
-
-/// A way of working that a program has, or that a flag gives it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Property {
-    Recursive,
-    DryRun,
-    Inert,
-    InPlace,
-    Here,
-    OntoFile,
-    Hosts,
-    Patch,
-    Ordered,
-    Stop,
-    Exact,
-    SingleDash,
-    Plus,
-    Global,
-    Assignments,
-    Remote,
-    ClearEnv,
-    Shell,
-    Interpreter,
-    Quiet,
-    Filter,
-    Lists,
-    Rewrites,
-    Sensitive,
-}
-
-impl Property {
-    fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "recursive" => Self::Recursive,
-            "dry-run" => Self::DryRun,
-            "inert" => Self::Inert,
-            "in-place" => Self::InPlace,
-            "here" => Self::Here,
-            "onto-file" => Self::OntoFile,
-            "hosts" => Self::Hosts,
-            "patch" => Self::Patch,
-            "ordered" => Self::Ordered,
-            "stop" => Self::Stop,
-            "exact" => Self::Exact,
-            "single-dash" => Self::SingleDash,
-            "plus" => Self::Plus,
-            "global" => Self::Global,
-            "assignments" => Self::Assignments,
-            "remote" => Self::Remote,
-            "clear-env" => Self::ClearEnv,
-            "shell" => Self::Shell,
-            "interpreter" => Self::Interpreter,
-            "quiet" => Self::Quiet,
-            "filter" => Self::Filter,
-            "lists" => Self::Lists,
-            "rewrites" => Self::Rewrites,
-            "sensitive" => Self::Sensitive,
-            _ => return None,
-        })
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Properties(u32);
-
-impl Properties {
-    pub fn has(self, one: Property) -> bool {
-        self.0 & (1 << one as u32) != 0
-    }
-
-    pub fn add(&mut self, one: Property) {
-        self.0 |= 1 << one as u32;
-    }
-
-    pub fn add_all(&mut self, others: Self) {
-        self.0 |= others.0;
-    }
-}
+use super::terms::{Output, Properties, Property, Role};
 
 /// The place of one operand, or of any number of them.
 #[derive(Debug, Clone, Copy, Default)]
@@ -212,6 +78,11 @@ pub(super) struct Entry {
     pub depth: usize,
     /// The words, joined by `,`, that end a subcommand of any length.
     pub verbs: &'static str,
+    /// The names of its handlers, joined by `,`.
+    pub handlers: &'static str,
+    pub output: Output,
+    /// The first words, joined by `+`, of each command that prints set-up code; the commands are joined by `,`.
+    pub set_up: &'static str,
 }
 
 impl Entry {
@@ -251,7 +122,8 @@ impl Entry {
         self.subcommands.get_mut(index)?.descend(rest)
     }
 
-    fn describe(&mut self, words: &'static str) -> Result<(), &'static str> {
+    /// Adds what follows the colon of a header.
+    pub fn describe(&mut self, words: &'static str) -> Result<(), &'static str> {
         for word in words.split_ascii_whitespace() {
             if let Some(slot) = Slot::parse(word) {
                 self.operands.push(slot);
@@ -259,6 +131,12 @@ impl Entry {
                 self.depth = depth.parse().map_err(|_| word)?;
             } else if let Some(verbs) = argument(word, "verbs") {
                 self.verbs = verbs;
+            } else if let Some(handlers) = argument(word, "handler") {
+                self.handlers = handlers;
+            } else if let Some(output) = argument(word, "prints") {
+                self.output = Output::named(output).ok_or(word)?;
+            } else if let Some(commands) = argument(word, "set-up") {
+                self.set_up = commands;
             } else {
                 self.properties.add(Property::named(word).ok_or(word)?);
             }

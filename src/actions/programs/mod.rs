@@ -1,18 +1,30 @@
-//! What programs do with their words. This part is pure: words go in, and a [`Invocation`] comes out.
+//! What programs do with their arguments, whichever language starts them.
+//!
+//! [`Invocation::of`] finds the program's entry in the [`table`], sorts the words by it ([`options`]), and lets the
+//! [`handlers`] that the entry names correct the result. [`targets`] then turns that into paths and URLs. For
+//! `tar czf a.tgz src`, the entry gives the flags, its handler sees that they pack, and the targets are a write of
+//! `a.tgz` and a recursive read of `src`.
+//!
+//! Only the table looks at a program's name. All code goes by what the entry says, so aliases cannot drift apart.
 
 mod entry;
 mod handlers;
 mod options;
 mod table;
+mod targets;
+mod terms;
 mod word;
 
 use std::sync::LazyLock;
 
 use entry::{Entry, Slot};
-pub(super) use entry::{Properties, Property, Role};
+#[cfg(test)]
+pub(super) use table::programs as entries;
+pub(super) use targets::{Caller, copies, last_segment, opacity, remote_path, targets};
+pub(super) use terms::{Output, Properties, Property, Role};
 pub(crate) use word::{Arg, ExpandsTo};
 
-use crate::model::{Flag, wild};
+use crate::model::{Command, Flag, Target, wild};
 
 /// Stands for a program or subcommand that the table lacks.
 static UNLISTED: LazyLock<Entry> = LazyLock::new(|| Entry::parse("unlisted: guess...").unwrap_or_default());
@@ -52,19 +64,24 @@ pub(super) struct Invocation<'a> {
     pub opaque: Option<&'static str>,
     /// The names that it prints, each line standing for any number of them.
     pub listing: Option<String>,
+    pub output: Output,
+    /// See [`Entry::set_up`].
+    set_up: &'static str,
 }
 
 impl<'a> Invocation<'a> {
     pub fn of(program: &'a str, words: &'a [Arg], stdin: Option<&'a str>) -> Self {
         let entry = table::lookup(program);
-        let mut invocation = Self { program, words, stdin, listed: entry.is_some(), ..Self::default() };
-        options::read(&mut invocation, entry.as_deref().unwrap_or_else(|| &UNLISTED));
+        let listed = entry.as_deref().is_some_and(lists_words);
+        let entry = entry.as_deref().unwrap_or_else(|| &UNLISTED);
+        let mut invocation =
+            Self { program, words, stdin, listed, output: entry.output, set_up: entry.set_up, ..Self::default() };
+        options::read(&mut invocation, entry);
         if invocation.subcommand.as_deref().is_some_and(wild::is_wild) {
             invocation.opaque = Some("the subcommand is unknown");
         }
         if invocation.listed {
-            handlers::utilities::refine(&mut invocation);
-            handlers::refine(&mut invocation);
+            handlers::run(entry.handlers, &mut invocation);
             for script in invocation.uses.iter_mut().filter(|used| used.role == Role::Script && is_url(&used.text)) {
                 (script.role, invocation.opaque) = (Role::Url, Some("it runs code from the network"));
             }
@@ -73,6 +90,42 @@ impl<'a> Invocation<'a> {
             invocation.subcommand = invocation.operands.first().filter(may_be_subcommand).cloned();
         }
         invocation
+    }
+
+    /// What a policy sees of it. `args` start with the name as typed, and `vars` are those that the caller sets.
+    pub fn command(&self, args: &[Arg], mut vars: Vec<(String, String)>, may_be_other_file: bool) -> Command {
+        let mut cmd = String::with_capacity(args.iter().map(|arg| arg.text.len() + 1).sum());
+        for arg in args {
+            cmd.extend([&*arg.typed.as_deref().map_or_else(|| wild::shown(&arg.text), Into::into), " "]);
+        }
+        cmd.pop();
+        vars.extend_from_slice(&self.vars);
+        Command {
+            cmd,
+            program: self.program.to_owned(),
+            may_be_other_file,
+            subcommand: self.subcommand.clone(),
+            flags: self.flags.clone(),
+            has_unknown_flags: self.has_unknown_flags(),
+            operands: self.operands.clone(),
+            exports: vars.iter().map(|(name, _)| name.clone()).collect(),
+            vars,
+            stdin: None,
+        }
+    }
+
+    /// Why its action on this target is opaque, if it is.
+    pub fn opacity(&self, target: &Target) -> Option<&'static str> {
+        if wild::is_wild(self.program) { Some("the program is unknown") } else { self.opaque.or(opacity(target)) }
+    }
+
+    /// Whether it prints the shell code for its own set-up, as in `eval "$(pyenv init -)"`.
+    pub fn prints_set_up(&self) -> bool {
+        let words = || self.words.iter().map(|word| word.text.as_str());
+        let is_given = |start: &str| start == "*" || start.split('+').eq(words().take(start.split('+').count()));
+        // It may copy a word into its code.
+        self.set_up.split_terminator(',').any(is_given)
+            && words().all(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.=".contains(c)))
     }
 
     /// Whether the flag is given, under any of its spellings.
@@ -123,14 +176,27 @@ impl<'a> Invocation<'a> {
     }
 }
 
-pub(super) fn is_url(text: &str) -> bool {
+fn is_url(text: &str) -> bool {
     let is_web = |scheme: &str| matches!(scheme, "http" | "https" | "ftp" | "ftps" | "sftp" | "ssh" | "ws" | "wss");
     text.split_once("://").is_some_and(|(scheme, _)| is_web(scheme)) && !text.contains(char::is_whitespace)
 }
 
 /// Whether the table has the program.
 pub(crate) fn is_listed(program: &str) -> bool {
-    table::lookup(program).is_some()
+    table::lookup(program).is_some_and(|entry| lists_words(&entry))
+}
+
+fn lists_words(entry: &Entry) -> bool {
+    !entry.properties.has(Property::Partial)
+}
+
+/// Whether the program has the property whatever its words are.
+pub(super) fn has(program: &str, property: Property) -> bool {
+    table::lookup(program).is_some_and(|entry| entry.properties.has(property))
+}
+
+pub(super) fn output(program: &str) -> Output {
+    table::lookup(program).map_or(Output::Unknown, |entry| entry.output)
 }
 
 /// Every spelling of this flag of the program or of one of its subcommands, joined by `|`.
@@ -142,7 +208,7 @@ pub(crate) fn flag_spellings(program: &str, flag: &str) -> Option<&'static str> 
 pub(crate) fn is_wrapper(program: &str) -> bool {
     let runs = |slot: &Slot| matches!(slot.role, Role::Command | Role::Code);
     let wraps = |entry: &Entry| entry.operands.iter().chain(entry.flags.iter().map(|flag| &flag.value)).any(runs);
-    program == "find" || table::lookup(program).is_some_and(|entry| wraps(&entry))
+    table::lookup(program).is_some_and(|entry| entry.properties.has(Property::Wrapper) || wraps(&entry))
 }
 
 /// Whether the program runs code: a shell, or the interpreter of another language.

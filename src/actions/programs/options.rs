@@ -5,8 +5,8 @@
 //! end nothing. The reader follows the likely reading, and notes in `Invocation::may_hide_flag` that
 //! another one has a further flag.
 
-use super::entry::{Entry, FlagEntry, Property, Role, Slot, Takes};
-use super::{Arg, ExpandsTo, Invocation};
+use super::entry::{Entry, FlagEntry, Slot, Takes};
+use super::{Arg, ExpandsTo, Invocation, Property, Role};
 use crate::model::{Flag, wild};
 
 /// No program has this many short flags.
@@ -260,11 +260,11 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             // The rest of the word may be the value of an unlisted letter.
             self.may_want_value |= has_unlisted;
             has_unlisted |= flag.is_none();
-            // These take the value of `-o` from the next word and go on with the cluster; zsh reads `-oerrexit`.
-            let skips_ahead = matches!(self.invocation.program, "bash" | "rbash" | "dash" | "ash")
-                || self.invocation.program == "sh" && rest.len() < "noglob".len();
+            // bash takes the value of `-o` from the next word and goes on with the cluster; zsh reads `-oerrexit`.
+            let skips_ahead =
+                self.has(Property::OptionAhead) || self.has(Property::ShortOptionAhead) && rest.len() < "noglob".len();
             // So does `tree` with every value, but for that of `-L2`.
-            let is_tree_value = self.invocation.program == "tree"
+            let is_tree_value = self.has(Property::ValuesAhead)
                 && flag.is_some_and(|flag| flag.takes == Takes::One)
                 && !(letter == 'L' && rest.parse::<u32>().is_ok());
             if is_tree_value || skips_ahead && matches!(letter, 'o' | 'O') {

@@ -42,10 +42,20 @@ pub(super) fn lookup(program: &str) -> Option<Rc<Entry>> {
         if remembered.len() >= MAX_REMEMBERED {
             remembered.clear();
         }
-        let entry = search(program).and_then(|text| Entry::parse(text).ok()).map(Rc::new);
+        let entry = search(program).and_then(|text| entry(text).ok()).map(Rc::new);
         remembered.insert(program.into(), entry.clone());
         entry
     })
+}
+
+/// The entry whose header opens the text. The error is the word at fault.
+fn entry(text: &'static str) -> Result<Entry, &'static str> {
+    let header = text.lines().next().ok_or(text)?;
+    let Some((_, rest)) = header.split_once(": like(") else { return Entry::parse(text) };
+    let (other, additions) = rest.split_once(')').ok_or(header)?;
+    let mut entry = Entry::parse(search(other).ok_or(other)?)?;
+    entry.describe(additions)?;
+    Ok(entry)
 }
 
 /// The table from the program's header on. `python3.12` falls back to `python`, and `mkfs.xfs` to `mkfs.*`.
@@ -74,27 +84,28 @@ fn header(name: &str) -> Option<&'static str> {
     })
 }
 
+/// Each program's names, and the table from its header on.
+#[cfg(test)]
+pub(crate) fn programs() -> Vec<(&'static str, &'static str)> {
+    let mut programs = Vec::new();
+    for area in AREAS {
+        let mut rest = area;
+        for line in area.split_inclusive('\n') {
+            let names = line.split(':').next().unwrap();
+            if !names.contains([' ', '#', '\n']) {
+                programs.push((names, rest));
+            }
+            rest = rest.strip_prefix(line).unwrap();
+        }
+    }
+    programs
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
 
     use super::*;
-
-    /// Each program's names, and the table from its header on.
-    fn programs() -> Vec<(&'static str, &'static str)> {
-        let mut programs = Vec::new();
-        for area in AREAS {
-            let mut rest = area;
-            for line in area.split_inclusive('\n') {
-                let names = line.split(':').next().unwrap();
-                if !names.contains([' ', '#', '\n']) {
-                    programs.push((names, rest));
-                }
-                rest = rest.strip_prefix(line).unwrap();
-            }
-        }
-        programs
-    }
 
     #[test]
     fn every_entry_is_well_formed_and_found_under_each_name() {
@@ -106,9 +117,20 @@ mod tests {
                     faults.push(format!("{name}: listed twice"));
                 }
             }
-            match Entry::parse(text) {
+            match entry(text) {
                 Err(word) => faults.push(format!("{names}: cannot read `{word}`")),
                 Ok(program) => {
+                    if text.lines().next().unwrap().contains("like(")
+                        && text.lines().nth(1).is_some_and(|next| next.starts_with(' '))
+                    {
+                        faults.push(format!("{names}: flags after `like`"));
+                    }
+                    let names_code = |entry: &&Entry| {
+                        !entry.handlers.is_empty() || !entry.set_up.is_empty() || entry.output != Default::default()
+                    };
+                    if program.family().iter().skip(1).any(names_code) {
+                        faults.push(format!("{names}: a subcommand names code"));
+                    }
                     for entry in program.family() {
                         let mut spellings = HashSet::new();
                         let all = entry.flags.iter().flat_map(|flag| flag.spellings.split('|'));

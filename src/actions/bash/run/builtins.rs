@@ -1,4 +1,7 @@
 //! The commands that change the shell itself.
+//!
+//! Unlike programs, these go by name. They are part of the language: bash finds them by the exact word, so they have
+//! no aliases, paths or versions, and no other language can start one. The table only sorts their words.
 
 use std::rc::Rc;
 
@@ -19,7 +22,7 @@ const FOLDER_STACK: &str = "pushd stack";
 /// With more lines than this, what `read` gets is unknown.
 const MAX_LINES: usize = 64;
 
-pub(super) fn is_builtin(name: &str) -> bool {
+pub(in crate::actions::bash) fn is_builtin(name: &str) -> bool {
     matches!(
         name,
         "cd" | "pushd"

@@ -9,7 +9,7 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{Join, Value};
 use crate::actions::bash::stream::{Certainty, Stream, add_sources, has_foreign_source};
 use crate::actions::bash::syntax;
-use crate::actions::programs::{Invocation, Property, Role};
+use crate::actions::programs::{Invocation, Property, Role, last_segment};
 use crate::model::wild::{self, UNKNOWN_TEXT};
 
 pub(super) const UNKNOWN_CODE: &str = "the code that it runs is unknown";
@@ -92,7 +92,7 @@ impl Interpreter<'_> {
             opaque = opaque.or(found);
         }
         if let Some(module) =
-            invocation.value("-m").filter(|_| !self.files.is_empty() && invocation.program.starts_with("python"))
+            invocation.value("-m").filter(|_| !self.files.is_empty() && invocation.properties.has(Property::Modules))
         {
             opaque = opaque.or(self.script(&(module.replace('.', "/") + ".py"), false)?);
         }
@@ -162,9 +162,7 @@ impl Interpreter<'_> {
 
     /// Follows the commands that the text hands to a program in variables such as `GIT_SSH_COMMAND`.
     pub(super) fn helper_commands(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
-        if !self.has_exports
-            || !matches!(invocation.program, "git" | "man" | "crontab" | "visudo" | "sudoedit" | "rsync")
-        {
+        if !self.has_exports || !invocation.properties.has(Property::Helpers) {
             return Ok(());
         }
         for name in HELPER_VARIABLES {
@@ -248,8 +246,7 @@ fn is_unknown_program(code: &str, sources: &[String]) -> bool {
 
 fn is_shell_script(text: &str) -> bool {
     let Some(line) = text.strip_prefix("#!").and_then(|rest| rest.lines().next()) else { return true };
-    let runs_other_code = |word: &str| {
-        Invocation::of(super::targets::last_segment(word), &[], None).properties.has(Property::Interpreter)
-    };
+    let runs_other_code =
+        |word: &str| Invocation::of(last_segment(word), &[], None).properties.has(Property::Interpreter);
     !line.split_whitespace().take(3).any(runs_other_code)
 }

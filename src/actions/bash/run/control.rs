@@ -9,6 +9,7 @@ use crate::actions::bash::limits::{Budget, Limit};
 use crate::actions::bash::state::{Join, NUMBER, State, Value};
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::{Arm, Command, Link, List, Part, Statement, Word};
+use crate::actions::programs::{self, Output};
 use crate::model::wild::{self, UNKNOWN_TEXT};
 
 /// What running one statement costs, in bytes of the budget.
@@ -332,9 +333,12 @@ impl Interpreter<'_> {
 fn prints_only_on_success(statement: &Statement) -> bool {
     let asks = |words: &[Word]| matches!(words.get(1).map(Vec::as_slice), Some([Part::Bare(flag)]) if flag == "-v");
     let Command::Simple { words, .. } = &statement.command else { return false };
-    is_one_of(statement, &["mktemp"])
-        || words.len() == 2 && is_one_of(statement, &["which"])
-        || words.len() == 3 && is_one_of(statement, &["command"]) && asks(words)
+    let Some([Part::Bare(name)]) = words.first().map(Vec::as_slice) else { return false };
+    match programs::output(name) {
+        Output::TemporaryName => true,
+        Output::Which => words.len() == 2,
+        _ => name == "command" && words.len() == 3 && asks(words),
+    }
 }
 
 /// Whether it is a simple command with one of these names, typed plainly.

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::{Failed, Interpreter, join};
-use crate::actions::bash::escapes::single_quoted;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{ARGUMENTS, Join, State, Value};
 use crate::actions::bash::syntax::Function;
 use crate::actions::programs::Arg;
 use crate::model::wild::UNKNOWN_TEXT;
 use crate::model::{Action, Runs};
+use crate::text::quote::single_quoted;
 
 /// A function that calls itself is followed with its true words once, and then with any.
 const MAX_ACTIVE: usize = 3;

@@ -2,7 +2,7 @@
 
 use super::Interpreter;
 use crate::actions::bash::limits::Limit;
-use crate::actions::programs::{Invocation, Role};
+use crate::actions::programs::{self, Invocation, Property, Role};
 use crate::model::{Access, Action, Path, Target};
 
 /// A path with more names than this has an unknown one too.
@@ -11,7 +11,7 @@ const MAX_NAMES: usize = 16;
 impl Interpreter<'_> {
     pub(super) fn note_links(&mut self, invocation: &Invocation<'_>) {
         for into in invocation.uses.iter().filter(|used| used.role == Role::Into) {
-            for (source, link) in self.copies(invocation, into) {
+            for (source, link) in programs::copies(self, invocation, into) {
                 let Some((source, link)) = source.filter(|it| it.role == Role::Link).zip(self.path(&link)) else {
                     continue;
                 };
@@ -33,7 +33,8 @@ impl Interpreter<'_> {
     pub(super) fn through_links(&mut self, action: &Action) -> Result<Vec<Action>, Limit> {
         let Target::Path(access, Some(path)) = &action.target else { return Ok(Vec::new()) };
         // Deleting or replacing a link leaves its target alone.
-        let replaces = action.command.as_ref().is_some_and(|command| matches!(command.program.as_str(), "ln" | "mv"));
+        let replaces =
+            action.command.as_ref().is_some_and(|command| programs::has(&command.program, Property::ReplacesLinks));
         let follows_last = *access != Access::Delete && !replaces;
         let mut names = vec![path.clone()];
         let mut next = 0;
@@ -48,7 +49,7 @@ impl Interpreter<'_> {
         let unknown = (names.len() > MAX_NAMES).then_some(None);
         let twin = |name| {
             let target = Target::Path(*access, name);
-            Action { opaque: action.opaque.or(super::targets::opacity(&target)), target, ..action.clone() }
+            Action { opaque: action.opaque.or(programs::opacity(&target)), target, ..action.clone() }
         };
         Ok(names.into_iter().filter(|name| name.as_str() != path.as_str()).map(Some).chain(unknown).map(twin).collect())
     }

@@ -4,8 +4,7 @@ use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Interpreter;
-use super::targets::last_segment;
-use crate::actions::programs::{Arg, Invocation};
+use crate::actions::programs::{Arg, Invocation, last_segment};
 use crate::model::wild::{self, UNKNOWN_TEXT};
 
 /// The texts that substitutions are taken to print. They are known by their hashes, wherever

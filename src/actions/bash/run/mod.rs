@@ -8,6 +8,7 @@ mod code;
 mod command;
 mod control;
 mod descriptors;
+mod files;
 mod functions;
 mod implied;
 mod links;
@@ -17,13 +18,14 @@ mod possibilities;
 mod printf;
 mod program;
 mod redirects;
-mod targets;
 mod variables;
 
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
+#[cfg(test)]
+pub(super) use self::builtins::is_builtin;
 use super::Start;
 use super::limits::{Budget, Limit, MAX_ACTIONS};
 use super::state::{Join, State};

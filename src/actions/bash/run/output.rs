@@ -1,21 +1,14 @@
-//! What a command prints, where its words tell.
+//! What a command prints, where its words tell. The program's entry picks the rule, with `prints(…)`.
 
 use super::Interpreter;
 use super::printf::{echo, printf};
 use super::redirects::is_stdin;
-use super::targets::last_segment;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::NUMBER;
 use crate::actions::bash::stream::{Stream, add_sources};
-use crate::actions::programs::{Invocation, Property, Role};
+use crate::actions::programs::{Invocation, Output, Property, Role, last_segment};
 use crate::model::path::is_under;
 use crate::model::wild::{self, ANY_NAME, CLASS, STAR, UNKNOWN, UNKNOWN_TEXT};
-
-/// Commands that print the shell code for their own set-up, as in `eval "$(pyenv init -)"`.
-const SET_UP_COMMANDS: &str = "ssh-agent,dircolors,brew shellenv,conda shell.bash,conda shell.posix,conda shell.zsh,\
-    direnv hook,fnm env,goenv init,jenv init,mamba shell hook,micromamba shell hook,minikube docker-env,mise activate,\
-    nodenv init,opam env,pyenv init,pyenv virtualenv-init,rbenv init,starship init,zoxide init,\
-    docker completion,gh completion,helm completion,kubectl completion,npm completion";
 
 impl Interpreter<'_> {
     /// Prints the text as the output of this program, and so of all that feed it.
@@ -33,41 +26,49 @@ impl Interpreter<'_> {
         if let Some(listing) = &invocation.listing {
             return Ok(Stream::listing(listing.clone()));
         }
-        Ok(match invocation.program {
+        Ok(match invocation.output {
             _ if invocation.properties.has(Property::Rewrites) => Stream::unknown(),
             _ if invocation.properties.has(Property::Quiet) => Stream::default(),
             _ if invocation.properties.has(Property::Lists) => listing(invocation),
             // Like the text of a sourced file, it is trusted and not seen.
-            _ if prints_set_up(invocation) => Stream::default(),
-            "git" if invocation.subcommand.as_deref() == Some("rev-parse") => self.git_folder(invocation),
-            "echo" => Stream::exact(echo(invocation.words)),
-            "printf" => Stream::exact(printf(operands, &mut self.budget)?),
-            "cat" => self.input_text(invocation)?,
-            "tee" => self.stdin.as_deref().cloned().unwrap_or_else(Stream::unknown),
-            "yes" => Stream::listing(if operands.is_empty() { "y".to_owned() } else { operands.join(" ") } + "\n"),
-            "pwd" => Stream::exact(self.folder().as_deref().unwrap_or(UNKNOWN_TEXT).to_owned() + "\n"),
-            "mktemp" => Stream::exact(self.temporary_name(invocation)? + "\n"),
-            "dirname" => lines(&dirname),
-            "basename" if !invocation.has("-a") && !invocation.has("-s") => Stream::exact(basename(operands) + "\n"),
-            "which" => lines(&|name| format!("/{UNKNOWN}/{name}")),
-            "command" | "type" if invocation.has("-v") || invocation.has("-p") || invocation.has("-P") => {
+            _ if invocation.prints_set_up() => Stream::default(),
+            Output::Git if invocation.subcommand.as_deref() == Some("rev-parse") => self.git_folder(invocation),
+            Output::Echo => Stream::exact(echo(invocation.words)),
+            Output::Printf => Stream::exact(printf(operands, &mut self.budget)?),
+            Output::Files => self.input_text(invocation)?,
+            Output::Input => self.stdin.as_deref().cloned().unwrap_or_else(Stream::unknown),
+            Output::Yes => {
+                Stream::listing(if operands.is_empty() { "y".to_owned() } else { operands.join(" ") } + "\n")
+            }
+            Output::Folder => Stream::exact(self.folder().as_deref().unwrap_or(UNKNOWN_TEXT).to_owned() + "\n"),
+            Output::TemporaryName => Stream::exact(self.temporary_name(invocation)? + "\n"),
+            Output::Dirname => lines(&dirname),
+            Output::Basename if !invocation.has("-a") && !invocation.has("-s") => {
+                Stream::exact(basename(operands) + "\n")
+            }
+            Output::Which => lines(&|name| format!("/{UNKNOWN}/{name}")),
+            Output::Location if invocation.has("-v") || invocation.has("-p") || invocation.has("-P") => {
                 lines(&|name| format!("{UNKNOWN}/{name}"))
             }
-            "realpath" | "readlink" if is_canonical(invocation) => {
+            Output::Realpath | Output::Readlink if is_canonical(invocation) => {
                 let paths = operands
                     .iter()
                     .map(|text| self.path(text).map_or(UNKNOWN_TEXT.to_owned(), |path| path.into_string()));
                 Stream::exact(paths.map(|path| path + "\n").collect::<String>())
             }
-            "seq" | "pgrep" | "pidof" | "nproc" if prints_numbers(invocation) => Stream::listing(format!("{NUMBER}\n")),
-            "wc" if operands.is_empty()
-                && invocation.flags.len() == 1
-                && ["-l", "-w", "-c", "-m"].iter().any(|flag| invocation.has(flag)) =>
+            Output::Sequence if invocation.flags.is_empty() => Stream::listing(format!("{NUMBER}\n")),
+            Output::Numbers if !["-l", "-a", "-d"].iter().any(|flag| invocation.has(flag)) => {
+                Stream::listing(format!("{NUMBER}\n"))
+            }
+            Output::Count
+                if operands.is_empty()
+                    && invocation.flags.len() == 1
+                    && ["-l", "-w", "-c", "-m"].iter().any(|flag| invocation.has(flag)) =>
             {
                 Stream::exact(format!("{NUMBER}\n"))
             }
-            "date" => date(invocation),
-            "whoami" | "hostname" | "uuidgen" => Stream::exact(format!("{STAR}\n")),
+            Output::Date => date(invocation),
+            Output::Name => Stream::exact(format!("{STAR}\n")),
             _ if invocation.properties.has(Property::Filter) && !invocation.properties.has(Property::Recursive) => {
                 self.input_text(invocation)?.doubted()
             }
@@ -125,24 +126,8 @@ impl Interpreter<'_> {
     }
 }
 
-fn prints_set_up(invocation: &Invocation<'_>) -> bool {
-    let words = || [invocation.program].into_iter().chain(invocation.words.iter().map(|word| word.text.as_str()));
-    let starts_with = |command: &str| command.split(' ').eq(words().take(command.split(' ').count()));
-    // They may copy a word into their code.
-    SET_UP_COMMANDS.split(',').any(starts_with)
-        && words().all(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.=".contains(c)))
-}
-
-fn prints_numbers(invocation: &Invocation<'_>) -> bool {
-    if invocation.program == "seq" {
-        invocation.flags.is_empty()
-    } else {
-        !["-l", "-a", "-d"].iter().any(|flag| invocation.has(flag))
-    }
-}
-
 fn is_canonical(invocation: &Invocation<'_>) -> bool {
-    let resolves = invocation.program == "realpath" || ["-f", "-e", "-m"].iter().any(|flag| invocation.has(flag));
+    let resolves = invocation.output == Output::Realpath || ["-f", "-e", "-m"].iter().any(|flag| invocation.has(flag));
     resolves && !invocation.has("--relative-to") && !invocation.has("--relative-base")
 }
 
@@ -153,7 +138,7 @@ fn listing(invocation: &Invocation<'_>) -> Stream {
         let name = &used.text;
         let is_file = used.role == Role::Read && !used.recursive && !invocation.properties.has(Property::Recursive);
         text += &match name.as_str() {
-            _ if is_file || (invocation.program == "ls" && (invocation.has("-d") || wild::is_wild(name))) => {
+            _ if is_file || (invocation.output == Output::Ls && (invocation.has("-d") || wild::is_wild(name))) => {
                 format!("{name}\n")
             }
             _ if used.recursive || invocation.properties.has(Property::Recursive) => {

@@ -1,10 +1,11 @@
 //! The text that `echo` and `printf` make of their words.
 
-use crate::actions::bash::escapes::{Dialect, decode, single_quoted};
+use crate::actions::bash::escapes::{Dialect, decode};
 use crate::actions::bash::limits::{Budget, Limit};
 use crate::actions::bash::state::NUMBER;
 use crate::actions::programs::Arg;
 use crate::model::wild::{self, UNKNOWN, UNKNOWN_TEXT};
+use crate::text::quote::single_quoted;
 
 pub(super) fn echo(words: &[Arg]) -> String {
     let is_option = |word: &&Arg| {

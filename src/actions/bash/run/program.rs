@@ -2,15 +2,14 @@
 
 use std::rc::Rc;
 
-use super::targets::opacity;
 use super::{Failed, Interpreter};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{FOLDER, Value};
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::is_name;
-use crate::actions::programs::{Arg, Invocation, Property, Role};
+use crate::actions::programs::{self, Arg, Invocation, Property, Role};
 use crate::model::wild::{self, UNKNOWN_TEXT};
-use crate::model::{Action, Command, Target};
+use crate::model::{Action, Command};
 
 /// A program in one of these is taken to be the usual one of its name.
 pub(super) const USUAL_FOLDERS: [&str; 6] =
@@ -83,42 +82,21 @@ impl Interpreter<'_> {
     }
 
     fn describe(&mut self, args: &[Arg], invocation: &Invocation<'_>, is_builtin: bool) -> Result<Command, Limit> {
-        let mut cmd = String::with_capacity(args.iter().map(|arg| arg.text.len() + 1).sum());
-        for arg in args {
-            cmd.extend([&*arg.typed.as_deref().map_or_else(|| wild::shown(&arg.text), Into::into), " "]);
-        }
-        cmd.pop();
         let may_be_other_file = match args.first().and_then(|name| name.text.rsplit_once('/')) {
             Some((folder, _)) => {
                 !self.path(&[folder, "/"].concat()).is_some_and(|path| USUAL_FOLDERS.contains(&path.as_str()))
             }
             None => !is_builtin && self.is_set("PATH"),
         };
-        let mut vars = if is_builtin { Vec::new() } else { self.exported()? };
-        vars.extend_from_slice(&invocation.vars);
-        Ok(Command {
-            cmd,
-            program: invocation.program.to_owned(),
-            may_be_other_file,
-            subcommand: invocation.subcommand.clone(),
-            flags: invocation.flags.clone(),
-            has_unknown_flags: invocation.has_unknown_flags(),
-            operands: invocation.operands.clone(),
-            exports: vars.iter().map(|(name, _)| name.clone()).collect(),
-            vars,
-            stdin: None,
-        })
+        let vars = if is_builtin { Vec::new() } else { self.exported()? };
+        Ok(invocation.command(args, vars, may_be_other_file))
     }
 
     fn own_actions(&mut self, command: Command, invocation: &Invocation<'_>) -> Result<(), Limit> {
-        let mut targets = self.targets(invocation)?;
-        if targets.is_empty() {
-            targets.push((Target::None, invocation.properties.has(Property::Recursive)));
-        }
-        let opaque = wild::is_wild(invocation.program).then_some("the program is unknown").or(invocation.opaque);
+        let targets = programs::targets(self, invocation)?;
         let (step, command, frame) = (self.next_step(), Some(Rc::new(command)), self.frame()?);
         for (target, recursive) in targets {
-            let opaque = opaque.or(opacity(&target));
+            let opaque = invocation.opacity(&target);
             self.emit(Action {
                 step,
                 command: command.clone(),
@@ -210,7 +188,7 @@ impl Interpreter<'_> {
             }
         }
         let opaque = self.given_code(invocation);
-        if invocation.program == "watch" {
+        if invocation.properties.has(Property::Repeats) {
             self.looped(all, None);
         }
         opaque

@@ -9,6 +9,7 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{Join, NUMBER, Value};
 use crate::actions::bash::stream::{Stream, add_sources};
 use crate::actions::bash::syntax::{List, Redirect, RedirectKind};
+use crate::actions::programs::opacity;
 use crate::model::wild::{self, UNKNOWN_TEXT};
 use crate::model::{Access, Action, Frame, Target, Url};
 
@@ -60,7 +61,7 @@ impl Interpreter<'_> {
             join(&mut self.budget, &mut failed, &before, Join::All)?;
             let step = if self.step == first_step { self.next_step() } else { self.step - 1 };
             for target in targets {
-                let opaque = super::targets::opacity(&target);
+                let opaque = opacity(&target);
                 self.emit(Action { step, frame: frame.clone(), target, opaque, ..Action::default() })?;
             }
         }

@@ -1,6 +1,7 @@
 //! Tests of the whole path from shell text to actions.
 
 mod against_bash;
+mod aliases;
 mod grammar;
 mod handlers;
 mod limits;

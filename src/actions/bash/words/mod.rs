@@ -13,6 +13,7 @@ use super::run::Interpreter;
 use super::state::Value;
 use super::stream::{Certainty, add_sources};
 use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, name_length};
+use crate::actions::programs::{self, Output};
 use crate::actions::programs::{Arg, ExpandsTo};
 use crate::model::path::tilde_folders;
 use crate::model::wild::{self, ANY_NAME, STAR, UNKNOWN_TEXT};
@@ -212,7 +213,8 @@ impl Interpreter<'_> {
         let (count, expands_to) = (fields.count(), fields.expands_to);
         self.insert(&text, expansion, fields)?;
         // The unknown part is a folder of `PATH`, which the text does not choose.
-        let is_found_program = printed.sources == ["which"] && text.matches(wild::is_mark).count() == 1;
+        let is_found_program = matches!(printed.sources.as_slice(), [only] if programs::output(only) == Output::Which)
+            && text.matches(wild::is_mark).count() == 1;
         if is_found_program && !is_one_word && fields.count() == count {
             fields.expands_to = expands_to.max(ExpandsTo::Matches);
         }

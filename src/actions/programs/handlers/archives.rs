@@ -1,6 +1,6 @@
 //! Archivers, whose mode decides what is read and what is written.
 
-use super::{Arg, Invocation, Role, inside};
+use super::{Arg, Invocation, Property, Role, inside};
 
 /// The letters of tar's short flags that take a value.
 const TAR_VALUE_LETTERS: &str = "bfgCFHIKLNTVX";
@@ -56,7 +56,7 @@ pub(super) fn unzip(invocation: &mut Invocation<'_>) {
 
 /// `gunzip a.gz` writes `a`.
 pub(super) fn decompress(invocation: &mut Invocation<'_>) {
-    let unpacks = invocation.program.contains("un") || invocation.has("--decompress");
+    let unpacks = invocation.properties.has(Property::Unpacks) || invocation.has("--decompress");
     if unpacks && !invocation.has_any(&["--stdout", "--test", "--list"]) {
         for packed in invocation.operands.clone() {
             if let Some((name, "gz" | "bz2" | "xz")) = packed.rsplit_once('.') {

@@ -1,4 +1,4 @@
-//! Code for the tools whose words the table alone cannot describe.
+//! Code for the programs whose words the table alone cannot describe. An entry names its own: `handler(tar)`.
 
 mod archives;
 mod containers;
@@ -7,59 +7,83 @@ mod find;
 mod git;
 mod runners;
 mod sed;
+mod tools;
 mod transfers;
-pub(super) mod utilities;
+mod utilities;
 mod xargs;
 
 use super::{Arg, ExpandsTo, Invocation, Property, Role};
 use crate::model::wild;
 
-/// Corrects what the table made of the words.
-pub(super) fn refine(invocation: &mut Invocation<'_>) {
-    runners::package_names(invocation);
-    match invocation.program {
-        "git" => git::refine(invocation),
-        "tar" | "gtar" | "bsdtar" => archives::tar(invocation),
-        "unzip" => archives::unzip(invocation),
-        "gzip" | "gunzip" | "bzip2" | "bunzip2" | "xz" | "unxz" => archives::decompress(invocation),
-        "curl" => transfers::curl(invocation),
-        "wget" => transfers::wget(invocation),
-        "http" | "https" | "xh" => transfers::httpie(invocation),
-        "rsync" => transfers::rsync(invocation),
-        "socat" => transfers::socat(invocation),
-        "docker" | "podman" | "nerdctl" => containers::docker(invocation),
-        "docker-compose" | "podman-compose" => containers::compose(invocation),
-        "kubectl" | "oc" => containers::keep_local_paths(invocation),
-        "psql" | "mysql" | "mariadb" | "sqlite3" | "duckdb" | "mongosh" | "mongo" | "cockroach" => {
-            databases::join_statements(invocation);
+/// Defines `run_one` as a `match`: a table of pointers would have to be relocated at each start.
+macro_rules! handlers {
+    ($($name:literal => $handler:path,)*) => {
+        fn run_one(name: &str, invocation: &mut Invocation<'_>) {
+            match name {
+                $($name => $handler(invocation),)*
+                _ => invocation.opaque = Some("its entry names a handler that does not exist"),
+            }
         }
-        "redis-cli" | "valkey-cli" | "keydb-cli" => databases::redis(invocation),
-        "awk" | "gawk" | "mawk" | "nawk" => runners::awk(invocation),
-        "fd" | "fdfind" => runners::fd(invocation),
-        "uv" | "poetry" | "pipenv" | "pdm" | "hatch" | "rye" | "pipx" => runners::python_file(invocation),
-        "bun" if invocation.subcommand.is_none() && !invocation.operands.is_empty() => {
-            invocation.properties.add(Property::Interpreter)
-        }
-        "mise" | "rtx" => runners::after_marker(invocation, "exec", &["--"]),
-        "nix" => runners::after_marker(invocation, "develop|shell", &["-c", "--command"]),
-        "pnpm" | "yarn" => runners::installed_program(invocation),
-        "k3s" | "k0s" | "microk8s" | "minikube" => runners::built_in_kubectl(invocation),
-        "setarch" if invocation.words.first().is_some_and(|word| word.text.starts_with('-')) => {
-            invocation.read_as("linux64", invocation.words);
-        }
-        "gcloud" if invocation.is("compute ssh") => runners::remote_command(invocation),
-        "su" | "runuser" => runners::shell_arguments(invocation),
-        "ansible" => runners::ansible(invocation),
-        "concurrently" => runners::concurrently(invocation),
-        "split" => split(invocation),
-        "aws" => aws(invocation),
-        "cargo" => cargo(invocation),
-        "openssl" if invocation.has("-pubout") => invocation.uses.retain(|it| it.role != Role::Read),
-        "parted" => parted(invocation),
-        "policyc" if invocation.is("init") && !invocation.has("--user") => policyc_init(invocation),
-        "ssh-keygen" => ssh_keygen(invocation),
-        _ => {}
-    }
+
+        #[cfg(test)]
+        const NAMES: &[&str] = &[$($name),*];
+    };
+}
+
+handlers! {
+    "ansible" => runners::ansible,
+    "awk" => runners::awk,
+    "aws" => tools::aws,
+    "built-in-kubectl" => runners::built_in_kubectl,
+    "bun" => runners::bun,
+    "cargo" => tools::cargo,
+    "compose" => containers::compose,
+    "concurrently" => runners::concurrently,
+    "curl" => transfers::curl,
+    "dd" => utilities::dd,
+    "decompress" => archives::decompress,
+    "docker" => containers::docker,
+    "env" => utilities::env,
+    "fd" => runners::fd,
+    "find" => find::refine,
+    "gcloud" => runners::gcloud,
+    "git" => git::refine,
+    "grep" => utilities::grep,
+    "httpie" => transfers::httpie,
+    "installed-program" => runners::installed_program,
+    "kill" => utilities::kill,
+    "local-paths" => containers::keep_local_paths,
+    "mise" => runners::mise,
+    "nix" => runners::nix,
+    "openssl" => tools::openssl,
+    "package-names" => runners::package_names,
+    "parallel" => xargs::parallel,
+    "parted" => tools::parted,
+    "policyc" => tools::policyc,
+    "python" => utilities::python,
+    "python-file" => runners::python_file,
+    "redis" => databases::redis,
+    "ripgrep" => utilities::ripgrep,
+    "rsync" => transfers::rsync,
+    "sed" => sed::refine,
+    "setarch" => runners::setarch,
+    "shell-arguments" => runners::shell_arguments,
+    "socat" => transfers::socat,
+    "split" => tools::split,
+    "ssh" => utilities::ssh,
+    "ssh-keygen" => tools::ssh_keygen,
+    "statements" => databases::join_statements,
+    "tar" => archives::tar,
+    "tmux" => utilities::tmux,
+    "uniq" => utilities::uniq,
+    "unzip" => archives::unzip,
+    "wget" => transfers::wget,
+    "xargs" => xargs::xargs,
+}
+
+/// Lets each handler in turn correct what the table made of the words. The names are joined by `,`.
+pub(super) fn run(names: &str, invocation: &mut Invocation<'_>) {
+    names.split_terminator(',').for_each(|name| run_one(name, invocation));
 }
 
 impl Invocation<'_> {
@@ -99,56 +123,16 @@ fn inside(folder: Option<&str>, path: &str) -> String {
     }
 }
 
-/// Every service takes an operation, and any value may come from a `file://`.
-fn aws(invocation: &mut Invocation<'_>) {
-    if let Some(service) =
-        invocation.subcommand.as_mut().filter(|it| !it.contains(' ') && !invocation.operands.is_empty())
-    {
-        service.extend([" ", &invocation.operands.remove(0)]);
-        if wild::is_wild(service) {
-            invocation.opaque = Some("the subcommand is unknown");
-        }
-    }
-    for word in invocation.words {
-        if let Some((_, path)) = word.text.split_once("fileb://") {
-            invocation.add(Role::Read, path);
-        }
-    }
-}
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
 
-/// `cargo +nightly build` picks a toolchain before the subcommand.
-fn cargo(invocation: &mut Invocation<'_>) {
-    if let Some((_, rest)) = invocation.words.split_first().filter(|(first, _)| first.text.starts_with('+')) {
-        invocation.read_as("cargo", rest);
-    }
-}
+    use super::super::table;
 
-/// The pieces are named after the second operand.
-fn split(invocation: &mut Invocation<'_>) {
-    if let Some(prefix) = invocation.operands.get(1).cloned().filter(|_| !invocation.has("--filter")) {
-        invocation.add(Role::Alter, &format!("{prefix}aa"));
-    }
-}
-
-fn parted(invocation: &mut Invocation<'_>) {
-    const LOOKING: [&str; 13] =
-        ["print", "p", "free", "all", "list", "devices", "unit", "s", "B", "MB", "MiB", "GB", "GiB"];
-    let commands = invocation.operands.get(1..).unwrap_or_default();
-    if !commands.is_empty() && commands.iter().flat_map(|it| it.split(' ')).all(|word| LOOKING.contains(&word)) {
-        invocation.properties.add(Property::DryRun);
-    }
-}
-
-/// The operand is a policy file, or else the root of a project.
-fn policyc_init(invocation: &mut Invocation<'_>) {
-    let given = invocation.operands.first().cloned();
-    let file = given.clone().filter(|it| it.ends_with(".policy"));
-    invocation.add(Role::Alter, &file.unwrap_or_else(|| inside(given.as_deref(), ".policyc/main.policy")));
-}
-
-/// `-f` names the key to make, unless another flag only looks at it.
-fn ssh_keygen(invocation: &mut Invocation<'_>) {
-    if !invocation.has_any(&["-l", "-y", "-e", "-i", "-B", "-L", "-F", "-r", "-s", "-Y"]) {
-        invocation.values("-f").iter().for_each(|file| invocation.add(Role::Alter, file));
+    #[test]
+    fn the_table_names_every_handler_and_no_other() {
+        let first_names = table::programs().into_iter().map(|(names, _)| names.split('|').next().unwrap());
+        let named = first_names.flat_map(|name| table::lookup(name).unwrap().handlers.split_terminator(','));
+        assert_eq!(named.collect::<BTreeSet<_>>(), super::NAMES.iter().copied().collect());
     }
 }

@@ -89,8 +89,30 @@ pub(super) fn python_file(invocation: &mut Invocation<'_>) {
     }
 }
 
+/// `bun a.ts` runs the file.
+pub(super) fn bun(invocation: &mut Invocation<'_>) {
+    if invocation.subcommand.is_none() && !invocation.operands.is_empty() {
+        invocation.properties.add(Property::Interpreter);
+    }
+}
+
+/// The architecture may be left out before a flag.
+pub(super) fn setarch(invocation: &mut Invocation<'_>) {
+    if invocation.words.first().is_some_and(|word| word.text.starts_with('-')) {
+        invocation.read_as("linux64", invocation.words);
+    }
+}
+
+pub(super) fn mise(invocation: &mut Invocation<'_>) {
+    after_marker(invocation, "exec", &["--"]);
+}
+
+pub(super) fn nix(invocation: &mut Invocation<'_>) {
+    after_marker(invocation, "develop|shell", &["-c", "--command"]);
+}
+
 /// In these subcommands, all words after one of the markers are a command.
-pub(super) fn after_marker(invocation: &mut Invocation<'_>, subcommands: &str, markers: &[&str]) {
+fn after_marker(invocation: &mut Invocation<'_>, subcommands: &str, markers: &[&str]) {
     let command = invocation.words.iter().skip_while(|word| !markers.contains(&word.text.as_str())).skip(1);
     let command: Vec<_> = command.cloned().collect();
     if subcommands.split('|').any(|name| invocation.is(name)) && !command.is_empty() {
@@ -100,10 +122,6 @@ pub(super) fn after_marker(invocation: &mut Invocation<'_>, subcommands: &str, m
 
 /// These runners name a package, and run the program that it brings: `npx prisma@latest`.
 pub(super) fn package_names(invocation: &mut Invocation<'_>) {
-    if !matches!(invocation.program, "npx" | "bunx" | "pnpx" | "npm" | "pnpm" | "yarn" | "bun" | "uvx" | "uv" | "pipx")
-    {
-        return;
-    }
     for name in invocation.commands.iter_mut().filter_map(|command| command.first_mut()) {
         let package = name.text.rsplit('/').next().and_then(|last| last.split(['@', '=']).next()).unwrap_or_default();
         if package == "aws-cdk" {
@@ -131,8 +149,11 @@ pub(super) fn built_in_kubectl(invocation: &mut Invocation<'_>) {
     invocation.commands.extend(invocation.is("kubectl").then_some(command));
 }
 
-/// What follows `--` goes to ssh.
-pub(super) fn remote_command(invocation: &mut Invocation<'_>) {
+/// In `compute ssh`, what follows `--` goes to ssh.
+pub(super) fn gcloud(invocation: &mut Invocation<'_>) {
+    if !invocation.is("compute ssh") {
+        return;
+    }
     if let Some((_, words)) = invocation
         .words
         .iter()

@@ -1,35 +1,22 @@
 //! Code for the core programs and wrappers that have a syntax of their own.
 
-use super::{Arg, ExpandsTo, Invocation, Property, Role, find, sed, xargs};
+use super::{Arg, ExpandsTo, Invocation, Property, Role, xargs};
 use crate::model::{Flag, wild};
 
-pub(super) fn refine(invocation: &mut Invocation<'_>) {
-    match invocation.program {
-        "find" | "gfind" => find::refine(invocation),
-        "sed" | "gsed" => sed::refine(invocation),
-        "xargs" | "gxargs" => xargs::xargs(invocation),
-        "parallel" => xargs::parallel(invocation),
-        "dd" | "dcfldd" | "dc3dd" => dd(invocation),
-        // Before version 14 the value of `--engine` is optional.
-        "rg" => {
-            let is_flag = |value: &str| value.starts_with('-') || wild::is_wild(value);
-            let mut engines = invocation.flags.iter().filter(|flag| flag.name == "--engine");
-            invocation.may_hide_flag |= engines.any(|flag| flag.value.as_deref().is_some_and(is_flag));
-        }
-        "uniq" => uniq(invocation),
-        "kill" => kill(invocation),
-        "env" | "genv" => env(invocation),
-        "ssh" | "autossh" => ssh(invocation),
-        "tmux" => tmux(invocation),
-        "grep" | "egrep" | "fgrep" if invocation.value("-d") == Some("recurse") => {
-            invocation.properties.add(Property::Recursive)
-        }
-        "python" | "python3" | "python2" => python(invocation),
-        _ => {}
+/// Before version 14 the value of `--engine` is optional.
+pub(super) fn ripgrep(invocation: &mut Invocation<'_>) {
+    let is_flag = |value: &str| value.starts_with('-') || wild::is_wild(value);
+    let mut engines = invocation.flags.iter().filter(|flag| flag.name == "--engine");
+    invocation.may_hide_flag |= engines.any(|flag| flag.value.as_deref().is_some_and(is_flag));
+}
+
+pub(super) fn grep(invocation: &mut Invocation<'_>) {
+    if invocation.value("-d") == Some("recurse") {
+        invocation.properties.add(Property::Recursive);
     }
 }
 
-fn dd(invocation: &mut Invocation<'_>) {
+pub(super) fn dd(invocation: &mut Invocation<'_>) {
     for word in invocation.words {
         match word.text.split_once('=') {
             Some(("if", path)) => invocation.add(Role::Read, path),
@@ -40,7 +27,7 @@ fn dd(invocation: &mut Invocation<'_>) {
 }
 
 /// The second operand is written, and one word may give both.
-fn uniq(invocation: &mut Invocation<'_>) {
+pub(super) fn uniq(invocation: &mut Invocation<'_>) {
     let [input] = invocation.operands.as_slice() else { return };
     let Some(at) = invocation.words.iter().rposition(|word| word.text == *input) else { return };
     // BSD's takes no flags after an operand, so `uniq a -c` writes the file `-c`.
@@ -54,7 +41,7 @@ fn uniq(invocation: &mut Invocation<'_>) {
 }
 
 /// Only the first word with a dash is a signal. A later one is a process group.
-fn kill(invocation: &mut Invocation<'_>) {
+pub(super) fn kill(invocation: &mut Invocation<'_>) {
     invocation.flags.clear();
     let mut words = invocation.words.iter().map(|word| word.text.as_str()).peekable();
     let mut has_signal = false;
@@ -63,7 +50,7 @@ fn kill(invocation: &mut Invocation<'_>) {
             break;
         }
         let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
-        let spellings = super::flag_spellings("kill", name).unwrap_or_default();
+        let spellings = super::super::flag_spellings("kill", name).unwrap_or_default();
         let takes_value = matches!(name, "-s" | "-n" | "--signal" | "-q" | "--queue");
         let value = attached.or_else(|| words.next_if(|_| takes_value));
         invocation.flags.push(Flag { name: name.to_owned(), spellings, value: value.map(str::to_owned) });
@@ -73,7 +60,7 @@ fn kill(invocation: &mut Invocation<'_>) {
 }
 
 /// `env -S` splits its value into words, which `env` then reads as its own.
-fn env(invocation: &mut Invocation<'_>) {
+pub(super) fn env(invocation: &mut Invocation<'_>) {
     let Some(text) = invocation.value("-S") else { return };
     let split = xargs::split_words(text);
     if text.contains(['$', '\\', '#']) {
@@ -85,7 +72,7 @@ fn env(invocation: &mut Invocation<'_>) {
         .push([Arg::new("env")].into_iter().chain(split.into_iter().map(Arg::new)).chain(rest).collect());
 }
 
-fn ssh(invocation: &mut Invocation<'_>) {
+pub(super) fn ssh(invocation: &mut Invocation<'_>) {
     let options = invocation.flags.iter().filter(|flag| flag.name == "-o").filter_map(|flag| flag.value.clone());
     for option in options.collect::<Vec<_>>() {
         let Some((name, code)) = option.split_once(['=', ' ']) else { continue };
@@ -96,7 +83,7 @@ fn ssh(invocation: &mut Invocation<'_>) {
 }
 
 /// Keys that end in Enter are taken as a command for the shell in that window.
-fn tmux(invocation: &mut Invocation<'_>) {
+pub(super) fn tmux(invocation: &mut Invocation<'_>) {
     if invocation.subcommand.as_deref() == Some("send-keys") {
         let key = |word: &'_ String| match word.as_str() {
             "Enter" | "C-m" | "C-j" => "\n".to_owned(),
@@ -111,7 +98,7 @@ fn tmux(invocation: &mut Invocation<'_>) {
 }
 
 /// `python -m pip` is `pip`.
-fn python(invocation: &mut Invocation<'_>) {
+pub(super) fn python(invocation: &mut Invocation<'_>) {
     if let Some(module @ ("pip" | "pytest" | "twine" | "awscli" | "uv" | "poetry")) = invocation.value("-m") {
         let program = Arg::new(if module == "awscli" { "aws" } else { module });
         let words = invocation.words.iter().skip(invocation.words.len() - invocation.operands.len()).cloned();

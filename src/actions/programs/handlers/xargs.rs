@@ -1,9 +1,9 @@
 //! `xargs` and `parallel`: commands that are made from input.
 
 use super::{Arg, ExpandsTo, Invocation, Role};
-use crate::actions::bash::escapes::single_quoted;
 use crate::model::Flag;
 use crate::model::wild::{self, UNKNOWN_TEXT};
+use crate::text::quote::single_quoted;
 
 /// What filling in names may make. Past it, the remaining items count as one unknown item.
 const MAX_FILLED_BYTES: usize = 1 << 20;

@@ -1,0 +1,67 @@
+//! The shell's side of a program's targets: where paths lead, and what the files that it writes then hold.
+
+use super::Interpreter;
+use crate::actions::bash::limits::Limit;
+use crate::actions::bash::stream::{Stream, has_foreign_source};
+use crate::actions::programs::{Caller, Invocation, Property, Role, Use, remote_path};
+use crate::model::Path;
+use crate::model::wild::UNKNOWN_TEXT;
+
+impl Caller for Interpreter<'_> {
+    type Error = Limit;
+
+    fn path(&mut self, text: &str) -> Option<Path> {
+        Interpreter::path(self, text)
+    }
+
+    fn knows_folder(&mut self) -> bool {
+        self.folder().is_some()
+    }
+
+    fn is_folder(&self, path: &str) -> bool {
+        path == self.start.home || path == self.start.cwd
+    }
+
+    fn reopened(&mut self, path: Option<Path>) -> Option<Path> {
+        Interpreter::reopened(self, path)
+    }
+
+    fn note_written(&mut self, invocation: &Invocation<'_>, file: &Use) -> Result<(), Limit> {
+        // Whoever opens a named pipe gives it its text.
+        let makes_pipe = invocation.properties.has(Property::Pipe);
+        if file.role == Role::Alter && !makes_pipe {
+            return Ok(());
+        }
+        let Some(path) = self.path(&file.text) else { return Ok(()) };
+        let mut written = match &self.stdin {
+            Some(stdin) if invocation.properties.has(Property::CopiesInput) => Stream::clone(stdin),
+            _ => {
+                let sources = self.sources();
+                let is_edit = file.role != Role::Write && !makes_pipe && !has_foreign_source(&sources);
+                Stream { has_old_text: is_edit, sources, ..Stream::unknown() }
+            }
+        };
+        self.budget.spend(written.text.len())?;
+        written.sources.push(invocation.program.to_owned());
+        self.write_file(path.as_str(), written, invocation.properties.has(Property::Append))
+    }
+
+    fn note_copied(&mut self, invocation: &Invocation<'_>, source: Option<&Use>, copy: &str) -> Result<(), Limit> {
+        let Some(copy) = self.path(copy) else { return Ok(()) };
+        for version in self.copied_text(invocation, source)? {
+            self.write_file(copy.as_str(), version, false)?;
+        }
+        Ok(())
+    }
+}
+
+impl Interpreter<'_> {
+    fn copied_text(&mut self, invocation: &Invocation<'_>, source: Option<&Use>) -> Result<Vec<Stream>, Limit> {
+        let text = source.map_or(UNKNOWN_TEXT, |source| &source.text);
+        if invocation.properties.has(Property::Hosts) && remote_path(text).is_some() {
+            return Ok(vec![Stream { sources: vec![invocation.program.to_owned()], ..Stream::unknown() }]);
+        }
+        let versions = self.path(text).map(|path| self.versions(path.as_str())).transpose()?.unwrap_or_default();
+        Ok(if versions.is_empty() { vec![Stream { has_old_text: true, ..Stream::unknown() }] } else { versions })
+    }
+}

@@ -1,0 +1,222 @@
+//! The words of the table's notation. `table/README.md` says what each means.
+
+/// What a program does with an operand, or with a flag's value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) enum Role {
+    #[default]
+    Text,
+    Pattern,
+    Guess,
+    Read,
+    ReadAt,
+    Input,
+    Write,
+    Alter,
+    Edit,
+    Delete,
+    Move,
+    Link,
+    Into,
+    List,
+    Url,
+    Host,
+    Chdir,
+    Assign,
+    Command,
+    Code,
+    Script,
+    Inline,
+}
+
+impl Role {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "" | "text" => Self::Text,
+            "pattern" => Self::Pattern,
+            "guess" => Self::Guess,
+            "read" => Self::Read,
+            "@read" => Self::ReadAt,
+            "input" => Self::Input,
+            "write" => Self::Write,
+            "alter" => Self::Alter,
+            "edit" => Self::Edit,
+            "delete" => Self::Delete,
+            "move" => Self::Move,
+            "link" => Self::Link,
+            "into" => Self::Into,
+            "list" => Self::List,
+            "url" => Self::Url,
+            "host" => Self::Host,
+            "chdir" => Self::Chdir,
+            "assign" => Self::Assign,
+            "command" => Self::Command,
+            "code" => Self::Code,
+            "script" => Self::Script,
+            "inline" => Self::Inline,
+            _ => return None,
+        })
+    }
+}
+
+/// A way of working that a program has, or that a flag gives it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Property {
+    Recursive,
+    DryRun,
+    Inert,
+    InPlace,
+    Here,
+    OntoFile,
+    Hosts,
+    Patch,
+    Ordered,
+    Stop,
+    Exact,
+    SingleDash,
+    Plus,
+    Global,
+    Assignments,
+    Remote,
+    ClearEnv,
+    Shell,
+    Interpreter,
+    Quiet,
+    Filter,
+    Lists,
+    Rewrites,
+    Sensitive,
+    Wrapper,
+    Unpacks,
+    Modules,
+    Repeats,
+    Pipe,
+    CopiesInput,
+    Append,
+    SlashContents,
+    ReplacesLinks,
+    OptionAhead,
+    ShortOptionAhead,
+    ValuesAhead,
+    Helpers,
+    Foreign,
+    Partial,
+}
+
+impl Property {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "recursive" => Self::Recursive,
+            "dry-run" => Self::DryRun,
+            "inert" => Self::Inert,
+            "in-place" => Self::InPlace,
+            "here" => Self::Here,
+            "onto-file" => Self::OntoFile,
+            "hosts" => Self::Hosts,
+            "patch" => Self::Patch,
+            "ordered" => Self::Ordered,
+            "stop" => Self::Stop,
+            "exact" => Self::Exact,
+            "single-dash" => Self::SingleDash,
+            "plus" => Self::Plus,
+            "global" => Self::Global,
+            "assignments" => Self::Assignments,
+            "remote" => Self::Remote,
+            "clear-env" => Self::ClearEnv,
+            "shell" => Self::Shell,
+            "interpreter" => Self::Interpreter,
+            "quiet" => Self::Quiet,
+            "filter" => Self::Filter,
+            "lists" => Self::Lists,
+            "rewrites" => Self::Rewrites,
+            "sensitive" => Self::Sensitive,
+            "wrapper" => Self::Wrapper,
+            "unpacks" => Self::Unpacks,
+            "modules" => Self::Modules,
+            "repeats" => Self::Repeats,
+            "pipe" => Self::Pipe,
+            "copies-input" => Self::CopiesInput,
+            "append" => Self::Append,
+            "slash-contents" => Self::SlashContents,
+            "replaces-links" => Self::ReplacesLinks,
+            "option-ahead" => Self::OptionAhead,
+            "short-option-ahead" => Self::ShortOptionAhead,
+            "values-ahead" => Self::ValuesAhead,
+            "helpers" => Self::Helpers,
+            "foreign" => Self::Foreign,
+            "partial" => Self::Partial,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Properties(u64);
+
+impl Properties {
+    pub fn has(self, one: Property) -> bool {
+        self.0 & (1 << one as u64) != 0
+    }
+
+    pub fn add(&mut self, one: Property) {
+        self.0 |= 1 << one as u64;
+    }
+
+    pub fn add_all(&mut self, others: Self) {
+        self.0 |= others.0;
+    }
+}
+
+/// What a program prints, where its words tell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) enum Output {
+    #[default]
+    Unknown,
+    Basename,
+    Count,
+    Date,
+    Dirname,
+    Echo,
+    Files,
+    Folder,
+    Git,
+    Input,
+    Location,
+    Ls,
+    Name,
+    Numbers,
+    Printf,
+    Readlink,
+    Realpath,
+    Sequence,
+    TemporaryName,
+    Which,
+    Yes,
+}
+
+impl Output {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "basename" => Self::Basename,
+            "count" => Self::Count,
+            "date" => Self::Date,
+            "dirname" => Self::Dirname,
+            "echo" => Self::Echo,
+            "files" => Self::Files,
+            "folder" => Self::Folder,
+            "git" => Self::Git,
+            "input" => Self::Input,
+            "location" => Self::Location,
+            "ls" => Self::Ls,
+            "name" => Self::Name,
+            "numbers" => Self::Numbers,
+            "printf" => Self::Printf,
+            "readlink" => Self::Readlink,
+            "realpath" => Self::Realpath,
+            "sequence" => Self::Sequence,
+            "temporary-name" => Self::TemporaryName,
+            "which" => Self::Which,
+            "yes" => Self::Yes,
+            _ => return None,
+        })
+    }
+}
