@@ -32,6 +32,30 @@ pub(super) struct Args {
     deadline: u32,
 }
 
+impl Args {
+    /// Reads the usual lines of an installed hook without clap, whose set-up takes a tenth of a hook's time.
+    /// `None` for any other command line.
+    pub fn if_usual(command_line: &[OsString]) -> Option<Self> {
+        let [_, subcommand, host, flags @ ..] = command_line else { return None };
+        let (pairs, []) = flags.as_chunks() else { return None };
+        let host = Host::ALL.into_iter().find(|known| subcommand == "hook" && host == known.name())?;
+        let mut args = Self { host, engine: EngineArgs::default(), project: None, deadline: DEADLINE_SECONDS };
+        for [flag, value] in pairs {
+            let value = value.to_str().filter(|value| !value.is_empty() && !value.starts_with('-'))?;
+            let is_repeated = match flag.to_str()? {
+                "-p" | "--policy" => args.engine.policy.replace(value.parse().ok()?).is_some(),
+                "--project" => args.project.replace(value.into()).is_some(),
+                "--state" => args.engine.state.replace(value.into()).is_some(),
+                _ => return None,
+            };
+            if is_repeated {
+                return None;
+            }
+        }
+        Some(args)
+    }
+}
+
 /// What has arrived, for the thread that keeps the deadline: the first read, and then all of it.
 static START: OnceLock<Vec<u8>> = OnceLock::new();
 static PAYLOAD: OnceLock<Vec<u8>> = OnceLock::new();

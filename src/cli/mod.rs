@@ -113,8 +113,8 @@ impl From<io::Error> for Failure {
 /// Runs the `policyc` program with this process's arguments.
 pub fn run() -> ExitCode {
     let command_line: Vec<OsString> = std::env::args_os().collect();
-    let outcome = match Cli::try_parse_from(&command_line) {
-        Ok(cli) => dispatch(cli.command),
+    let outcome = match parse(&command_line) {
+        Ok(command) => dispatch(command),
         Err(error) if error.use_stderr() && command_line.get(1).is_some_and(|word| word == "hook") => {
             hook::refuse(&command_line, &error.to_string())
         }
@@ -124,6 +124,13 @@ pub fn run() -> ExitCode {
         }
     };
     ExitCode::from(outcome.unwrap_or_else(report).0)
+}
+
+fn parse(command_line: &[OsString]) -> Result<Command, clap::Error> {
+    match hook::Args::if_usual(command_line) {
+        Some(args) => Ok(Command::Hook(args)),
+        None => Cli::try_parse_from(command_line).map(|cli| cli.command),
+    }
 }
 
 fn dispatch(command: Command) -> Result<Exit, Failure> {
@@ -163,4 +170,30 @@ fn report(failure: Failure) -> Exit {
     // With stderr gone, the exit code is all that is left to say it.
     let _ = writeln!(io::stderr(), "error: {}", lines.join("\n"));
     exit
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_cut_for_hooks_reads_what_clap_reads() {
+        let words =
+            ["-p", "--policy", "--project", "--state", "--shadow", "--seed", "--", "-", "", ".", "std.git", "7"];
+        let (mut random, mut short_cuts) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..3000 {
+            let start = [
+                "policyc",
+                ["hook", "hook", "mcp"][random.usize(..3)],
+                ["codex", "hermes", "Codex"][random.usize(..3)],
+            ];
+            let flags: Vec<_> = (0..random.usize(..5)).map(|_| words[random.usize(..words.len())]).collect();
+            let line: Vec<OsString> = start.iter().chain(&flags).map(Into::into).collect();
+            let Some(args) = hook::Args::if_usual(&line) else { continue };
+            let by_clap = Cli::try_parse_from(&line).unwrap().command;
+            assert_eq!(format!("{:?}", Command::Hook(args)), format!("{by_clap:?}"));
+            short_cuts += usize::from(!flags.is_empty());
+        }
+        assert!(short_cuts > 20, "{short_cuts}");
+    }
 }
