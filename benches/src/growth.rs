@@ -29,9 +29,11 @@ pub fn run(bench: &Bench) -> Result<()> {
     let (one, many) = (bench.write("one.jsonl", call)?, bench.write("many.jsonl", call.repeat(1 + CALLS))?);
     for files in [200, 2_000] {
         for i in 0..files {
-            bench.write(&format!("part{i}.policy"), rule(i))?;
+            bench.write(&format!("part{i}.policy"), rule(10 * i))?;
         }
         bench.write("parts.policy", (0..files).map(|i| format!("use \"part{i}.policy\"\n")).collect::<String>())?;
+        // A file younger than this is hashed on each call.
+        std::thread::sleep(std::time::Duration::from_secs(4));
         let args = ["eval", "-p", "parts.policy"];
         let start = seconds(&args, &one)?;
         println!("eval: {files} files {:.3} ms a call", (seconds(&args, &many)? - start) * 1e3 / CALLS as f64);
@@ -41,7 +43,8 @@ pub fn run(bench: &Bench) -> Result<()> {
 
 fn rule(i: usize) -> String {
     let effect = if i.is_multiple_of(3) { "approve" } else { "block" };
-    format!("rule r{i}: when program == \"prog{i}\" and flags has \"--flag{i}\" then {effect}\n")
+    let total = if i % 10 == 9 { format!(" and count(program == \"prog{i}\" within 1m) > 0") } else { String::new() };
+    format!("rule r{i}: when program == \"prog{i}\" and flags has \"--flag{i}\"{total} then {effect}\n")
 }
 
 fn block(i: usize) -> String {

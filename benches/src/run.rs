@@ -2,6 +2,7 @@
 
 mod bench;
 mod fleet;
+mod growth;
 mod history;
 mod hook;
 mod limits;
@@ -17,13 +18,14 @@ use bench::Bench;
 
 type Benchmark = fn(&Bench) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 7] = [
+const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("hook", hook::run),
     ("traffic", traffic::run),
     ("rules", rules::run),
     ("history", history::run),
     ("fleet", fleet::run),
     ("lint", lint::run),
+    ("growth", growth::run),
     ("limits", limits::run),
 ];
 

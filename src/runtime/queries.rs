@@ -61,14 +61,20 @@ pub(crate) struct ActiveQuery {
 }
 
 impl ActiveQuery {
+    #[cfg(any(test, feature = "fuzzing"))]
     pub fn all(layers: &[Arc<Layer>]) -> Vec<Self> {
+        Self::among(layers, None)
+    }
+
+    /// With `only`, which needs there to be one layer, just those of its queries.
+    pub fn among(layers: &[Arc<Layer>], only: Option<&[Query]>) -> Vec<Self> {
         let mut all = Vec::new();
         for (layer, loaded) in layers.iter().enumerate().filter_map(|(at, it)| Some((at, it.loaded.as_ref().ok()?))) {
             let policy = &loaded.policy;
             let mut digests = HashMap::default();
             let args = policy.summary.tools.iter().flat_map(|tool| tool.args.iter().map(|arg| (&tool.name, arg)));
             let args: Vec<_> = args.filter(|(_, arg)| gives_actions(&arg.ty)).collect();
-            for query in &policy.summary.queries {
+            for query in only.unwrap_or(&policy.summary.queries) {
                 let conds = || [query.cond].into_iter().chain(query.since);
                 let parts: Vec<_> = conds().map(|id| digest(policy, id, &mut digests)).collect();
                 let reads =

@@ -76,14 +76,39 @@ impl<'a> BlockRunner<'a> {
     }
 
     /// Each with the index of its step.
+    ///
+    /// Keeping every total would cost each step as much as the policy is large. So the block starts with
+    /// none, and runs again with those that its rules asked for until it asks for no other.
     fn failures(
         &self,
         block: &TestBlock,
         detail: impl Fn(usize) -> Option<Detail>,
-        mut coverage: Option<&mut Coverage>,
+        coverage: Option<&mut Coverage>,
     ) -> Vec<(usize, Mismatch)> {
-        let layers = Layers::fixed([(LayerKind::Chosen, self.loaded.clone())]);
-        let mut engine = Engine::with(layers, Box::new(TestEnvironment), Options::default()).seeded(self.seed);
+        let mut kept = HashSet::default();
+        loop {
+            let layers = Layers::fixed([(LayerKind::Chosen, self.loaded.clone())]);
+            let mut engine = Engine::with(layers, Box::new(TestEnvironment), Options::default())
+                .seeded(self.seed)
+                .keeping_only(kept.iter().cloned().collect());
+            let mut covered = Coverage::default();
+            let failures = self.run_steps(&mut engine, block, &detail, &mut covered);
+            let missed = engine.missed_queries();
+            if missed.is_empty() {
+                coverage.into_iter().for_each(|coverage| coverage.add(&covered));
+                return failures;
+            }
+            kept.extend(missed);
+        }
+    }
+
+    fn run_steps(
+        &self,
+        engine: &mut Engine,
+        block: &TestBlock,
+        detail: impl Fn(usize) -> Option<Detail>,
+        coverage: &mut Coverage,
+    ) -> Vec<(usize, Mismatch)> {
         let mut clock = TEST_TIME;
         let mut failures = Vec::new();
         for (index, step) in block.steps.iter().enumerate() {
@@ -94,8 +119,8 @@ impl<'a> BlockRunner<'a> {
                 }
                 TestStep::Call { call, returns, expect, span } => {
                     let decide = |call: &Call| {
-                        let traced = Traced::decide(&mut engine, call, detail(index));
-                        coverage.iter_mut().for_each(|coverage| coverage.record(&traced.actions));
+                        let traced = Traced::decide(engine, call, detail(index));
+                        coverage.record(&traced.actions);
                         traced
                     };
                     let traced = match completed(call, index, clock) {

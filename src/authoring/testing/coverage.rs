@@ -31,6 +31,10 @@ impl Coverage {
         }
     }
 
+    pub(super) fn add(&mut self, other: &Self) {
+        self.0.extend(&other.0);
+    }
+
     /// Every clause of the policy's written rules, and whether it was exercised.
     pub fn clauses<'a>(&'a self, policy: &'a ir::Policy) -> impl Iterator<Item = (usize, Clause, bool)> + 'a {
         let written = policy.rules.iter().enumerate().filter(|(_, rule)| !rule.only_raises);

@@ -87,6 +87,15 @@ impl Engine {
         Self::with(layers, Box::new(TestEnvironment), Options::default())
     }
 
+    /// See [`history::Store::keeping_only`].
+    pub fn keeping_only(self, queries: Vec<ir::Query>) -> Self {
+        Self { history: history::Store::keeping_only(queries), ..self }
+    }
+
+    pub fn missed_queries(&self) -> Vec<ir::Query> {
+        self.history.missed()
+    }
+
     pub fn seeded(self, seed: u64) -> Self {
         Self { options: Options { seed, ..self.options }, ..self }
     }

@@ -26,6 +26,7 @@ mod tests;
 mod totals;
 mod transaction;
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -41,6 +42,7 @@ pub(crate) use transaction::{Recorded, Transaction};
 use super::fleet::{Exchange, Server, Settings};
 use super::queries::ActiveQuery;
 use super::{StateFolder, complain};
+use crate::compiler::ir::Query;
 use crate::model::CallContext;
 use crate::runtime::layers::Layer;
 
@@ -49,6 +51,10 @@ pub(crate) struct Store {
     /// The layers of the last call, and their queries.
     layers: Vec<Arc<Layer>>,
     queries: Vec<ActiveQuery>,
+    /// If set, no other total is kept.
+    only: Option<Vec<Query>>,
+    /// The queries that rules asked for in vain.
+    missed: RefCell<Vec<Query>>,
 }
 
 enum Backing {
@@ -78,14 +84,24 @@ impl Store {
     }
 
     fn new(backing: Backing) -> Self {
-        Self { backing, layers: Vec::new(), queries: Vec::new() }
+        Self { backing, layers: Vec::new(), queries: Vec::new(), only: None, missed: RefCell::default() }
+    }
+
+    /// Keeps just these totals of a fixed policy, so that a call costs nothing for the others.
+    pub fn keeping_only(queries: Vec<Query>) -> Self {
+        Self { only: Some(queries), ..Self::in_memory() }
+    }
+
+    /// The totals that were asked for and not kept. If there are any, decisions may be wrong.
+    pub fn missed(&self) -> Vec<Query> {
+        self.missed.take()
     }
 
     /// Starts a call's dealings with history. What it comes to lock stays locked until it is dropped.
     pub fn begin(&mut self, layers: &[Arc<Layer>], context: &CallContext<'_>) -> Result<Transaction<'_>, String> {
         if !self.layers.iter().map(Arc::as_ptr).eq(layers.iter().map(Arc::as_ptr)) {
             self.layers = layers.to_vec();
-            self.queries = ActiveQuery::all(layers);
+            self.queries = ActiveQuery::among(layers, self.only.as_deref());
         }
         let now = context.now.as_microsecond();
         let terms = |across_fleet: bool| Terms {
@@ -114,7 +130,7 @@ impl Store {
                 (Location::Disk(folder.join(format!("{name:032x}"))), fleet)
             }
         };
-        Ok(Transaction::new(LazyCursor::new(session, session_terms), fleet, &self.queries, context))
+        Ok(Transaction::new(LazyCursor::new(session, session_terms), fleet, &self.queries, &self.missed, context))
     }
 
     /// Says which windows are in use, and removes a few idle sessions if some are due. It waits for no lock.
@@ -152,12 +168,12 @@ pub(super) fn fuzz(bytes: &[u8]) {
     let sealed_head = storage::checksummed(&head);
     let call = crate::Call::terminal("a").id("1");
     let Ok(context) = CallContext::new(&call, &TestEnvironment, 0) else { return };
-    let queries = ActiveQuery::all(&layers);
+    let (queries, missed) = (ActiveQuery::all(&layers), RefCell::default());
     for parts in [[events::framed(&log), index.clone(), sealed_head], [log, index, head]] {
         let mut stored = memory::Stored::holding(parts);
         let terms = Terms { queries: queries.iter().collect(), now: 0 };
         let session = LazyCursor::new(Location::Memory(&mut stored), terms);
-        let mut transaction = Transaction::new(session, None, &queries, &context);
+        let mut transaction = Transaction::new(session, None, &queries, &missed, &context);
         for loaded in layers.iter().filter_map(|layer| layer.loaded.as_ref().ok()) {
             loaded.policy.summary.queries.iter().for_each(|query| drop(transaction.earlier(&loaded.policy, query)));
         }

@@ -40,6 +40,7 @@ pub(crate) struct Transaction<'a> {
     session: LazyCursor<'a>,
     fleet: Option<Fleet<'a>>,
     queries: &'a [ActiveQuery],
+    missed: &'a RefCell<Vec<Query>>,
     attempt: Attempt,
     has_read_session: Cell<bool>,
     has_read_fleet: Cell<bool>,
@@ -54,6 +55,7 @@ impl<'a> Transaction<'a> {
         session: LazyCursor<'a>,
         fleet: Option<Fleet<'a>>,
         queries: &'a [ActiveQuery],
+        missed: &'a RefCell<Vec<Query>>,
         context: &CallContext<'_>,
     ) -> Self {
         let outcome = context.call.outcome.as_ref().map(Outcome::succeeded);
@@ -61,6 +63,7 @@ impl<'a> Transaction<'a> {
             session,
             fleet,
             queries,
+            missed,
             attempt: Attempt { identity: PriorAttempt::identify(context), outcome },
             has_read_session: Cell::default(),
             has_read_fleet: Cell::default(),
@@ -266,7 +269,10 @@ fn token(session: &mut Cursor<'_>) -> Result<u64, String> {
 
 impl History for Transaction<'_> {
     fn earlier(&self, policy: &Compiled, query: &Query) -> Result<Total, String> {
-        let active = self.active(policy, query).ok_or("the query is not in force")?;
+        let Some(active) = self.active(policy, query) else {
+            self.missed.borrow_mut().push(query.clone());
+            return Err("the query is not in force".into());
+        };
         let fleet = self.fleet.as_ref().filter(|_| query.across_fleet);
         if query.across_fleet { &self.has_read_fleet } else { &self.has_read_session }.set(true);
         let reading = match fleet {
