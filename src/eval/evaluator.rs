@@ -13,7 +13,7 @@ use crate::compiler::ir::show::Lookup;
 use crate::compiler::ir::{Atom, Cond, CondId, Number, Relation, Test};
 use crate::compiler::tree::Compiled;
 use crate::model::portable::Source;
-use crate::model::{Action, CallContext, Field, FieldName, Scope, Type};
+use crate::model::{Action, CallContext, Field, FieldName, Type, field};
 
 /// Most calls need no more, and then remembering a truth costs more than finding it again.
 const FEW_EVALUATIONS: u64 = 200;
@@ -40,16 +40,10 @@ pub(super) enum MemoScope {
 
 impl MemoScope {
     pub fn of(root: FieldName) -> Self {
-        match root {
-            _ if root.info().scope == Scope::Call => Self::Call,
-            FieldName::Succeeded => Self::Call,
-            FieldName::Cmd | FieldName::Program | FieldName::Subcommand | FieldName::Flags | FieldName::Operands => {
-                Self::Command
-            }
-            FieldName::Flag | FieldName::Vars | FieldName::Exports | FieldName::Stdin | FieldName::Branch => {
-                Self::Command
-            }
-            _ => Self::Action,
+        match root.info().source {
+            field::Source::Call | field::Source::Extras | field::Source::Outcome | field::Source::Clock => Self::Call,
+            field::Source::Command => Self::Command,
+            field::Source::Action => Self::Action,
         }
     }
 }

@@ -21,3 +21,5 @@ pub(crate) use judge::{Candidates, LayerDecision, RuleMatch};
 pub(crate) use redact::{Redaction, redact, replaced};
 pub(crate) use rewrite::rewrite;
 pub(crate) use truth::{Doubt, Truth};
+#[cfg(test)]
+pub(crate) use value::Value;

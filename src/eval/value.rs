@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use serde_json::Value as Json;
 
 use crate::compiler::ir::date;
-use crate::model::{Access, Action, Branch, CallContext, Command, Embedded, Field, FieldName, Flag, Key, Target, wild};
+use crate::model::{Action, Branch, CallContext, Command, Embedded, Field, FieldName, Flag, Key, Target, wild};
 use crate::text::shortened;
 
 #[derive(Debug, Clone)]
-pub(super) enum Value<'a> {
+pub(crate) enum Value<'a> {
     /// The action has no such field.
     Absent,
     /// The call has no such argument, context or variable.
@@ -46,8 +46,8 @@ impl<'a> Value<'a> {
         let of_shell = |words: &'a [String]| {
             if words.is_empty() && action.command.is_none() { Self::Absent } else { Self::Words(words) }
         };
-        let target = |wanted: &[Access]| match &action.target {
-            Target::Path(access, path) if wanted.contains(access) => {
+        let target = || match &action.target {
+            Target::Path(access, path) if field.root.info().presence.accesses().contains(access) => {
                 path.as_ref().map_or(Self::Unknown, |path| Self::path(path.as_str(), action.recursive))
             }
             _ => Self::Absent,
@@ -96,10 +96,7 @@ impl<'a> Value<'a> {
                     Branch::Named(branch) => Self::Text(branch.into()),
                 },
             },
-            (FieldName::Reads, _) => target(&[Access::Read]),
-            (FieldName::Writes, _) => target(&[Access::Write, Access::Delete]),
-            (FieldName::Deletes, _) => target(&[Access::Delete]),
-            (FieldName::Path, _) => target(&[Access::Read, Access::Write, Access::Delete]),
+            (FieldName::Reads | FieldName::Writes | FieldName::Deletes | FieldName::Path, _) => target(),
             (FieldName::Url, Target::Url(url)) => Self::marked(&url.text),
             (FieldName::Domain, Target::Url(url)) => url.domain.as_deref().map_or(Self::Unknown, Self::marked),
             (FieldName::Url | FieldName::Domain, _) => Self::Absent,

@@ -5,6 +5,7 @@ use super::value::Value;
 use super::{Evaluator, compare};
 use crate::compiler::ir::{Phase, literals};
 use crate::compiler::tree::{Edges, GRAM_BYTES, NodeId, Probe, ProbeKind, RuleId, Switch, Tree, key};
+use crate::model::field::Indexed;
 use crate::model::path::is_under;
 use crate::model::{Action, Anchor, CallContext, FieldName, wild};
 
@@ -58,10 +59,10 @@ impl<'a> Walker<'a> {
         remembered(MemoScope::of(field.root), &|out| {
             probe(&evaluator.value(field), field.root, *kind, edges, context, out)
         });
-        if field.root == FieldName::Cmd {
+        if field.root.info().indexed == Indexed::WithTyped {
             let typed = evaluator.actions.typed.iter().map(|text| Value::Text(text.as_ref().into()));
             remembered(MemoScope::Call, &|out| {
-                typed.clone().for_each(|text| probe(&text, FieldName::Cmd, *kind, edges, context, out))
+                typed.clone().for_each(|text| probe(&text, field.root, *kind, edges, context, out))
             });
         }
         for other in evaluator.other_values(field) {
@@ -109,7 +110,9 @@ fn probe(
             parents.chain([&**domain]).for_each(|parent| find(key::text(parent)));
         }
         // A result may be JSON in text, whose escapes would hide a gram.
-        (ProbeKind::Grams, Value::Text(text)) if root != FieldName::Result => grams(&literals::fold(text), edges, out),
+        (ProbeKind::Grams, Value::Text(text)) if root.info().indexed != Indexed::WithoutGrams => {
+            grams(&literals::fold(text), edges, out)
+        }
         _ => out.extend(edges.all().map(|(_, child)| child)),
     }
 }

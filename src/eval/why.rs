@@ -9,6 +9,7 @@ use super::{Evaluator, Truth};
 use crate::compiler::ir::show::{self, Lookup};
 use crate::compiler::ir::{Atom, Cond, CondId, Rule, Verdict};
 use crate::compiler::tree::RuleId;
+use crate::model::field::Shown;
 use crate::model::{Access, Action, Call, Scope, Target, Type, wild};
 use crate::text::shortened;
 
@@ -183,15 +184,13 @@ impl Evaluator<'_> {
         })
     }
 
-    /// What a comparison found, in brackets. A result is never shown, since it may be withheld,
-    /// and nor is a variable, since it may be a secret.
+    /// What a comparison found, in brackets.
     fn actual(&mut self, id: CondId) -> String {
-        use crate::model::FieldName::{Cmd, Env, Result};
         match self.policy.cond(id) {
             Some(Cond::Atom(Atom::Test { field, .. } | Atom::Fields { left: field, .. })) => match self.value(field) {
                 Value::Absent | Value::Missing => format!(" (no {field})"),
                 Value::Bool(_) => String::new(),
-                _ if matches!(field.root, Cmd | Env | Result) => String::new(),
+                _ if field.root.info().shown != Shown::Freely => String::new(),
                 value @ Value::Text(_) if field.root.info().ty == Type::Json => {
                     format!(" ({field} is {})", show::quoted(&value.shown()))
                 }

@@ -4,7 +4,7 @@ pub(crate) mod abilities;
 mod action;
 mod context;
 pub(crate) mod embedded;
-mod field;
+pub(crate) mod field;
 pub(crate) mod glob;
 pub(crate) mod json;
 pub(crate) mod patch;

@@ -12,6 +12,7 @@ use crate::compiler::ir::show::Lookup;
 use crate::compiler::ir::{Cond, CondId, Query};
 use crate::compiler::tree::Compiled;
 use crate::eval::history::{Aggregate, Contribution, Gaps, Total, fields_read};
+use crate::model::field::Source;
 use crate::model::{Action, Call, CallContext, Field, FieldName, Outcome};
 use crate::runtime::Snapshot;
 use crate::runtime::layers::{Layer, Loaded};
@@ -77,15 +78,14 @@ impl ActiveQuery {
             for query in only.unwrap_or(&policy.summary.queries) {
                 let conds = || [query.cond].into_iter().chain(query.since);
                 let parts: Vec<_> = conds().map(|id| digest(policy, id, &mut digests)).collect();
-                let reads =
-                    |roots: &[FieldName]| fields_read(policy, conds()).iter().any(|it| roots.contains(&it.root));
+                let fields = fields_read(policy, conds());
                 all.push(Self {
                     layer,
                     loaded: loaded.clone(),
                     query: query.clone(),
                     key: digest_of(&(parts, &query.sum, &args)),
-                    reads_success: reads(&[FieldName::Succeeded]),
-                    reads_extras: reads(&[FieldName::Context, FieldName::Env, FieldName::Agent]),
+                    reads_success: fields.iter().any(|field| field.root == FieldName::Succeeded),
+                    reads_extras: fields.iter().any(|field| field.root.info().source == Source::Extras),
                 });
             }
         }

@@ -16,7 +16,8 @@ use crate::compiler::ir::{Phase, Query, Rule, Verdict};
 use crate::compiler::tree::{Compiled, RuleId};
 use crate::eval::history::{NoHistory, Total, fields_read};
 use crate::eval::{Decision, Evaluator, History, Truth};
-use crate::model::{Action, CallContext, Field, FieldName, Scope, Target};
+use crate::model::field::Recorded;
+use crate::model::{Action, CallContext, Field, FieldName, Target};
 use crate::runtime::Snapshot;
 use crate::runtime::audit::{Approval, Approvals, LayerVerdict, Record};
 use crate::runtime::history::{self, Transaction};
@@ -257,8 +258,12 @@ fn decides(rule: &Rule) -> bool {
     !rule.is_shadow && rule.effect.verdict().is_some()
 }
 
+/// Whether a record that has its actions can still lack the field.
 fn may_be_unrecorded(root: FieldName) -> bool {
-    root.info().scope == Scope::Call || root == FieldName::Branch
+    match root.info().recorded {
+        Recorded::Verbatim | Recorded::ByArgument | Recorded::IfRead(_) | Recorded::Never => true,
+        Recorded::Derived | Recorded::Later => false,
+    }
 }
 
 fn ruled(layer: &LayerVerdict) -> Ruled {

@@ -210,7 +210,7 @@ impl TrialEngine {
 }
 
 /// With all that a test fills in.
-fn completed(call: &Call, step: usize) -> Option<Call> {
+pub(super) fn completed(call: &Call, step: usize) -> Option<Call> {
     let mut call = with_home(call.clone()).id(step.to_string());
     call.session.get_or_insert_with(|| "test".to_owned());
     call.time.get_or_insert(TEST_TIME);

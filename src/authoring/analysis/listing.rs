@@ -13,6 +13,7 @@ use crate::authoring::analysis::example::{Example, TrialEngine, value_in, writte
 use crate::compiler::ir::{
     Atom, Compare, Cond, CondId, Conds, Effect, Limit, Literal, Phase, Policy, Query, Rule, Test, Verdict, Waiver,
 };
+use crate::model::field::Source;
 use crate::model::{Call, Field, FieldName};
 
 /// Up to this many rules with a total or a range, the whole policy is quick enough.
@@ -234,8 +235,7 @@ fn quick_conds(conds: &[Cond]) -> Vec<bool> {
         is_quick.push(match cond {
             Cond::Atom(Atom::Total { .. } | Atom::Chance { .. }) => false,
             Cond::Atom(atom) => {
-                let changes =
-                    |field: &Field| matches!(field.root, FieldName::Result | FieldName::Succeeded | FieldName::Date);
+                let changes = |field: &Field| matches!(field.root.info().source, Source::Outcome | Source::Clock);
                 range(cond).is_none() && !atom.fields().any(changes)
             }
             Cond::Not(inner) => of(inner),

@@ -7,6 +7,8 @@
 
 pub(crate) mod diff;
 mod example;
+#[cfg(test)]
+mod field_tests;
 pub(crate) mod lints;
 mod listing;
 mod logic;

@@ -12,12 +12,14 @@ use crate::compiler::diag::Source;
 use crate::compiler::ir::{Phase, Policy, Verdict, date};
 use crate::compiler::{self, Origin, Trust};
 use crate::eval::{RuleMatch, Truth};
-use crate::model::Call;
+use crate::model::{Call, Outcome};
 use crate::runtime::engine::TEST_TIME;
 use crate::sys::Disk;
 
 /// Comparisons, one a line, in families that can contradict or imply each other.
 const ATOMS: &str = include_str!("property_atoms.txt");
+/// The same for what only `after` rules can read.
+const AFTER_ATOMS: &str = include_str!("property_after_atoms.txt");
 /// Shell texts, one a line.
 const COMMANDS: &str = include_str!("property_commands.txt");
 const TOOLS: &str = "tool mover { from?: read, to?: write, old?: [delete], site?: url } tool runner { code: shell }";
@@ -31,7 +33,7 @@ fn today() -> i32 {
     date::of(TEST_TIME)
 }
 
-fn world() -> Vec<Example> {
+pub(super) fn world() -> Vec<Example> {
     let mut calls: Vec<_> = COMMANDS.lines().map(Call::terminal).collect();
     for path in ["/a/b", "/a", "~/a/b.c", "notes", "/"] {
         calls.extend(["read_file", "write_file", "search_files"].map(|tool| Call::new(tool, json!({ "path": path }))));
@@ -83,12 +85,15 @@ fn world() -> Vec<Example> {
     calls.push(Call::new("t", Value::Null));
     let mut random = Rng::with_seed(2);
     let mut examples = Vec::new();
-    for call in &calls {
+    for (place, call) in calls.iter().enumerate() {
         let mut other = call.clone().env("E", random.choice(["1", " Yes", "0", "", "a"]).unwrap());
         other = other.env("HOME", random.choice(["/a", "/home/dev", "/home/dev/project", "/"]).unwrap());
         other.time =
             Some(date::noon(date::parse(random.choice(["2029-12-31", "2030-01-01", "2030-01-02"]).unwrap()).unwrap()));
         other.branch = random.choice([None, Some("main".to_owned())]).unwrap();
+        let name = |every: usize| ["a", "b"].get(place % every).map(|name| (*name).to_owned());
+        (other.agent, other.user, other.context) = (name(3), name(5), json!({ "c": values[place % values.len()] }));
+        other.session = name(17);
         let earlier = (0..random.usize(..3))
             .map(|_| Call { time: other.time, ..random.choice(&calls).unwrap().clone() })
             .collect();
@@ -97,17 +102,47 @@ fn world() -> Vec<Example> {
     examples
 }
 
-/// Each real action gives every comparison a value. No lemma or axiom may rule those values out.
+/// Calls that have been made, with their results.
+pub(super) fn finished_calls() -> Vec<Example> {
+    let results = json!([null, "", "a", "ab", "no", 0, 5, true, false, [], ["ab"], {"k": "ab"}, {"k": 5}, {"error": "e"},
+        "{\"k\": \"ab\"}", "{\"k\": \"\\u0061b\"}", "{\"k\": 5}", "{\"k\":"]);
+    let finished = |result: &Value| Call { outcome: Some(Outcome::new(result.clone(), None)), ..Call::terminal("ls") };
+    results.as_array().unwrap().iter().map(|result| finished(result).into()).collect()
+}
+
+fn atoms(phase: Phase) -> Vec<&'static str> {
+    let text = if phase == Phase::Before { ATOMS } else { AFTER_ATOMS };
+    text.lines().filter(|atom| !atom.is_empty()).collect()
+}
+
+/// A rule for each comparison of the corpus.
+pub(super) fn corpus(phase: Phase) -> Policy {
+    let word = if phase == Phase::Before { "when" } else { "after" };
+    let rule = |(place, atom)| format!("rule r{place}: {word} {atom} then warn \"w\"\n");
+    compiled(&atoms(phase).into_iter().enumerate().map(rule).collect::<String>()).unwrap().0
+}
+
 #[test]
 fn no_real_action_is_proved_impossible() {
-    let text: String =
-        ATOMS.lines().filter(|atom| !atom.is_empty()).map(|atom| format!("when {atom} then warn \"w\"\n")).collect();
-    let (policy, _) = compiled(&text).unwrap();
+    let actions = possible_actions(Phase::Before, &world());
+    assert!(actions > 200, "only {actions} actions");
+}
+
+#[test]
+fn no_real_result_is_proved_impossible() {
+    let calls = finished_calls();
+    assert_eq!(possible_actions(Phase::After, &calls), calls.len());
+}
+
+/// Each real action gives every comparison a value. No lemma or axiom may rule those values out.
+fn possible_actions(phase: Phase, world: &[Example]) -> usize {
+    let policy = corpus(phase);
     let (mut prover, trials) = (Prover::new(today()), TrialEngine::new(&policy));
     let encoded = PolicyLogic::new(&policy, &mut prover.logic);
     let mut actions = 0;
-    for example in world() {
-        for action in trials.trace(&example) {
+    for example in world {
+        for action in trials.trace(example) {
+            assert_eq!(action.rules.len(), encoded.rules.len());
             let values: Vec<_> = (encoded.rules.iter().zip(&action.rules))
                 .map(|(rule, trace)| match trace.rule_match {
                     RuleMatch::Matched(Truth::Yes) => rule.when.must,
@@ -117,7 +152,7 @@ fn no_real_action_is_proved_impossible() {
                 .collect();
             let mut is_impossible = |values: &[usize], all: &[_]| {
                 let goal = prover.logic.all(values.iter().map(|&place| all[place]));
-                prover.is_impossible(Question::new(goal, Phase::Before, Effort::THOROUGH))
+                prover.is_impossible(Question::new(goal, phase, Effort::THOROUGH))
             };
             let mut core: Vec<_> = (0..values.len()).collect();
             if is_impossible(&core, &values) {
@@ -125,14 +160,14 @@ fn no_real_action_is_proved_impossible() {
                     let others: Vec<_> = core.iter().copied().filter(|&other| other != place).collect();
                     core = if is_impossible(&others, &values) { others } else { core };
                 }
-                let atoms: Vec<_> = ATOMS.lines().filter(|atom| !atom.is_empty()).collect();
+                let atoms = atoms(phase);
                 let core: Vec<_> = core.iter().map(|&place| (atoms[place], action.rules[place].rule_match)).collect();
                 panic!("{} in {} is said to be impossible: {core:#?}", action.action, example.call_text());
             }
             actions += 1;
         }
     }
-    assert!(actions > 200, "only {actions} actions");
+    actions
 }
 
 #[test]

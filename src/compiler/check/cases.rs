@@ -10,11 +10,13 @@ use crate::compiler::diag::{Diagnostic, Severity, Span, code};
 use crate::compiler::ir::{Expect, TestBlock, TestStep, date};
 use crate::compiler::syntax::ast::{self, Key, Setting, SettingValue, Spanned, Statement};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
+use crate::model::field::With;
 use crate::model::tools::ArgType;
 use crate::model::{Call, FieldName};
 use crate::text::suggest::{choose_from, quoted};
 
-const SETTINGS: &[&str] = &["env", "context", "cwd", "branch", "user", "agent", "host", "date"];
+/// Help names these settings first, as the most used.
+const USUAL_SETTINGS: [&str; 6] = ["env", "context", "cwd", "branch", "user", "agent"];
 
 fn bad(message: impl Into<String>, span: Span, help: impl Into<String>) -> Diagnostic {
     Diagnostic::error(code::BAD_TEST, message).at(span).help(help)
@@ -100,32 +102,29 @@ impl Checker<'_> {
 
     fn setting(&mut self, Setting { target, value }: &Setting, call: &mut Call) -> Option<()> {
         let (name, keys) = (target.value.name.value.as_str(), target.value.keys.as_slice());
-        let slot = match (name, keys, &value.value) {
-            ("date", [], SettingValue::Date(days)) => {
+        let with = FieldName::named(name).map_or(With::No, |root| root.info().with);
+        let slot = match (with, keys, &value.value) {
+            (With::Date, [], SettingValue::Date(days)) => {
                 call.time = Some(date::noon(*days));
                 return Some(());
             }
-            ("date", [], _) => {
+            (With::Date, [], _) => {
                 return self.fail(bad("`date` takes a date", value.span, "write it without quotes, as in 2027-03-31"));
             }
-            ("context", _, SettingValue::Json(json)) => {
+            (With::Context, _, SettingValue::Json(json)) => {
                 return self.set_context(&mut call.context, keys, json, target.span);
             }
-            ("env", [Spanned { value: Key::Name(variable), .. }], _) => {
+            (With::Variable, [Spanned { value: Key::Name(variable), .. }], _) => {
                 *call = std::mem::take(call).env(variable, self.setting_text(value)?);
                 return Some(());
             }
-            ("cwd", [], _) => &mut call.cwd,
-            ("branch", [], _) => &mut call.branch,
-            ("user", [], _) => &mut call.user,
-            ("agent", [], _) => &mut call.agent,
-            ("host", [], _) => &mut call.host,
-            ("context", ..) => return self.setting_text(value).map(drop),
+            (With::Text(member), [], _) => member(call),
+            (With::Context, ..) => return self.setting_text(value).map(drop),
             _ => {
-                let help = match name {
-                    "env" => "write `env.NAME`".to_owned(),
-                    _ if SETTINGS.contains(&name) => format!("write just `{name}`"),
-                    _ => choose_from(name, SETTINGS),
+                let help = match with {
+                    With::Variable => format!("write `{name}.NAME`"),
+                    With::Text(_) | With::Date | With::Context => format!("write just `{name}`"),
+                    With::No => choose_from(name, &settings()),
                 };
                 return self.fail(bad(format!("`with` cannot set {}", self.quote(target.span)), target.span, help));
             }
@@ -169,4 +168,12 @@ impl Checker<'_> {
         *slot = json.clone();
         Some(())
     }
+}
+
+/// The names of the fields that `with` sets.
+fn settings() -> Vec<&'static str> {
+    let settable = FieldName::ALL.iter().map(|root| root.info()).filter(|info| !matches!(info.with, With::No));
+    let mut names: Vec<_> = settable.map(|info| info.name).collect();
+    names.sort_by_key(|name| USUAL_SETTINGS.iter().position(|usual| usual == name).unwrap_or(usize::MAX));
+    names
 }

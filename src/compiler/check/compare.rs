@@ -10,6 +10,7 @@ use super::{Checker, in_quotes};
 use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::ir::{Atom, Compare, Cond, CondId, Limit, Number, Relation, Test};
 use crate::compiler::syntax::ast::{Comparison, Operator, Spanned};
+use crate::model::field::Content;
 use crate::model::{Field, FieldName, Type, web};
 
 /// A comparison with its sides worked out.
@@ -331,9 +332,8 @@ fn has_elements(field: &Field) -> bool {
     matches!(field.root.info().ty, Type::List | Type::Json)
 }
 
-/// Whether the field holds text of the caller's choosing, which may well be a path or a domain.
 fn is_free_text(field: &Field) -> bool {
-    field.root.info().ty == Type::Json || matches!(field.root, FieldName::Env | FieldName::Flag | FieldName::Vars)
+    field.root.info().content == Content::Free
 }
 
 /// Whether its own name says that a field holds a URL or a host.

@@ -12,6 +12,7 @@ use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::ir::{Atom, Cond, CondId};
 use crate::compiler::syntax::ast::{Expr, Operator, Spanned};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
+use crate::model::field::Presence;
 use crate::model::{Field, FieldName, Scope};
 
 /// Sets of the kinds of target that an action can have.
@@ -82,13 +83,14 @@ impl Condition {
 
     /// Notes that a comparison reads this field.
     pub fn reading(mut self, field: &Field, span: Span, against: Option<(Operator, &Operand)>) -> Self {
-        self.true_for &= match field.root {
-            FieldName::Reads => READ,
-            FieldName::Writes => WRITE | DELETE,
-            FieldName::Deletes => DELETE,
-            FieldName::Path => READ | WRITE | DELETE,
-            FieldName::Url | FieldName::Domain => URL,
-            _ => ANY_TARGET,
+        self.true_for &= match field.root.info().presence {
+            Presence::Read => READ,
+            Presence::Write => WRITE | DELETE,
+            Presence::Delete => DELETE,
+            Presence::AnyPath => READ | WRITE | DELETE,
+            Presence::Url => URL,
+            Presence::Optional | Presence::Always | Presence::WithoutKeys => ANY_TARGET,
+            Presence::Command | Presence::InCommand | Presence::InShell => ANY_TARGET,
         };
         self.uses.action_field |= field.root.info().scope == Scope::Action && field.root != FieldName::Cmd;
         match field.root {

@@ -8,6 +8,7 @@ use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::ir::{Effect, Message, MessagePart, Number, Phase};
 use crate::compiler::syntax::ast::{self, Expr, Spanned, Text};
 use crate::compiler::syntax::parse_placeholder;
+use crate::model::field::{Shown, Source};
 use crate::model::{FieldName, Key};
 use crate::text::suggest::quoted;
 
@@ -112,12 +113,12 @@ impl<'a> Checker<'a> {
         let value = self.reference(&reference, span)?;
         self.spend(value.size(), span)?;
         match value {
-            Value::Field(field) if field.root == FieldName::Result => self.fail(bad(
-                "a message cannot show `result`".to_owned(),
+            Value::Field(field) if field.root.info().shown == Shown::Never => self.fail(bad(
+                format!("a message cannot show `{}`", field.root.info().name),
                 "leave it out; it would give away what the rule withholds",
             )),
-            Value::Field(field) if field.root == FieldName::Succeeded && phase == Phase::Before => {
-                self.fail(bad("`succeeded` is not known before the call".to_owned(), "leave it out"))
+            Value::Field(field) if field.root.info().source == Source::Outcome && phase == Phase::Before => {
+                self.fail(bad(format!("`{field}` is not known before the call"), "leave it out"))
             }
             Value::Field(field) => {
                 if let Some(tools) = tools.filter(|_| field.root == FieldName::Args && !field.keys.is_empty()) {

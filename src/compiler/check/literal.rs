@@ -4,6 +4,7 @@ use super::value::{Operand, Value, kind_of};
 use super::{Checker, in_quotes};
 use crate::compiler::diag::{Diagnostic, Span, code};
 use crate::compiler::ir::{Element, Literal, PathSpec, Regex, Test, string_globs};
+use crate::model::field::Content;
 use crate::model::{Field, FieldName, Type, Url, portable, web};
 use crate::text::suggest::{choose_from, quoted};
 
@@ -254,7 +255,9 @@ impl Checker<'_> {
                     format!("write `program == {} and {more}`", in_quotes(program)),
                 )
             }
-            FieldName::Program | FieldName::Via | FieldName::FedBy if let Some((_, base)) = text.rsplit_once('/') => {
+            _ if root.info().content == Content::BaseName
+                && let Some((_, base)) = text.rsplit_once('/') =>
+            {
                 impossible(
                     format!("`{name}` holds base names, without a folder"),
                     span,

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::compiler::ir::{Atom, Element, Literal, Number, PathSpec, Test, literals};
-use crate::model::{Anchor, Field, FieldName, Scope, Type, wild};
+use crate::model::field::Indexed;
+use crate::model::{Anchor, Field, Scope, Type, wild};
 
 /// Text is indexed by one run of this many bytes from each literal that it must hold.
 pub(crate) const GRAM_BYTES: usize = 4;
@@ -102,12 +103,14 @@ impl Gate {
             Atom::Test { field, .. } | Atom::Fields { left: field, .. } => (field, None),
             Atom::Total { .. } | Atom::Chance { .. } => return None,
         };
-        // Only an action's field is no for every operator when absent; `cmd` may fit the whole text.
-        let needs_a_value = field.root.info().scope == Scope::Action && field.root != FieldName::Cmd;
-        let is_bare =
-            matches!(atom, Atom::Test { test: Test::Holds, negated: false, .. }) && field.root != FieldName::Cmd;
-        let is_bool = field.root.info().ty == Type::Bool;
-        let presence = (is_bare || needs_a_value && !is_bool).then(|| (ProbeKind::Presence, vec![Edge::Present]));
+        let info = field.root.info();
+        // The text as typed may fit where the action has no value.
+        let rests_on_the_value = info.indexed != Indexed::WithTyped;
+        // Only an action's field is no for every operator when absent.
+        let needs_a_value = info.scope == Scope::Action && info.ty != Type::Bool;
+        let is_bare = matches!(atom, Atom::Test { test: Test::Holds, negated: false, .. });
+        let presence =
+            (rests_on_the_value && (is_bare || needs_a_value)).then(|| (ProbeKind::Presence, vec![Edge::Present]));
         let (kind, mut edges) = opened_by.or(presence)?;
         edges.dedup();
         Some(Self { probe: Probe { field: field.clone(), kind }, edges })
@@ -116,18 +119,17 @@ impl Gate {
     /// Whether `other` is open whenever this one is, so that passing both narrows nothing.
     pub fn implies(&self, other: &Self) -> bool {
         let (own, wanted) = (&self.probe.field, &other.probe.field);
-        let is_narrower = matches!(
-            (own.root, wanted.root),
-            (FieldName::Reads | FieldName::Writes | FieldName::Deletes, FieldName::Path)
-                | (FieldName::Deletes, FieldName::Writes)
-        );
+        let [own_accesses, accesses] = [own, wanted].map(|field| field.root.info().presence.accesses());
+        let is_narrower = !own_accesses.is_empty() && own_accesses.iter().all(|access| accesses.contains(access));
         other.probe.kind == ProbeKind::Presence && self != other && (own == wanted || is_narrower)
     }
 
     /// Gates are passed in this order, so that rules share the top of the tree.
     pub fn rank(&self) -> impl Ord + use<> {
-        let common = [FieldName::Tool, FieldName::Program, FieldName::Subcommand];
-        let place = common.iter().position(|&root| root == self.probe.field.root).unwrap_or(common.len());
+        let place = match self.probe.field.root.info().indexed {
+            Indexed::Early(place) => place,
+            Indexed::Plainly | Indexed::WithTyped | Indexed::WithoutGrams => u8::MAX,
+        };
         (self.probe.kind, place, self.probe.field.clone())
     }
 }

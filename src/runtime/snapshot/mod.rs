@@ -19,6 +19,7 @@ use recording::Answers;
 pub(crate) use recording::RecordingEnvironment;
 pub(super) use secrets::Masker;
 
+use crate::model::field::{Reading, Recorded};
 use crate::model::json::Strict;
 use crate::model::tools::{self, ArgType, Tool};
 use crate::model::{
@@ -161,21 +162,26 @@ impl Snapshot {
 
     /// Whether a field's value is not on record. `has_actions` is as in [`Self::has_its_actions`].
     pub fn lacks(&self, field: &Field, action: &Action, has_actions: bool) -> bool {
-        match (field.root, field.keys.first()) {
-            (FieldName::Succeeded, _) => false,
-            (root, _) if root.info().scope == Scope::Action && !has_actions => true,
+        let info = field.root.info();
+        match info.recorded {
+            Recorded::Later => false,
+            _ if info.scope == Scope::Action && !has_actions => true,
             _ if self.masks(field, action) => true,
-            (FieldName::Branch, _) => {
+            Recorded::Never => true,
+            Recorded::Verbatim | Recorded::Derived => self.omits(info.name),
+            Recorded::ByArgument => match field.keys.first() {
+                Some(Key::Name(name)) => self.omits_argument(name),
+                Some(Key::Index(_)) | None => self.omitted.iter().any(|name| name.starts_with("args")),
+            },
+            Recorded::IfRead(Reading::User) => self.user.is_none(),
+            Recorded::IfRead(Reading::Variable) => {
+                !self.env.contains_key(field.key()) || self.omits(&format!("env.{}", field.key()))
+            }
+            Recorded::IfRead(Reading::Branch) => {
                 let own = action.frame.is_the_calls_own.then_some(self.cwd.as_str());
                 let folder = own.or(action.frame.cwd.as_deref()).filter(|_| !action.frame.remote);
                 folder.is_some_and(|folder| !self.disk.branches.contains_key(folder))
             }
-            (FieldName::Result, _) => true,
-            (FieldName::User, _) => self.user.is_none(),
-            (FieldName::Env, _) => !self.env.contains_key(field.key()) || self.omits(&format!("env.{}", field.key())),
-            (FieldName::Args, Some(Key::Name(name))) => self.omits_argument(name),
-            (FieldName::Args, _) => self.omitted.iter().any(|name| name.starts_with("args")),
-            (root, _) => self.omits(root.info().name),
         }
     }
 

@@ -197,8 +197,7 @@ fn unanchored(
     let elsewhere = (field.root == FieldName::Cmd).then(|| format!(" other .*{own}"));
     let strays = [stray].into_iter().chain(elsewhere).filter(|_| !is_anchored).map(|stray| Pattern::regex(&stray));
     let strays = strays.chain(if field.root == FieldName::Url { look_alikes(pattern) } else { Vec::new() });
-    let is_target = field.root.info().ty == Type::Path && !matches!(field.root, FieldName::Cwd | FieldName::Project);
-    let id = linter.prover.logic.field_id(0, if is_target { FieldName::Path.into() } else { field.clone() });
+    let id = linter.prover.logic.field_id(0, Field { root: field.root.canonical(), keys: field.keys.clone() });
     let subject = Subject { field: id, view: *view };
     let example = strays.filter(Pattern::is_understood).find_map(|stray| {
         let is_stray = linter.prover.logic.surely(subject, stray);

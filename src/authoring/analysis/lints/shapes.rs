@@ -44,7 +44,7 @@ pub(super) fn misfit(
                 "`domain` is a host name in lower case, without scheme, port or path; `url` has those",
             ),
             (root, Type::Path) => (
-                if matches!(root, FieldName::Cwd | FieldName::Project) { root } else { FieldName::Path },
+                root.canonical(),
                 &PATH,
                 "a path is absolute, with `~`, `.` and `..` resolved; `under` and `like` understand `~` and relative paths",
             ),

@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::{Bound, Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, State, Subject, Truth, View};
+use super::{Bound, Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, Slot, State, Subject, Truth, View};
 use crate::authoring::analysis::strings::{Fit, Pattern};
 use crate::compiler::ir::{Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test};
+use crate::model::field::Presence;
 use crate::model::{Field, FieldName, Scope, Type, wild};
 
 static SWITCHED_ON: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("1|true|yes|on"));
@@ -22,7 +23,7 @@ impl Logic {
         let mut truth = match test {
             Test::Holds => self.holds(id, present),
             Test::Unknown => {
-                let can_be_partly = can_be_wild(field.root) && field.root.info().ty != Type::Path;
+                let can_be_partly = field.root.info().unknown.can_be_part() && field.root.info().ty != Type::Path;
                 let partly = if can_be_partly { self.fact(Fact::Is(id, State::PartlyUnknown)) } else { Formula::FALSE };
                 self.any([unknown, partly]).into()
             }
@@ -70,38 +71,37 @@ impl Logic {
         }
     }
 
-    /// `reads`, `writes` and `deletes` are all the action's one path.
     fn value_id(&mut self, field: &Field) -> FieldId {
-        match field.root {
-            FieldName::Reads | FieldName::Writes | FieldName::Deletes => self.field_id(0, FieldName::Path),
-            _ => self.field_id(0, field.clone()),
-        }
+        self.field_id(0, Field { root: field.root.canonical(), keys: field.keys.clone() })
     }
 
-    pub(in crate::authoring::analysis) fn present(&mut self, slot: u32, field: &Field) -> Formula {
-        use FieldName::*;
-        match field.root {
-            Tool | HostTool | Project | User | Date | Cwd | Recursive | Opaque | ForkBomb | Succeeded => Formula::TRUE,
-            Args if field.keys.is_empty() => Formula::TRUE,
-            Program | Flags | Operands | Exports => self.state(slot, Cmd, State::Present),
-            Domain => self.state(slot, Url, State::Present),
-            Path => {
-                let accesses = [Reads, Writes].map(|access| self.state(slot, access, State::Present));
+    pub(in crate::authoring::analysis) fn present(&mut self, slot: Slot, field: &Field) -> Formula {
+        match field.root.info().presence {
+            Presence::Always => Formula::TRUE,
+            Presence::WithoutKeys if field.keys.is_empty() => Formula::TRUE,
+            Presence::Command => self.state(slot, FieldName::Cmd, State::Present),
+            Presence::Url => self.state(slot, FieldName::Url, State::Present),
+            Presence::Read => self.state(slot, FieldName::Reads, State::Present),
+            Presence::Write => self.state(slot, FieldName::Writes, State::Present),
+            Presence::Delete => self.state(slot, FieldName::Deletes, State::Present),
+            Presence::AnyPath => {
+                let accesses = [FieldName::Reads, FieldName::Writes].map(|it| self.state(slot, it, State::Present));
                 self.any(accesses)
             }
-            Via | FedBy => {
+            Presence::InShell => {
                 let subject = Subject { field: self.field_id(slot, field.clone()), view: View::Element };
-                let either = [self.surely(subject, Pattern::Anything), self.state(slot, Cmd, State::Present)];
+                let either =
+                    [self.surely(subject, Pattern::Anything), self.state(slot, FieldName::Cmd, State::Present)];
                 self.any(either)
             }
-            _ => self.state(slot, field.clone(), State::Present),
+            Presence::Optional | Presence::WithoutKeys | Presence::InCommand => {
+                self.state(slot, field.clone(), State::Present)
+            }
         }
     }
 
     pub(super) fn unknown(&mut self, id: FieldId) -> Formula {
-        let root = self.field(id).root;
-        let can_be = matches!(root, FieldName::User | FieldName::Branch | FieldName::Domain)
-            || can_be_wild(root) && root.info().ty != Type::List;
+        let can_be = self.field(id).root.info().unknown.can_be_whole();
         if can_be { self.fact(Fact::Is(id, State::Unknown)) } else { Formula::FALSE }
     }
 
@@ -114,7 +114,9 @@ impl Logic {
             }
             Type::Json => self.fact(Fact::Is(id, State::Kind(kind))),
             Type::List => Formula::TRUE.is(kind == Kind::Array),
-            _ => Formula::TRUE.is(kind == Kind::String),
+            Type::String | Type::Path | Type::Domain | Type::Date | Type::Bool => {
+                Formula::TRUE.is(kind == Kind::String)
+            }
         }
     }
 
@@ -140,7 +142,7 @@ impl Logic {
                 }
                 Truth { must: typed, may: self.or_doubtfully(typed, [present, !is_false]) }
             }
-            _ => present.into(),
+            Type::String | Type::Path | Type::Domain | Type::Date => present.into(),
         }
     }
 
@@ -150,7 +152,7 @@ impl Logic {
             items.iter().map(|item| (View::Text, pattern(item.clone()))).collect()
         };
         let path = |fit: Fit, spec: &PathSpec| (View::Path, Pattern::Path(fit, spec.clone()));
-        let is_domain = self.field(id).root == FieldName::Domain;
+        let is_domain = self.field(id).root.info().ty == Type::Domain;
         let mut truths = Vec::new();
         let patterns = match test {
             Test::OneOf(literals) | Test::Under(literals) => {
@@ -269,7 +271,7 @@ impl Logic {
             View::Nested | View::Typed | View::Commands => return Formula::FALSE,
             View::Element | View::Every => View::Element,
             View::Path | View::Domain if root.info().ty != Type::Path => view,
-            _ if can_be_wild(root) => View::Text,
+            _ if root.info().unknown.can_be_part() => View::Text,
             _ => return Formula::FALSE,
         };
         self.fact(Fact::Is(field, State::Vague(view)))
@@ -347,11 +349,4 @@ fn element(wanted: &Element) -> Pattern {
         Element::Matches(regex) => Pattern::Matches(regex.clone()),
         Element::Equal(other) => Pattern::Opaque(other.to_string()),
     }
-}
-
-/// Whether the field's value comes from shell words, which may hold globs and unknown parts.
-fn can_be_wild(root: FieldName) -> bool {
-    use FieldName::*;
-    matches!(root, Program | Subcommand | Flags | Operands | Flag | Vars | Via | FedBy | Stdin | Cwd | Path | Url)
-        || matches!(root, Reads | Writes | Deletes)
 }

@@ -1,7 +1,11 @@
 //! What holds of every action, whatever the policy. A fact brings its axiom into a problem with it.
+//!
+//! A field that is not named here has only the axioms that follow from its row. Fewer axioms mean
+//! fewer proofs, and never a false one.
 
 use super::{Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, Slot, State, Subject, View};
 use crate::authoring::analysis::strings::{Fit, Pattern};
+use crate::model::field::Presence;
 use crate::model::tools::{ArgType, Tool};
 use crate::model::{Anchor, FieldName, Scope, Type};
 
@@ -54,7 +58,7 @@ impl Logic {
             (State::Present, FieldName::Cmd) | (State::True, FieldName::Opaque | FieldName::ForkBomb) => {
                 vec![self.runs_shell_text(slot)]
             }
-            (State::Present, FieldName::Subcommand | FieldName::Flag | FieldName::Vars | FieldName::Stdin) => {
+            (State::Present, root) if root.info().presence == Presence::InCommand => {
                 vec![has(self, FieldName::Cmd)]
             }
             (State::Present, FieldName::Reads) => {
@@ -117,7 +121,7 @@ impl Logic {
         if subject.view == View::Element && root.info().scope == Scope::Action {
             consequences.push(self.surely(subject, Pattern::Anything));
         }
-        if matches!(root, FieldName::Via | FieldName::FedBy) {
+        if root.info().presence == Presence::InShell {
             consequences.push(self.runs_shell_text(self.slot(subject.field)));
         }
         if root == FieldName::Cmd && subject.view == View::Text {

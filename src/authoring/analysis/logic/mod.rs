@@ -23,8 +23,8 @@ pub(super) use rules::{PolicyLogic, RuleLogic};
 pub(super) use totals::{End, Total, UNIT};
 
 use super::strings::Pattern;
+use crate::model::Field;
 use crate::model::tools::{self, Tool};
-use crate::model::{Field, FieldName, Scope};
 
 /// An `and` of more parts stays whole inside another, so that a large `let` is stored once.
 const MAX_FLATTENED: usize = 32;
@@ -189,7 +189,7 @@ impl Logic {
     /// A field of the action in this slot. What belongs to the whole call is the same in every slot.
     pub fn field_id(&mut self, slot: Slot, field: impl Into<Field>) -> FieldId {
         let field = field.into();
-        let is_shared = field.root.info().scope == Scope::Call || field.root == FieldName::Succeeded;
+        let is_shared = field.root.info().source.is_per_call();
         self.fields.id((if is_shared { 0 } else { slot }, field))
     }
 

@@ -78,8 +78,8 @@ impl<'a> Constraints<'a> {
     /// Settles the right side, and turns the relation into a wish about the left.
     fn relate(&mut self, left: FieldId, relation: Relation, right: FieldId, holds: bool) {
         let [left_type, right_type] = [left, right].map(|id| self.logic.field(id).root.info().ty);
-        let [left, right] = [left, right].map(|id| match self.logic.field(id).root {
-            FieldName::Reads | FieldName::Writes | FieldName::Deletes => self.id(FieldName::Path),
+        let [left, right] = [left, right].map(|id| match self.logic.field(id).root.canonical() {
+            FieldName::Path => self.id(FieldName::Path),
             _ => id,
         });
         let is_domain = [left_type, right_type].contains(&Type::Domain);
