@@ -10,8 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::value::Value;
 use super::{Doubt, Evaluator, Truth, compare};
 use crate::actions::Actions;
-use crate::compiler::ir::show::Lookup;
-use crate::compiler::ir::{Atom, Compare, Cond, CondId, Limit, Number, Query};
+use crate::compiler::ir::{self, Atom, Compare, Cond, CondId, Limit, Lookup, Number, Query, Walk};
 use crate::compiler::tree::Compiled;
 use crate::model::{Action, CallContext, Field, FieldName, Runs};
 
@@ -251,22 +250,7 @@ fn amount(value: &Value<'_>) -> Total {
 
 /// The fields that some conditions read, inside their totals too.
 pub(crate) fn fields_read(policy: &Compiled, conds: impl IntoIterator<Item = CondId>) -> BTreeSet<&Field> {
-    let mut open: Vec<_> = conds.into_iter().collect();
-    let (mut seen, mut fields) = (foldhash::HashSet::default(), BTreeSet::new());
-    while let Some(id) = open.pop() {
-        match policy.cond(id).filter(|_| seen.insert(id)) {
-            Some(Cond::Atom(atom)) => {
-                fields.extend(atom.fields());
-                if let Atom::Total { query, .. } = atom {
-                    open.extend([query.cond].into_iter().chain(query.since));
-                }
-            }
-            Some(Cond::Not(inner)) => open.push(*inner),
-            Some(Cond::All(parts) | Cond::Any(parts)) => open.extend(parts),
-            None => {}
-        }
-    }
-    fields
+    Walk::new(policy, conds, ir::Totals::Enter).atoms().flat_map(Atom::fields).collect()
 }
 
 /// For each total that was asked for: the earlier calls' part and this call's.

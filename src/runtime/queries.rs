@@ -8,8 +8,7 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::actions::{Actions, extract};
-use crate::compiler::ir::show::Lookup;
-use crate::compiler::ir::{Cond, CondId, Query};
+use crate::compiler::ir::{Cond, CondId, Lookup, Query};
 use crate::compiler::tree::Compiled;
 use crate::eval::history::{Aggregate, Contribution, Gaps, Total, fields_read};
 use crate::model::field::Source;

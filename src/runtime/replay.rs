@@ -77,8 +77,7 @@ impl Replayer {
         let loaded = Arc::new(loaded);
         let mut readers = BTreeMap::<Field, Vec<RuleId>>::new();
         for (id, rule) in (0..loaded.policy.summary.rule_count).filter_map(|id| Some((id, loaded.policy.rule(id)?))) {
-            let waivers = rule.waivers.iter().filter_map(|waiver| waiver.when);
-            let fields = fields_read(&loaded.policy, waivers.chain([rule.when]).chain(rule.unless));
+            let fields = fields_read(&loaded.policy, rule.conds());
             if rule.phase == Phase::Before && decides(rule) {
                 for field in fields.into_iter().filter(|field| may_be_unrecorded(field.root)) {
                     readers.entry(field.clone()).or_default().push(id);

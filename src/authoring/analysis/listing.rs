@@ -5,13 +5,14 @@
 //! other parts of each condition, names the few rules that may match, and only those are run.
 
 use std::cell::{Cell, OnceCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
 use crate::authoring::analysis::example::{Example, TrialEngine, value_in, written};
 use crate::compiler::ir::{
-    Atom, Compare, Cond, CondId, Conds, Effect, Limit, Literal, Phase, Policy, Query, Rule, Test, Verdict, Waiver,
+    Atom, Compare, Cond, CondId, Conds, Effect, Limit, Literal, Phase, Policy, Query, Rule, Test, Totals, Verdict,
+    Waiver, Walk,
 };
 use crate::model::field::Source;
 use crate::model::{Call, Field, FieldName};
@@ -79,27 +80,27 @@ fn bench_of(policy: &Policy, places: impl IntoIterator<Item = usize>) -> TrialEn
 /// Copies conditions into a table that holds no others.
 struct Copier<'a> {
     from: &'a Policy,
+    walk: Walk<'a>,
     conds: Conds,
     copies: HashMap<CondId, CondId>,
 }
 
 impl<'a> Copier<'a> {
     fn new(from: &'a Policy) -> Self {
-        Self { from, conds: Conds::default(), copies: HashMap::default() }
+        Self {
+            from,
+            walk: Walk::new(&from.conds, [], Totals::Enter),
+            conds: Conds::default(),
+            copies: HashMap::default(),
+        }
     }
 
     /// Parts have smaller ids, so copying in order needs no recursion.
     fn copy(&mut self, id: CondId) -> CondId {
-        let (mut open, mut missing) = (vec![id], BTreeSet::new());
-        while let Some(id) = open.pop() {
-            match self.from.conds.get(id).filter(|_| !self.copies.contains_key(&id) && missing.insert(id)) {
-                Some(Cond::Not(inner)) => open.push(*inner),
-                Some(Cond::All(parts) | Cond::Any(parts)) => open.extend(parts),
-                Some(Cond::Atom(Atom::Total { query, .. })) => open.extend([query.cond].into_iter().chain(query.since)),
-                _ => {}
-            }
-        }
-        for (id, cond) in missing.into_iter().filter_map(|id| Some((id, self.from.conds.get(id)?))) {
+        self.walk.add(id);
+        let missing = self.walk.by_ref().filter(|visit| !self.copies.contains_key(&visit.id));
+        let missing: BTreeMap<_, _> = missing.map(|visit| (visit.id, visit.cond)).collect();
+        for (id, cond) in missing {
             let mut cond = cond.clone();
             let renumber = |part: &mut CondId| *part = self.copies.get(part).copied().unwrap_or_default();
             match &mut cond {

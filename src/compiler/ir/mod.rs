@@ -11,6 +11,7 @@ mod regex;
 mod rule;
 pub(crate) mod show;
 mod test;
+mod walk;
 
 pub(crate) use cond::{Atom, Compare, Cond, CondId, Conds, Element, Limit, Literal, Number, Query, Relation, Test};
 pub(crate) use pattern::{MAX_PATH_BYTES, PathSpec, path_globs, string_globs};
@@ -18,6 +19,7 @@ pub(crate) use regex::Regex;
 pub use rule::Verdict;
 pub(crate) use rule::{Effect, Message, MessagePart, Phase, Rule, Waiver};
 pub(crate) use test::{Assertion, Expect, TestBlock, TestStep};
+pub(crate) use walk::{Lookup, Totals, Walk};
 
 use crate::compiler::diag::Span;
 use crate::model::tools::Tool;

@@ -70,6 +70,13 @@ pub(crate) struct Rule {
     pub span: Span,
 }
 
+impl Rule {
+    /// Its `when`, its `unless` and those of its waivers.
+    pub fn conds(&self) -> impl Iterator<Item = CondId> {
+        [self.when].into_iter().chain(self.unless).chain(self.waivers.iter().filter_map(|waiver| waiver.when))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Waiver {
     pub when: Option<CondId>,

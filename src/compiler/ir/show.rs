@@ -3,24 +3,13 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{
-    Atom, Compare, Cond, CondId, Element, Limit, Literal, Number, PathSpec, Query, Regex, Relation, Test, date,
+    Atom, Compare, Cond, CondId, Element, Limit, Literal, Lookup, Number, PathSpec, Query, Regex, Relation, Test, date,
 };
 use crate::model::{Anchor, wild};
 
 /// A `let` that is used twice at each level would otherwise double the text at each level.
 const MAX_LENGTH: usize = 600;
 const MAX_ITEMS: usize = 8;
-
-/// Where conditions are looked up by id.
-pub(crate) trait Lookup {
-    fn cond(&self, id: CondId) -> Option<&Cond>;
-}
-
-impl Lookup for super::Conds {
-    fn cond(&self, id: CondId) -> Option<&Cond> {
-        self.get(id)
-    }
-}
 
 /// A condition with its `let`s written out. Long conditions and lists are cut short.
 pub(crate) fn cond(conds: &dyn Lookup, id: CondId) -> String {

@@ -13,8 +13,9 @@ use serde::{Deserialize, Serialize};
 
 use super::table::{self, Table};
 use super::{Bytes, Edge, NodeId, Probe, RuleId, Tree, key};
-use crate::compiler::ir::show::Lookup;
-use crate::compiler::ir::{Atom, Cond, CondId, Effect, MessagePart, Phase, Policy, Query, Rule, Verdict};
+use crate::compiler::ir::{
+    Atom, Cond, CondId, Effect, Lookup, MessagePart, Phase, Policy, Query, Rule, Totals, Verdict, Walk,
+};
 use crate::model::FieldName;
 use crate::model::tools::Tool;
 
@@ -237,7 +238,9 @@ fn flatten(tree: &Tree, bytes: &mut Vec<u8>) -> Vec<FlatNode> {
 
 impl Summary {
     fn of(policy: &Policy) -> Self {
-        let atoms = atoms_in_force(policy);
+        // From the rules alone, so that an `assert` or an unused `let` costs nothing at run time.
+        let atoms: Vec<_> =
+            Walk::new(&policy.conds, policy.rules.iter().flat_map(Rule::conds), Totals::Enter).atoms().collect();
         let fields = || atoms.iter().flat_map(|atom| atom.fields());
         let parts = policy.rules.iter().filter_map(|rule| rule.effect.message()).flat_map(|message| &message.0);
         let shown = parts.filter_map(|part| if let MessagePart::Field(field) = part { Some(field) } else { None });
@@ -274,29 +277,4 @@ impl Summary {
                 .collect(),
         }
     }
-}
-
-/// The atoms that rules and waivers reach. An `assert` or an unused `let` costs nothing at run time.
-fn atoms_in_force(policy: &Policy) -> Vec<&Atom> {
-    let of_rule = |rule: &Rule| {
-        let waivers = rule.waivers.iter().filter_map(|waiver| waiver.when);
-        waivers.chain([rule.when]).chain(rule.unless).collect::<Vec<_>>()
-    };
-    let mut open: Vec<CondId> = policy.rules.iter().rev().flat_map(of_rule).collect();
-    let mut seen = foldhash::HashSet::default();
-    let mut atoms = Vec::new();
-    while let Some(id) = open.pop() {
-        match policy.conds.get(id).filter(|_| seen.insert(id)) {
-            Some(Cond::Atom(atom)) => {
-                if let Atom::Total { query, .. } = atom {
-                    open.extend([query.cond].into_iter().chain(query.since));
-                }
-                atoms.push(atom);
-            }
-            Some(Cond::Not(inner)) => open.push(*inner),
-            Some(Cond::All(parts) | Cond::Any(parts)) => open.extend(parts),
-            None => {}
-        }
-    }
-    atoms
 }

@@ -1,7 +1,7 @@
 //! `diff` on mutants of `std.default`. `POLICYC_ALL_MUTANTS=1` runs every one, and not a seeded sample.
 
 use super::*;
-use crate::compiler::ir::{Atom, Cond, Effect, Test, date};
+use crate::compiler::ir::{Atom, Cond, Effect, Test, Totals, Walk, date};
 use crate::compiler::{self, Origin, Trust};
 use crate::runtime::engine::TEST_TIME;
 use crate::sys::Disk;
@@ -39,17 +39,12 @@ fn mutations(policy: &Policy) -> Vec<(usize, Mutation)> {
     let mut all = Vec::new();
     for (index, rule) in policy.rules.iter().enumerate() {
         all.extend([(index, Mutation::Drop), (index, Mutation::Weaken)]);
-        let (mut open, mut seen): (Vec<_>, HashSet<_>) =
-            ([rule.when].into_iter().chain(rule.unless).collect(), HashSet::default());
-        while let Some(id) = open.pop() {
-            match policy.conds.get(id).filter(|_| seen.insert(id)) {
-                Some(Cond::Not(inner)) => open.push(*inner),
-                Some(Cond::All(parts) | Cond::Any(parts)) => open.extend(parts),
-                Some(Cond::Atom(Atom::Test { test, .. })) => {
-                    let places = (0..).take_while(|&place| shortened(test, place).is_some());
-                    all.extend(places.map(|place| (index, Mutation::DropElement(id, place))));
-                }
-                _ => {}
+        let mut seen = HashSet::default();
+        let walk = Walk::new(&policy.conds, [rule.when].into_iter().chain(rule.unless), Totals::Skip);
+        for visit in walk.filter(|visit| seen.insert(visit.id)) {
+            if let Cond::Atom(Atom::Test { test, .. }) = visit.cond {
+                let places = (0..).take_while(|&place| shortened(test, place).is_some());
+                all.extend(places.map(|place| (index, Mutation::DropElement(visit.id, place))));
             }
         }
     }

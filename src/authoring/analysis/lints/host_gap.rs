@@ -2,7 +2,7 @@
 
 use super::{Lint, Linter};
 use crate::compiler::diag::{Severity, Span};
-use crate::compiler::ir::{Atom, CondId, Rule};
+use crate::compiler::ir::{Atom, Rule, Totals, Walk};
 use crate::model::{FieldName, abilities};
 use crate::text::suggest::{counted, quoted};
 
@@ -55,16 +55,6 @@ fn first_statement(linter: &Linter<'_>) -> Option<Span> {
 }
 
 fn reads_succeeded(linter: &Linter<'_>, rule: &Rule) -> bool {
-    let waivers = rule.waivers.iter().filter_map(|waiver| waiver.when);
-    let mut open: Vec<CondId> = waivers.chain([rule.when]).chain(rule.unless).collect();
-    while let Some(cond) = open.pop() {
-        for (_, atom, _) in linter.atoms(cond) {
-            match atom {
-                Atom::Test { field, .. } if field.root == FieldName::Succeeded => return true,
-                Atom::Total { query, .. } => open.extend([query.cond].into_iter().chain(query.since)),
-                _ => {}
-            }
-        }
-    }
-    false
+    let mut fields = Walk::new(&linter.policy.conds, rule.conds(), Totals::Enter).atoms().flat_map(Atom::fields);
+    fields.any(|field| field.root == FieldName::Succeeded)
 }

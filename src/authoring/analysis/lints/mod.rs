@@ -30,7 +30,7 @@ use super::listing::Listing;
 use super::logic::{Fact, Formula, PolicyLogic, RuleLogic};
 use super::search::{Answer, Effort, Prover, Question};
 use crate::compiler::diag::{Diagnostic, MAX_ERRORS, Severity, Source, Span, code};
-use crate::compiler::ir::{Atom, Cond, CondId, Phase, Policy, RuleNotes};
+use crate::compiler::ir::{Atom, Cond, CondId, Phase, Policy, RuleNotes, Totals, Walk};
 use crate::compiler::packs;
 
 /// What the lints that prove things may spend, so that the time stays linear in the policy's size.
@@ -179,18 +179,11 @@ impl<'a> Linter<'a> {
 
     /// The atoms of a condition, each with whether it counts for the condition or, under `not`, against it.
     fn atoms(&self, cond: CondId) -> Vec<(CondId, &'a Atom, bool)> {
-        let (mut open, mut seen, mut atoms) = (vec![(cond, true)], HashSet::default(), Vec::new());
-        while let Some((id, is_for)) = open.pop() {
-            match self.policy.conds.get(id).filter(|_| seen.insert((id, is_for))) {
-                Some(Cond::Atom(atom)) => atoms.push((id, atom, is_for)),
-                Some(Cond::Not(inner)) => open.push((*inner, !is_for)),
-                Some(Cond::All(parts) | Cond::Any(parts)) => {
-                    open.extend(parts.iter().rev().map(|&part| (part, is_for)))
-                }
-                None => {}
-            }
-        }
-        atoms
+        let atoms = Walk::new(&self.policy.conds, [cond], Totals::Skip).filter_map(|visit| match visit.cond {
+            Cond::Atom(atom) => Some((visit.id, atom, visit.is_positive)),
+            Cond::Not(_) | Cond::All(_) | Cond::Any(_) => None,
+        });
+        atoms.collect()
     }
 
     /// Whether these cannot all hold, leaving aside an anchor that lies inside itself through a symlink.
