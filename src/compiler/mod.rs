@@ -4,6 +4,7 @@ pub(crate) mod check;
 pub(crate) mod diag;
 pub(crate) mod driver;
 mod files;
+pub(crate) mod id;
 pub(crate) mod ir;
 pub(crate) mod packs;
 pub(crate) mod syntax;

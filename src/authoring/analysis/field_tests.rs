@@ -28,7 +28,7 @@ const LABELLED_COMMANDS: [&str; 4] = [
 ];
 
 fn corpus_atoms(policies: &[Policy]) -> impl Iterator<Item = &Atom> {
-    let conds = policies.iter().flat_map(|policy| policy.conds.as_slice());
+    let conds = policies.iter().flat_map(|policy| policy.conds.iter());
     conds.filter_map(|cond| if let Cond::Atom(atom) = cond { Some(atom) } else { None })
 }
 

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use crate::authoring::analysis::example::{Example, TrialEngine, value_in, written};
+use crate::compiler::id::IndexSet;
 use crate::compiler::ir::{
     Atom, Compare, Cond, CondId, Conds, Effect, Limit, Literal, Phase, Policy, Query, Rule, Test, Totals, Verdict,
     Waiver, Walk,
@@ -140,7 +141,7 @@ struct Prefilter<'a> {
     /// For each mesh, the rules whose `when` has it.
     members: Vec<Vec<Member>>,
     /// The fields that have a range.
-    fields: Vec<&'a Field>,
+    fields: IndexSet<&'a Field>,
     totals: usize,
 }
 
@@ -155,38 +156,37 @@ struct Member {
 impl<'a> Prefilter<'a> {
     /// `None` if the policy needs none.
     fn new(policy: &'a Policy) -> Option<Self> {
-        let conds = policy.conds.as_slice();
+        let conds = &policy.conds;
         let totals = conds.iter().filter(|cond| matches!(cond, Cond::Atom(Atom::Total { .. }))).count();
         if totals + conds.iter().filter_map(range).count() <= FEW_RULES {
             return None;
         }
         let is_quick = quick_conds(conds);
-        let (mut meshes, mut fields) = (HashMap::<Vec<CondId>, usize>::default(), HashMap::default());
+        let (mut meshes, mut fields) = (IndexSet::<Vec<CondId>>::default(), IndexSet::default());
         let mut mesh = |cond: CondId| {
             let quick = conjuncts(policy, cond).into_iter().filter(|&part| is_quick.get(part as usize) == Some(&true));
-            let next = meshes.len();
-            *meshes.entry(quick.collect()).or_insert(next)
+            meshes.insert_full(quick.collect()).0
         };
         let mut members = Vec::<Vec<Member>>::new();
         for (place, rule) in policy.rules.iter().enumerate() {
             let parts: Vec<_> = conjuncts(policy, rule.when).iter().filter_map(|&id| policy.conds.get(id)).collect();
-            let ranges = parts.iter().filter_map(|part| range(part)).map(|(field, low, high)| {
-                let next = fields.len();
-                (*fields.entry(field).or_insert(next), low, high)
-            });
+            let ranges = parts
+                .iter()
+                .filter_map(|part| range(part))
+                .map(|(field, low, high)| (fields.insert_full(field).0, low, high));
             let counted = parts.iter().find_map(|part| counted(part)).map(&mut mesh);
             let (member, own) = (Member { rule: place, counted, ranges: ranges.collect() }, mesh(rule.when));
             members.resize_with(members.len().max(own + 1), Vec::new);
             members.get_mut(own)?.push(member);
         }
         let mut copier = Copier::new(policy);
-        let rules = in_order(meshes).into_iter().enumerate().map(|(place, parts)| {
+        let rules = meshes.into_iter().enumerate().map(|(place, parts)| {
             let parts = parts.into_iter().map(|part| copier.copy(part)).collect();
             let when = copier.conds.intern(Cond::All(parts));
             Rule { name: place.to_string(), effect: Effect::Block(None), ..TrialEngine::probe(when, Phase::Before) }
         });
         let rules = rules.collect();
-        Some(Self { trials: copier.trials(rules, Verdict::Allow), members, fields: in_order(fields), totals })
+        Some(Self { trials: copier.trials(rules, Verdict::Allow), members, fields, totals })
     }
 
     /// In order. No rule that matches is left out.
@@ -211,12 +211,6 @@ impl<'a> Prefilter<'a> {
     }
 }
 
-fn in_order<T>(places: HashMap<T, usize>) -> Vec<T> {
-    let mut items: Vec<_> = places.into_iter().collect();
-    items.sort_unstable_by_key(|&(_, place)| place);
-    items.into_iter().map(|(item, _)| item).collect()
-}
-
 fn conjuncts(policy: &Policy, cond: CondId) -> BTreeSet<CondId> {
     let (mut open, mut parts) = (vec![cond], BTreeSet::new());
     while let Some(id) = open.pop() {
@@ -229,9 +223,9 @@ fn conjuncts(policy: &Policy, cond: CondId) -> BTreeSet<CondId> {
 }
 
 /// For each condition: whether a call alone settles it, before it runs, and it is no range.
-fn quick_conds(conds: &[Cond]) -> Vec<bool> {
-    let mut is_quick: Vec<bool> = Vec::with_capacity(conds.len());
-    for cond in conds {
+fn quick_conds(conds: &Conds) -> Vec<bool> {
+    let mut is_quick: Vec<bool> = Vec::with_capacity(conds.iter().len());
+    for cond in conds.iter() {
         let of = |part: &CondId| is_quick.get(*part as usize) == Some(&true);
         is_quick.push(match cond {
             Cond::Atom(Atom::Total { .. } | Atom::Chance { .. }) => false,

@@ -1,12 +1,11 @@
 //! Conditions.
 
 use std::cmp::Ordering;
-use std::hash::BuildHasher;
 
-use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{PathSpec, Regex};
+use crate::compiler::id::IndexSet;
 use crate::model::Field;
 
 pub(crate) type CondId = u32;
@@ -186,35 +185,22 @@ pub(crate) struct Query {
     pub across_fleet: bool,
 }
 
-/// The table of a policy's conditions.
+/// The table of a policy's conditions. Its index has only their places, so none is held twice.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Conds {
-    items: Vec<Cond>,
-    /// By hash, so that a large policy's conditions are not held twice.
-    ids: HashMap<u64, CondId>,
-}
+pub(crate) struct Conds(IndexSet<Cond>);
 
 impl Conds {
     /// The id of this condition, which is stored if it is new.
     pub fn intern(&mut self, cond: Cond) -> CondId {
-        let mut hash = self.ids.hasher().hash_one(&cond);
-        while let Some(&id) = self.ids.get(&hash) {
-            if self.get(id) == Some(&cond) {
-                return id;
-            }
-            hash = hash.wrapping_add(1);
-        }
-        let id = self.items.len() as CondId;
-        self.ids.insert(hash, id);
-        self.items.push(cond);
-        id
+        self.0.insert_full(cond).0 as CondId
     }
 
     pub fn get(&self, id: CondId) -> Option<&Cond> {
-        self.items.get(id as usize)
+        self.0.get_index(id as usize)
     }
 
-    pub fn as_slice(&self) -> &[Cond] {
-        &self.items
+    /// In the order of their ids, so parts come before the whole.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Cond> {
+        self.0.iter()
     }
 }

@@ -4,7 +4,8 @@ use foldhash::HashMap;
 
 use super::gate::Gate;
 use super::{Edge, NodeId, Probe, RuleId};
-use crate::compiler::ir::{Cond, Phase, Policy};
+use crate::compiler::id::{IndexMap, IndexSet};
+use crate::compiler::ir::{Cond, Conds, Phase, Policy};
 
 /// The most gates on the way to a rule. More would hardly narrow the candidates.
 const MAX_DEPTH: usize = 4;
@@ -24,7 +25,7 @@ type Routes = Vec<Vec<GateId>>;
 pub(crate) struct Tree {
     /// The roots come first, one for each phase.
     pub nodes: Vec<Node>,
-    gates: Vec<Gate>,
+    gates: IndexSet<Gate>,
 }
 
 #[derive(Debug, Default)]
@@ -42,8 +43,8 @@ impl Tree {
     }
 
     pub fn new(policy: &Policy) -> Self {
-        let mut tree = Self { nodes: vec![Node::default(), Node::default()], gates: Vec::new() };
-        let routes = tree.routes(policy.conds.as_slice());
+        let mut tree = Self { nodes: vec![Node::default(), Node::default()], gates: IndexSet::default() };
+        let routes = tree.routes(&policy.conds);
         let ranks: Vec<_> = tree.gates.iter().map(Gate::rank).collect();
         let mut children = HashMap::default();
         for (id, rule) in (0..).zip(&policy.rules) {
@@ -62,17 +63,12 @@ impl Tree {
 
     /// A node's children, grouped by what decides between them.
     pub fn branches(&self, node: &Node) -> Vec<Branches<'_>> {
-        let mut branches: Vec<Branches<'_>> = Vec::new();
-        let mut places = HashMap::default();
+        let mut branches = IndexMap::<_, Vec<_>>::default();
         for &(gate, child) in &node.children {
-            let Some(gate) = self.gates.get(gate) else { continue };
-            let place = *places.entry(&gate.probe).or_insert(branches.len());
-            match branches.get_mut(place) {
-                Some((_, children)) => children.push((&gate.edges, child)),
-                None => branches.push((&gate.probe, vec![(&gate.edges, child)])),
-            }
+            let Some(gate) = self.gates.get_index(gate) else { continue };
+            branches.entry(&gate.probe).or_default().push((gate.edges.as_slice(), child));
         }
-        branches
+        branches.into_iter().collect()
     }
 
     fn add_child(&mut self, parent: NodeId, gate: GateId) -> NodeId {
@@ -85,33 +81,30 @@ impl Tree {
     }
 
     fn worthwhile(&self, route: &[GateId], ranks: &[impl Ord]) -> Vec<GateId> {
-        let gate = |id: &GateId| self.gates.get(*id);
+        let gate = |id: &GateId| self.gates.get_index(*id);
         let is_implied = |id| gate(id).is_some_and(|it| route.iter().filter_map(gate).any(|other| other.implies(it)));
         let mut route: Vec<_> = route.iter().filter(|id| !is_implied(id)).copied().collect();
         route.sort_unstable_by_key(|&gate| (ranks.get(gate), gate));
         route.dedup();
         let first = route.first().copied();
-        let is_short = |gate: GateId| self.gates.get(gate).is_some_and(|gate| gate.edges.len() <= MAX_REPEATED_EDGES);
+        let is_short =
+            |gate: GateId| self.gates.get_index(gate).is_some_and(|gate| gate.edges.len() <= MAX_REPEATED_EDGES);
         route.retain(|&gate| Some(gate) == first || is_short(gate));
         route.truncate(MAX_DEPTH);
         route
     }
 
     /// The routes of every condition. Parts come before the whole, so one pass does it.
-    fn routes(&mut self, conds: &[Cond]) -> Vec<Routes> {
+    fn routes(&mut self, conds: &Conds) -> Vec<Routes> {
         let open = || vec![Vec::new()];
-        let mut gate_ids = HashMap::default();
-        let mut all: Vec<Routes> = Vec::with_capacity(conds.len());
-        for cond in conds {
+        let mut all: Vec<Routes> = Vec::with_capacity(conds.iter().len());
+        for cond in conds.iter() {
             let routes_of = |parts: &[u32]| parts.iter().filter_map(|&part| all.get(part as usize)).collect::<Vec<_>>();
             let routes = match cond {
-                Cond::Atom(atom) => Gate::of(atom).map_or_else(open, |gate| {
-                    let id = gate_ids.entry(gate).or_insert_with_key(|gate| {
-                        self.gates.push(gate.clone());
-                        self.gates.len() - 1
-                    });
-                    vec![vec![*id]]
-                }),
+                Cond::Atom(atom) => match Gate::of(atom) {
+                    Some(gate) => vec![vec![self.gates.insert_full(gate).0]],
+                    None => open(),
+                },
                 Cond::Not(_) => open(),
                 Cond::All(parts) => routes_of(parts).into_iter().fold(open(), both),
                 Cond::Any(parts) => {

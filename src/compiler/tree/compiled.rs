@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::table::{self, Table};
 use super::{Bytes, Edge, NodeId, Probe, RuleId, Tree, key};
+use crate::compiler::id::IndexSet;
 use crate::compiler::ir::{
     Atom, Cond, CondId, Effect, Lookup, MessagePart, Phase, Policy, Query, Rule, Totals, Verdict, Walk,
 };
@@ -189,7 +190,7 @@ fn encode(policy: &Policy) -> postcard::Result<Vec<u8>> {
     let nodes = flatten(&Tree::new(policy), &mut bytes);
     let directory = Directory {
         summary: Summary::of(policy),
-        conds: table::write(policy.conds.as_slice(), &mut bytes)?,
+        conds: table::write(&policy.conds.iter().collect::<Vec<_>>(), &mut bytes)?,
         rules: table::write(&policy.rules, &mut bytes)?,
         nodes: table::write(&nodes, &mut bytes)?,
     };
@@ -245,15 +246,10 @@ impl Summary {
         let parts = policy.rules.iter().filter_map(|rule| rule.effect.message()).flat_map(|message| &message.0);
         let shown = parts.filter_map(|part| if let MessagePart::Field(field) = part { Some(field) } else { None });
         let variables = fields().chain(shown).filter(|field| field.root == FieldName::Env);
-        let mut queries = Vec::new();
-        let mut known = foldhash::HashSet::default();
-        for atom in &atoms {
-            if let Atom::Total { query, .. } = atom
-                && known.insert(query)
-            {
-                queries.push(query.clone());
-            }
-        }
+        let queries: IndexSet<_> = atoms
+            .iter()
+            .filter_map(|atom| if let Atom::Total { query, .. } = atom { Some(query) } else { None })
+            .collect();
         let is_redaction = |rule: &Rule| matches!(rule.effect, Effect::Redact { .. });
         let waivers = policy.rules.iter().flat_map(|rule| rule.waivers.iter().map(move |waiver| (rule, waiver)));
         Self {
@@ -262,7 +258,7 @@ impl Summary {
             tools: policy.tools.clone(),
             roots: fields().map(|field| field.root).collect(),
             variables: variables.map(|field| field.key().to_owned()).collect(),
-            queries,
+            queries: queries.into_iter().cloned().collect(),
             uses_chance: atoms.iter().any(|atom| matches!(atom, Atom::Chance { .. })),
             has_after_rules: policy.rules.iter().any(|rule| rule.phase == Phase::After),
             has_canned_rules: policy

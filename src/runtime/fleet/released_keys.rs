@@ -57,7 +57,7 @@ fn members_keep_their_format_and_their_total() {
 fn the_pinned_queries_use_every_variant() {
     let mut used = Variants::default();
     for policy in pinned().map(|(_, text)| compile(text).unwrap()) {
-        for cond in policy.conds.as_slice() {
+        for cond in policy.conds.iter() {
             let Cond::Atom(Atom::Total { query, .. }) = cond else { continue };
             [query.cond].into_iter().chain(query.since).for_each(|id| used.cond(&policy, id));
             query.sum.iter().for_each(|field| used.field(field));

@@ -5,12 +5,13 @@ use foldhash::HashMap;
 use super::Report;
 use crate::authoring::analysis::logic::{Formula, PolicyLogic, RuleLogic};
 use crate::authoring::analysis::search::{Effort, Prover, Question};
+use crate::compiler::id::IndexMap;
 use crate::compiler::ir::{Effect, Phase};
 use crate::text::suggest::quoted;
 
 /// The rules that do one and the same thing, in the order of the first of each kind.
 fn by_effect<'a>(policy: &PolicyLogic<'a>) -> Vec<(String, Vec<RuleLogic<'a>>)> {
-    let (mut kinds, mut places) = (Vec::<(String, Vec<_>)>::new(), HashMap::default());
+    let mut kinds = IndexMap::<_, Vec<_>>::default();
     for logic in &policy.rules {
         let rule = logic.rule;
         let effect = match &rule.effect {
@@ -20,13 +21,9 @@ fn by_effect<'a>(policy: &PolicyLogic<'a>) -> Vec<(String, Vec<RuleLogic<'a>>)> 
             effect => format!("{effect:?}"),
         };
         let kind = format!("{:?} {} {effect}", rule.phase, rule.is_shadow);
-        let place = *places.entry(kind.clone()).or_insert(kinds.len());
-        match kinds.get_mut(place) {
-            Some((_, rules)) => rules.push(*logic),
-            None => kinds.push((kind, vec![*logic])),
-        }
+        kinds.entry(kind).or_default().push(*logic);
     }
-    kinds
+    kinds.into_iter().collect()
 }
 
 fn rewrites(rule: &RuleLogic<'_>) -> bool {

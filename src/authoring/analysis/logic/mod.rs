@@ -23,6 +23,7 @@ pub(super) use rules::{PolicyLogic, RuleLogic};
 pub(super) use totals::{End, Total, UNIT};
 
 use super::strings::Pattern;
+use crate::compiler::id::IndexSet;
 use crate::model::Field;
 use crate::model::tools::{self, Tool};
 
@@ -96,26 +97,20 @@ impl Not for Truth {
 }
 
 /// Gives each distinct value a number.
-struct Table<T> {
-    items: Vec<T>,
-    ids: HashMap<T, u32>,
-}
+struct Table<T>(IndexSet<T>);
 
-impl<T: Clone + Eq + Hash> Table<T> {
+impl<T: Eq + Hash> Table<T> {
     fn new() -> Self {
-        Self { items: Vec::new(), ids: HashMap::default() }
+        Self(IndexSet::default())
     }
 
     fn id(&mut self, item: T) -> u32 {
-        *self.ids.entry(item).or_insert_with_key(|item| {
-            self.items.push(item.clone());
-            (self.items.len() - 1) as u32
-        })
+        self.0.insert_full(item).0 as u32
     }
 
     #[expect(clippy::indexing_slicing, reason = "ids come from `id` alone, and nothing is removed")]
     fn get(&self, id: u32) -> &T {
-        &self.items[id as usize]
+        &self.0[id as usize]
     }
 }
 

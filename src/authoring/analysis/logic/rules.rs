@@ -42,7 +42,7 @@ impl<'a> PolicyLogic<'a> {
     pub fn new(policy: &'a Policy, logic: &mut Logic) -> Self {
         logic.tools.extend(policy.tools.iter().cloned());
         let mut encoded = Self { policy, rules: Vec::new(), conds: Vec::new() };
-        for cond in policy.conds.as_slice() {
+        for cond in policy.conds.iter() {
             let truth = encoded.encode(cond, logic);
             encoded.conds.push(truth);
         }

@@ -104,7 +104,10 @@ impl Generator {
 fn meaning(text: &str) -> String {
     let origin = Origin::Text { name: "a.policy".into(), text: text.into() };
     let (policy, _) = compiler::compile(&origin, &Disk, Trust::Full).into_result().unwrap();
-    let all = format!("{:?}", (policy.conds.as_slice(), policy.rules, policy.tools, policy.assertions, policy.tests));
+    let all = format!(
+        "{:?}",
+        (policy.conds.iter().collect::<Vec<_>>(), policy.rules, policy.tools, policy.assertions, policy.tests)
+    );
     let mut parts = all.split("Span {");
     parts.next().into_iter().chain(parts.map(|part| part.split_once('}').unwrap().1)).collect()
 }
