@@ -6,7 +6,8 @@ use super::example::Example;
 use super::logic::{Fact, Formula, Logic, State, Subject, View};
 use super::solver::{Model, Solved, Solver};
 use super::strings::Strings;
-use super::{theory, witness};
+use super::theory;
+use super::witness::{self, Guesser};
 use crate::compiler::ir::Phase;
 use crate::model::{Call, FieldName};
 
@@ -131,7 +132,7 @@ impl Prover {
             for _ in 0..question.effort.models {
                 let fixed = [&[world], &*failures].concat();
                 let Some(model) = self.model_avoiding(&mut attempt, &fixed, &mut avoided) else { break };
-                for example in witness::examples(self, &model, question) {
+                for example in witness::examples(self, &model, question.phase, question.seeds) {
                     let is_second_best = question.effort.wants_a_test && example.beyond_tests().is_some();
                     if is_second_best && second_best.is_some() {
                         continue;
@@ -160,20 +161,6 @@ impl Prover {
         let logic = &mut self.logic;
         let unknown = [FieldName::User, FieldName::Cwd].map(|root| !logic.state(0, root, State::Unknown));
         [!logic.fact(Fact::Linked), !logic.has_equivalents()].into_iter().chain(unknown).collect()
-    }
-
-    /// Some calls that may meet the goal, for use as earlier calls. None has been run.
-    pub fn guesses(&mut self, goal: Formula) -> Vec<Call> {
-        let (doubts, mut avoided) = (self.logic.fact(Fact::Doubts), self.awkward_facts());
-        let attempt = self.attempt(Question::new(goal, Phase::Before, Effort::QUICK));
-        let Some(mut attempt) = attempt else { return Vec::new() };
-        let model =
-            [!doubts, doubts].into_iter().find_map(|world| self.model_avoiding(&mut attempt, &[world], &mut avoided));
-        model.map_or_else(Vec::new, |model| self.calls(&model, Phase::Before).0)
-    }
-
-    pub fn calls(&mut self, model: &Model, phase: Phase) -> (Vec<Call>, Vec<String>) {
-        witness::calls(model, &mut self.logic, &mut self.strings, phase)
     }
 
     /// Drops from `avoided` what cannot be kept to, the latest first.
@@ -229,5 +216,24 @@ impl Prover {
         let lemma = self.logic.implies(elsewhere, sibling);
         attempt.solver.want(lemma, &mut self.logic);
         true
+    }
+}
+
+impl Guesser for Prover {
+    fn logic(&mut self) -> &mut Logic {
+        &mut self.logic
+    }
+
+    fn guesses(&mut self, goal: Formula) -> Vec<Call> {
+        let (doubts, mut avoided) = (self.logic.fact(Fact::Doubts), self.awkward_facts());
+        let attempt = self.attempt(Question::new(goal, Phase::Before, Effort::QUICK));
+        let Some(mut attempt) = attempt else { return Vec::new() };
+        let model =
+            [!doubts, doubts].into_iter().find_map(|world| self.model_avoiding(&mut attempt, &[world], &mut avoided));
+        model.map_or_else(Vec::new, |model| self.calls(&model, Phase::Before).0)
+    }
+
+    fn calls(&mut self, model: &Model, phase: Phase) -> (Vec<Call>, Vec<String>) {
+        witness::calls(model, &mut self.logic, &mut self.strings, phase)
     }
 }

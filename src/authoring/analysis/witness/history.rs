@@ -1,9 +1,9 @@
 //! Earlier calls that bring totals up to what a model needs, and repeats for `chance`.
 
+use super::Guesser;
 use super::settings::{number, put};
 use crate::authoring::analysis::example::{Example, value_in};
 use crate::authoring::analysis::logic::{Fact, Formula, Measure, QueryId, UNIT};
-use crate::authoring::analysis::search::Prover;
 use crate::authoring::analysis::solver::Model;
 use crate::compiler::ir::Number;
 use crate::model::{Call, Field, FieldName};
@@ -14,7 +14,7 @@ const MAX_REPEATS_FOR_CHANCE: usize = 40;
 /// How many forms of the last call, and of an earlier one, are tried with history.
 const MAX_FORMS: usize = 3;
 
-pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Vec<Example> {
+pub(super) fn sessions(prover: &mut impl Guesser, model: &Model, calls: &[Call]) -> Vec<Example> {
     let mut sessions: Vec<_> = calls.iter().cloned().map(Example::from).collect();
     let mut needs: Vec<(QueryId, i128)> = Vec::new();
     let (mut needs_luck, mut unreached) = (false, Vec::new());
@@ -26,8 +26,8 @@ pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Ve
             Fact::AtLeast(Measure::Total(query, _), _) if !unreached.contains(&query) => unreached.push(query),
             Fact::AtLeast(Measure::Draw(_), _) => needs_luck = true,
             Fact::TotalRelated { query, compare, limit, surely: true } => {
-                let limit = calls.first().and_then(|call| value_in(call, prover.logic.field(limit))?.as_i64());
-                let unit = if prover.logic.total(query).sum.is_some() { UNIT } else { 1 };
+                let limit = calls.first().and_then(|call| value_in(call, prover.logic().field(limit))?.as_i64());
+                let unit = if prover.logic().total(query).sum.is_some() { UNIT } else { 1 };
                 let least = limit.map(i128::from).and_then(|limit| {
                     [0, limit, limit + 1].into_iter().find(|total| compare.accepts(total.cmp(&limit)) == is_reached)
                 });
@@ -41,18 +41,19 @@ pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Ve
     unreached.retain(|query| needs.iter().all(|(needed, _)| needed != query));
     let helpers: Vec<_> = needs.iter().map(|&(query, _)| helpers(prover, query, &unreached)).collect();
     // A wait takes the earlier calls out of a window that must stay empty.
-    let pause = unreached.iter().filter_map(|&query| prover.logic.total(query).within_seconds).max();
+    let pause = unreached.iter().filter_map(|&query| prover.logic().total(query).within_seconds).max();
     // So does a call that resets a total.
-    let resets: Vec<_> = unreached.iter().filter_map(|&query| prover.logic.total(query).since).collect();
+    let resets: Vec<_> = unreached.iter().filter_map(|&query| prover.logic().total(query).since).collect();
     let resets = resets.into_iter().take(MAX_FORMS).filter(|_| !needs.is_empty());
     let resets: Vec<_> = resets.filter_map(|since| prover.guesses(since.must).into_iter().next()).collect();
-    let needs_the_fleet = needs.iter().any(|&(query, _)| prover.logic.total(query).across_fleet);
+    let needs_the_fleet = needs.iter().any(|&(query, _)| prover.logic().total(query).across_fleet);
     // Where a rule blocks on the total alone, only a call that counts can take it past the limit.
     for call in calls.iter().take(MAX_FORMS).chain(helpers.iter().filter_map(|calls| calls.first())) {
         let mut built = vec![Example::from(call.clone())];
         for (&(query, least), helpers) in needs.iter().zip(&helpers) {
-            let sum = prover.logic.total(query).sum.as_ref();
-            built = built.iter().take(MAX_FORMS + 1).flat_map(|it| reaching(it, least, sum, helpers)).collect();
+            let sum = prover.logic().total(query).sum.clone();
+            built =
+                built.iter().take(MAX_FORMS + 1).flat_map(|it| reaching(it, least, sum.as_ref(), helpers)).collect();
         }
         if let Some(pause) = pause.filter(|_| call.time.is_none()) {
             let paused = built.iter().filter(|it| !it.earlier.is_empty()).map(|it| Example { pause, ..it.clone() });
@@ -78,11 +79,11 @@ pub(super) fn sessions(prover: &mut Prover, model: &Model, calls: &[Call]) -> Ve
 }
 
 /// Calls that the query counts and that do not reset it; first those that the `unreached` leave out.
-fn helpers(prover: &mut Prover, query: QueryId, unreached: &[QueryId]) -> Vec<Call> {
-    let total = prover.logic.total(query).clone();
-    let goal = prover.logic.all([total.cond.must, total.since.map_or(Formula::TRUE, |since| !since.may)]);
-    let uncounted: Vec<_> = unreached.iter().map(|&other| !prover.logic.total(other).cond.may).collect();
-    let narrow = prover.logic.all(uncounted.into_iter().chain([goal]));
+fn helpers(prover: &mut impl Guesser, query: QueryId, unreached: &[QueryId]) -> Vec<Call> {
+    let total = prover.logic().total(query).clone();
+    let goal = prover.logic().all([total.cond.must, total.since.map_or(Formula::TRUE, |since| !since.may)]);
+    let uncounted: Vec<_> = unreached.iter().map(|&other| !prover.logic().total(other).cond.may).collect();
+    let narrow = prover.logic().all(uncounted.into_iter().chain([goal]));
     let first = if narrow == goal { None } else { prover.guesses(narrow).into_iter().next() };
     first.into_iter().chain(prover.guesses(goal).into_iter().take(MAX_FORMS)).collect()
 }

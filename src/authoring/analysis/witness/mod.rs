@@ -13,8 +13,7 @@ use self::constraints::Constraints;
 pub(super) use self::shell::quoted;
 pub(super) use self::tools::usual;
 use super::example::Example;
-use super::logic::Logic;
-use super::search::{Prover, Question};
+use super::logic::{Formula, Logic};
 use super::solver::Model;
 use super::strings::Strings;
 use crate::actions::bash::Start;
@@ -25,11 +24,22 @@ use crate::model::{Call, Command, Frame};
 const MAX_SEEDS: usize = 8;
 const MAX_SEED_WORDS: usize = 6;
 
-/// The plainest come first.
-pub(super) fn examples(prover: &mut Prover, model: &Model, question: Question<'_>) -> Vec<Example> {
-    let (calls, words) = prover.calls(model, question.phase);
+/// What a session of several calls needs of the search for models.
+pub(super) trait Guesser {
+    fn logic(&mut self) -> &mut Logic;
+
+    /// Single calls for a model, and the shell words that it asks for.
+    fn calls(&mut self, model: &Model, phase: Phase) -> (Vec<Call>, Vec<String>);
+
+    /// Some calls that may meet the goal, for use as earlier calls. None has been run.
+    fn guesses(&mut self, goal: Formula) -> Vec<Call>;
+}
+
+/// The plainest come first. The `seeds` are tried with a word changed.
+pub(super) fn examples(prover: &mut impl Guesser, model: &Model, phase: Phase, seeds: &[Example]) -> Vec<Example> {
+    let (calls, words) = prover.calls(model, phase);
     let mut examples = history::sessions(prover, model, &calls);
-    for seed in question.seeds.iter().take(MAX_SEEDS) {
+    for seed in seeds.iter().take(MAX_SEEDS) {
         examples.extend(words.iter().flat_map(|word| with_word(seed, word)));
     }
     examples
