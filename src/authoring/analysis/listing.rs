@@ -41,12 +41,12 @@ impl<'a> Listing<'a> {
         if let Some(prefilter) = self.prefilter.get_or_init(|| Prefilter::new(self.policy)) {
             let candidates = prefilter.candidates(example);
             if candidates.len() <= FEW_RULES {
-                return listed(&bench_of(self.policy, candidates), example);
+                return listed(&trials_of(self.policy, candidates), example);
             }
             let meetings = candidates.len() + prefilter.totals * (1 + example.earlier.len());
             self.steps.update(|steps| steps + STEPS_A_MEETING * meetings);
         }
-        listed(self.whole.get_or_init(|| bench_of(self.policy, 0..self.policy.rules.len())), example)
+        listed(self.whole.get_or_init(|| trials_of(self.policy, 0..self.policy.rules.len())), example)
     }
 
     /// A few rules that decide each call of the example as the whole policy does, and their places in it.
@@ -69,7 +69,7 @@ fn listed(trials: &TrialEngine, example: &Example) -> Vec<usize> {
 }
 
 /// These rules as shadow rules that are named by their place, so that a decision lists all that match.
-fn bench_of(policy: &Policy, places: impl IntoIterator<Item = usize>) -> TrialEngine {
+fn trials_of(policy: &Policy, places: impl IntoIterator<Item = usize>) -> TrialEngine {
     let mut copier = Copier::new(policy);
     let rules = places
         .into_iter()
@@ -280,7 +280,7 @@ mod tests {
             2 => format!(r#"when seen(tool == "t{n}" and succeeded) unless args.q == 7 then approve"#),
             _ => format!(r#"after tool == "t{n}" and result contains "a" then block"#),
         });
-        let (prefilter, whole) = (Prefilter::new(&policy).unwrap(), bench_of(&policy, 0..200));
+        let (prefilter, whole) = (Prefilter::new(&policy).unwrap(), trials_of(&policy, 0..200));
         let done =
             |tool| Call { outcome: Some(crate::model::Outcome::new("a".into(), None)), ..Call::new(tool, json!({})) };
         let calls = [
@@ -297,7 +297,7 @@ mod tests {
             let example = Example { earlier: vec![earlier.clone()], ..call.clone().into() };
             let (candidates, expected) = (prefilter.candidates(&example), listed(&whole, &example));
             assert!(candidates.len() < 8, "{candidates:?}");
-            assert_eq!(listed(&bench_of(&policy, candidates), &example), expected);
+            assert_eq!(listed(&trials_of(&policy, candidates), &example), expected);
             matched.extend(expected);
             let outcome =
                 |trials: &TrialEngine| trials.run(&example).map(|trial| trial.lines(&example, &trial.outcome()));

@@ -248,9 +248,9 @@ fn cases() -> u64 {
 
 /// History is compared as it is, so a session counts only while both policies block the same calls.
 fn verdicts(old: &Policy, new: &Policy, world: &[Example]) -> Vec<(Verdict, Verdict, String)> {
-    let benches = [old, new].map(TrialEngine::new);
+    let engines = [old, new].map(TrialEngine::new);
     let each = world.iter().filter_map(|example| {
-        let [old, new] = benches.each_ref().map(|trials| trials.run(example).unwrap());
+        let [old, new] = engines.each_ref().map(|trials| trials.run(example).unwrap());
         let same_past = old.lines(example, "") == new.lines(example, "");
         same_past.then(|| (old.decision.verdict, new.decision.verdict, example.call_text()))
     });

@@ -1,11 +1,25 @@
 //! The IR to a decision tree, and the flat form in which the runtime walks it.
 //!
-//! A rule is filed under conditions that must hold for it to match at all, its *gates*:
-//! `program == "git" and subcommand == "push" and not …` hangs at `program → git → subcommand →
-//! push`. A rule that ignores a field is never copied into that field's branches; instead a node
-//! has several switches, and a walk follows every edge that applies. The rules that a walk reaches
-//! are candidates, whose whole condition is then evaluated. So the tree may reach too many rules,
-//! and must never reach too few.
+//! The tree is a *discrimination tree*: an index over the rules, which finds the few that an action
+//! may match without looking at the others. A rule is filed under comparisons that must hold for it
+//! to match at all, its *gates*.
+//!
+//! ```text
+//! a: program == "git" and subcommand == "push" and not flags has "-n"
+//! b: program == "rm"
+//! c: writes under "/etc"
+//!
+//! root ─┬─ program ─┬─ "git" ── subcommand ── "push" ── a
+//!       │           └─ "rm" ── b
+//!       └─ writes ── /etc ── c
+//! ```
+//!
+//! A rule that ignores a field is never copied into that field's branches, so the tree's size is
+//! linear. Instead a node has several *switches*, here `program` and `writes`, and a walk follows
+//! every edge that applies: `rm /etc/hosts` reaches b and c. An unknown value follows all the edges
+//! of its switch. The rules that a walk reaches are candidates, whose whole condition is then
+//! evaluated, with what is no gate, such as a's `not`. So the tree may reach too many rules, and must
+//! never reach too few.
 
 mod build;
 mod bytes;

@@ -1,7 +1,7 @@
 //! Conditions as boolean formulas over facts about one action.
 //!
-//! Formulas form one graph in which equal formulas have one id, whichever policy they come from.
-//! So two policies that differ only in order, names and `let`s get the very same formulas.
+//! Formulas form one and-inverter graph, in which equal formulas have one id, whichever policy they
+//! come from. So two policies that differ only in order, names and `let`s get the very same formulas.
 
 mod atoms;
 mod axioms;
@@ -71,7 +71,7 @@ pub(super) enum Node {
     All(std::rc::Rc<[Formula]>),
 }
 
-/// Yes, no or maybe, as two booleans.
+/// Yes, no or maybe, as two booleans (dual-rail).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Truth {
     pub must: Formula,
