@@ -2,4 +2,6 @@
 
 pub(crate) mod analysis;
 pub(crate) mod findings;
+pub(crate) mod policy_files;
 pub(crate) mod testing;
+pub(crate) mod workspace;

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use super::Failure;
+use crate::authoring::policy_files;
 use crate::compiler::diag::Source;
 use crate::compiler::{Origin, ir};
 use crate::runtime::engine::Options;
@@ -46,6 +47,35 @@ impl EngineArgs {
             seed: self.seed,
             state: self.state.clone(),
         }
+    }
+}
+
+// The policies that a subcommand works on. A doc comment would replace its help text.
+#[derive(Debug, clap::Args)]
+pub(super) struct Policies {
+    /// Policy files, folders of them, or built-in packs [default: the working folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<Origin>,
+    /// One more policy file or built-in pack
+    #[arg(short, long, value_name = "FILE|PACK")]
+    policy: Vec<Origin>,
+}
+
+impl Policies {
+    pub fn find(&self) -> Result<Vec<Origin>, Failure> {
+        Ok(policy_files::find(&[self.paths.as_slice(), &self.policy].concat())?)
+    }
+
+    /// What `--policy` names is meant to decide calls.
+    pub fn requests<'a>(&self, found: &'a [Origin]) -> Vec<Request<'a>> {
+        let request = |origin| if self.policy.contains(origin) { Request::whole(origin) } else { Request::new(origin) };
+        found.iter().map(request).collect()
+    }
+}
+
+impl From<policy_files::Error> for Failure {
+    fn from(error: policy_files::Error) -> Self {
+        Self::misuse(error.to_string())
     }
 }
 

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::common::wants_colour;
-use super::test::paths;
 use super::{Exit, Failure};
+use crate::authoring::policy_files;
 use crate::compiler::diag::{Source, render};
 use crate::compiler::{Files, Origin, syntax};
 use crate::sys::{Disk, disk};
@@ -26,7 +26,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let is_stdin = matches!(args.paths.as_slice(), [only] if only.as_os_str() == "-");
     let named: Vec<_> = args.paths.into_iter().map(Origin::File).collect();
     let mut exit = Exit::CLEAN;
-    for origin in if is_stdin { named } else { paths::expand(&named)? } {
+    for origin in if is_stdin { named } else { policy_files::find(&named)? } {
         let Origin::File(path) = &origin else { continue };
         let bytes = if is_stdin { disk::read_to_limit(io::stdin()) } else { Disk.read(path) };
         let text = bytes.and_then(|bytes| decode(&bytes).map(String::from).map_err(io::Error::other));
@@ -40,7 +40,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
                 exit = Exit::FINDINGS;
             }
             Ok(formatted) => {
-                paths::replace(path, &formatted)?;
+                policy_files::replace(path, &formatted)?;
                 writeln!(out, "formatted {}", printable(&name))?;
             }
             Err(errors) => {

@@ -6,12 +6,12 @@ use clap::builder::PossibleValuesParser;
 use foldhash::HashSet;
 use jiff::Timestamp;
 
-use super::common::wants_colour;
-use super::test::paths;
+use super::common::{Policies, wants_colour};
 use super::{Exit, Failure};
 use crate::authoring::analysis::lints::{self, Settings};
 use crate::authoring::findings::Finding;
 use crate::authoring::findings::formats;
+use crate::authoring::workspace::{self, Member};
 use crate::compiler::Compilation;
 use crate::compiler::diag::{self, Diagnostic, Locator, Severity};
 use crate::compiler::ir::date;
@@ -21,7 +21,7 @@ use crate::text::suggest::{choose_from, counted, quoted};
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
-    policies: paths::Policies,
+    policies: Policies,
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -54,9 +54,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         out.flush()?;
         return Ok(Exit::CLEAN);
     }
-    let policies = args.policies.compile()?;
+    let policies = workspace::compile(&args.policies.requests(&args.policies.find()?));
     let (mut findings, mut reported) = (Vec::new(), HashSet::default());
-    for paths::Found { origin, compilation: Compilation { sources, policy, diagnostics }, is_used } in &policies {
+    for Member { origin, compilation: Compilation { sources, policy, diagnostics }, is_used } in &policies {
         let mut diagnostics = diagnostics.clone();
         if let Some(policy) = policy {
             let settings = Settings { today: date::of(Timestamp::now()), hosts: &args.host, is_used: *is_used };

@@ -1,15 +1,16 @@
 //! `policyc test`.
 
 mod coverage;
-pub(super) mod paths;
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::common::wants_colour;
+use super::common::{Policies, wants_colour};
 use super::{Exit, Failure};
+use crate::authoring::policy_files;
 use crate::authoring::testing::{BlockRunner, Coverage, Mismatch, snapshot};
+use crate::authoring::workspace::{self, Member};
 use crate::compiler::diag::{Locator, Severity, Source};
 use crate::compiler::{Origin, ir};
 use crate::model::stream::Calls;
@@ -19,7 +20,7 @@ use crate::text::{decode, printable, shortened};
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
-    policies: paths::Policies,
+    policies: Policies,
     /// Rewrite each NAME.snap from the decisions for NAME.calls.jsonl
     #[arg(long)]
     update: bool,
@@ -49,10 +50,10 @@ struct Runner<'a> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let policies = args.policies.compile()?;
+    let policies = workspace::compile(&args.policies.requests(&args.policies.find()?));
     let mut runner = Runner { args: &args, out: io::stdout().lock(), passed: 0, failed: 0 };
     let (mut tested, mut broken) = (Vec::new(), 0);
-    for paths::Found { origin, compilation, .. } in policies {
+    for Member { origin, compilation, .. } in policies {
         write!(runner.out, "{}", compilation.render(wants_colour(&runner.out)))?;
         let has_warnings = compilation.diagnostics.iter().any(|it| it.severity == Severity::Warning);
         match compilation.policy {
@@ -141,7 +142,7 @@ impl Runner<'_> {
         match (difference, stored.as_deref()) {
             (None, _) => self.conclude(true, &format!("{name}: {calls}"))?,
             _ if self.args.update => {
-                paths::replace(&path, &fresh.text)?;
+                policy_files::replace(&path, &fresh.text)?;
                 self.conclude(true, &format!("{name}: {calls}, updated"))?;
             }
             (_, None) => self.conclude(false, &format!("{name} does not exist yet; write it with `--update`"))?,
