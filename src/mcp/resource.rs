@@ -1,18 +1,20 @@
 //! The use of a resource, as the call that rules see.
 
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
-use url::Url;
 
 use super::{HOST, portable_call};
 use crate::model::{Call, web};
 
 /// In other schemes, what looks like a host is a name of the server's: `memo://insights`, `ui://chart.html`.
 const NETWORK_SCHEMES: [&str; 8] = ["http", "https", "ws", "wss", "ftp", "ftps", "sftp", "ssh"];
+/// URL parsers drop these wherever they stand.
+const IGNORED: [char; 3] = ['\t', '\n', '\r'];
 
 /// A file is a `read_file` and a network address a `web_fetch`. Any other is the server's tool `resources/read`.
 pub(super) fn call(server: Option<&str>, method: &str, uri: &str) -> Result<Call, String> {
     // As URL parsers do.
-    let cleaned = uri.trim_matches(|c: char| c <= ' ').replace(['\t', '\n', '\r'], "");
+    let cleaned = uri.trim_matches(|c: char| c <= ' ').replace(IGNORED, "");
     let is_scheme = |text: &str| {
         text.starts_with(|c: char| c.is_ascii_alphabetic())
             && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
@@ -23,15 +25,16 @@ pub(super) fn call(server: Option<&str>, method: &str, uri: &str) -> Result<Call
         Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => {
             let standard = web::local_file(&format!("file://{}", without_host(rest)));
             let standard = standard.ok_or("`uri` is not a valid file URI")?;
-            read_file(uri, standard, without_parsing(rest)?)
+            read_file(uri, standard, without_parsing(rest))
         }
         Some((scheme, _)) if is_network(&scheme.to_ascii_lowercase()) => {
             Call::new("web_fetch", json!({ "uri": uri, "url": uri }))
         }
         Some(_) => portable_call(server, "resources/read", json!({ "uri": uri }))?,
-        None => read_file(uri, uri.to_owned(), decoded(uri)?),
+        None => read_file(uri, uri.to_owned(), decoded(uri)),
     };
-    (call.host, call.host_tool) = (Some(HOST.into()), Some(method.to_owned()));
+    call.host = Some(HOST.into());
+    call.host_tool = Some(method.to_owned());
     Ok(call)
 }
 
@@ -50,21 +53,17 @@ fn without_host(rest: &str) -> String {
 }
 
 /// The path for a server that only cuts off `file://`. To that, `file://.env` has no host, and `..` counts after a `#`.
-fn without_parsing(rest: &str) -> Result<String, String> {
+fn without_parsing(rest: &str) -> String {
     let rest = rest.strip_prefix("//").unwrap_or(rest);
     let rest = rest.strip_prefix("localhost").filter(|path| path.starts_with('/')).unwrap_or(rest);
-    let whole = decoded(rest)?;
+    let whole = decoded(rest);
     match rest.split_once(['?', '#']) {
         Some((path, _)) if !whole.contains("..") => decoded(path),
-        _ => Ok(whole),
+        _ => whole,
     }
 }
 
-/// Percent-decodes a path. As one segment of a URL, nothing else in it is resolved.
-fn decoded(path: &str) -> Result<String, String> {
-    let escaped =
-        ['/', '\\', '?', '#'].iter().fold(path.to_owned(), |it, &c| it.replace(c, &format!("%{:X}", c as u8)));
-    let file = Url::parse(&format!("file:///_{escaped}_")).ok().and_then(|url| url.to_file_path().ok());
-    let text = file.and_then(|file| Some(file.to_string_lossy().strip_prefix("/_")?.strip_suffix('_')?.to_owned()));
-    text.ok_or_else(|| "`uri` is not a valid path".into())
+/// Percent-decodes a path, and resolves nothing in it.
+fn decoded(path: &str) -> String {
+    percent_decode_str(&path.replace(IGNORED, "")).decode_utf8_lossy().into_owned()
 }

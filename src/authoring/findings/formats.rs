@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Finding, Place};
 use crate::authoring::analysis::lints;
 use crate::compiler::diag::Severity;
 use crate::text::printable;
+
+/// All but a URI's unreserved characters and the slash.
+const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub(crate) fn json(findings: &[Finding], errors: usize, warnings: usize) -> Value {
     json!({ "version": 1, "errors": errors, "warnings": warnings, "diagnostics": findings })
@@ -61,14 +65,8 @@ fn sarif_text(text: &str) -> String {
 }
 
 fn sarif_place(place: &Place) -> Value {
-    let mut uri = String::from(if place.file.starts_with('/') { "file://" } else { "" });
-    for byte in place.file.bytes() {
-        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            uri.push(byte.into());
-        } else {
-            uri += &format!("%{byte:02X}");
-        }
-    }
+    let scheme = if place.file.starts_with('/') { "file://" } else { "" };
+    let uri = format!("{scheme}{}", utf8_percent_encode(&place.file, ESCAPED_IN_PATH));
     json!({
         "artifactLocation": { "uri": uri },
         "region": {
