@@ -13,7 +13,7 @@ use crate::authoring::findings::Finding;
 use crate::authoring::findings::formats;
 use crate::authoring::workspace::{self, Member};
 use crate::compiler::Compilation;
-use crate::compiler::diag::{self, Diagnostic, Locator, Severity};
+use crate::compiler::diag::{self, Locator, Severity};
 use crate::compiler::ir::date;
 use crate::model::abilities;
 use crate::text::suggest::{choose_from, counted, quoted};
@@ -54,15 +54,11 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         out.flush()?;
         return Ok(Exit::CLEAN);
     }
-    let policies = workspace::compile(&args.policies.requests(&args.policies.find()?));
+    let settings = Settings { today: date::of(Timestamp::now()), hosts: &args.host, ..Settings::default() };
+    let policies = workspace::check(&args.policies.requests(&args.policies.find()?), None, &settings);
     let (mut findings, mut reported) = (Vec::new(), HashSet::default());
-    for Member { origin, compilation: Compilation { sources, policy, diagnostics }, is_used } in &policies {
+    for Member { origin, compilation: Compilation { sources, diagnostics, .. }, .. } in &policies {
         let mut diagnostics = diagnostics.clone();
-        if let Some(policy) = policy {
-            let settings = Settings { today: date::of(Timestamp::now()), hosts: &args.host, is_used: *is_used };
-            diagnostics.extend(lints::check(policy, sources, &settings));
-            diagnostics.sort_by_key(Diagnostic::span);
-        }
         // A file that several of the policies use is reported once.
         let locator = Locator::new(sources);
         diagnostics.retain(|diagnostic| {

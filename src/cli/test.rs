@@ -50,7 +50,7 @@ struct Runner<'a> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let policies = workspace::compile(&args.policies.requests(&args.policies.find()?));
+    let policies = workspace::compile(&args.policies.requests(&args.policies.find()?), None);
     let mut runner = Runner { args: &args, out: io::stdout().lock(), passed: 0, failed: 0 };
     let (mut tested, mut broken) = (Vec::new(), 0);
     for Member { origin, compilation, .. } in policies {

@@ -5,14 +5,16 @@ use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::{Files, MAX_POLICY_BYTES, Origin, packs};
+use super::{Files, MAX_POLICY_BYTES, Origin, Symbols, packs};
 use crate::compiler::check::{self, Unit};
-use crate::compiler::diag::{self, Diagnostic, Diagnostics, MAX_ERRORS, Source, SourceId, Span, code, render};
+use crate::compiler::diag::{
+    self, Diagnostic, Diagnostics, Edit, Help, MAX_ERRORS, Source, SourceId, Span, code, render,
+};
 use crate::compiler::ir;
 use crate::compiler::syntax::ast::{Statement, Use};
 use crate::compiler::syntax::{self, MAX_DEPTH};
 use crate::text;
-use crate::text::suggest::{choose_from, quoted};
+use crate::text::suggest::quoted;
 
 /// Which files see which is worked out for each pair.
 const MAX_FILES: usize = 4096;
@@ -34,6 +36,8 @@ pub(crate) struct Compilation {
     pub policy: Option<ir::Policy>,
     /// In source order.
     pub diagnostics: Vec<Diagnostic>,
+    /// Also if there are errors, as far as the text could be understood.
+    pub symbols: Symbols,
 }
 
 impl Compilation {
@@ -49,7 +53,8 @@ impl Compilation {
 
     /// Gives up the policy for a fault that makes all other findings idle.
     pub(crate) fn fail(&mut self, error: Diagnostic) {
-        (self.policy, self.diagnostics) = (None, vec![error]);
+        self.policy = None;
+        self.diagnostics = vec![error];
     }
 
     pub fn into_result(self) -> Result<(ir::Policy, Vec<Source>), Diagnostics> {
@@ -84,7 +89,7 @@ pub(crate) fn compile_with_conditions(
         loader.sources.push(Source { name: root.to_string(), text: String::new() });
     }
     let Loader { mut sources, units, mut diagnostics, .. } = loader;
-    let mut policy = check::check(&units, &sources, matches!(trust, Trust::Project(_)), &mut diagnostics);
+    let (mut policy, symbols) = check::check(&units, &sources, matches!(trust, Trust::Project(_)), &mut diagnostics);
     let mut ids = Vec::new();
     for text in if diagnostics.iter().any(Diagnostic::is_error) { &[] } else { conditions } {
         let condition = syntax::parse_condition(text, sources.len() as SourceId, &mut diagnostics);
@@ -98,7 +103,7 @@ pub(crate) fn compile_with_conditions(
     if let Some(last) = diagnostics.last_mut().filter(|_| errors >= MAX_ERRORS) {
         last.notes.push("there may be more errors; fix these first".to_owned());
     }
-    (Compilation { sources, policy: (errors == 0).then_some(policy), diagnostics }, ids)
+    (Compilation { sources, policy: (errors == 0).then_some(policy), diagnostics, symbols }, ids)
 }
 
 /// What makes two `use`s the same.
@@ -136,11 +141,12 @@ impl<'a> Loader<'a> {
     fn pack(&mut self, name: &str, used_at: Option<Span>) -> Option<usize> {
         let Some(pack) = packs::find(name) else {
             let help = match packs::find(&format!("std.{name}")) {
-                Some(pack) => format!("did you mean `{}`?", pack.name),
+                Some(pack) => Help::did_you_mean(used_at, pack.name),
                 None if name.starts_with("std.") || !name.ends_with(".policy") => {
-                    choose_from(name, &packs::PACKS.iter().map(|pack| pack.name).collect::<Vec<_>>())
+                    Help::choose_from(used_at, name, &packs::PACKS.iter().map(|pack| pack.name).collect::<Vec<_>>())
                 }
-                None => format!("a file's path goes in quotes: `use \"{name}\"`"),
+                None => Help::from(format!("a file's path goes in quotes: `use \"{name}\"`"))
+                    .replacing(used_at, format!("\"{name}\"")),
             };
             let error = Diagnostic::error(code::UNKNOWN_PACK, format!("there is no pack called {}", quoted(name)));
             return self.fail(error.help(help), used_at);
@@ -225,7 +231,8 @@ impl<'a> Loader<'a> {
         for (index, statement) in unit.file.statements.iter().enumerate() {
             let Statement::Use(statement) = &statement.value else { continue };
             let has_given_up = self.diagnostics.len() >= MAX_ERRORS || self.bytes >= MAX_POLICY_BYTES;
-            match (!has_given_up).then(|| self.follow(statement, folder.as_ref())).flatten() {
+            let used = if has_given_up { None } else { self.follow(statement, folder.as_ref()) };
+            match used {
                 Some(used) => unit.uses.push((index, used)),
                 None => unit.file.incomplete = true,
             }
@@ -247,6 +254,7 @@ impl<'a> Loader<'a> {
             let last = self.diagnostics.last_mut().filter(|last| last.code == code::UNREADABLE_FILE)?;
             if packs::find(target).is_some() {
                 last.help = Some(format!("a pack's name takes no quotes: `use {target}`"));
+                last.fix = vec![Edit { span: statement.target.span, text: target.to_owned() }];
             } else if target.starts_with(['~', '$']) {
                 last.help = Some("`use` expands neither `~` nor variables; write the path in full".to_owned());
             }

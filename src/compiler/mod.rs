@@ -7,8 +7,10 @@ mod files;
 pub(crate) mod id;
 pub(crate) mod ir;
 pub(crate) mod packs;
+pub(crate) mod symbols;
 pub(crate) mod syntax;
 pub(crate) mod tree;
 
 pub(crate) use driver::{Compilation, Trust, compile};
 pub(crate) use files::{Files, MAX_POLICY_BYTES, Origin};
+pub(crate) use symbols::Symbols;

@@ -174,7 +174,8 @@ fn possible_actions(phase: Phase, world: &[Example]) -> usize {
 fn proofs_know_every_name_of_an_action() {
     let codes = |text: &str| {
         let (policy, sources) = compiled(text).unwrap();
-        let found = lints::check(&policy, &sources, &Settings { today: today(), ..Settings::default() });
+        let found =
+            lints::check(&policy, &sources, &Default::default(), &Settings { today: today(), ..Settings::default() });
         found
             .iter()
             .map(|it| it.code)
@@ -309,7 +310,8 @@ fn what_lint_proves_holds_for_every_action() {
         lines.push(format!("assert \"a\": when {when} then {claim}"));
         let text = lines.join("\n");
         let Some((policy, sources)) = compiled(&text) else { continue };
-        let found = lints::check(&policy, &sources, &Settings { today: today(), ..Settings::default() });
+        let found =
+            lints::check(&policy, &sources, &Default::default(), &Settings { today: today(), ..Settings::default() });
         if found.iter().all(|finding| !finding.is_error()) {
             proofs += 1;
             let assertion = &policy.assertions[0];

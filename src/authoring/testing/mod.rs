@@ -1,6 +1,6 @@
 //! Runs what a policy claims about itself: `test` blocks and snapshots of calls.
 //!
-//! Both run on the sealed machine, so they give the same result everywhere.
+//! Both run in the test environment, so they give the same result everywhere.
 
 mod blocks;
 mod coverage;

@@ -7,12 +7,12 @@ use std::rc::Rc;
 use super::Checker;
 use super::tools::{MAX_COMPARED_NAMES, Schema, type_name};
 use super::value::{Operand, Value};
-use crate::compiler::diag::{Diagnostic, Span, code};
+use crate::compiler::diag::{Diagnostic, Help, Locator, Span, code};
 use crate::compiler::ir::Number;
 use crate::compiler::syntax::ast::Operator;
 use crate::model::tools::ArgType;
 use crate::model::{Field, Key};
-use crate::text::suggest::{choose_from, quoted, slip_of};
+use crate::text::suggest::{quoted, slip_of};
 
 /// A condition on more tools than this says little about its arguments.
 const MAX_PINNED_TOOLS: usize = 32;
@@ -93,7 +93,7 @@ impl Checker<'_> {
             if self.has_given_up() {
                 return;
             }
-            let faults = tools.0.iter().map(|tool| fault(&*self.schema(tool, used.span)?, used));
+            let faults = tools.0.iter().map(|tool| fault(&*self.schema(tool, used.span)?, used, &self.locator));
             let faults: Vec<_> = faults.collect::<Option<_>>().unwrap_or_default();
             if let Some(fault) = faults.into_iter().min_by_key(|fault| fault.code == code::UNKNOWN_ARGUMENT) {
                 self.report(fault);
@@ -103,14 +103,15 @@ impl Checker<'_> {
 }
 
 /// What is wrong with an argument's name, if the tool does not have it.
-pub(super) fn unknown_argument(schema: &Schema, name: &str, span: Span) -> Option<Diagnostic> {
+pub(super) fn unknown_argument(schema: &Schema, name: &str, span: Span, locator: &Locator<'_>) -> Option<Diagnostic> {
+    let place = || locator.word_in(span, name);
     let known = || schema.tool.args.iter().map(|arg| arg.name.as_ref());
     let message = format!("the tool {} has no argument {}", quoted(&schema.tool.name), quoted(name));
     let error = Diagnostic::error(code::UNKNOWN_ARGUMENT, message).at(span);
     if !schema.is_built_in {
         let help = match known().collect::<Vec<_>>().as_slice() {
-            [] => "add it to the tool's declaration".to_owned(),
-            known => choose_from(name, known),
+            [] => "add it to the tool's declaration".into(),
+            known => Help::choose_from(place(), name, known),
         };
         return Some(error.help(help));
     }
@@ -118,18 +119,22 @@ pub(super) fn unknown_argument(schema: &Schema, name: &str, span: Span) -> Optio
     let portable =
         HOST_SPELLINGS.iter().find(|(names, portable)| names.contains(&name) && schema.argument(portable).is_some());
     match portable {
-        Some((_, portable)) => Some(error.help(format!("it is called `{portable}` on every host"))),
-        None => slip_of(name, known()).map(|meant| error.help(format!("did you mean `{meant}`?"))),
+        Some((_, portable)) => Some(
+            error.help(Help::from(format!("it is called `{portable}` on every host")).replacing(place(), *portable)),
+        ),
+        None => slip_of(name, known()).map(|meant| error.help(Help::did_you_mean(place(), meant))),
     }
 }
 
-fn fault(schema: &Schema, used: &ArgumentUse) -> Option<Diagnostic> {
+fn fault(schema: &Schema, used: &ArgumentUse, locator: &Locator<'_>) -> Option<Diagnostic> {
     let field = &used.field;
     let mismatch = |ty: &ArgType, what: &str| {
         let message = format!("{} is of type `{}`, {what}", quoted(&field.to_string()), type_name(ty));
         Diagnostic::error(code::TYPE_MISMATCH, message)
     };
-    let Some(argument) = schema.argument(field.key()) else { return unknown_argument(schema, field.key(), used.span) };
+    let Some(argument) = schema.argument(field.key()) else {
+        return unknown_argument(schema, field.key(), used.span, locator);
+    };
     let mut ty = &argument.ty;
     for key in field.keys.iter().skip(1) {
         ty = match (ty, key) {
@@ -173,9 +178,11 @@ fn fault(schema: &Schema, used: &ArgumentUse) -> Option<Diagnostic> {
             {
                 let message = format!("{} is never {}", quoted(&field.to_string()), quoted(text));
                 let choices: Vec<_> = choices.iter().map(String::as_str).collect();
-                return Some(
-                    Diagnostic::error(code::UNKNOWN_VALUE, message).at(item.span).help(choose_from(text, &choices)),
-                );
+                return Some(Diagnostic::error(code::UNKNOWN_VALUE, message).at(item.span).help(Help::choose_from(
+                    locator.word_in(item.span, text),
+                    text,
+                    &choices,
+                )));
             }
             (ArgType::Int, Value::Number(Number::Fraction(_))) if is_exact => "write a whole number",
             (ArgType::Json, _)

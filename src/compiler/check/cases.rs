@@ -6,19 +6,19 @@ use serde_json::{Map, Value};
 use super::arguments::unknown_argument;
 use super::history::optional;
 use super::{Checker, duplicate, verdict};
-use crate::compiler::diag::{Diagnostic, Severity, Span, code};
+use crate::compiler::diag::{Diagnostic, Help, Severity, Span, code};
 use crate::compiler::ir::{Expect, TestBlock, TestStep, date};
 use crate::compiler::syntax::ast::{self, Key, Setting, SettingValue, Spanned, Statement};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
 use crate::model::field::With;
 use crate::model::tools::ArgType;
 use crate::model::{Call, FieldName};
-use crate::text::suggest::{choose_from, quoted};
+use crate::text::suggest::quoted;
 
 /// Help names these settings first, as the most used.
 const USUAL_SETTINGS: [&str; 6] = ["env", "context", "cwd", "branch", "user", "agent"];
 
-fn bad(message: impl Into<String>, span: Span, help: impl Into<String>) -> Diagnostic {
+fn bad(message: impl Into<String>, span: Span, help: impl Into<Help>) -> Diagnostic {
     Diagnostic::error(code::BAD_TEST, message).at(span).help(help)
 }
 
@@ -78,7 +78,9 @@ impl Checker<'_> {
             // Only a warning, since a test may send a malformed call on purpose.
             if let Some(schema) = schema.filter(|schema| schema.is_built_in && is_portable) {
                 let unknown = given.keys().filter(|name| schema.argument(name).is_none());
-                for fault in unknown.filter_map(|name| unknown_argument(&schema, name, args.span)) {
+                let faults: Vec<_> =
+                    unknown.filter_map(|name| unknown_argument(&schema, name, args.span, &self.locator)).collect();
+                for fault in faults {
                     self.report(Diagnostic { severity: Severity::Warning, ..fault });
                 }
             }
@@ -122,9 +124,9 @@ impl Checker<'_> {
             (With::Context, ..) => return self.setting_text(value).map(drop),
             _ => {
                 let help = match with {
-                    With::Variable => format!("write `{name}.NAME`"),
-                    With::Text(_) | With::Date | With::Context => format!("write just `{name}`"),
-                    With::No => choose_from(name, &settings()),
+                    With::Variable => format!("write `{name}.NAME`").into(),
+                    With::Text(_) | With::Date | With::Context => format!("write just `{name}`").into(),
+                    With::No => Help::choose_from(target.value.name.span, name, &settings()),
                 };
                 return self.fail(bad(format!("`with` cannot set {}", self.quote(target.span)), target.span, help));
             }

@@ -2,11 +2,11 @@
 
 use super::value::{Operand, Value, kind_of};
 use super::{Checker, in_quotes};
-use crate::compiler::diag::{Diagnostic, Span, code};
+use crate::compiler::diag::{Diagnostic, Help, Span, code};
 use crate::compiler::ir::{Element, Literal, PathSpec, Regex, Test, string_globs};
 use crate::model::field::Content;
 use crate::model::{Field, FieldName, Type, Url, portable, web};
-use crate::text::suggest::{choose_from, quoted};
+use crate::text::suggest::quoted;
 
 /// Programs with subcommands, whose names are seldom another program's subcommand.
 const PROGRAMS: [&str; 10] =
@@ -233,10 +233,11 @@ impl Checker<'_> {
             FieldName::Host if !portable::HOSTS.contains(&text) => {
                 let longer =
                     portable::HOSTS.iter().find(|host| text.len() > 2 && host.starts_with(&text.to_lowercase()));
+                let place = self.locator.word_in(span, text);
                 let help = match longer {
-                    Some(host) => format!("did you mean `{host}`?"),
-                    None if text.contains('.') => "`host` is the agent's host; for a URL's, use `domain`".to_owned(),
-                    None => choose_from(text, portable::HOSTS),
+                    Some(host) => Help::did_you_mean(place, host),
+                    None if text.contains('.') => "`host` is the agent's host; for a URL's, use `domain`".into(),
+                    None => Help::choose_from(place, text, portable::HOSTS),
                 };
                 Diagnostic::error(code::UNKNOWN_VALUE, format!("there is no host called {}", quoted(text)))
                     .at(span)

@@ -23,6 +23,7 @@ use self::condition::Place;
 use self::scope::Scope;
 use crate::compiler::diag::{Diagnostic, Locator, MAX_ERRORS, Source, Span, code};
 use crate::compiler::ir::{self, CondId};
+use crate::compiler::symbols::{Definition, Kind, Reference, Symbols};
 use crate::compiler::syntax::ast::{self, Operator, Statement};
 use crate::model::Field;
 use crate::text::suggest::{one_line, quoted};
@@ -48,6 +49,7 @@ struct Checker<'a> {
     locator: Locator<'a>,
     policy: ir::Policy,
     scope: Scope<'a>,
+    references: Vec<Reference>,
     tools: tools::Tools,
     names: rule::Names,
     /// The policy came with a project, and may not forge results.
@@ -71,7 +73,12 @@ struct Checker<'a> {
 }
 
 /// Checks the units, of which the first is the root. The policy is whole only if no error is added.
-pub(crate) fn check(units: &[Unit], sources: &[Source], is_untrusted: bool, found: &mut Vec<Diagnostic>) -> ir::Policy {
+pub(crate) fn check(
+    units: &[Unit],
+    sources: &[Source],
+    is_untrusted: bool,
+    found: &mut Vec<Diagnostic>,
+) -> (ir::Policy, Symbols) {
     let mut checker = Checker::new(units, sources, ir::Policy::default());
     checker.is_untrusted = is_untrusted;
     let statements = checker.statements();
@@ -81,7 +88,6 @@ pub(crate) fn check(units: &[Unit], sources: &[Source], is_untrusted: bool, foun
     checker.rules(&statements);
     checker.default();
     checker.tests();
-    checker.policy.notes.unused_lets = checker.scope.unused();
     for file in units.iter().map(|unit| &unit.file) {
         checker.policy.notes.comments.extend(&file.comments);
         checker.policy.notes.statements.extend(file.statements.iter().map(|statement| statement.span));
@@ -91,7 +97,18 @@ pub(crate) fn check(units: &[Unit], sources: &[Source], is_untrusted: bool, foun
     if let Some(span) = checker.dropped.filter(|_| !found.iter().any(Diagnostic::is_error)) {
         found.push(Diagnostic::error(code::SYNTAX, "the statement cannot be checked").at(span));
     }
-    checker.policy
+    let definitions = statements.iter().filter_map(|item| definition(item.statement)).collect();
+    (checker.policy, Symbols::new(definitions, checker.references))
+}
+
+fn definition(statement: &Statement) -> Option<Definition> {
+    let (name, kind) = match statement {
+        Statement::Let(syntax) => (&syntax.name, Kind::Let),
+        Statement::Rule(syntax) => (syntax.name.as_ref()?, Kind::Rule),
+        Statement::Tool(syntax) => (&syntax.name, Kind::Tool),
+        _ => return None,
+    };
+    Some(Definition { span: name.span, kind })
 }
 
 /// Adds a condition to the table of the policy that the units made. It sees the names that the root sees.
@@ -127,6 +144,7 @@ impl<'a> Checker<'a> {
             tools: tools::Tools::new(&policy.tools),
             policy,
             scope: Scope::default(),
+            references: Vec::new(),
             names: rule::Names::default(),
             is_untrusted: false,
             rule_name: None,
@@ -181,6 +199,10 @@ impl<'a> Checker<'a> {
                 first = Some(statement.span);
             }
         }
+    }
+
+    fn refer(&mut self, span: Span, definition: Span) {
+        self.references.push(Reference { span, definition });
     }
 
     fn report(&mut self, diagnostic: Diagnostic) {

@@ -6,7 +6,7 @@ use super::arguments::Pinned;
 use super::condition::Place;
 use super::history::optional;
 use super::{Checker, Item, duplicate, verdict};
-use crate::compiler::diag::{Diagnostic, Span, code};
+use crate::compiler::diag::{Diagnostic, Help, Span, code};
 use crate::compiler::ir::{self, Atom, Effect, Message, MessagePart, Phase, Test};
 use crate::compiler::syntax::ast::{self, Statement, Text};
 use crate::model::FieldName;
@@ -130,6 +130,9 @@ impl<'a> Checker<'a> {
             word.strip_prefix(stem).and_then(|rest| rest.strip_prefix('.')).filter(|_| unit.prefix.is_none());
         let spellings = own.as_deref().into_iter().chain([word]).chain(without_stem);
         if let Some(found) = spellings.into_iter().find(|name| self.names.0.contains_key(*name)) {
+            if let Some(rule) = self.names.0.get(found).and_then(|rules| rules.first()) {
+                self.refer(name.span, rule.span);
+            }
             return Some(found.to_owned());
         }
         // A rule with an error may be the one that would have called for `opaque`.
@@ -147,13 +150,15 @@ impl<'a> Checker<'a> {
             .map(|(stem, _)| format!("std.{stem}"))
             .filter(|pack| crate::compiler::packs::find(pack).is_some());
         let help = match (meant, pack) {
-            (Some(meant), _) => format!("did you mean `{meant}`?"),
+            (Some(meant), _) => Help::did_you_mean(name.span, meant),
             _ if self.is_incomplete() => return None,
-            (_, Some(pack)) => format!("check that this policy uses `{pack}`; `policyc packs {pack}` prints its rules"),
-            _ if word == OPAQUE => {
-                "only a policy with a `block` or `approve` rule on an action's field has that rule".to_owned()
+            (_, Some(pack)) => {
+                format!("check that this policy uses `{pack}`; `policyc packs {pack}` prints its rules").into()
             }
-            _ => "name a rule of this file, or of a used file with its prefix, as in `git.force-push`".to_owned(),
+            _ if word == OPAQUE => {
+                "only a policy with a `block` or `approve` rule on an action's field has that rule".into()
+            }
+            _ => "name a rule of this file, or of a used file with its prefix, as in `git.force-push`".into(),
         };
         let message = format!("this policy has no rule called {}", quoted(word));
         self.fail(Diagnostic::error(code::UNKNOWN_RULE, message).at(name.span).help(help))

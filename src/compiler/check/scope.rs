@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::value::Value;
 use super::{Checker, Unit, duplicate};
-use crate::compiler::diag::{Diagnostic, Span, code};
+use crate::compiler::diag::{Diagnostic, Help, code};
 use crate::compiler::syntax::ast::{self, Statement, Text};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
 use crate::model::{FieldName, portable};
@@ -45,7 +45,6 @@ struct Binding<'a> {
     unit: usize,
     /// The inner `None` stands for a reported error.
     value: Option<Option<Value>>,
-    is_used: bool,
 }
 
 /// A unit and all that it leads to through the `use`s that are to be followed.
@@ -62,14 +61,6 @@ pub(super) fn reachable(units: &[Unit], from: usize, follow: impl Fn(&ast::Use) 
     reached
 }
 
-impl Scope<'_> {
-    /// The root's own. A used file may well offer more than this policy takes.
-    pub fn unused(&self) -> Vec<(String, Span)> {
-        let unused = self.lets.iter().filter(|binding| binding.unit == 0 && !binding.is_used);
-        unused.map(|binding| (binding.syntax.name.value.clone(), binding.syntax.name.span)).collect()
-    }
-}
-
 impl<'a> Checker<'a> {
     pub(super) fn declare_lets(&mut self) {
         for statement in self.units.iter().flat_map(|unit| &unit.file.statements) {
@@ -82,7 +73,7 @@ impl<'a> Checker<'a> {
             }
             self.scope.own.insert((unit, name), id);
             self.scope.by_name.entry(name).or_default().push(id);
-            self.scope.lets.push(Binding { syntax, unit, value: None, is_used: false });
+            self.scope.lets.push(Binding { syntax, unit, value: None });
         }
     }
 
@@ -113,7 +104,7 @@ impl<'a> Checker<'a> {
         };
         match (found.as_slice(), FieldName::named(&name.value), own) {
             (&[id], ..) | (&[], None, Some(id)) => self.use_let(id, name),
-            ([], Some(root), _) => Some(Value::Field(std::rc::Rc::new(root.into()))),
+            ([], Some(field), _) => Some(Value::Field(std::rc::Rc::new(field.into()))),
             ([], ..) => self.unknown_name(name),
             (several, ..) => {
                 let message = format!("more than one used file has a `let` called {}", quoted(&name.value));
@@ -149,9 +140,8 @@ impl<'a> Checker<'a> {
     }
 
     fn use_let(&mut self, id: usize, name: &Text) -> Option<Value> {
-        let binding = self.scope.lets.get_mut(id)?;
-        binding.is_used = true;
-        let declared = binding.syntax.name.span;
+        let declared = self.scope.lets.get(id)?.syntax.name.span;
+        self.refer(name.span, declared);
         if self.scope.open.contains(&id) {
             let error = Diagnostic::error(code::CYCLE, format!("{} is defined by itself", quoted(&name.value)));
             let error = error.label(name.span, "used here").label(declared, "while this is being defined");
@@ -195,22 +185,23 @@ impl<'a> Checker<'a> {
         }
         let mut lets: Vec<_> = self.scope.lets.iter().map(|it| (it.unit, it.syntax.name.value.as_str())).collect();
         lets.retain(|&(owner, _)| self.sees(unit, owner));
-        let known = lets.iter().map(|&(_, name)| name).chain(FieldName::ALL.iter().map(|root| root.info().name));
+        let known = lets.iter().map(|&(_, name)| name).chain(FieldName::ALL.iter().map(|field| field.info().name));
         let other_name = OTHER_NAMES.iter().find(|(names, _)| names.contains(&word)).map(|&(_, field)| field);
         let help = match other_name.or_else(|| nearest(word, known)) {
-            Some(meant) => format!("did you mean `{meant}`?"),
+            Some(meant) => Help::did_you_mean(name.span, meant),
             None if self.is_incomplete() => return None,
             None if self.scope.by_name.contains_key(word) => {
-                "a file sees the `let`s of the files it uses, not those of its user; add a `use`".to_owned()
+                "a file sees the `let`s of the files it uses, not those of its user; add a `use`".into()
             }
-            None if word == "home" => "the home folder is written \"~\"".to_owned(),
+            None if word == "home" => "the home folder is written \"~\"".into(),
             None if self.tools.get(word).is_some() || portable::portable_name(word).is_some() => {
-                format!("a tool's name goes in quotes: `tool == \"{word}\"`")
+                format!("a tool's name goes in quotes: `tool == \"{word}\"`").into()
             }
             None if word.chars().all(|c| c.is_ascii_uppercase() || c == '_') => {
-                format!("for a variable, write `env.{word}`")
+                format!("for a variable, write `env.{word}`").into()
             }
-            None => format!("text goes in double quotes, and a tool's argument is {}", quoted(&format!("args.{word}"))),
+            None => format!("text goes in double quotes, and a tool's argument is {}", quoted(&format!("args.{word}")))
+                .into(),
         };
         let message = format!("there is no field or `let` called {}", quoted(word));
         self.fail(Diagnostic::error(code::UNKNOWN_NAME, message).at(name.span).help(help))

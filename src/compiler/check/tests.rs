@@ -85,9 +85,17 @@ fn a_chance_in_a_let_belongs_to_each_rule_that_uses_it() {
 
 #[test]
 fn a_let_may_come_after_its_use_and_build_on_the_field_that_it_hides() {
-    let policy = policy(r#"when user then block  let user = user == "root"  let spare = 1"#);
+    let text = r#"when user then block  let user = user == "root"  let spare = 1"#;
+    let policy = policy(text);
     assert_eq!(show::cond(&policy.conds, policy.rules[0].when), r#"user == "root""#);
-    assert_eq!(policy.notes.unused_lets.iter().map(|(name, _)| name).collect::<Vec<_>>(), ["spare"]);
+    assert_eq!(
+        compile(text)
+            .symbols
+            .unused(compiler::symbols::Kind::Let)
+            .map(|span| text.get(span.range()).unwrap())
+            .collect::<Vec<_>>(),
+        ["spare"]
+    );
 }
 
 #[test]

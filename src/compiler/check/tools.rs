@@ -5,11 +5,11 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::{Checker, Item, duplicate, in_quotes};
-use crate::compiler::diag::{Diagnostic, Span, code};
+use crate::compiler::diag::{Diagnostic, Help, Span, code};
 use crate::compiler::syntax::ast::{self, Statement};
 use crate::model::portable;
 use crate::model::tools::{self, Arg, ArgType, Tool};
-use crate::text::suggest::{choose_from, quoted, slip_of};
+use crate::text::suggest::{quoted, slip_of};
 
 /// Generated policies have thousands of names, and comparing each with each is quadratic.
 pub(super) const MAX_COMPARED_NAMES: usize = 64;
@@ -138,15 +138,15 @@ impl Checker<'_> {
             return ty.clone();
         }
         let help = match name.value.to_lowercase().as_str() {
-            "str" | "text" => "write `string`".to_owned(),
-            "integer" | "long" => "write `int`".to_owned(),
-            "float" | "double" | "decimal" => "write `number`".to_owned(),
-            "boolean" => "write `bool`".to_owned(),
-            "any" | "object" | "dict" | "map" => "write `json`".to_owned(),
-            "list" | "array" => "write the elements' type in square brackets, as in `[string]`".to_owned(),
-            "path" | "file" => "say what the tool does with the path: `read`, `write` or `delete`".to_owned(),
-            "command" | "cmd" => "write `shell`".to_owned(),
-            other => choose_from(other, &TYPES.iter().map(|(name, _)| *name).collect::<Vec<_>>()),
+            "str" | "text" => Help::write(name.span, "string"),
+            "integer" | "long" => Help::write(name.span, "int"),
+            "float" | "double" | "decimal" => Help::write(name.span, "number"),
+            "boolean" => Help::write(name.span, "bool"),
+            "any" | "object" | "dict" | "map" => Help::write(name.span, "json"),
+            "list" | "array" => "write the elements' type in square brackets, as in `[string]`".into(),
+            "path" | "file" => "say what the tool does with the path: `read`, `write` or `delete`".into(),
+            "command" | "cmd" => Help::write(name.span, "shell"),
+            other => Help::choose_from(name.span, other, &TYPES.iter().map(|(name, _)| *name).collect::<Vec<_>>()),
         };
         let message = format!("there is no type called {}", quoted(&name.value));
         self.report(Diagnostic::error(code::UNKNOWN_TYPE, message).at(name.span).help(help));
@@ -164,7 +164,10 @@ impl Checker<'_> {
 
     /// Any name may be some host's own tool, so only a name that no call can have is an error.
     pub(super) fn check_tool_name(&mut self, name: &str, span: Span) -> Option<()> {
-        if self.tools.get(name).is_some() {
+        if let Some(schema) = self.tools.get(name) {
+            if let Some(declared) = schema.declared {
+                self.refer(span, declared);
+            }
             return Some(());
         }
         if name.contains('*') {
@@ -177,6 +180,7 @@ impl Checker<'_> {
                 "write {}, which holds on every host; `host_tool` has the host's own name",
                 in_quotes(&portable)
             );
+            let help = Help::from(help).replacing(self.locator.word_in(span, name), &*portable);
             return self.fail(Diagnostic::error(code::HOST_SPELLING, message).at(span).help(help));
         }
 

@@ -1,10 +1,12 @@
 //! Sources, spans and diagnostics. Terminal, JSON and every other output come from one value.
 
 pub(crate) mod code;
+mod help;
 mod render;
 mod source;
 mod span;
 
+pub(crate) use help::{Edit, Help};
 pub use render::Diagnostics;
 pub(crate) use render::{render, summary};
 pub(crate) use source::{Locator, Source};
@@ -44,6 +46,8 @@ pub(crate) struct Diagnostic {
     pub labels: Vec<Label>,
     /// The next step.
     pub help: Option<String>,
+    /// The edits that together do what the help says, if it leaves no choice. They do not overlap.
+    pub fix: Vec<Edit>,
     pub notes: Vec<String>,
 }
 
@@ -56,7 +60,15 @@ pub(crate) struct Label {
 
 impl Diagnostic {
     pub fn new(severity: Severity, code: &'static str, message: impl Into<String>) -> Self {
-        Self { severity, code, message: message.into(), labels: Vec::new(), help: None, notes: Vec::new() }
+        Self {
+            severity,
+            code,
+            message: message.into(),
+            labels: Vec::new(),
+            help: None,
+            fix: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     pub fn error(code: &'static str, message: impl Into<String>) -> Self {
@@ -81,8 +93,10 @@ impl Diagnostic {
     }
 
     #[must_use]
-    pub fn help(mut self, help: impl Into<String>) -> Self {
-        self.help = Some(help.into());
+    pub fn help(mut self, help: impl Into<Help>) -> Self {
+        let Help { text, fix } = help.into();
+        self.help = Some(text);
+        self.fix = fix;
         self
     }
 

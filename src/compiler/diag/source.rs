@@ -50,6 +50,17 @@ impl<'a> Locator<'a> {
         self.source(span.source).map_or("", |source| source.slice(span))
     }
 
+    /// Where a word stands within a span, if it stands there just once.
+    pub fn word_in(&self, span: Span, word: &str) -> Option<Span> {
+        let text = self.text(span);
+        let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+        let mut places = text.match_indices(word).map(|(start, _)| start..start + word.len()).filter(|place| {
+            text.get(..place.start).is_some_and(|before| !before.ends_with(is_in_word))
+                && text.get(place.end..).is_some_and(|after| !after.starts_with(is_in_word))
+        });
+        places.next().filter(|_| places.next().is_none()).map(|place| span.part(place))
+    }
+
     /// The line on which a span starts.
     pub fn line(&self, span: Span) -> usize {
         self.starts(span.source).partition_point(|&start| start <= span.start).max(1)

@@ -44,7 +44,6 @@ pub(crate) struct Policy {
 pub(crate) struct Notes {
     /// One for each of `Policy::rules`.
     pub rules: Vec<RuleNotes>,
-    pub unused_lets: Vec<(String, Span)>,
     /// The span of every comment.
     pub comments: Vec<Span>,
     /// The span of every statement.

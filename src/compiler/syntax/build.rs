@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::ast::{self, Effect, Expr, ExprKind, Operator, Spanned, Statement, Text};
 use super::grammar::Rule;
 use super::{MAX_DEPTH, literal, too_deep, words};
-use crate::compiler::diag::{Diagnostic, MAX_ERRORS, SourceId, Span, code};
+use crate::compiler::diag::{Diagnostic, Help, MAX_ERRORS, SourceId, Span, code};
 use crate::text::suggest::quoted;
 
 type Pair<'a> = pest::iterators::Pair<'a, Rule>;
@@ -84,9 +84,8 @@ impl<'a> Builder<'a> {
             } else {
                 format!("this language writes `{written}` as `{right}`")
             };
-            self.report(
-                Diagnostic::error(code::WRONG_WORD, message).at(self.span(&pair)).help(format!("write `{right}`")),
-            );
+            let span = self.span(&pair);
+            self.report(Diagnostic::error(code::WRONG_WORD, message).at(span).help(Help::write(span, right)));
         }
     }
 

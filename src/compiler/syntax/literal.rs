@@ -5,7 +5,7 @@ use std::str::CharIndices;
 use jiff::civil::Date;
 
 use super::ast::ExprKind;
-use crate::compiler::diag::{Diagnostic, Span, code};
+use crate::compiler::diag::{Diagnostic, Help, Span, code};
 use crate::text::suggest::quoted;
 
 type Parsed<T> = Result<T, Box<Diagnostic>>;
@@ -30,8 +30,9 @@ pub(super) fn string(literal: &str, span: Span) -> Parsed<String> {
     if !literal.starts_with('"') {
         let kind = if literal.starts_with('\'') { "single" } else { "curly" };
         let error = Diagnostic::error(code::WRONG_CHARACTER, format!("a string cannot stand in {kind} quotes"));
-        let repaired = quoted(&serde_json::Value::from(inner).to_string());
-        return Err(Box::new(error.at(span).help(format!("write straight double quotes: {repaired}"))));
+        let repaired = serde_json::Value::from(inner).to_string();
+        let help = Help::from(format!("write straight double quotes: {}", quoted(&repaired))).replacing(span, repaired);
+        return Err(Box::new(error.at(span).help(help)));
     }
     let mut text = String::with_capacity(inner.len());
     let mut chars = inner.char_indices();

@@ -5,9 +5,9 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 use super::grammar::Rule;
 use super::scan::{Kind, Scanner, Token};
 use super::words::{self, EFFECTS, OPERATORS, STATEMENTS};
-use crate::compiler::diag::{Diagnostic, SourceId, Span, code};
+use crate::compiler::diag::{Diagnostic, Help, SourceId, Span, code};
 use crate::text::is_invisible;
-use crate::text::suggest::{choose_from, either, nearest, quoted};
+use crate::text::suggest::{either, nearest, quoted};
 
 const STEP_EXPECTS: &str =
     "a step expects a verdict or `result JSON`; a snapshot of calls also holds messages and warnings";
@@ -86,8 +86,8 @@ impl<'a> Mistake<'a> {
         if let Some(open) = self.open.filter(|_| self.is_unclosed()) {
             diagnostic = diagnostic.label(self.span(open), "this is never closed");
         }
-        diagnostic.help = if is_new_statement { Some(self.statement_help()) } else { self.help() };
-        diagnostic
+        let help = if is_new_statement { Some(self.statement_help()) } else { self.help() };
+        help.into_iter().fold(diagnostic, Diagnostic::help)
     }
 
     fn span(&self, token: Token<'_>) -> Span {
@@ -96,6 +96,10 @@ impl<'a> Mistake<'a> {
 
     fn expects(&self, rule: Rule) -> bool {
         self.expected.contains(&rule)
+    }
+
+    fn found_span(&self) -> Option<Span> {
+        self.found.map(|found| self.span(found))
     }
 
     fn found_text(&self) -> &str {
@@ -162,36 +166,36 @@ impl<'a> Mistake<'a> {
         })
     }
 
-    fn statement_help(&self) -> String {
+    fn statement_help(&self) -> Help {
         match self.found_text() {
-            "unless" => "`unless` comes before `then`: `when … unless … then …`".to_owned(),
-            "else" | "otherwise" => "there is no `else`; write `default block`, or a second rule".to_owned(),
+            "unless" => "`unless` comes before `then`: `when … unless … then …`".into(),
+            "else" | "otherwise" => "there is no `else`; write `default block`, or a second rule".into(),
             "allow" | "approve" | "block" | "deny" | "permit" | "forbid" => {
-                "the effect comes last: `when CONDITION then block`".to_owned()
+                "the effect comes last: `when CONDITION then block`".into()
             }
             word => match nearest(word, STATEMENTS.iter().copied()) {
-                Some(keyword) => format!("did you mean `{keyword}`?"),
+                Some(keyword) => Help::did_you_mean(self.found_span(), keyword),
                 None => "a statement starts with `rule`, `when`, `after`, `let`, `use`, `default`, `tool`, `waive`, \
                          `assert` or `test`"
-                    .to_owned(),
+                    .into(),
             },
         }
     }
 
-    fn help(&self) -> Option<String> {
+    fn help(&self) -> Option<Help> {
         let (previous, found) = (self.previous.map_or("", |token| token.text), self.found_text());
         let previous_kind = self.previous.map(|token| token.kind);
         let touches_previous =
             self.previous.zip(self.found).is_some_and(|(left, right)| left.range().end == right.start);
         let is_word = self.found.is_some_and(|found| found.kind == Kind::Word);
         let help = match (previous, found) {
-            (_, ";") => "statements need no `;`; remove it",
+            (_, ";") => return Some(Help::from("statements need no `;`; remove it").replacing(self.found_span(), "")),
             ("let", word) if words::is_reserved(word) => {
-                return Some(format!("`{word}` is a keyword; choose another name"));
+                return Some(format!("`{word}` is a keyword; choose another name").into());
             }
             ("not", "under") => "write `outside`, or put `not` before the whole comparison",
             ("not", word) if OPERATORS.contains(&word) => {
-                return Some(format!("put `not` before the whole comparison: `not FIELD {word} …`"));
+                return Some(format!("put `not` before the whole comparison: `not FIELD {word} …`").into());
             }
             ("after", "when") => "`after` takes the place of `when`: `after CONDITION then …`",
             ("when" | "after", "then") => "write `true` for a rule that always matches",
@@ -230,18 +234,21 @@ impl<'a> Mistake<'a> {
             (_, "(") if touches_previous && previous_kind == Some(Kind::Word) => {
                 let functions = ["seen", "count", "sum", "chance"];
                 return Some(match nearest(previous, functions) {
-                    Some(function) => format!("did you mean `{function}(…)`?"),
+                    Some(function) => Help::from(format!("did you mean `{function}(…)`?")).replacing(
+                        self.previous.filter(|_| function != previous).map(|token| self.span(token)),
+                        function,
+                    ),
                     None => "only `seen`, `count`, `sum` and `chance` take brackets; an operator stands between its \
                              sides: `cmd contains \"x\"`"
-                        .to_owned(),
+                        .into(),
                 });
             }
             _ if self.expects(Rule::effect) && is_word && !self.found_starts_statement => {
-                return Some(choose_from(found, EFFECTS));
+                return Some(Help::choose_from(self.found_span(), found, EFFECTS));
             }
             _ if self.expects(Rule::effect) => "end the rule with an effect such as `block \"why\"`",
             _ if self.expects(Rule::verdict) || self.expects(Rule::expectation) => {
-                return Some(choose_from(found, &["allow", "approve", "block"]));
+                return Some(Help::choose_from(self.found_span(), found, &["allow", "approve", "block"]));
             }
             (_, _) if self.next == ":" && self.head != "tool" && self.open.is_some_and(|open| open.text == "{") => {
                 "keys go in double quotes: `{\"path\": \"a.txt\"}`"
@@ -251,16 +258,16 @@ impl<'a> Mistake<'a> {
                 "write a whole number and `s`, `m`, `h` or `d`, without a space"
             }
             ("until", _) => "write the date without quotes, as YEAR-MONTH-DAY",
-            _ => return self.keyword_help().or_else(|| self.shape_help().map(str::to_owned)),
+            _ => return self.keyword_help().or_else(|| self.shape_help().map(Help::from)),
         };
-        Some(help.to_owned())
+        Some(help.into())
     }
 
-    fn keyword_help(&self) -> Option<String> {
+    fn keyword_help(&self) -> Option<Help> {
         let keywords = self.expected.iter().filter_map(|&rule| words::spelling(rule));
         let operators = OPERATORS.iter().copied().filter(|_| self.expects(Rule::operator));
         let found = self.found.filter(|found| found.kind == Kind::Word)?.text;
-        nearest(found, keywords.chain(operators)).map(|keyword| format!("did you mean `{keyword}`?"))
+        nearest(found, keywords.chain(operators)).map(|keyword| Help::did_you_mean(self.found_span(), keyword))
     }
 
     /// The form of the whole statement, for want of anything more exact.

@@ -7,7 +7,7 @@ use super::settle::Settler;
 use crate::compiler::diag::{Diagnostic, Severity, code};
 use crate::compiler::driver::{compile_with_conditions, tidy};
 use crate::compiler::ir::CondId;
-use crate::compiler::{Compilation, Origin, Trust};
+use crate::compiler::{self, Compilation, Files, Origin, Trust};
 use crate::sys::places::{MAIN, PROJECT};
 use crate::text::is_blank;
 
@@ -52,8 +52,16 @@ impl<'a> Request<'a> {
         Self { origin, project: None, role: Role::Whole }
     }
 
+    /// From the disk, once the files have settled.
     pub fn compile(&self) -> Compilation {
         self.compile_with_conditions(&[]).0
+    }
+
+    /// From files that are believed as they are, such as an editor's buffers.
+    pub fn compile_from(&self, files: &dyn Files) -> Compilation {
+        let mut compilation = compiler::compile(self.origin, files, self.trust());
+        self.report_blank(&mut compilation);
+        compilation
     }
 
     /// Also adds conditions to the policy's table, as if they stood in its root, and returns their ids.
@@ -68,12 +76,11 @@ impl<'a> Request<'a> {
         conditions: &[String],
         settler: &mut Settler,
     ) -> (Compilation, Vec<CondId>, Option<Inputs>) {
-        let trust = self.project.as_deref().map_or(Trust::Full, Trust::Project);
         let mut attempts = 1;
         loop {
             settler.take_wait();
             let files = Recorder::new(settler);
-            let (mut compilation, ids) = compile_with_conditions(self.origin, &files, trust, conditions);
+            let (mut compilation, ids) = compile_with_conditions(self.origin, &files, self.trust(), conditions);
             let mut inputs = files.into_inputs();
             // While one file was being written, those that were read before it may have changed too.
             let may_be_mixed = settler.take_wait() && inputs.can_be_read_again();
@@ -88,6 +95,10 @@ impl<'a> Request<'a> {
             }
             attempts += 1;
         }
+    }
+
+    fn trust(&self) -> Trust<'_> {
+        self.project.as_deref().map_or(Trust::Full, Trust::Project)
     }
 
     fn report_blank(&self, compilation: &mut Compilation) {

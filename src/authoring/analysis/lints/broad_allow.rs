@@ -3,7 +3,7 @@
 use regex_syntax::hir::Look;
 use serde_json::json;
 
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::actions::programs::{is_interpreter, is_wrapper};
 use crate::authoring::analysis::example::Example;
 use crate::authoring::analysis::logic::{Formula, RuleLogic, Subject, View};
@@ -21,6 +21,7 @@ const CODE_TOOL: &str = "execute_code";
 pub(super) const LINT: Lint = Lint {
     name: "broad-allow",
     severity: Severity::Warning,
+    cost: Cost::Proving,
     summary: "An `allow` takes an interpreter, a wrapper, or whatever an unanchored search finds",
     why: "An interpreter or `execute_code` runs code that no rule sees. A wrapper runs the other allowed commands as another user, \
           on another machine or with other variables. An unanchored search also matches a value that only holds \

@@ -1,7 +1,7 @@
 //! A rule that others make pointless.
 
 use super::cover::{self, Cover, Reach};
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::logic::RuleLogic;
 use crate::compiler::diag::{Diagnostic, Severity};
 use crate::compiler::ir::Verdict;
@@ -10,6 +10,7 @@ use crate::text::suggest::quoted;
 pub(super) const LINT: Lint = Lint {
     name: "covered-rule",
     severity: Severity::Warning,
+    cost: Cost::Proving,
     summary: "Other rules give every call that a rule matches the same verdict or a stricter one",
     why: "Removing the rule changes no verdict, so it is left over, or it was meant to soften another rule, which \
           it cannot. A rule that comes first and so still supplies its own message gets only advice. A final rule \

@@ -1,6 +1,6 @@
 //! A waiver whose last day has passed.
 
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::compiler::diag::Severity;
 use crate::compiler::ir::date;
 use crate::text::suggest::quoted;
@@ -8,6 +8,7 @@ use crate::text::suggest::quoted;
 pub(super) const LINT: Lint = Lint {
     name: "expired-waiver",
     severity: Severity::Warning,
+    cost: Cost::Cheap,
     summary: "A waiver's last day has passed",
     why: "The rule is in force again, while the policy still reads as if it were not.",
     bad: "rule no-curl: when program == \"curl\" then block\nwaive no-curl until 2020-01-31 \"the migration\"",

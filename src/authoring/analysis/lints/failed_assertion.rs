@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::{Lint, Linter, unproved_assertion};
+use super::{Cost, Lint, Linter, unproved_assertion};
 use crate::authoring::analysis::example::{self, Example, TrialEngine};
 use crate::authoring::analysis::logic::Formula;
 use crate::authoring::analysis::search::{Answer, Effort, Question};
@@ -15,6 +15,7 @@ use crate::text::suggest::quoted;
 pub(super) const LINT: Lint = Lint {
     name: "failed-assertion",
     severity: Severity::Error,
+    cost: Cost::Proving,
     summary: "A call breaks an `assert`",
     why: "The policy does not keep a promise that it makes. The call has been run through the engine, and is \
           printed as a line of a test that fails until the policy is repaired.",

@@ -1,7 +1,7 @@
 //! A regex on `cmd` where the parsed fields would do better.
 
 use super::by_fields::{self, Phrase};
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::actions::programs::{self, flag_spellings};
 use crate::authoring::analysis::example::{Example, TrialEngine};
 use crate::authoring::analysis::logic::RuleLogic;
@@ -22,6 +22,7 @@ const RELATIVES: &[&str] =
 pub(super) const LINT: Lint = Lint {
     name: "fragile-cmd-regex",
     severity: Severity::Warning,
+    cost: Cost::Proving,
     summary: "A regex on `cmd` also hits harmless text, or misses another spelling of the same command",
     why: "`cmd` is text, so the regex finds a word that is only printed or searched for, and misses `-r -f` for \
           `-rf`. `program`, `subcommand` and `flags` see what runs, however it is spelt. A missed spelling is a \

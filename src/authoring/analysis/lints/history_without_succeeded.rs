@@ -1,6 +1,6 @@
 //! An earlier call that excuses a later one even if it failed.
 
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::logic::{RuleLogic, State};
 use crate::compiler::diag::{Diagnostic, Severity, Span};
 use crate::compiler::ir::{Atom, Compare, CondId, Effect, Limit, Number, show};
@@ -9,6 +9,7 @@ use crate::model::FieldName;
 pub(super) const LINT: Lint = Lint {
     name: "history-without-succeeded",
     severity: Severity::Warning,
+    cost: Cost::Proving,
     summary: "History makes an exception without asking whether the earlier call `succeeded`",
     why: "History holds every call that was not blocked, and the current one. So a failed test run excuses the \
           push, and so does `false && pytest; git push`.",

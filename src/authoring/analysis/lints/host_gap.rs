@@ -1,6 +1,6 @@
 //! What a host cannot do of what the policy asks. Only with `--host`.
 
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::compiler::diag::{Severity, Span};
 use crate::compiler::ir::{Atom, Rule, Totals, Walk};
 use crate::model::{FieldName, abilities};
@@ -9,6 +9,7 @@ use crate::text::suggest::{counted, quoted};
 pub(super) const LINT: Lint = Lint {
     name: "host-gap",
     severity: Severity::Warning,
+    cost: Cost::Cheap,
     summary: "The host named with `--host` cannot carry out a rule in full",
     why: "Hosts differ in whether they can ask a person, answer for a tool or change a result. The finding says \
           what happens instead. The rules of used packs are reported once for each gap. The example is for \

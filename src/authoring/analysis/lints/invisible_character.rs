@@ -1,6 +1,6 @@
 //! Characters that a reviewer cannot see, or takes for others.
 
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::compiler::diag::{MAX_ERRORS, Severity, SourceId, Span};
 use crate::compiler::syntax;
 use crate::compiler::syntax::ast::{Effect, Statement};
@@ -12,6 +12,7 @@ const MAX_GAP: usize = 80;
 pub(super) const LINT: Lint = Lint {
     name: "invisible-character",
     severity: Severity::Warning,
+    cost: Cost::Cheap,
     summary: "The text holds an invisible, control or bidirectional character, or a false space or quote",
     why: "In a string, such a character makes a rule miss what it seems to name. In a comment, it can make an \
           editor show other text than the compiler reads. Where one is meant, write it as an escape. A \

@@ -1,7 +1,7 @@
 //! An `allow` that stricter rules always beat.
 
 use super::cover::{self, Cover, Reach};
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::logic::RuleLogic;
 use crate::compiler::diag::{Diagnostic, Severity};
 use crate::compiler::ir::{Phase, Verdict};
@@ -10,6 +10,7 @@ use crate::text::suggest::quoted;
 pub(super) const LINT: Lint = Lint {
     name: "losing-allow",
     severity: Severity::Warning,
+    cost: Cost::Proving,
     summary: "Stricter rules take every call that an `allow` matches",
     why: "The strictest match wins, whatever the order, so an `allow` never makes an exception to another rule. \
           It only displaces the default. Exceptions are written with `unless` or `waive`.",

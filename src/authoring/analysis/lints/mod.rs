@@ -31,7 +31,7 @@ use super::logic::{Fact, Formula, PolicyLogic, RuleLogic};
 use super::search::{Answer, Effort, Prover, Question};
 use crate::compiler::diag::{Diagnostic, MAX_ERRORS, Severity, Source, Span, code};
 use crate::compiler::ir::{Atom, Cond, CondId, Phase, Policy, RuleNotes, Totals, Walk};
-use crate::compiler::packs;
+use crate::compiler::{Symbols, packs};
 
 /// What the lints that prove things may spend, so that the time stays linear in the policy's size.
 const STEPS_AT_LEAST: usize = 50_000_000;
@@ -63,6 +63,7 @@ pub(crate) struct Lint {
     pub name: &'static str,
     /// The highest that it reports.
     pub severity: Severity,
+    pub cost: Cost,
     /// What is flagged, in one line.
     pub summary: &'static str,
     pub why: &'static str,
@@ -70,6 +71,13 @@ pub(crate) struct Lint {
     pub bad: &'static str,
     pub good: &'static str,
     check: fn(&mut Linter<'_>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cost {
+    /// It reads the policy once, and asks neither the prover nor what a proving lint has found.
+    Cheap,
+    Proving,
 }
 
 impl Lint {
@@ -100,11 +108,14 @@ pub(crate) struct Settings<'a> {
     pub hosts: &'a [String],
     /// Another policy uses this one, and so may read its `let`s.
     pub is_used: bool,
+    /// `None` runs every lint. The two halves together find the same.
+    pub only: Option<Cost>,
 }
 
 struct Linter<'a> {
     policy: &'a Policy,
     sources: &'a [Source],
+    symbols: &'a Symbols,
     settings: &'a Settings<'a>,
     silences: silence::Silences<'a>,
     prover: Prover,
@@ -118,15 +129,23 @@ struct Linter<'a> {
     has_stopped_early: bool,
 }
 
-/// Runs every lint and proves every assertion.
-pub(crate) fn check(policy: &Policy, sources: &[Source], settings: &Settings<'_>) -> Vec<Diagnostic> {
+/// Runs the lints, one of which proves the assertions.
+pub(crate) fn check(
+    policy: &Policy,
+    sources: &[Source],
+    symbols: &Symbols,
+    settings: &Settings<'_>,
+) -> Vec<Diagnostic> {
     let silences = silence::Silences::new(&policy.notes, sources);
     let mut prover = Prover::new(settings.today);
-    let (encoded, listing) = (&PolicyLogic::new(policy, &mut prover.logic), &Listing::new(policy));
+    // Encoding the rules is the proofs' first cost.
+    let to_prove = if settings.only == Some(Cost::Cheap) { &Policy::default() } else { policy };
+    let (encoded, listing) = (&PolicyLogic::new(to_prove, &mut prover.logic), &Listing::new(policy));
     let (dead, found, own_findings, has_stopped_early) = Default::default();
     let mut linter = Linter {
         policy,
         sources,
+        symbols,
         settings,
         silences,
         prover,
@@ -137,7 +156,7 @@ pub(crate) fn check(policy: &Policy, sources: &[Source], settings: &Settings<'_>
         own_findings,
         has_stopped_early,
     };
-    for lint in ALL {
+    for lint in ALL.iter().filter(|lint| settings.only.is_none_or(|cost| cost == lint.cost)) {
         linter.own_findings = linter.found.len();
         (lint.check)(&mut linter);
     }
@@ -224,19 +243,22 @@ mod tests {
 
     const INTRODUCTION: &str = include_str!("introduction.md");
 
-    fn codes(text: &str, hosts: &[String]) -> Vec<&'static str> {
+    fn codes(text: &str, hosts: &[String], only: Option<Cost>) -> Vec<&'static str> {
         let origin = Origin::Text { name: "main.policy".into(), text: text.into() };
-        let (policy, sources) = compiler::compile(&origin, &Disk, Trust::Full).into_result().unwrap();
-        let settings = Settings { today: 20_000, hosts, ..Settings::default() };
-        check(&policy, &sources, &settings).iter().map(|finding| finding.code).collect()
+        let compiler::Compilation { policy, sources, symbols, .. } = compiler::compile(&origin, &Disk, Trust::Full);
+        let settings = Settings { today: 20_000, hosts, only, ..Settings::default() };
+        check(&policy.unwrap(), &sources, &symbols, &settings).iter().map(|finding| finding.code).collect()
     }
 
     #[test]
     fn each_explanation_is_true_and_has_its_fixtures() {
         for lint in ALL {
             let hosts: Vec<_> = (lint.name == "host-gap").then(|| "hermes".to_owned()).into_iter().collect();
-            assert!(codes(lint.bad, &hosts).contains(&lint.name), "{}", printable(lint.bad));
-            assert_eq!(codes(lint.good, &hosts), [""; 0], "{}", lint.good);
+            for only in [None, Some(Cost::Cheap), Some(Cost::Proving)] {
+                let is_run = only.is_none_or(|cost| cost == lint.cost);
+                assert_eq!(codes(lint.bad, &hosts, only).contains(&lint.name), is_run, "{}", printable(lint.bad));
+            }
+            assert_eq!(codes(lint.good, &hosts, None), [""; 0], "{}", lint.good);
             for end in ["policy", "near-miss.policy"] {
                 let fixture = format!("{}/tests/lints/{}.{end}", env!("CARGO_MANIFEST_DIR"), lint.name);
                 assert!(Path::new(&fixture).exists(), "{fixture}");

@@ -1,7 +1,7 @@
 //! A `when` that no action meets.
 
 use super::shapes::{self, Misfit};
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::logic::{Formula, RuleLogic};
 use crate::compiler::diag::{Diagnostic, Severity};
 use crate::compiler::ir::{Cond, CondId};
@@ -13,6 +13,7 @@ const MAX_PARTS: usize = 16;
 pub(super) const LINT: Lint = Lint {
     name: "never-matches",
     severity: Severity::Warning,
+    cost: Cost::Proving,
     summary: "No action can meet the condition of a rule or an `assert`",
     why: "The rule does nothing, and the assertion proves nothing. A condition is about one action, which has one \
           program and one target, so the cause is often an `and` where `or` was meant. A rule that only a maybe \

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::example::Example;
 use crate::authoring::analysis::logic::{Fact, FieldId, Logic, Node, RuleLogic, View};
 use crate::authoring::analysis::search::{Effort, Question};
@@ -13,6 +13,7 @@ use crate::text::suggest::quoted;
 pub(super) const LINT: Lint = Lint {
     name: "overlapping-responses",
     severity: Severity::Warning,
+    cost: Cost::Proving,
     summary: "Two `respond` rules with different results match one call",
     why: "The earlier rule answers, so moving a rule changes what the agent is told. Everywhere else, order \
           picks only a message.",

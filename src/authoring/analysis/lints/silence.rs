@@ -16,15 +16,15 @@ pub(super) struct Mention<'a> {
 
 pub(super) struct Silences<'a> {
     pub mentions: Vec<Mention<'a>>,
-    /// For each name: from the start of each silenced stretch, as source and offset, to its end.
-    stretches: HashMap<&'a str, BTreeMap<(u32, u32), u32>>,
+    /// For each name: from the start of each silenced range, as source and offset, to its end.
+    ranges: HashMap<&'a str, BTreeMap<(u32, u32), u32>>,
 }
 
 impl<'a> Silences<'a> {
     pub fn new(notes: &Notes, sources: &'a [Source]) -> Self {
         let mut statements = notes.statements.clone();
         statements.sort_unstable();
-        let mut silences = Self { mentions: Vec::new(), stretches: HashMap::default() };
+        let mut silences = Self { mentions: Vec::new(), ranges: HashMap::default() };
         for &comment in &notes.comments {
             let Some(source) = sources.get(comment.source as usize) else { continue };
             let Some(names) = names_in(source.slice(comment)) else { continue };
@@ -32,14 +32,14 @@ impl<'a> Silences<'a> {
             let (start, end) = (statement.start.min(comment.start), statement.end.max(comment.end));
             for name in names {
                 silences.mentions.push(Mention { name, comment });
-                silences.stretches.entry(name).or_default().insert((comment.source, start), end);
+                silences.ranges.entry(name).or_default().insert((comment.source, start), end);
             }
         }
         silences
     }
 
     pub fn cover(&self, name: &str, span: Span) -> bool {
-        let last_before = self.stretches.get(name).and_then(|it| it.range(..=(span.source, span.start)).next_back());
+        let last_before = self.ranges.get(name).and_then(|it| it.range(..=(span.source, span.start)).next_back());
         last_before.is_some_and(|(&(source, _), &end)| source == span.source && span.start < end)
     }
 }

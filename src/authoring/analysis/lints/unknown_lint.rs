@@ -1,12 +1,13 @@
 //! A `# lint:` comment that silences nothing.
 
-use super::{ALL, Lint, Linter, find};
-use crate::compiler::diag::Severity;
-use crate::text::suggest::{choose_from, quoted};
+use super::{ALL, Cost, Lint, Linter, find};
+use crate::compiler::diag::{Help, Locator, Severity};
+use crate::text::suggest::quoted;
 
 pub(super) const LINT: Lint = Lint {
     name: "unknown-lint",
     severity: Severity::Warning,
+    cost: Cost::Cheap,
     summary: "A `# lint:` comment names no lint that can be silenced",
     why: "Such a comment looks like a decision that somebody took, and does nothing.",
     bad: "# lint: allow broad-alow\nwhen program == \"python3\" then allow",
@@ -16,6 +17,7 @@ pub(super) const LINT: Lint = Lint {
 
 fn check(linter: &mut Linter<'_>) {
     let names: Vec<_> = ALL.iter().map(|lint| lint.name).collect();
+    let locator = Locator::new(linter.sources);
     for mention in linter.silences.mentions.clone() {
         let name = quoted(mention.name);
         let finding = match find(mention.name) {
@@ -27,7 +29,7 @@ fn check(linter: &mut Linter<'_>) {
             }
             None => LINT
                 .finding(format!("there is no lint called {name}"))
-                .help(choose_from(mention.name, &names))
+                .help(Help::choose_from(locator.word_in(mention.comment, mention.name), mention.name, &names))
                 .note("a reason goes after ` -- `"),
         };
         linter.report(finding.at(mention.comment));

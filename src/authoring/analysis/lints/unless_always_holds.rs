@@ -1,6 +1,6 @@
 //! An exception that swallows its rule.
 
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::logic::RuleLogic;
 use crate::compiler::diag::{Diagnostic, Severity};
 use crate::text::suggest::quoted;
@@ -8,6 +8,7 @@ use crate::text::suggest::quoted;
 pub(super) const LINT: Lint = Lint {
     name: "unless-always-holds",
     severity: Severity::Warning,
+    cost: Cost::Proving,
     summary: "A rule's `unless` holds whenever its `when` does",
     why: "The exception is wider than the rule, so the rule does nothing. At most a maybe, such as a glob, still \
           meets it.",

@@ -1,7 +1,7 @@
 //! An exception that excuses nothing.
 
 use super::shapes::{self, Misfit};
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::logic::RuleLogic;
 use crate::compiler::diag::{Diagnostic, Severity};
 use crate::text::suggest::quoted;
@@ -9,6 +9,7 @@ use crate::text::suggest::quoted;
 pub(super) const LINT: Lint = Lint {
     name: "unless-never-holds",
     severity: Severity::Warning,
+    cost: Cost::Proving,
     summary: "A rule's `unless` never holds when its `when` does",
     why: "The exception excuses nothing. It is tried on the same action as the rule, so it cannot speak of another \
           command or another path of the call.",

@@ -1,6 +1,6 @@
 //! An `assert` that is neither proved nor broken. `failed_assertion` makes the attempt.
 
-use super::Lint;
+use super::{Cost, Lint};
 use crate::compiler::diag::{Diagnostic, Severity};
 use crate::compiler::ir::Assertion;
 use crate::text::suggest::quoted;
@@ -8,6 +8,7 @@ use crate::text::suggest::quoted;
 pub(super) const LINT: Lint = Lint {
     name: "unproved-assertion",
     severity: Severity::Error,
+    cost: Cost::Proving,
     summary: "It is unknown whether an `assert` holds",
     why: "No proof was found, and no call that breaks it. Mostly the assertion and the rules speak of different \
           fields whose link only the program table knows: `rm` deletes its operands, but a proof does not know that.",

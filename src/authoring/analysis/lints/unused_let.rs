@@ -1,12 +1,14 @@
 //! A `let` that nothing reads.
 
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::compiler::diag::Severity;
+use crate::compiler::symbols::Kind;
 use crate::text::suggest::quoted;
 
 pub(super) const LINT: Lint = Lint {
     name: "unused-let",
     severity: Severity::Warning,
+    cost: Cost::Cheap,
     summary: "Nothing reads a `let`",
     why: "A list that no rule reads protects nothing, however carefully it is kept. A file is taken for a library, and left \
           alone, if it has no rules or if another policy in the same run uses it.",
@@ -20,8 +22,10 @@ fn check(linter: &mut Linter<'_>) {
     if linter.settings.is_used || policy.rules.is_empty() && policy.assertions.is_empty() {
         return;
     }
-    for (name, span) in &policy.notes.unused_lets {
-        let finding = LINT.finding(format!("{} is never used", quoted(name)));
-        linter.report(finding.at(*span).help("use it in a rule, or remove it"));
+    let Some(root) = linter.sources.first() else { return };
+    // A used file may well offer more than this policy takes.
+    for span in linter.symbols.unused(Kind::Let).filter(|span| span.source == 0) {
+        let finding = LINT.finding(format!("{} is never used", quoted(root.slice(span))));
+        linter.report(finding.at(span).help("use it in a rule, or remove it"));
     }
 }

@@ -1,6 +1,6 @@
 //! A waiver that changes nothing.
 
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::logic::RuleLogic;
 use crate::compiler::diag::Severity;
 use crate::text::suggest::quoted;
@@ -11,6 +11,7 @@ const MAX_COMPARED: usize = 32;
 pub(super) const LINT: Lint = Lint {
     name: "unused-waiver",
     severity: Severity::Warning,
+    cost: Cost::Proving,
     summary: "A waiver never applies to a call that its rule would match, or only where another waiver does",
     why: "Whoever asked for the exception is still stopped, or the rule has changed and the waiver is left over.",
     bad: "rule no-curl: when program == \"curl\" then block\nwaive no-curl when program == \"wget\" \"the installer\"",

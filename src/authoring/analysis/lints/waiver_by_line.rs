@@ -2,13 +2,14 @@
 
 use foldhash::HashSet;
 
-use super::{Lint, Linter};
+use super::{Cost, Lint, Linter};
 use crate::compiler::diag::Severity;
 use crate::text::suggest::quoted;
 
 pub(super) const LINT: Lint = Lint {
     name: "waiver-by-line",
     severity: Severity::Warning,
+    cost: Cost::Cheap,
     summary: "A waiver names its rule by file and line",
     why: "An edit above the rule, or `policyc fmt`, can move another rule onto that line. The waiver then switches \
           that one off, and nothing says so.",

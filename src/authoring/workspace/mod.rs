@@ -1,0 +1,56 @@
+//! Policies that are checked together, so that each is known for a library if another uses it.
+//!
+//! [`check`] is all that `lint` finds out, and the way in for an editor.
+
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+
+use super::analysis::lints::{self, Settings};
+use crate::compiler::diag::{Diagnostic, Source, code};
+use crate::compiler::{Compilation, Files, Origin};
+use crate::runtime::layers::Request;
+use crate::sys::Disk;
+
+pub(crate) struct Member {
+    pub origin: Origin,
+    pub compilation: Compilation,
+    /// Another of the policies uses this one.
+    pub is_used: bool,
+}
+
+/// Compiles and lints. Each compilation has its symbol table, and the lints' findings among its diagnostics.
+///
+/// `files` stands in for the disk, as with unsaved buffers. Without it, files are read once they have settled.
+pub(crate) fn check(requests: &[Request<'_>], files: Option<&dyn Files>, settings: &Settings<'_>) -> Vec<Member> {
+    let mut members = compile(requests, files);
+    for Member { compilation, is_used, .. } in &mut members {
+        let Compilation { policy: Some(policy), sources, symbols, diagnostics } = compilation else { continue };
+        let settings = Settings { is_used: settings.is_used || *is_used, ..*settings };
+        diagnostics.extend(lints::check(policy, sources, symbols, &settings));
+        diagnostics.sort_by_key(Diagnostic::span);
+    }
+    members
+}
+
+/// Like [`check`], without the lints.
+pub(crate) fn compile(requests: &[Request<'_>], files: Option<&dyn Files>) -> Vec<Member> {
+    let compile = |request: &Request<'_>| match files {
+        Some(files) => request.compile_from(files),
+        None => request.compile(),
+    };
+    let compilations: Vec<_> = requests.iter().map(compile).collect();
+    let identity = |source: &Source| -> PathBuf {
+        files.unwrap_or(&Disk).canonical(Path::new(&source.name)).unwrap_or_else(|_| source.name.clone().into())
+    };
+    let used: HashSet<_> = compilations.iter().flat_map(|it| it.sources.iter().skip(1)).map(identity).collect();
+    let members = requests.iter().zip(compilations).map(|(request, mut compilation)| {
+        let is_used = compilation.sources.first().is_some_and(|root| used.contains(&identity(root)));
+        compilation.diagnostics.retain(|it| !is_used || it.code != code::BLANK_POLICY || it.is_error());
+        Member { origin: request.origin.clone(), compilation, is_used }
+    });
+    members.collect()
+}
