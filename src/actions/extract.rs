@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::actions::Actions;
 use crate::actions::bash::{self, Start};
-use crate::compiler::ir;
+use crate::model::glob::path_globs;
 use crate::model::portable::{self, Equivalent};
 use crate::model::tools::{self, Arg, ArgType, Tool};
 use crate::model::{Access, Action, Call, CallContext, Frame, Path, Runs, Target, Url, patch, wild};
@@ -241,7 +241,7 @@ impl<'a> Extractor<'_, 'a> {
 
     /// Reads each file or folder that a file tool's glob stands for.
     fn read_glob(&mut self, glob: &str) -> Result<(), String> {
-        let Ok(globs) = ir::path_globs(glob) else { return self.path(Access::Read, glob, true) };
+        let Ok(globs) = path_globs(glob) else { return self.path(Access::Read, glob, true) };
         globs.iter().try_for_each(|glob| {
             let glob = if glob.starts_with(wild::UNKNOWN) { format!("./{glob}") } else { glob.clone() };
             let mut paths = self.context.readings(&glob).into_iter();

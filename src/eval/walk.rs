@@ -126,7 +126,7 @@ fn segments(path: &str, recursive: bool, context: &CallContext<'_>, mut find: im
             let holds_base = || (reaches_within && is_under(base, folder)).then_some("");
             let Some(below) = holds_base().or_else(|| folder.strip_prefix(base)) else { continue };
             // No policy's path is as deep.
-            key::folders(anchor, below).take(crate::compiler::ir::MAX_PATH_BYTES).for_each(&mut find);
+            key::folders(anchor, below).take(crate::model::glob::MAX_PATH_BYTES).for_each(&mut find);
             if reaches_within {
                 find(key::within(anchor, below));
             }

@@ -1,5 +1,9 @@
 //! Comparing marked text: can two globs name the same thing, and does one cover the other?
 
+mod parse;
+
+pub(crate) use parse::{MAX_PATH_BYTES, path_globs, string_globs};
+
 use super::wild::{self, ANY_CHAR, ANY_NAME, CLASS, STAR, UNKNOWN};
 
 /// Beyond this many pairs of tokens, two globs are taken to overlap.

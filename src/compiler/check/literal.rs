@@ -3,8 +3,9 @@
 use super::value::{Operand, Value, kind_of};
 use super::{Checker, in_quotes};
 use crate::compiler::diag::{Diagnostic, Help, Span, code};
-use crate::compiler::ir::{Element, Literal, PathSpec, Regex, Test, string_globs};
+use crate::compiler::ir::{Element, Literal, PathSpec, Regex, Test};
 use crate::model::field::Content;
+use crate::model::glob::string_globs;
 use crate::model::{Field, FieldName, Type, Url, portable, web};
 use crate::text::suggest::quoted;
 

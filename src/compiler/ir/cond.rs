@@ -65,7 +65,7 @@ pub(crate) enum Test {
     /// Never `Equal` or `NotEqual`.
     Order(Compare, Literal),
     Matches(Regex),
-    /// On anything but a path. Globs as marked text, from [`string_globs`](super::string_globs).
+    /// On anything but a path. Globs as marked text, from [`string_globs`](crate::model::glob::string_globs).
     Like(Vec<String>),
     PathLike(Vec<PathSpec>),
     /// These three hold if any of the strings fits.

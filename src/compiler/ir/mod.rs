@@ -14,7 +14,7 @@ mod test;
 mod walk;
 
 pub(crate) use cond::{Atom, Compare, Cond, CondId, Conds, Element, Limit, Literal, Number, Query, Relation, Test};
-pub(crate) use pattern::{MAX_PATH_BYTES, PathSpec, path_globs, string_globs};
+pub(crate) use pattern::PathSpec;
 pub(crate) use regex::Regex;
 pub use rule::Verdict;
 pub(crate) use rule::{Effect, Message, MessagePart, Phase, Rule, Waiver};

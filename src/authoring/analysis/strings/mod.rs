@@ -84,7 +84,8 @@ impl Strings {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::compiler::ir::{PathSpec, string_globs};
+    use crate::compiler::ir::PathSpec;
+    use crate::model::glob::string_globs;
 
     fn find(yes: &[&str], no: &[&str]) -> Found {
         let [yes, no] = [yes, no].map(|side| side.iter().map(|it| Pattern::regex(it)).collect::<Vec<_>>());
