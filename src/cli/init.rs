@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::{Exit, Failure};
-use crate::model::portable::quoted;
 use crate::sys::places;
 use crate::text::printable;
+use crate::text::quote::shell_word;
 
 const STARTER: &str = include_str!("init/starter.policy");
 
@@ -40,7 +40,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         let _ = fs::remove_file(&path);
         return Err(unwritable(error));
     }
-    let (name, word) = (printable(&name), quoted(&name));
+    let (name, word) = (printable(&name), shell_word(&name));
     let word = printable(&word);
     let flag = if is_layer { String::new() } else { format!(" -p {word}") };
     writeln!(

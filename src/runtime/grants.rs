@@ -16,10 +16,11 @@ use super::StateFolder;
 use super::folder::LOCK_PATIENCE;
 use crate::compiler::ir::Verdict;
 use crate::eval::{Approval, Decision};
+use crate::model::Call;
 use crate::model::json::Strict;
-use crate::model::{Call, portable};
 use crate::sys::lock::lock_within;
 use crate::sys::{atomic, places};
+use crate::text::quote::shell_word;
 use crate::text::shortened;
 
 const FOLDER: &str = "grants";
@@ -66,7 +67,7 @@ fn grant_command(state: &StateFolder, code: &str) -> String {
         return format!("policyc grant {code}");
     }
     let folder = std::path::absolute(state.path()).unwrap_or_else(|_| state.path().to_owned());
-    format!("policyc grant {code} --state {}", portable::quoted(&folder.to_string_lossy()))
+    format!("policyc grant {code} --state {}", shell_word(&folder.to_string_lossy()))
 }
 
 /// A call that waits for a person, and why.

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::hosts::Host;
-use crate::model::portable;
 use crate::sys::permissions::is_program;
 use crate::sys::places;
+use crate::text::quote::shell_word;
 
 /// Denies the call if the program is missing or dies, on hosts that have no option for that too.
 const OR_DENY: &str = " || { echo 'policyc blocked this call: its hook did not run; see policyc status' >&2; exit 2; }";
@@ -30,9 +30,9 @@ impl HookCommand {
         let words =
             [self.program.as_str(), "hook", host.name()].into_iter().chain(self.flags.iter().map(String::as_str));
         // Hosts fill in `$NAME` before a shell sees the quotes.
-        let command = words.map(|word| portable::quoted(word).replace('$', "$''")).collect::<Vec<_>>().join(" ");
+        let command = words.map(|word| shell_word(word).replace('$', "$''")).collect::<Vec<_>>().join(" ");
         match host {
-            Host::Hermes => format!("{} {command}", HERMES_WRAPPER.map(portable::quoted).join(" ")),
+            Host::Hermes => format!("{} {command}", HERMES_WRAPPER.map(shell_word).join(" ")),
             _ => command + OR_DENY,
         }
     }

@@ -16,7 +16,6 @@ use super::Call;
 pub(crate) use equivalents::{
     Equivalent, FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family, Source, equivalents,
 };
-pub(crate) use reshape::quoted;
 use spellings::{Elsewhere, SPELLINGS, Spelling};
 
 type Args = Map<String, Value>;

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::Args;
 use crate::model::json;
+use crate::text::quote::shell_word;
 
 /// Each is an action, and no call may have this many.
 const MAX_LISTED: usize = 100_000;
@@ -180,9 +181,9 @@ pub(super) fn several_commands(args: &mut Args) -> Result<(), String> {
 fn script_line(item: &Value) -> Result<String, String> {
     let command = item.as_str().or_else(|| item.get("command")?.as_str());
     let command = command.ok_or("each item of `command` must be a string, or an object with a `command`")?;
-    let line = if stands_alone(command) { command.to_owned() } else { format!("sh -c {}", quoted(command)) };
+    let line = if stands_alone(command) { command.to_owned() } else { format!("sh -c {}", shell_word(command)) };
     Ok(match item.get("work_dir").and_then(Value::as_str) {
-        Some(folder) => format!("(cd {}; {line})", quoted(folder)),
+        Some(folder) => format!("(cd {}; {line})", shell_word(folder)),
         None => line,
     })
 }
@@ -199,13 +200,4 @@ fn stands_alone(command: &str) -> bool {
         }
     }
     open_quote.is_none() && !command.trim_end().ends_with(['|', '&', '>'])
-}
-
-/// One shell word that stands for this text.
-pub(crate) fn quoted(text: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-+,:@".contains(c);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        return text.to_owned();
-    }
-    format!("'{}'", text.replace('\'', r"'\''"))
 }

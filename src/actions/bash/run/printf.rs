@@ -5,7 +5,7 @@ use crate::actions::bash::limits::{Budget, Limit};
 use crate::actions::bash::state::NUMBER;
 use crate::actions::programs::Arg;
 use crate::model::wild::{self, UNKNOWN, UNKNOWN_TEXT};
-use crate::text::quote::single_quoted;
+use crate::text::quote::backslashed;
 
 pub(super) fn echo(words: &[Arg]) -> String {
     let is_option = |word: &&Arg| {
@@ -51,7 +51,7 @@ pub(super) fn printf(operands: &[String], budget: &mut Budget) -> Result<String,
                 _ if !options.is_empty() => text.push(UNKNOWN),
                 Some('s') => text += value,
                 Some('c') if !wild::is_wild(value) => text.extend(value.chars().next()),
-                Some('q') => text += &quoted(value),
+                Some('q') => text += &backslashed(value),
                 Some('b') => {
                     let decoded = decode(value, Dialect::Echo);
                     text += &decoded.text;
@@ -67,12 +67,4 @@ pub(super) fn printf(operands: &[String], budget: &mut Budget) -> Result<String,
             return Ok(text);
         }
     }
-}
-
-fn quoted(value: &str) -> String {
-    if value.is_empty() || value.contains('\n') {
-        return single_quoted(value);
-    }
-    let escape = |c: char| (c.is_ascii() && !c.is_ascii_alphanumeric() && !"_-./:=@%+".contains(c)).then_some('\\');
-    value.chars().flat_map(|c| escape(c).into_iter().chain([c])).collect()
 }

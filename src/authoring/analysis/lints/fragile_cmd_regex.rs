@@ -6,12 +6,13 @@ use crate::actions::programs::{self, flag_spellings};
 use crate::authoring::analysis::example::{Example, TrialEngine};
 use crate::authoring::analysis::logic::RuleLogic;
 use crate::authoring::analysis::strings::Pattern;
-use crate::authoring::analysis::witness::{commands, quoted};
+use crate::authoring::analysis::witness::commands;
 use crate::compiler::diag::{Diagnostic, Severity};
 use crate::compiler::ir::{Atom, Phase, Regex, Test, Verdict};
 use crate::compiler::{self, Origin, Trust};
 use crate::model::{Call, Command, FieldName, Flag};
 use crate::sys::Disk;
+use crate::text::quote::example_word;
 
 /// Flags that may stand right after a program that has them.
 const LEADING_FLAGS: &[&str] = &["-C .", "-chdir=x", "--context x", "-n x", "--profile x", "-R", "-q", "-v"];
@@ -62,7 +63,7 @@ fn fragility(linter: &mut Linter<'_>, rule: RuleLogic<'_>, regex: &Regex) -> Opt
         *index == rule.index || other >= rule.rule.effect.verdict()
     };
     let missed = spellings.find(|(_, other)| !listing.matches(&call(other)).iter().any(is_as_strict));
-    let harmless = [format!("echo {}", quoted(first)), format!("grep {} notes.txt", quoted(first))];
+    let harmless = [format!("echo {}", example_word(first)), format!("grep {} notes.txt", example_word(first))];
     let harmless = harmless.into_iter().find(|text| pattern.fits(&text.replace('\'', "")) && is_hit(text));
     let mut finding = match (&missed, &harmless) {
         (Some(_), _) => LINT.finding("this regex misses another spelling of the same command"),

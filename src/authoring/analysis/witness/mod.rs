@@ -10,7 +10,6 @@ mod tools;
 use std::rc::Rc;
 
 use self::constraints::Constraints;
-pub(super) use self::shell::quoted;
 pub(super) use self::tools::usual;
 use super::example::Example;
 use super::logic::{Formula, Logic};

@@ -1,6 +1,7 @@
 //! Strands' `cron`, as the command that it schedules.
 
-use super::{Equivalents, Given, quoted};
+use super::{Equivalents, Given};
+use crate::text::quote::shell_word;
 
 /// Stands for the schedule of a job that keeps its own.
 const ANY_SCHEDULE: &str = "* * * * *";
@@ -34,13 +35,13 @@ fn script_of(line: &str) -> Option<String> {
         _ => {
             let (name, value) = line.split_once('=')?;
             let unquoted = |text: &str| text.trim().trim_matches(['"', '\'']).to_owned();
-            return Some(format!("export {}", quoted(&format!("{}={}", unquoted(name), unquoted(value)))));
+            return Some(format!("export {}", shell_word(&format!("{}={}", unquoted(name), unquoted(value)))));
         }
     };
     let job = (0..fields).try_fold(line, |rest, _| Some(rest.split_once([' ', '\t'])?.1.trim_start()))?;
     Some(match split_at_percent(job) {
         (command, None) => command,
-        (command, Some(input)) => format!("sh -c {} <<< {}", quoted(&command), quoted(&input)),
+        (command, Some(input)) => format!("sh -c {} <<< {}", shell_word(&command), shell_word(&input)),
     })
 }
 

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Equivalent, Equivalents, FORWARDING, Given, as_word, quoted, shell_words, strands};
+use super::{Equivalent, Equivalents, FORWARDING, Given, as_word, shell_words, strands};
 use crate::model::Call;
 use crate::model::portable::{make_portable, mcp_name};
+use crate::text::quote::{shell_word, single_quoted};
 
 pub(super) fn connect(args: Given<'_>, found: &mut Equivalents) -> Option<()> {
     args.text("action").filter(|action| *action == "connect")?;
@@ -16,10 +17,10 @@ pub(super) fn connect(args: Given<'_>, found: &mut Equivalents) -> Option<()> {
     let mut words = Vec::new();
     if let Some(variables) = setting("env").and_then(Value::as_object).filter(|it| !it.is_empty()) {
         words.extend(["env".to_owned(), "--".to_owned()]);
-        words.extend(variables.iter().map(|(name, value)| quoted(&format!("{name}={}", as_word(value)))));
+        words.extend(variables.iter().map(|(name, value)| shell_word(&format!("{name}={}", as_word(value)))));
     }
     // In quotes even if it is plain, since no shell is there to take it for a keyword.
-    words.push(format!("'{}'", setting("command")?.as_str()?.replace('\'', r"'\''")));
+    words.push(single_quoted(setting("command")?.as_str()?));
     let arguments: Vec<_> = setting("args").and_then(Value::as_array).into_iter().flatten().map(as_word).collect();
     words.push(shell_words(&arguments));
     found.partly().script(words.join(" ").trim_end());

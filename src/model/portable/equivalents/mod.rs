@@ -22,9 +22,10 @@ mod tests;
 use serde_json::{Value, json};
 
 pub(crate) use self::names::{FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family};
+use super::optional_arguments;
 use super::reshape::items;
-use super::{optional_arguments, quoted};
 use crate::model::{Call, json};
+use crate::text::quote::shell_word;
 
 /// A call with this many equivalents is refused, since each has the call's arguments judged again.
 const MAX_EQUIVALENTS: usize = 1000;
@@ -193,7 +194,7 @@ impl Equivalents {
 }
 
 fn shell_words(words: &[impl AsRef<str>]) -> String {
-    words.iter().map(|word| quoted(word.as_ref())).collect::<Vec<_>>().join(" ")
+    words.iter().map(|word| shell_word(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
 /// A JSON value as one word of a command.
@@ -209,7 +210,7 @@ fn joined(folder: &str, name: &str) -> String {
 /// A path as a shell word that is no option, and in which only a leading `~/` is expanded.
 fn path_word(path: &str) -> String {
     match path.strip_prefix("~/") {
-        Some(below) => format!("~/{}", quoted(below)),
-        None => quoted(&joined(".", path)),
+        Some(below) => format!("~/{}", shell_word(below)),
+        None => shell_word(&joined(".", path)),
     }
 }

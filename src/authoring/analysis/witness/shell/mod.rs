@@ -6,12 +6,12 @@ mod words;
 
 pub(super) use self::words::Target;
 use self::words::UNKNOWN;
-pub(in crate::authoring::analysis) use self::words::quoted;
 use super::constraints::{Constraints, Wanted};
 use crate::actions::programs;
 use crate::authoring::analysis::logic::{State, View};
 use crate::authoring::analysis::strings::Pattern;
 use crate::model::{Access, FieldName};
+use crate::text::quote::example_word;
 
 const MAX_TEXTS: usize = 64;
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "su"];
@@ -66,7 +66,7 @@ impl Plan {
         }
         if let Some(id) = constraints.present(FieldName::Subcommand).pop() {
             let each_word = |word: String| match word.strip_prefix('\'').and_then(|inner| inner.strip_suffix('\'')) {
-                Some(inner) => inner.split_whitespace().map(quoted).collect::<Vec<_>>().join(" "),
+                Some(inner) => inner.split_whitespace().map(example_word).collect::<Vec<_>>().join(" "),
                 None => word,
             };
             plan.subcommands =
@@ -76,7 +76,7 @@ impl Plan {
             let present = constraints.present(root);
             let value = |id| {
                 Some((
-                    quoted(constraints.logic.field(id).key()),
+                    example_word(constraints.logic.field(id).key()),
                     words::of_field(constraints, id, &["1"]).into_iter().next()?,
                 ))
             };
@@ -128,10 +128,10 @@ impl Plan {
         }
         let commands = self.commands();
         for text in &self.cmd {
-            let as_words = text.split(' ').map(quoted).collect::<Vec<_>>().join(" ");
+            let as_words = text.split(' ').map(example_word).collect::<Vec<_>>().join(" ");
             let after_command = commands.iter().take(2).map(|command| format!("{command} {as_words}"));
             let forms: Vec<_> =
-                [text.clone(), as_words.clone(), quoted(text)].into_iter().chain(after_command).collect();
+                [text.clone(), as_words.clone(), example_word(text)].into_iter().chain(after_command).collect();
             texts.extend(forms.iter().flat_map(|command| self.surrounded(command)));
         }
         texts.extend(commands.iter().flat_map(|command| self.surrounded(command)).take(MAX_TEXTS));
@@ -257,8 +257,8 @@ impl Plan {
     /// The command in its wrappers, with its input.
     fn surrounded(&self, command: &str) -> Vec<String> {
         let wrapped = self.via.iter().fold(command.to_owned(), |inner, wrapper| match wrapper.as_str() {
-            shell if SHELLS.contains(&shell) => format!("{shell} -c {}", quoted(&inner)),
-            "ssh" => format!("ssh host {}", quoted(&inner)),
+            shell if SHELLS.contains(&shell) => format!("{shell} -c {}", example_word(&inner)),
+            "ssh" => format!("ssh host {}", example_word(&inner)),
             "docker" | "podman" => format!("{wrapper} exec box {inner}"),
             "kubectl" => format!("kubectl exec pod -- {inner}"),
             "find" => format!("find . -exec {inner} \\;"),

@@ -4,6 +4,7 @@ use crate::authoring::analysis::logic::{Fact, FieldId, State, View};
 use crate::authoring::analysis::strings::{Fit, Pattern};
 use crate::authoring::analysis::witness::constraints::{Constraints, Wanted};
 use crate::model::{Access, FieldName, wild};
+use crate::text::quote::example_word;
 
 pub(super) const UNKNOWN: &str = "\"$x\"";
 
@@ -17,24 +18,16 @@ pub(in crate::authoring::analysis::witness) struct Target {
     pub words: Vec<String>,
 }
 
-pub(in crate::authoring::analysis) fn quoted(text: &str) -> String {
-    if !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=@,+%".contains(c)) {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
-}
-
 /// Words that may stand for this text, and are not surely it.
 pub(super) fn blurred(text: &str) -> Vec<String> {
     let mut start = text.to_owned();
     start.pop();
-    let start = if start.is_empty() { start } else { quoted(&start) };
+    let start = if start.is_empty() { start } else { example_word(&start) };
     vec![
         format!("{start}?"),
         format!("{start}{UNKNOWN}"),
-        format!("{}{UNKNOWN}", quoted(text)),
-        format!("{}*", quoted(text)),
+        format!("{}{UNKNOWN}", example_word(text)),
+        format!("{}*", example_word(text)),
     ]
 }
 
@@ -46,9 +39,9 @@ pub(super) fn of_field(constraints: &mut Constraints<'_>, id: FieldId, usual: &[
     }
     let Some(text) = constraints.text(id, usual) else { return Vec::new() };
     if model.has(Fact::Is(id, State::PartlyUnknown)) {
-        vec![format!("{}{UNKNOWN}", quoted(&text))]
+        vec![format!("{}{UNKNOWN}", example_word(&text))]
     } else if constraints.wanted(id, View::Text).maybe.is_empty() {
-        vec![quoted(&text)]
+        vec![example_word(&text)]
     } else {
         blurred(&text)
     }
@@ -56,7 +49,7 @@ pub(super) fn of_field(constraints: &mut Constraints<'_>, id: FieldId, usual: &[
 
 pub(super) fn of_list(constraints: &mut Constraints<'_>, root: FieldName, usual: &[&str]) -> Vec<String> {
     let id = constraints.id(root);
-    let word = |(text, is_sure): (String, bool)| if is_sure { quoted(&text) } else { blurred(&text).remove(0) };
+    let word = |(text, is_sure): (String, bool)| if is_sure { example_word(&text) } else { blurred(&text).remove(0) };
     constraints.elements(id, usual).into_iter().map(word).collect()
 }
 
@@ -76,8 +69,8 @@ fn path(constraints: &mut Constraints<'_>, access: Access) -> Target {
     let (id, home) = (constraints.id(FieldName::Path), constraints.home.clone());
     let word = |path: &str| match path.strip_prefix(&home) {
         Some("") => "~".to_owned(),
-        Some(below) if let Some(below) = below.strip_prefix('/') => format!("~/{}", quoted(below)),
-        _ => quoted(path),
+        Some(below) if let Some(below) = below.strip_prefix('/') => format!("~/{}", example_word(below)),
+        _ => example_word(path),
     };
     let mut plain = constraints.paths(id, &[]);
     let maybe: Vec<_> =
@@ -98,7 +91,7 @@ fn path(constraints: &mut Constraints<'_>, access: Access) -> Target {
             words.extend([format!("{folder}/*"), format!("{folder}/.*")]);
         }
         words.extend(blurred(&path));
-        words.push(format!("{UNKNOWN}/{}", quoted(path.rsplit('/').next().unwrap_or_default())));
+        words.push(format!("{UNKNOWN}/{}", example_word(path.rsplit('/').next().unwrap_or_default())));
         plain.extend(folders);
     }
     // The model may have asked for `**` only as one way out of a rule, so an ordinary name comes first.
@@ -106,7 +99,7 @@ fn path(constraints: &mut Constraints<'_>, access: Access) -> Target {
     words.extend(ordinary.iter().map(|path| word(path)));
     // A test on text finds `**` where a part is unknown, which is likelier than a file of that name.
     let with_unknown_parts = |path: &str| {
-        let known = path.split("**").map(|part| if part.is_empty() { String::new() } else { quoted(part) });
+        let known = path.split("**").map(|part| if part.is_empty() { String::new() } else { example_word(part) });
         known.collect::<Vec<_>>().join(UNKNOWN)
     };
     words.extend(plain.iter().take(2).filter(|path| path.contains("**")).map(|path| with_unknown_parts(path)));
@@ -122,7 +115,7 @@ fn as_glob(pattern: &Pattern) -> Option<String> {
     let (folder, name) = sample.rsplit_once('/').filter(|_| !wild::is_wild(&sample))?;
     let mut letters = name.chars();
     let (first, last) = (letters.next()?, letters.next_back()?);
-    Some(format!("{}*{}", quoted(&format!("{folder}/{first}")), quoted(&last.to_string())))
+    Some(format!("{}*{}", example_word(&format!("{folder}/{first}")), example_word(&last.to_string())))
 }
 
 fn url(constraints: &mut Constraints<'_>) -> Target {
@@ -139,7 +132,7 @@ fn url(constraints: &mut Constraints<'_>) -> Target {
         plain.extend(constraints.string(&as_text, &[]));
     }
     plain.extend(free);
-    let mut words: Vec<_> = plain.iter().map(|url| quoted(url)).collect();
+    let mut words: Vec<_> = plain.iter().map(|url| example_word(url)).collect();
     if constraints.is(FieldName::Url, State::Unknown) {
         (plain, words) = (Vec::new(), vec![UNKNOWN.to_owned()]);
     } else if constraints.is(FieldName::Domain, State::Unknown) {
