@@ -6,11 +6,10 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use crate::actions::Actions;
-use crate::actions::bash::{self, Start};
+use crate::actions::{Actions, Start, language};
 use crate::model::glob::path_globs;
 use crate::model::portable::{self, Equivalent};
-use crate::model::tools::{self, Arg, ArgType, Tool};
+use crate::model::tools::{self, Arg, ArgType, Language, Tool, Yield};
 use crate::model::{Access, Action, Call, CallContext, Frame, Path, Runs, Target, Url, patch, wild};
 
 /// A call with this many actions or more is refused.
@@ -22,7 +21,7 @@ thread_local! {
     static CALLS_OWN_FRAME: Rc<Frame> = Rc::new(Frame { is_the_calls_own: true, ..Frame::default() });
 }
 
-/// Splits a call by its tool's schema. Fails if an argument that holds actions cannot be read.
+/// Reads a call by its tool's schema. Fails if an argument that holds actions cannot be read.
 pub(crate) fn extract<'a>(context: &CallContext<'a>, declared: &[Tool]) -> Result<Actions<'a>, String> {
     let call = context.call;
     if !call.args.is_object() {
@@ -75,7 +74,7 @@ fn with_equivalents<'a>(
     context: &CallContext<'a>,
     declared: &[Tool],
 ) -> Result<Actions<'a>, String> {
-    // The equivalents' scenes copy these, and only this one is checked.
+    // The equivalents' contexts copy these, and only this one is checked.
     let _ = (context.cwd(), context.project(), context.home());
     let (mut own, own_texts) = (std::mem::take(&mut actions.list), actions.typed.len());
     let mut step = own.iter().map(|action| action.step + 1).max().unwrap_or_default();
@@ -137,13 +136,7 @@ impl<'a> Extractor<'_, 'a> {
     }
 
     fn argument(&mut self, arg: &Arg, is_built_in: bool) -> Result<(), String> {
-        let mut kind = &arg.ty;
-        while let ArgType::List(inner) = kind {
-            kind = inner;
-        }
-        if !matches!(kind, ArgType::Shell | ArgType::Url | ArgType::Read | ArgType::Write | ArgType::Delete) {
-            return Ok(());
-        }
+        let Some(kind) = arg.ty.yields() else { return Ok(()) };
         match self.given(&arg.name) {
             Some(value) => self.items(&arg.name, kind, &arg.ty, value),
             None if arg.optional => Ok(()),
@@ -152,7 +145,7 @@ impl<'a> Extractor<'_, 'a> {
         }
     }
 
-    fn items(&mut self, name: &str, kind: &ArgType, declared: &ArgType, value: &'a Value) -> Result<(), String> {
+    fn items(&mut self, name: &str, kind: Yield, declared: &ArgType, value: &'a Value) -> Result<(), String> {
         match (value, declared) {
             (Value::Array(items), ArgType::List(inner)) => {
                 items.iter().try_for_each(|it| self.items(name, kind, inner, it))
@@ -162,20 +155,20 @@ impl<'a> Extractor<'_, 'a> {
                 Err(self.unreadable(name, "must be a list, not a list in a string"))
             }
             (Value::String(text), _) => match kind {
-                ArgType::Shell => self.shell(text),
-                ArgType::Url => self.url(text),
-                ArgType::Read if name == "paths" && self.context.call.tool == "read_file" => self.read_glob(text),
-                ArgType::Read => self.path(Access::Read, text, false),
-                ArgType::Write => self.path(Access::Write, text, false),
+                Yield::Commands(language) => self.code(language, text),
+                Yield::Url => self.url(text),
+                Yield::Read if name == "paths" && self.context.call.tool == "read_file" => self.read_glob(text),
+                Yield::Read => self.path(Access::Read, text, false),
+                Yield::Write => self.path(Access::Write, text, false),
                 // Nothing says that the tool spares a folder's contents.
-                _ => self.path(Access::Delete, text, true),
+                Yield::Delete => self.path(Access::Delete, text, true),
             },
             (_, ArgType::List(_)) => Err(self.unreadable(name, "must be a list of strings")),
             _ => Err(self.unreadable(name, "must be a string")),
         }
     }
 
-    fn shell(&mut self, text: &'a str) -> Result<(), String> {
+    fn code(&mut self, language: Language, text: &'a str) -> Result<(), String> {
         let context = self.context;
         let workdir = if context.call.tool == "terminal" { self.text("workdir")? } else { None };
         let workdir = workdir.and_then(|folder| context.resolve(folder));
@@ -186,17 +179,10 @@ impl<'a> Extractor<'_, 'a> {
             project: &context.project().name,
             tmpdir: tmpdir.as_ref().map(Path::as_str),
         };
-        let mut actions = bash::actions(text, start).map_err(|limit| limit.to_string())?;
+        let was_full = self.actions.list.len() >= MAX_ACTIONS;
+        language::extract(language, text, start, &mut self.actions.list).map_err(|limit| limit.to_string())?;
         self.actions.typed.push(text.into());
-        match self.actions.list.iter().map(|action| action.step).max() {
-            None => self.actions.list = actions,
-            Some(last) if self.actions.list.len() < MAX_ACTIONS => {
-                actions.iter_mut().for_each(|action| action.step += last + 1);
-                self.actions.list.append(&mut actions);
-            }
-            Some(_) => return Err(too_many_actions()),
-        }
-        Ok(())
+        if was_full { Err(too_many_actions()) } else { Ok(()) }
     }
 
     fn url(&mut self, text: &str) -> Result<(), String> {

@@ -1,7 +1,11 @@
 //! A call to its actions.
+//!
+//! [`extract`](mod@extract) goes through a call's arguments by their types. It hands code to [`language`], which picks the
+//! interpreter, such as [`bash`]. An interpreter asks [`programs`] what each program that it starts does.
 
-pub(crate) mod bash;
+mod bash;
 mod extract;
+pub(crate) mod language;
 pub(crate) mod programs;
 
 use std::borrow::Cow;
@@ -10,6 +14,16 @@ pub(crate) use extract::extract;
 
 use crate::model::Action;
 use crate::model::portable::Equivalent;
+
+/// What is known before the text runs. All are absolute, normalised paths.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Start<'a> {
+    pub cwd: &'a str,
+    pub home: &'a str,
+    pub project: &'a str,
+    /// `None` if `TMPDIR` is unset.
+    pub tmpdir: Option<&'a str>,
+}
 
 /// A call as one policy sees it.
 #[derive(Debug, Default)]

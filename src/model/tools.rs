@@ -14,12 +14,78 @@ pub(crate) enum ArgType {
     Json,
     List(Box<ArgType>),
     OneOf(Vec<String>),
-    /// Strings that turn into actions.
+    /// Strings that turn into actions: see [`ArgType::yields`].
     Shell,
     Url,
     Read,
     Write,
     Delete,
+}
+
+/// A language whose text turns into actions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Language {
+    Bash,
+}
+
+/// What each string of an argument turns into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Yield {
+    Commands(Language),
+    Url,
+    Read,
+    Write,
+    Delete,
+}
+
+/// Something that an action may have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ActionPart {
+    Command,
+    Url,
+    Read,
+    Write,
+    Delete,
+}
+
+impl ArgType {
+    /// The type itself, or that of the items of a list.
+    pub fn item(&self) -> &Self {
+        match self {
+            Self::List(item) => item.item(),
+            other => other,
+        }
+    }
+
+    /// The extractor, the runtime and the prover all go by this.
+    pub fn yields(&self) -> Option<Yield> {
+        match self {
+            Self::List(item) => item.yields(),
+            Self::Shell => Some(Yield::Commands(Language::Bash)),
+            Self::Url => Some(Yield::Url),
+            Self::Read => Some(Yield::Read),
+            Self::Write => Some(Yield::Write),
+            Self::Delete => Some(Yield::Delete),
+            Self::String | Self::Int | Self::Number | Self::Bool | Self::Json | Self::OneOf(_) => None,
+        }
+    }
+
+    pub fn gives_actions(&self) -> bool {
+        self.yields().is_some()
+    }
+
+    /// Whether an action from such an argument may have this part. Proofs rest on every `false`.
+    pub fn may_give(&self, part: ActionPart) -> bool {
+        match self.yields() {
+            None => false,
+            Some(Yield::Commands(_)) => true,
+            // A `file:` URL is read.
+            Some(Yield::Url) => matches!(part, ActionPart::Url | ActionPart::Read),
+            Some(Yield::Read) => part == ActionPart::Read,
+            Some(Yield::Write) => part == ActionPart::Write,
+            Some(Yield::Delete) => matches!(part, ActionPart::Delete | ActionPart::Write),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -35,6 +101,14 @@ pub(crate) struct Tool {
     pub args: Vec<Arg>,
     /// Declared in a file that only `shadow use` reaches.
     pub is_shadow: bool,
+}
+
+impl Tool {
+    pub fn may_give(&self, part: ActionPart) -> bool {
+        // Patch text can also delete a file, or move and so read one.
+        let is_in_patch = self.name == "patch" && matches!(part, ActionPart::Read | ActionPart::Delete);
+        is_in_patch || self.args.iter().any(|arg| arg.ty.may_give(part))
+    }
 }
 
 /// The built-in tools and their portable arguments. A host's further arguments pass through.

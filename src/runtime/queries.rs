@@ -15,7 +15,6 @@ use crate::model::field::Source;
 use crate::model::{Action, Call, CallContext, Field, FieldName, Outcome};
 use crate::runtime::Snapshot;
 use crate::runtime::layers::{Layer, Loaded};
-use crate::runtime::snapshot::gives_actions;
 
 /// In microseconds. After a step back of up to this much, calls are dated as the last one was. After a
 /// longer one the clock is believed, or one wrong date would hold every later call in the window.
@@ -73,7 +72,7 @@ impl ActiveQuery {
             let policy = &loaded.policy;
             let mut digests = HashMap::default();
             let args = policy.summary.tools.iter().flat_map(|tool| tool.args.iter().map(|arg| (&tool.name, arg)));
-            let args: Vec<_> = args.filter(|(_, arg)| gives_actions(&arg.ty)).collect();
+            let args: Vec<_> = args.filter(|(_, arg)| arg.ty.gives_actions()).collect();
             for query in only.unwrap_or(&policy.summary.queries) {
                 let conds = || [query.cond].into_iter().chain(query.since);
                 let parts: Vec<_> = conds().map(|id| digest(policy, id, &mut digests)).collect();

@@ -4,7 +4,7 @@
 //! [`state`], making [`words`] as bash would, and asks [`programs`] what each command does.
 //! Nothing is run, and no disk is read.
 
-pub(super) mod escapes;
+mod escapes;
 mod limits;
 mod run;
 mod state;
@@ -16,19 +16,10 @@ mod words;
 
 pub(crate) use limits::Limit;
 
+use super::Start;
 use crate::model::Action;
 
-/// What is known of the shell before the text runs. All are absolute, normalised paths.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Start<'a> {
-    pub cwd: &'a str,
-    pub home: &'a str,
-    pub project: &'a str,
-    /// `None` if `TMPDIR` is unset.
-    pub tmpdir: Option<&'a str>,
-}
-
 /// All that the text would do, in order, with steps counted from 0. Looks at no disk.
-pub(crate) fn actions(text: &str, start: Start<'_>) -> Result<Vec<Action>, Limit> {
+pub(super) fn actions(text: &str, start: Start<'_>) -> Result<Vec<Action>, Limit> {
     run::Interpreter::new(start).run(text)
 }

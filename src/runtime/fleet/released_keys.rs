@@ -19,7 +19,6 @@ use crate::model::tools::ArgType;
 use crate::model::{Anchor, Field, FieldName, Key};
 use crate::runtime::layers::{LayerKind, Layers, Loaded};
 use crate::runtime::queries::ActiveQuery;
-use crate::runtime::snapshot::gives_actions;
 use crate::sys::Disk;
 
 const KEYS: &str = include_str!("../../../tests/released/fleet-keys.txt");
@@ -63,7 +62,7 @@ fn the_pinned_queries_use_every_variant() {
             query.sum.iter().for_each(|field| used.field(field));
         }
         let types = policy.tools.iter().flat_map(|tool| &tool.args).map(|arg| &arg.ty);
-        types.filter(|ty| gives_actions(ty)).for_each(|ty| used.arg_type(ty));
+        types.filter(|ty| ty.gives_actions()).for_each(|ty| used.arg_type(ty));
     }
     let all = [
         all::<Cond>(),

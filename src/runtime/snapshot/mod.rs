@@ -21,7 +21,7 @@ pub(super) use secrets::Masker;
 
 use crate::model::field::{Reading, Recorded};
 use crate::model::json::Strict;
-use crate::model::tools::{self, ArgType, Tool};
+use crate::model::tools::{self, Tool};
 use crate::model::{
     Access, Action, Branch, Call, CallContext, Environment, Field, FieldName, Key, Scope, patch, portable,
 };
@@ -144,13 +144,13 @@ impl Snapshot {
     /// Whether all of the call's actions can still be told, given the declared tools.
     pub fn has_its_actions(&self, declared: &[Tool]) -> bool {
         let lost_its_targets = |tool: &Tool| {
-            let mut args = tool.args.iter().filter(|arg| gives_actions(&arg.ty));
+            let mut args = tool.args.iter().filter(|arg| arg.ty.gives_actions());
             tool.name == self.tool && args.any(|arg| self.omits_argument(&arg.name))
         };
         // Only the actions of built-in tools were compared when the call was masked.
         let has_masked_targets = |tool: &Tool| {
             tool.name == self.tool
-                && tool.args.iter().any(|arg| gives_actions(&arg.ty) && self.masks_argument(&arg.name))
+                && tool.args.iter().any(|arg| arg.ty.gives_actions() && self.masks_argument(&arg.name))
         };
         !self.disk.has_more_links
             && !declared.iter().any(has_masked_targets)
@@ -191,13 +191,6 @@ impl Snapshot {
 
     fn omits_argument(&self, name: &str) -> bool {
         self.omitted.iter().any(|omitted| omitted == "args" || omitted.strip_prefix("args.") == Some(name))
-    }
-}
-
-pub(crate) fn gives_actions(ty: &ArgType) -> bool {
-    match ty {
-        ArgType::List(inner) => gives_actions(inner),
-        _ => matches!(ty, ArgType::Shell | ArgType::Url | ArgType::Read | ArgType::Write | ArgType::Delete),
     }
 }
 

@@ -6,19 +6,18 @@ use serde_json::{Map, Value};
 
 use super::{Direction, Open, Report, Sides};
 use crate::authoring::analysis::example::Example;
-use crate::authoring::analysis::logic::{Formula, item_type};
+use crate::authoring::analysis::logic::Formula;
 use crate::authoring::analysis::search::{Effort, Prover, Question};
 use crate::authoring::analysis::witness::usual;
 use crate::compiler::ir::{Phase, Policy, Verdict};
 use crate::model::Call;
-use crate::model::tools::{Arg, ArgType};
+use crate::model::tools::{ActionPart, Arg};
 use crate::text::suggest::quoted;
 
 /// The arguments of a tool that turn into actions.
 fn acting_arguments<'a>(policy: &'a Policy, tool: &str) -> Vec<&'a Arg> {
-    use ArgType::{Delete, Read, Shell, Url, Write};
     let args = policy.tools.iter().filter(|declared| declared.name == tool).flat_map(|declared| &declared.args);
-    args.filter(|arg| matches!(item_type(&arg.ty), Shell | Url | Read | Write | Delete)).collect()
+    args.filter(|arg| arg.ty.gives_actions()).collect()
 }
 
 /// Reports on those tools, and returns the formula for a call of any other.
@@ -30,7 +29,7 @@ pub(super) fn compare(sides: &Sides<'_>, assumed: Formula, prover: &mut Prover, 
         let [old, new] = policies.map(|policy| acting_arguments(policy, name));
         // The order of shell arguments is the order of their commands, which history can tell.
         let shells = |args: &[&Arg]| {
-            args.iter().filter(|it| *item_type(&it.ty) == ArgType::Shell).map(|it| it.name.clone()).collect::<Vec<_>>()
+            args.iter().filter(|it| it.ty.may_give(ActionPart::Command)).map(|it| it.name.clone()).collect::<Vec<_>>()
         };
         old.len() != new.len() || old.iter().any(|arg| !new.contains(arg)) || shells(&old) != shells(&new)
     });

@@ -6,7 +6,7 @@
 use super::{Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, Slot, State, Subject, View};
 use crate::authoring::analysis::strings::{Fit, Pattern};
 use crate::model::field::Presence;
-use crate::model::tools::{ArgType, Tool};
+use crate::model::tools::ActionPart;
 use crate::model::{Anchor, FieldName, Scope, Type};
 
 impl Logic {
@@ -62,20 +62,16 @@ impl Logic {
                 vec![has(self, FieldName::Cmd)]
             }
             (State::Present, FieldName::Reads) => {
-                // A `file:` URL is read, and so is the file that a patch moves.
-                let tool = self.tool_with(slot, &[ArgType::Shell, ArgType::Read, ArgType::Url], &["patch"]);
+                let tool = self.tool_with(slot, ActionPart::Read);
                 vec![tool, !has(self, FieldName::Writes), !has(self, FieldName::Url)]
             }
             (State::Present, FieldName::Writes) => {
-                vec![
-                    self.tool_with(slot, &[ArgType::Shell, ArgType::Write, ArgType::Delete], &[]),
-                    !has(self, FieldName::Url),
-                ]
+                vec![self.tool_with(slot, ActionPart::Write), !has(self, FieldName::Url)]
             }
             (State::Present, FieldName::Deletes) => {
-                vec![self.tool_with(slot, &[ArgType::Shell, ArgType::Delete], &["patch"]), has(self, FieldName::Writes)]
+                vec![self.tool_with(slot, ActionPart::Delete), has(self, FieldName::Writes)]
             }
-            (State::Present, FieldName::Url) => vec![self.tool_with(slot, &[ArgType::Shell, ArgType::Url], &[])],
+            (State::Present, FieldName::Url) => vec![self.tool_with(slot, ActionPart::Url)],
             (State::Present, _) => Vec::new(),
             (State::Unknown, root) => {
                 let is_hidden = match root {
@@ -132,25 +128,15 @@ impl Logic {
     }
 
     pub(super) fn runs_shell_text(&mut self, slot: Slot) -> Formula {
-        self.tool_with(slot, &[ArgType::Shell], &[])
+        self.tool_with(slot, ActionPart::Command)
     }
 
-    /// Whether the tool has an argument of one of these types, or one of these names.
-    fn tool_with(&mut self, slot: Slot, types: &[ArgType], names: &[&str]) -> Formula {
-        let qualifies = |tool: &&Tool| {
-            names.contains(&&*tool.name) || tool.args.iter().any(|arg| types.contains(item_type(&arg.ty)))
-        };
-        let names: Vec<_> = self.tools.iter().filter(qualifies).map(|tool| tool.name.clone()).collect();
+    /// Whether the tool's actions may have this part.
+    fn tool_with(&mut self, slot: Slot, part: ActionPart) -> Formula {
+        let names: Vec<_> =
+            self.tools.iter().filter(|tool| tool.may_give(part)).map(|tool| tool.name.clone()).collect();
         let is_foreign = if slot == 0 { Formula::FALSE } else { self.has_foreign_commands() };
         let either = [self.is_made_by(&names), is_foreign];
         self.any(either)
-    }
-}
-
-/// The type itself, or that of the items of a list.
-pub(in crate::authoring::analysis) fn item_type(ty: &ArgType) -> &ArgType {
-    match ty {
-        ArgType::List(item) => item_type(item),
-        other => other,
     }
 }

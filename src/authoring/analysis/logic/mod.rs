@@ -16,7 +16,6 @@ use std::ops::Not;
 
 use foldhash::HashMap;
 
-pub(super) use axioms::item_type;
 pub(super) use fact::{Bound, Fact, FieldId, Kind, Measure, PatternId, QueryId, Slot, State, Subject, View};
 pub(super) use names::Name;
 pub(super) use rules::{PolicyLogic, RuleLogic};

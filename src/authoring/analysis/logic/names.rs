@@ -4,11 +4,11 @@
 //! one in a forwarded MCP call. Two more fields, which no policy can spell, hold the others. A test
 //! that neither of them can meet is a test of `tool` alone.
 
-use super::{Fact, FieldId, Formula, Logic, Slot, State, Subject, Truth, View, item_type};
+use super::{Fact, FieldId, Formula, Logic, Slot, State, Subject, Truth, View};
 use crate::authoring::analysis::strings::Pattern;
 use crate::compiler::ir::{Literal, Test};
 use crate::model::portable::{self, FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family};
-use crate::model::tools::ArgType;
+use crate::model::tools::ActionPart;
 use crate::model::{Field, FieldName, Key, wild};
 
 const MCP: &str = "mcp__";
@@ -94,7 +94,7 @@ impl Logic {
     pub(super) fn has_foreign_commands(&mut self) -> Formula {
         let is_declared = self.tools.iter().any(|tool| {
             (tool.name.starts_with(MCP) || Family::of(&tool.name).is_some())
-                && tool.args.iter().any(|arg| *item_type(&arg.ty) == ArgType::Shell)
+                && tool.args.iter().any(|arg| arg.ty.may_give(ActionPart::Command))
         });
         let with_commands = FAMILIES.iter().filter(|family| family.can_be("terminal")).flat_map(|family| family.tools);
         let is_own = if is_declared { Formula::TRUE } else { self.is_among(FieldName::Tool, with_commands.copied()) };

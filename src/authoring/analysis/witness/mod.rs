@@ -15,8 +15,9 @@ use super::example::Example;
 use super::logic::{Formula, Logic};
 use super::solver::Model;
 use super::strings::Strings;
-use crate::actions::bash::Start;
+use crate::actions::{Start, language};
 use crate::compiler::ir::Phase;
+use crate::model::tools::Language;
 use crate::model::{Call, Command, Frame};
 
 /// How many seeds are changed for one model, and how many words of each.
@@ -73,6 +74,9 @@ fn with_word(seed: &Example, word: &str) -> Vec<Example> {
 pub(super) fn commands(text: &str) -> Vec<(Rc<Command>, Rc<Frame>)> {
     let start =
         Start { cwd: constraints::PROJECT, home: constraints::HOME, project: constraints::PROJECT, tmpdir: None };
-    let actions = crate::actions::bash::actions(text, start).unwrap_or_default();
+    let mut actions = Vec::new();
+    if language::extract(Language::Bash, text, start, &mut actions).is_err() {
+        return Vec::new();
+    }
     actions.into_iter().filter_map(|action| Some((action.command?, action.frame))).collect()
 }

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::constraints::Constraints;
 use super::settings::{USUAL_TEXT, number};
 use super::shell::{Plan, Target};
-use crate::authoring::analysis::logic::{FieldId, Measure, View, item_type};
+use crate::authoring::analysis::logic::{FieldId, Measure, View};
 use crate::model::tools::{Arg, ArgType, Tool};
 use crate::model::{Access, Call, Field, FieldName, Key};
 
@@ -34,7 +34,7 @@ pub(super) fn calls(constraints: &mut Constraints<'_>, plan: &Plan, setting: &Ca
         }
         // A call may leave out a required argument that holds no action, and some goals need that.
         let mut bare = filled.clone();
-        bare.retain(|name, _| required.iter().any(|arg| arg.name == **name && holds_actions(&arg.ty)));
+        bare.retain(|name, _| required.iter().any(|arg| arg.name == **name && arg.ty.gives_actions()));
         let can_lack = bare.len() < filled.len();
         for start in [filled].into_iter().chain(can_lack.then_some(bare)) {
             for choice in &choices {
@@ -46,10 +46,6 @@ pub(super) fn calls(constraints: &mut Constraints<'_>, plan: &Plan, setting: &Ca
         }
     }
     calls
-}
-
-fn holds_actions(ty: &ArgType) -> bool {
-    matches!(item_type(ty), ArgType::Shell | ArgType::Url | ArgType::Read | ArgType::Write | ArgType::Delete)
 }
 
 fn field_of(constraints: &mut Constraints<'_>, arg: &Arg) -> FieldId {
@@ -84,7 +80,7 @@ fn candidates(constraints: &mut Constraints<'_>, plan: &Plan, setting: &Call) ->
         is_shadow: false,
     });
     let can_act = |tool: &&Tool| {
-        let has_shell = tool.args.iter().any(|arg| *item_type(&arg.ty) == ArgType::Shell);
+        let has_shell = tool.args.iter().any(|arg| *arg.ty.item() == ArgType::Shell);
         has_shell || !plan.needs_a_shell && (plan.target.is_none() || !action_arguments(tool, plan).is_empty())
     };
     let mut tools: Vec<_> =
@@ -104,13 +100,13 @@ fn action_arguments(tool: &Tool, plan: &Plan) -> Vec<Option<(String, Value)>> {
         let value = if matches!(arg.ty, ArgType::List(_)) { json!([text]) } else { text.into() };
         Some((arg.name.to_string(), value))
     };
-    let of_type = |ty: ArgType| tool.args.iter().find(|arg| *item_type(&arg.ty) == ty);
+    let of_type = |ty: ArgType| tool.args.iter().find(|arg| *arg.ty.item() == ty);
     if let Some(arg) = of_type(ArgType::Shell) {
         return plan.texts().iter().map(|text| given(arg, text)).collect();
     }
     let Some(Target { access, plain, .. }) = &plan.target else {
         let place = of_type(ArgType::Write).or_else(|| of_type(ArgType::Url));
-        let as_usual = place.and_then(|arg| given(arg, usual(item_type(&arg.ty)).as_str().unwrap_or_default()));
+        let as_usual = place.and_then(|arg| given(arg, usual(arg.ty.item()).as_str().unwrap_or_default()));
         // A tool that must name a file has no target only if it names a stream.
         let streams = [ArgType::Write, ArgType::Read, ArgType::Delete].map(|ty| (ty, "/dev/null"));
         let streams = streams.into_iter().chain([(ArgType::Url, "file:///dev/null")]);
