@@ -1,7 +1,7 @@
 //! Shell text to actions.
 //!
-//! [`syntax`] parses the text. [`run`] walks the tree with what is known of the shell's
-//! [`state`], making [`words`] as bash would, and asks [`programs`] what each command does.
+//! [`syntax`] parses the text. [`run`], an abstract interpreter, walks the tree with what is known of the shell's
+//! [`state`], making [`words`] as bash would, and asks [`programs`](super::programs) what each command does.
 //! Nothing is run, and no disk is read.
 
 mod escapes;

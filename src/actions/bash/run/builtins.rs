@@ -91,7 +91,7 @@ impl Interpreter<'_> {
             "getopts" => {
                 ["OPTARG"].iter().chain(words.get(1)).try_for_each(|name| self.assign(name, Value::unknown()))?
             }
-            "let" => words.iter().try_for_each(|word| self.arithmetic(word).map(drop))?,
+            "let" => words.iter().try_for_each(|word| self.expand().arithmetic(word).map(drop))?,
             "test" | "[" => self.test(invocation.words)?,
             "printf" => self.printf_assignments(invocation)?,
             "eval" => {
@@ -142,7 +142,7 @@ impl Interpreter<'_> {
         }
         let names =
             words.iter().zip(words.iter().skip(1)).filter(|(flag, _)| flag.text == "-v" || flag.may_hide_flag());
-        names.map(|(_, name)| &name.text).try_for_each(|name| self.variable_name(name))
+        names.map(|(_, name)| &name.text).try_for_each(|name| self.expand().variable_name(name))
     }
 
     /// `-v` assigns the output, and `%n` a count to the variable that an operand names.
@@ -165,7 +165,7 @@ impl Interpreter<'_> {
         }
         let Some(name) = invocation.value("-v") else { return Ok(()) };
         let text = super::printf::printf(&invocation.operands, &mut self.budget)?;
-        self.variable_name(name)?;
+        self.expand().variable_name(name)?;
         match name.split_once('[') {
             Some((array, _)) => self.assign(array, Value::unknown()),
             None => self.assign(name, Value::text(&text)),
@@ -226,7 +226,7 @@ impl Interpreter<'_> {
                     self.store(name, Value::Reference(text.into()), false)?
                 }
                 Some(text) if invocation.has("-i") => {
-                    let number = self.number_text(text)?;
+                    let number = self.expand().number_text(text)?;
                     self.assign_named(name, Value::text(&number))?;
                 }
                 Some(text) if text.starts_with('(') && (invocation.has("-a") || invocation.has("-A")) => {
@@ -255,7 +255,7 @@ impl Interpreter<'_> {
 
     /// Assigns to a name that was a word, and so may have a subscript.
     fn assign_named(&mut self, name: &str, value: Value) -> Result<(), Limit> {
-        self.subscripts(name)?;
+        self.expand().subscripts(name)?;
         match name.split_once('[') {
             Some((array, _)) => self.assign(array, Value::unknown()),
             None => self.assign(name, value),

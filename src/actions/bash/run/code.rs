@@ -48,7 +48,7 @@ impl Interpreter<'_> {
         if !parsed.complete {
             self.opaque(UNPARSED)?;
         }
-        self.nested(|interpreter| interpreter.text(&parsed.tree))
+        self.nested(|interpreter| interpreter.expand().text(&parsed.tree))
     }
 
     /// bash decodes a prompt's escapes first, and `\044` is a dollar sign.

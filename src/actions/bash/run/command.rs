@@ -12,7 +12,7 @@ use crate::model::wild::CLASS;
 impl Interpreter<'_> {
     pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], redirects: &[Redirect]) -> Failed {
         let outer = take(&mut self.substituted);
-        let args = self.words(words)?;
+        let args = self.expand().words(words)?;
         // The parser takes the `{a[i]}` of `{a[i]}>file` for a word.
         for arg in args.iter().filter(|_| !redirects.is_empty()) {
             if let Some(name) = arg.text.strip_prefix('{').filter(|name| name.ends_with("]}") && name_length(name) > 0)

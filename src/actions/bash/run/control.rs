@@ -214,10 +214,10 @@ impl Interpreter<'_> {
             })?,
             Command::For { name, words, body } => self.for_each(name, words.as_deref(), body)?,
             Command::Case { subject, arms } => self.case(subject, arms)?,
-            Command::Test(word) => self.conditional(word)?,
+            Command::Test(word) => self.expand().conditional(word)?,
             Command::Arithmetic(word) => {
-                let text = self.text(word)?;
-                self.arithmetic(&text)?;
+                let text = self.expand().text(word)?;
+                self.expand().arithmetic(&text)?;
             }
             Command::Function(function) => {
                 self.define(function)?;
@@ -246,13 +246,13 @@ impl Interpreter<'_> {
     }
 
     fn case(&mut self, subject: &Word, arms: &[Arm]) -> Result<(), Limit> {
-        self.text(subject)?;
+        self.expand().text(subject)?;
         let mut after = self.state.as_ended();
         let mut covers_all = false;
         for arm in arms {
             for pattern in &arm.patterns {
                 covers_all |= matches!(pattern.as_slice(), [Part::Bare(text)] if text == "*");
-                self.text(pattern)?;
+                self.expand().text(pattern)?;
             }
             let before = self.state.clone();
             self.arm(&arm.body, &mut after)?;
@@ -268,7 +268,7 @@ impl Interpreter<'_> {
 
     fn for_each(&mut self, name: &str, words: Option<&[Word]>, body: &List) -> Result<(), Limit> {
         let mut items: Vec<String> = match words {
-            Some(words) => self.words(words)?.into_iter().map(|word| word.text).collect(),
+            Some(words) => self.expand().words(words)?.into_iter().map(|word| word.text).collect(),
             None => self.arguments()?,
         };
         let mut rounds = None;

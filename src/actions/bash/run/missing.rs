@@ -10,7 +10,7 @@ use crate::model::wild::{self, UNKNOWN_TEXT};
 /// The texts that substitutions are taken to print. They are known by their hashes, wherever
 /// variables have carried them.
 #[derive(Default)]
-pub(in crate::actions::bash) struct Outputs(HashSet<u64>);
+pub(super) struct Outputs(HashSet<u64>);
 
 impl Outputs {
     pub fn note(&mut self, text: &str, printed_by: &[String]) {

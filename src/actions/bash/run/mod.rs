@@ -1,6 +1,24 @@
-//! Walks a tree as bash would run it, taking every branch, and notes the actions.
+//! Walks a tree as bash would run it, and notes the actions. The method is *abstract interpretation* (Cousot and
+//! Cousot, 1977): run the text once on descriptions of values, so that the one run covers every real one.
 //!
-//! Running a command leaves the state after its success in the machine, and returns the state
+//! - A variable holds a *set of values*, each of which may be partly unknown (see [`State`]). A command whose words
+//!   can come out in several ways is run once for each ([`possibilities`]).
+//! - Every branch is taken. Where branches meet, their states are *joined*: each variable gets the union of its sets.
+//! - A loop's body is run until the state stops growing, which is a *fixed point*. So that this ends, later rounds
+//!   *widen*: a variable that still changes gets "unknown", or "some number", in place of one more value.
+//!
+//! ```text
+//! d=a                              d is {a}
+//! if test -f x; then d=b; fi       join: d is {a, b}
+//! rm $d                            deletes a; deletes b
+//! while test -d $d; do d=$d/s; done
+//!                                  d gains a/s and b/s, then a/s/s and b/s/s; widening adds "unknown"
+//! rm $d                            deletes each of those, and an unknown path, which makes it opaque
+//! ```
+//!
+//! So the actions may include some that no real run has, and code that cannot be followed is an opaque action.
+//!
+//! Running a command leaves the state after its success in the interpreter, and returns the state
 //! after its failure. That is how `cd x && a` runs `a` in one folder, and `cd x; a` in two.
 
 mod builtins;
@@ -8,6 +26,7 @@ mod code;
 mod command;
 mod control;
 mod descriptors;
+mod expansion;
 mod files;
 mod functions;
 mod implied;
@@ -36,14 +55,14 @@ use crate::model::{Action, Frame, Path, wild};
 type Failed = Result<State, Limit>;
 
 pub(super) struct Interpreter<'a> {
-    pub start: Start<'a>,
+    start: Start<'a>,
     /// The starting folder as marked text.
     first_folder: Rc<str>,
-    pub budget: Budget,
-    pub state: State,
+    budget: Budget,
+    state: State,
     /// The programs whose output is in the words of the current command.
-    pub substituted: Vec<String>,
-    pub outputs: missing::Outputs,
+    substituted: Vec<String>,
+    outputs: missing::Outputs,
     actions: Vec<Action>,
     step: u32,
     place: Place,
@@ -173,7 +192,7 @@ impl<'a> Interpreter<'a> {
             .clone())
     }
 
-    pub fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T, Limit>) -> Result<T, Limit> {
+    fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T, Limit>) -> Result<T, Limit> {
         self.budget.enter()?;
         let result = run(self);
         self.budget.leave();

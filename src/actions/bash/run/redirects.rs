@@ -79,11 +79,11 @@ impl Interpreter<'_> {
         use RedirectKind::{Append, CopyInput, CopyOutput, HereString, Heredoc, Read, ReadWrite, Write};
         let (is_input, is_output) = (redirect.descriptor == Some(0), redirect.descriptor == Some(1));
         if let Some(name) = &redirect.variable {
-            self.variable_name(name)?;
+            self.expand().variable_name(name)?;
             self.assign(name.split('[').next().unwrap_or(name), Value::text(NUMBER))?;
         }
         if matches!(redirect.kind, Heredoc | HereString) {
-            let text = self.text(&redirect.word)? + if redirect.kind == HereString { "\n" } else { "" };
+            let text = self.expand().text(&redirect.word)? + if redirect.kind == HereString { "\n" } else { "" };
             let stream = Stream { sources: self.substituted.clone(), ..Stream::exact(text) };
             match redirect.descriptor {
                 Some(0) => self.stdin = Some(Rc::new(stream)),
@@ -92,7 +92,7 @@ impl Interpreter<'_> {
             }
             return Ok(());
         }
-        for word in self.words(std::slice::from_ref(&redirect.word))? {
+        for word in self.expand().words(std::slice::from_ref(&redirect.word))? {
             let text = word.text.as_str();
             let is_descriptor = text.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
             if redirect.kind == CopyInput || (redirect.kind == CopyOutput && (is_descriptor || !is_output)) {

@@ -155,7 +155,7 @@ impl Interpreter<'_> {
             ("PS4" | "PS1" | "PS0", Value::Text(prompt)) => drop(self.expand_prompt(prompt)?),
             ("PS4" | "PS1" | "PS0", Value::Array(_)) => self.evaluates_unknown()?,
             (_, Value::Text(text)) if NUMERIC_VARIABLES.contains(&name) => {
-                self.nested(|interpreter| interpreter.arithmetic(text))?;
+                self.nested(|interpreter| interpreter.expand().arithmetic(text))?;
             }
             (_, Value::Array(_)) if NUMERIC_VARIABLES.contains(&name) => self.evaluates_unknown()?,
             ("PROMPT_COMMAND", Value::Text(code)) => self.traps.push((code.to_string(), self.state.clone())),
@@ -189,12 +189,12 @@ impl Interpreter<'_> {
         let items = match (value, index) {
             (Assigned::Array(words), _) => {
                 let mut items = if *append { self.items(name)? } else { Vec::new() };
-                items.extend(self.array_items(words)?);
+                items.extend(self.expand().array_items(words)?);
                 items
             }
             (Assigned::Scalar(word), Some(index)) => {
-                let (index, text) = (self.text(index)?, self.assigned_text(word)?);
-                let index = self.arithmetic(&index)?.and_then(|index| usize::try_from(index).ok());
+                let (index, text) = (self.expand().text(index)?, self.expand().assigned_text(word)?);
+                let index = self.expand().arithmetic(&index)?.and_then(|index| usize::try_from(index).ok());
                 let mut items = self.items(name)?;
                 let count = items.len();
                 match index.and_then(|index| items.get_mut(index)) {
@@ -206,7 +206,7 @@ impl Interpreter<'_> {
                 items
             }
             (Assigned::Scalar(word), None) => {
-                let text = self.assigned_text(word)?;
+                let text = self.expand().assigned_text(word)?;
                 return self.appended(name, &text, *append);
             }
         };

@@ -1,7 +1,7 @@
 use crate::actions::bash::{Start, actions};
 use crate::model::{Access, Action, Target, wild};
 
-fn split(text: &str) -> Vec<Action> {
+fn actions_of(text: &str) -> Vec<Action> {
     actions(text, Start { cwd: "/p", home: "/h", project: "/p", tmpdir: None }).unwrap()
 }
 
@@ -18,7 +18,7 @@ fn targets(text: &str) -> String {
         let depth = if action.recursive && letter != 'u' { "+" } else { "" };
         Some(format!("{letter}{depth} {}", wild::shown(name.unwrap_or("?"))))
     };
-    let mut targets: Vec<_> = split(text).iter().filter_map(shown).collect();
+    let mut targets: Vec<_> = actions_of(text).iter().filter_map(shown).collect();
     targets.sort();
     targets.dedup();
     targets.join(", ")
@@ -26,7 +26,7 @@ fn targets(text: &str) -> String {
 
 /// The program and subcommand of the last command that runs.
 fn innermost(text: &str) -> String {
-    let command = split(text).into_iter().filter_map(|action| action.command).next_back().unwrap();
+    let command = actions_of(text).into_iter().filter_map(|action| action.command).next_back().unwrap();
     [Some(command.program.clone()), command.subcommand.clone()].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
@@ -139,6 +139,6 @@ fn subcommands_and_wrapped_commands_are_found() {
 #[test]
 fn code_that_a_tool_builds_is_opaque() {
     for text in ["awk '{ system($0) }' list", "aws ec2 $verb", "cargo +stable $verb"] {
-        assert!(split(text).iter().any(|action| action.opaque.is_some()), "{text}");
+        assert!(actions_of(text).iter().any(|action| action.opaque.is_some()), "{text}");
     }
 }

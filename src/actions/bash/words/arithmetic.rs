@@ -1,7 +1,7 @@
 //! Arithmetic: the value of a plain expression, and the effects of any.
 
+use super::{Expander, Shell};
 use crate::actions::bash::limits::Limit;
-use crate::actions::bash::run::Interpreter;
 use crate::actions::bash::state::{NUMBER, NUMERIC_VARIABLES, Value, is_known_but_for_numbers};
 use crate::actions::bash::syntax::{Part, Word, name_length};
 
@@ -10,7 +10,7 @@ const MAX_EVALUATED_BYTES: usize = 128;
 const ASSIGNING: [&str; 12] = ["++", "--", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "<<=", ">>="];
 const COMPARING: [&str; 6] = ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
 
-impl Interpreter<'_> {
+impl<S: Shell> Expander<'_, S> {
     pub fn number_text(&mut self, expression: &str) -> Result<String, Limit> {
         Ok(self.arithmetic(expression)?.map_or_else(|| NUMBER.to_owned(), |number| number.to_string()))
     }
@@ -24,10 +24,10 @@ impl Interpreter<'_> {
 
     /// Puts the variables' values in their places. bash evaluates those in turn.
     fn with_values(&mut self, expression: &str, active: &mut Vec<String>) -> Result<String, Limit> {
-        self.budget.spend(64 + expression.len() * 4)?;
+        self.shell.budget().spend(64 + expression.len() * 4)?;
         self.subscripts(expression)?;
         if !is_known_but_for_numbers(expression) || expression.contains(['$', '`']) {
-            self.evaluates_unknown()?;
+            self.shell.evaluates_unknown()?;
         }
         let mut plain = String::new();
         let mut rest = expression;
@@ -36,18 +36,18 @@ impl Interpreter<'_> {
             let (name, after) = from_name.split_at(name_length(from_name));
             rest = after;
             plain.push_str(before);
-            let values = self.possible_values(name);
+            let values = self.shell.possible_values(name);
             // The letters of `0xff` and `16#ff` are digits.
             let is_digits = before.ends_with(|c: char| c.is_ascii_digit() || c == '#');
             let is_only_assigned = after.trim_start().strip_prefix('=').is_some_and(|rest| !rest.starts_with('='));
             if !is_digits && !is_only_assigned && !values.iter().all(|value| is_followed(name, value)) {
-                self.evaluates_unknown()?;
+                self.shell.evaluates_unknown()?;
             }
             let mut known = None;
             for value in values.iter().filter(|_| !active.iter().any(|outer| outer == name)).collect::<Vec<_>>() {
                 if let Value::Text(text) = value {
                     active.push(name.to_owned());
-                    known = Some(self.nested(|interpreter| interpreter.with_values(text, active))?);
+                    known = Some(self.nested(|expander| expander.with_values(text, active))?);
                     active.pop();
                 }
             }
@@ -61,7 +61,7 @@ impl Interpreter<'_> {
                 || before.ends_with("++")
                 || before.ends_with("--");
             if is_assigned {
-                self.assign(name, Value::text(NUMBER))?;
+                self.shell.assign(name, Value::text(NUMBER))?;
                 plain.push('?');
             }
         }
@@ -73,7 +73,7 @@ impl Interpreter<'_> {
         match text.split_once('[') {
             _ if !is_known_but_for_numbers(text) || text.contains(['$', '`']) => {
                 self.subscripts(text)?;
-                self.evaluates_unknown()
+                self.shell.evaluates_unknown()
             }
             Some((_, subscript)) => self.arithmetic(subscript).map(drop),
             None => Ok(()),
@@ -114,7 +114,7 @@ impl Interpreter<'_> {
     pub fn subscripts(&mut self, text: &str) -> Result<(), Limit> {
         match text.split_once('[') {
             Some((_, subscript)) if subscript.contains("$(") || subscript.contains('`') => {
-                self.expand_again(subscript).map(drop)
+                self.shell.expand_again(subscript).map(drop)
             }
             _ => Ok(()),
         }

@@ -5,16 +5,16 @@ mod braces;
 mod fields;
 mod parameter;
 mod pattern;
+mod shell;
 
 use fields::{Fields, Mode};
+pub(super) use shell::Shell;
 
 use super::limits::{Limit, MAX_WORDS};
-use super::run::Interpreter;
 use super::state::Value;
-use super::stream::{Certainty, add_sources};
+use super::stream::Certainty;
 use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, name_length};
-use crate::actions::programs::{self, Output};
-use crate::actions::programs::{Arg, ExpandsTo};
+use crate::actions::programs::{self, Arg, ExpandsTo, Output};
 use crate::model::path::tilde_folders;
 use crate::model::wild::{self, ANY_NAME, STAR, UNKNOWN_TEXT};
 
@@ -33,7 +33,19 @@ fn has_braces(word: &Word) -> bool {
     word.iter().any(|part| matches!(part, Part::Bare(text) if text.contains('{')))
 }
 
-impl Interpreter<'_> {
+/// Expands words in a shell.
+pub(super) struct Expander<'s, S> {
+    pub shell: &'s mut S,
+}
+
+impl<S: Shell> Expander<'_, S> {
+    fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T, Limit>) -> Result<T, Limit> {
+        self.shell.budget().enter()?;
+        let result = run(self);
+        self.shell.budget().leave();
+        result
+    }
+
     /// The words of a command.
     pub(super) fn words(&mut self, words: &[Word]) -> Result<Vec<Arg>, Limit> {
         let mut fields = Fields::new(Mode::Words, words.len());
@@ -43,7 +55,7 @@ impl Interpreter<'_> {
                 [Part::Bare(text)] if !text.contains(['{', '~', '*', '?', '[', '(']) => fields.whole(Arg::new(text)),
                 [Part::Assignment(assignment)] => fields.whole(self.declared(assignment)?),
                 _ if has_braces(word) => {
-                    for choice in braces::expand(word, &mut self.budget)? {
+                    for choice in braces::expand(word, self.shell.budget())? {
                         let pieces: Vec<_> = choice.iter().map(braces::Token::piece).collect();
                         self.pieces(&pieces, &mut fields)?;
                         fields.end_word();
@@ -57,12 +69,12 @@ impl Interpreter<'_> {
             }
         }
         let mut args = fields.into_args();
-        self.budget.spend(args.iter().map(|arg| arg.text.len() + size_of::<Arg>()).sum())?;
+        self.shell.budget().spend(args.iter().map(|arg| arg.text.len() + size_of::<Arg>()).sum())?;
         for arg in args.iter_mut().filter(|arg| !arg.text.is_ascii() && arg.text.contains(STAR)) {
-            if self.is_set("shopt globstar") {
+            if self.shell.is_set("shopt globstar") {
                 arg.text = arg.text.replace(&String::from_iter([STAR, STAR]), UNKNOWN_TEXT);
             }
-            if self.is_set("shopt dotglob") || self.is_set("GLOBIGNORE") {
+            if self.shell.is_set("shopt dotglob") || self.shell.is_set("GLOBIGNORE") {
                 arg.text = arg.text.replace(STAR, &ANY_NAME.to_string());
             }
         }
@@ -109,7 +121,7 @@ impl Interpreter<'_> {
         let name = [assignment.name.as_str(), if assignment.append { "+=" } else { "=" }].concat();
         if let (Assigned::Scalar(word), None) = (&assignment.value, &assignment.index) {
             // Braces make several assignments, of which the last one holds.
-            let last = if has_braces(word) { braces::expand(word, &mut self.budget)?.pop() } else { None };
+            let last = if has_braces(word) { braces::expand(word, self.shell.budget())?.pop() } else { None };
             let value = match last {
                 Some(last) => {
                     self.joined(&last.iter().map(braces::Token::piece).collect::<Vec<_>>(), Mode::Assigned)?
@@ -118,8 +130,8 @@ impl Interpreter<'_> {
             };
             return Ok(Arg { typed: value.typed.map(|typed| name.clone() + &typed), ..Arg::new(name + &value.text) });
         }
-        let value = self.assigned(assignment)?;
-        self.assign(&assignment.name, value)?;
+        let value = self.shell.assigned(assignment)?;
+        self.shell.assign(&assignment.name, value)?;
         Ok(Arg::new(name + "(…)"))
     }
 
@@ -131,7 +143,7 @@ impl Interpreter<'_> {
                 }
                 Piece::Bare(text) => fields.bare(text),
                 Piece::Other(Part::Bare(text) | Part::Quoted(text)) => {
-                    self.budget.spend(text.len())?;
+                    self.shell.budget().spend(text.len())?;
                     fields.quoted(text);
                 }
                 Piece::Other(Part::Expansion(expansion)) => self.expansion(expansion, fields)?,
@@ -167,20 +179,20 @@ impl Interpreter<'_> {
     /// The text may have changed the variables that a tilde stands for.
     fn home_of(&mut self, user: &str) -> Result<Option<String>, Limit> {
         let home = match user {
-            "" if self.value("HOME")? != Value::Unset => self.value_text("HOME")?,
-            "+" => self.value_text("PWD")?,
-            "-" => self.value_text("OLDPWD")?,
+            "" if self.shell.value("HOME")? != Value::Unset => self.shell.value_text("HOME")?,
+            "+" => self.shell.value_text("PWD")?,
+            "-" => self.shell.value_text("OLDPWD")?,
             _ => {
-                let cwd = self.folder();
-                let homes = tilde_folders(user, self.start.home, cwd.as_deref().unwrap_or(UNKNOWN_TEXT));
+                let cwd = self.shell.folder();
+                let homes = tilde_folders(user, self.shell.home(), cwd.as_deref().unwrap_or(UNKNOWN_TEXT));
                 if homes.is_empty() {
                     return Ok(None);
                 }
-                let pick = self.choose(homes.len()).and_then(|pick| homes.get(pick));
+                let pick = self.shell.choose(homes.len()).and_then(|pick| homes.get(pick));
                 pick.map_or(UNKNOWN_TEXT, String::as_str).to_owned()
             }
         };
-        self.budget.spend(home.len())?;
+        self.shell.budget().spend(home.len())?;
         Ok(Some(home))
     }
 
@@ -189,27 +201,26 @@ impl Interpreter<'_> {
             ExpansionKind::Parameter(parameter) => return self.parameter(parameter, expansion, fields),
             ExpansionKind::Command(list) => return self.substitution(list, expansion, fields),
             ExpansionKind::Arithmetic(word) => {
-                let expression = self.nested(|interpreter| interpreter.text(word))?;
+                let expression = self.nested(|expander| expander.text(word))?;
                 self.number_text(&expression)?
             }
-            ExpansionKind::InputFrom(list) => self.input_from(list)?,
-            ExpansionKind::OutputTo(list) => self.output_to(list)?,
+            ExpansionKind::InputFrom(list) => self.shell.input_from(list)?,
+            ExpansionKind::OutputTo(list) => self.shell.output_to(list)?,
         };
         self.insert(&text, expansion, fields)
     }
 
     fn substitution(&mut self, list: &List, expansion: &Expansion, fields: &mut Fields) -> Result<(), Limit> {
         let is_one_word = expansion.quoted || fields.mode != Mode::Words;
-        let printed = self.output_of(list)?;
-        add_sources(&mut self.substituted, &printed.sources);
+        let printed = self.shell.output_of(list)?;
         let text = if printed.certainty == Certainty::Exact || (printed.certainty == Certainty::Listing && !is_one_word)
         {
             printed.text.trim_end_matches('\n').replace('\0', "")
         } else {
             let items: Vec<&str> = printed.items().collect();
-            self.choose(items.len()).and_then(|pick| items.get(pick)).map_or(UNKNOWN_TEXT, |item| item).to_owned()
+            self.shell.choose(items.len()).and_then(|pick| items.get(pick)).map_or(UNKNOWN_TEXT, |item| item).to_owned()
         };
-        self.outputs.note(&text, &printed.sources);
+        self.shell.note_output(&text, &printed.sources);
         let (count, expands_to) = (fields.count(), fields.expands_to);
         self.insert(&text, expansion, fields)?;
         // The unknown part is a folder of `PATH`, which the text does not choose.
@@ -223,8 +234,8 @@ impl Interpreter<'_> {
 
     /// Adds the result of an expansion, split into words unless it is quoted.
     fn insert(&mut self, text: &str, expansion: &Expansion, fields: &mut Fields) -> Result<(), Limit> {
-        self.budget.spend(text.len())?;
-        if fields.mode == Mode::Words && self.outputs.may_be_missing(text) {
+        self.shell.budget().spend(text.len())?;
+        if fields.mode == Mode::Words && self.shell.may_be_missing(text) {
             fields.start_output();
         }
         if text == UNKNOWN_TEXT {
@@ -235,7 +246,7 @@ impl Interpreter<'_> {
         } else if expansion.quoted {
             fields.quoted(text);
         } else if fields.mode == Mode::Words {
-            let separators = match self.value("IFS")? {
+            let separators = match self.shell.value("IFS")? {
                 Value::Text(separators) => separators,
                 _ => " \t\n".into(),
             };

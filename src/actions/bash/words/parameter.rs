@@ -1,9 +1,8 @@
 //! `$name` and `${…}`.
 
 use super::fields::{Fields, Mode};
-use super::{Piece, pattern};
+use super::{Expander, Piece, Shell, pattern};
 use crate::actions::bash::limits::Limit;
-use crate::actions::bash::run::Interpreter;
 use crate::actions::bash::state::{ARGUMENTS, NUMBER, Value};
 use crate::actions::bash::syntax::{Expansion, Parameter, Part, is_name};
 use crate::actions::programs::ExpandsTo;
@@ -23,7 +22,7 @@ impl Found {
     }
 }
 
-impl Interpreter<'_> {
+impl<S: Shell> Expander<'_, S> {
     pub(super) fn parameter(
         &mut self,
         parameter: &Parameter,
@@ -34,13 +33,13 @@ impl Interpreter<'_> {
         let found = if is_plain {
             Some(self.find(parameter)?)
         } else {
-            self.nested(|interpreter| interpreter.operate(parameter, expansion, fields))?
+            self.nested(|expander| expander.operate(parameter, expansion, fields))?
         };
         let Some(Found { items, all }) = found else { return Ok(()) };
         let are_words = fields.mode == Mode::Words && (all == Some('@') || (all == Some('*') && !expansion.quoted));
         if !are_words {
             let separator =
-                if all == Some('*') { self.value_text("IFS")?.chars().take(1).collect() } else { " ".to_owned() };
+                if all == Some('*') { self.shell.value_text("IFS")?.chars().take(1).collect() } else { " ".to_owned() };
             return self.insert(&items.join(&separator), expansion, fields);
         }
         for (index, item) in items.iter().enumerate() {
@@ -83,16 +82,18 @@ impl Interpreter<'_> {
 
     fn lookup(&mut self, name: &str, index: Option<&str>) -> Result<Found, Limit> {
         let (items, position) = match (name, index) {
-            ("@" | "*", _) => return Ok(Found { items: self.items(ARGUMENTS)?, all: name.chars().next() }),
-            (_, Some(all @ ("@" | "*"))) => return Ok(Found { items: self.items(name)?, all: all.chars().next() }),
+            ("@" | "*", _) => return Ok(Found { items: self.shell.items(ARGUMENTS)?, all: name.chars().next() }),
+            (_, Some(all @ ("@" | "*"))) => {
+                return Ok(Found { items: self.shell.items(name)?, all: all.chars().next() });
+            }
             ("#", _) => {
-                let items = self.items(ARGUMENTS)?;
+                let items = self.shell.items(ARGUMENTS)?;
                 let is_known = !items.iter().any(|item| wild::is_wild(item));
                 return Ok(Found::one(if is_known { items.len().to_string() } else { NUMBER.to_owned() }));
             }
             (_, Some(index)) => {
                 let position = self.arithmetic(index)?;
-                let items = self.items(name)?;
+                let items = self.shell.items(name)?;
                 // Keys and gaps leave an unknown item at the end.
                 let is_ordered = items.last().is_none_or(|last| last != UNKNOWN_TEXT);
                 // An earlier item that is not fully known may stand for several, or for none.
@@ -101,8 +102,8 @@ impl Interpreter<'_> {
                 (items, position)
             }
             _ => match name.parse::<i64>() {
-                Ok(number) if number > 0 => (self.items(ARGUMENTS)?, Some(number - 1)),
-                _ => (self.items(name)?, Some(0)),
+                Ok(number) if number > 0 => (self.shell.items(ARGUMENTS)?, Some(number - 1)),
+                _ => (self.shell.items(name)?, Some(0)),
             },
         };
         let item = match position {
@@ -115,7 +116,7 @@ impl Interpreter<'_> {
                     .and_then(|at| items.get(at))
                     .or(items.iter().rfind(|item| wild::is_wild(item)))
             }
-            None => match self.choose(items.len()) {
+            None => match self.shell.choose(items.len()) {
                 Some(pick) => items.get(pick),
                 None => return Ok(Found::one(UNKNOWN_TEXT)),
             },
@@ -141,18 +142,18 @@ impl Interpreter<'_> {
                 let is_prompt = self.text(&parameter.operand)? == "P";
                 let text = found.items.join(" ");
                 if is_prompt && wild::has_unknown(&text) {
-                    self.opaque("the prompt that it expands is unknown")?;
+                    self.shell.opaque("the prompt that it expands is unknown")?;
                 }
-                found = Found::one(if is_prompt { self.expand_prompt(&text)? } else { UNKNOWN_TEXT.to_owned() });
+                found = Found::one(if is_prompt { self.shell.expand_prompt(&text)? } else { UNKNOWN_TEXT.to_owned() });
             }
             operator => {
                 let pattern = self.single(&parameter.operand, Mode::Pattern)?.text;
                 let replacement = self.text(&parameter.replacement)?;
                 for item in &mut found.items {
                     let rate = if wild::is_wild(&pattern) { item.len().min(256) * 8 } else { 1 };
-                    self.budget.spend(item.len() * rate)?;
+                    self.shell.budget().spend(item.len() * rate)?;
                     *item = pattern::edit(item, operator, &pattern, &replacement);
-                    self.budget.spend(item.len())?;
+                    self.shell.budget().spend(item.len())?;
                 }
             }
         }
@@ -170,8 +171,11 @@ impl Interpreter<'_> {
         let text = found.items.concat();
         let is_missing = found.items.is_empty() || (parameter.operator.starts_with(':') && text.is_empty());
         let is_open = !text.is_empty() && text.chars().all(|c| c == wild::UNKNOWN);
-        let pick =
-            if is_open && !parameter.operator.ends_with('?') { self.choose(2) } else { Some(usize::from(is_missing)) };
+        let pick = if is_open && !parameter.operator.ends_with('?') {
+            self.shell.choose(2)
+        } else {
+            Some(usize::from(is_missing))
+        };
         let takes_operand = pick == Some(usize::from(!parameter.operator.ends_with('+')));
         if !takes_operand || parameter.operator.ends_with('?') {
             // Commands in the operand count even where bash would skip them.
@@ -190,7 +194,7 @@ impl Interpreter<'_> {
         }
         if parameter.operator.ends_with('=') {
             let text = self.text(&parameter.operand)?;
-            self.assign(&parameter.name, Value::text(&text))?;
+            self.shell.assign(&parameter.name, Value::text(&text))?;
             return Ok(Some(Found::one(text)));
         }
         if expansion.quoted {

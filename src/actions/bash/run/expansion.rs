@@ -1,0 +1,99 @@
+//! The interpreter as the shell in which words expand.
+
+use std::rc::Rc;
+
+use super::Interpreter;
+use crate::actions::bash::limits::{Budget, Limit};
+use crate::actions::bash::state::Value;
+use crate::actions::bash::stream::{Stream, add_sources};
+use crate::actions::bash::syntax::{Assignment, List};
+use crate::actions::bash::words::{Expander, Shell};
+
+impl Interpreter<'_> {
+    pub(super) fn expand(&mut self) -> Expander<'_, Self> {
+        Expander { shell: self }
+    }
+}
+
+impl Shell for Interpreter<'_> {
+    fn is_set(&self, name: &str) -> bool {
+        Interpreter::is_set(self, name)
+    }
+
+    fn possible_values(&self, name: &str) -> Rc<[Value]> {
+        Interpreter::possible_values(self, name)
+    }
+
+    fn value(&mut self, name: &str) -> Result<Value, Limit> {
+        Interpreter::value(self, name)
+    }
+
+    fn value_text(&mut self, name: &str) -> Result<String, Limit> {
+        Interpreter::value_text(self, name)
+    }
+
+    fn items(&mut self, name: &str) -> Result<Vec<String>, Limit> {
+        Interpreter::items(self, name)
+    }
+
+    fn assign(&mut self, name: &str, value: Value) -> Result<(), Limit> {
+        Interpreter::assign(self, name, value)
+    }
+
+    fn assigned(&mut self, assignment: &Assignment) -> Result<Value, Limit> {
+        Interpreter::assigned(self, assignment)
+    }
+
+    fn folder(&mut self) -> Option<Rc<str>> {
+        Interpreter::folder(self)
+    }
+
+    fn choose(&mut self, count: usize) -> Option<usize> {
+        Interpreter::choose(self, count)
+    }
+
+    fn output_of(&mut self, list: &List) -> Result<Stream, Limit> {
+        Interpreter::output_of(self, list)
+    }
+
+    fn input_from(&mut self, list: &List) -> Result<String, Limit> {
+        Interpreter::input_from(self, list)
+    }
+
+    fn output_to(&mut self, list: &List) -> Result<String, Limit> {
+        Interpreter::output_to(self, list)
+    }
+
+    fn expand_again(&mut self, text: &str) -> Result<String, Limit> {
+        Interpreter::expand_again(self, text)
+    }
+
+    fn expand_prompt(&mut self, text: &str) -> Result<String, Limit> {
+        Interpreter::expand_prompt(self, text)
+    }
+
+    fn evaluates_unknown(&mut self) -> Result<(), Limit> {
+        Interpreter::evaluates_unknown(self)
+    }
+
+    fn opaque(&mut self, reason: &'static str) -> Result<(), Limit> {
+        Interpreter::opaque(self, reason)
+    }
+
+    fn budget(&mut self) -> &mut Budget {
+        &mut self.budget
+    }
+
+    fn home(&self) -> &str {
+        self.start.home
+    }
+
+    fn note_output(&mut self, text: &str, sources: &[String]) {
+        add_sources(&mut self.substituted, sources);
+        self.outputs.note(text, sources);
+    }
+
+    fn may_be_missing(&self, text: &str) -> bool {
+        self.outputs.may_be_missing(text)
+    }
+}
