@@ -10,7 +10,7 @@ use crate::mcp::{Judge, Output, Proxy};
 use crate::model::{Call, json, stream};
 use crate::runtime;
 use crate::runtime::engine::{ApprovalChannel, Engine, Options, TestEnvironment};
-use crate::runtime::layers::{LayerKind, Layers, Loaded};
+use crate::runtime::layers::{LayerKind, Layers, LoadError, Loaded};
 
 const POLICY: &str = r#"
 use std.default
@@ -41,9 +41,13 @@ fn compile(bytes: &[u8]) -> compiler::Compilation {
 }
 
 fn engine() -> Engine {
-    static LOADED: LazyLock<Result<Arc<Loaded>, String>> = LazyLock::new(|| {
+    static LOADED: LazyLock<Result<Arc<Loaded>, LoadError>> = LazyLock::new(|| {
         let compilation = compile(POLICY.as_bytes());
-        Loaded::new(compilation.policy.as_ref().ok_or_else(|| compilation.summary())?, &[]).map(Arc::new)
+        Loaded::new(
+            compilation.policy.as_ref().ok_or_else(|| LoadError::Invalid { summary: compilation.summary() })?,
+            &[],
+        )
+        .map(Arc::new)
     });
     assert!(LOADED.is_ok(), "{LOADED:?}");
     Engine::with(Layers::fixed([(LayerKind::Chosen, LOADED.clone())]), Box::new(TestEnvironment), Options::default())

@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 use serde_json::Value;
 
+use crate::actions::bash::Limit;
 use crate::actions::{Actions, Start, language};
 use crate::model::glob::path_globs;
-use crate::model::portable::{self, Equivalent};
+use crate::model::portable::{self, Equivalent, EquivalentError};
 use crate::model::tools::{self, Arg, ArgType, Language, Tool, Yield};
 use crate::model::{Access, Action, Call, CallContext, Frame, Path, Runs, Target, Url, patch, wild};
 
@@ -21,11 +22,44 @@ thread_local! {
     static CALLS_OWN_FRAME: Rc<Frame> = Rc::new(Frame { is_the_calls_own: true, ..Frame::default() });
 }
 
+/// Why a call's actions cannot be told.
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum ExtractError {
+    #[error("the call cannot be read: `args` must be a JSON object")]
+    ArgsNotAnObject,
+    #[error("the call cannot be read: the argument `{name}` of `{tool}` {problem}")]
+    Argument { tool: String, name: String, problem: ArgumentProblem },
+    #[error("the call cannot be read: a path holds a NUL character")]
+    NulInPath,
+    #[error("the call cannot be read: `patch` has no `path`, and no text that names a file")]
+    PatchWithoutFile,
+    #[error("the call reaches the limit of {MAX_ACTIONS} actions")]
+    TooManyActions,
+    #[error(transparent)]
+    Equivalent(#[from] EquivalentError),
+    #[error(transparent)]
+    Limit(#[from] Limit),
+}
+
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+pub(crate) enum ArgumentProblem {
+    #[error("is missing")]
+    Missing,
+    #[error("is missing; declare it with `?` if it may be")]
+    MissingThoughDeclared,
+    #[error("must be a string")]
+    NotAString,
+    #[error("must be a list of strings")]
+    NotAList,
+    #[error("must be a list, not a list in a string")]
+    ListInAString,
+}
+
 /// Reads a call by its tool's schema. Fails if an argument that holds actions cannot be read.
-pub(crate) fn extract<'a>(context: &CallContext<'a>, declared: &[Tool]) -> Result<Actions<'a>, String> {
+pub(crate) fn extract<'a>(context: &CallContext<'a>, declared: &[Tool]) -> Result<Actions<'a>, ExtractError> {
     let call = context.call;
     if !call.args.is_object() {
-        return Err("the call cannot be read: `args` must be a JSON object".into());
+        return Err(ExtractError::ArgsNotAnObject);
     }
     let mut actions = by_schema(context, declared)?;
     let equivalents = portable::equivalents(call, &|name| context.variable(name).map(Into::into))?;
@@ -34,12 +68,12 @@ pub(crate) fn extract<'a>(context: &CallContext<'a>, declared: &[Tool]) -> Resul
     }
     add_real_names(&mut actions.list, context);
     if actions.list.len() >= MAX_ACTIONS {
-        return Err(too_many_actions());
+        return Err(ExtractError::TooManyActions);
     }
     Ok(actions)
 }
 
-fn by_schema<'a>(context: &CallContext<'a>, declared: &[Tool]) -> Result<Actions<'a>, String> {
+fn by_schema<'a>(context: &CallContext<'a>, declared: &[Tool]) -> Result<Actions<'a>, ExtractError> {
     let call = context.call;
     let mut extractor = Extractor { context, actions: Actions::default() };
     match call.tool.as_str() {
@@ -73,8 +107,8 @@ fn with_equivalents<'a>(
     are_partial: bool,
     context: &CallContext<'a>,
     declared: &[Tool],
-) -> Result<Actions<'a>, String> {
-    // The equivalents' contexts copy these, and only this one is checked.
+) -> Result<Actions<'a>, ExtractError> {
+    // The equivalents' scenes copy these, and only this one is checked.
     let _ = (context.cwd(), context.project(), context.home());
     let (mut own, own_texts) = (std::mem::take(&mut actions.list), actions.typed.len());
     let mut step = own.iter().map(|action| action.step + 1).max().unwrap_or_default();
@@ -92,7 +126,7 @@ fn with_equivalents<'a>(
             actions.list.push(Action { step: first + action.step, ..action });
         }
         if actions.list.len() >= MAX_ACTIONS {
-            return Err(too_many_actions());
+            return Err(ExtractError::TooManyActions);
         }
         actions.typed.extend(typed.into_iter().map(|text| text.into_owned().into()));
         actions.equivalents.push((first, equivalent));
@@ -111,48 +145,44 @@ fn with_equivalents<'a>(
     Ok(actions)
 }
 
-fn too_many_actions() -> String {
-    format!("the call reaches the limit of {MAX_ACTIONS} actions")
-}
-
 struct Extractor<'s, 'a> {
     context: &'s CallContext<'a>,
     actions: Actions<'a>,
 }
 
 impl<'a> Extractor<'_, 'a> {
-    fn unreadable(&self, name: &str, problem: &str) -> String {
-        format!("the call cannot be read: the argument `{name}` of `{}` {problem}", self.context.call.tool)
+    fn unreadable(&self, name: &str, problem: ArgumentProblem) -> ExtractError {
+        ExtractError::Argument { tool: self.context.call.tool.clone(), name: name.to_owned(), problem }
     }
 
     fn given(&self, name: &str) -> Option<&'a Value> {
         self.context.call.args.get(name).filter(|value| !value.is_null())
     }
 
-    fn text(&self, name: &str) -> Result<Option<&'a str>, String> {
+    fn text(&self, name: &str) -> Result<Option<&'a str>, ExtractError> {
         self.given(name)
-            .map(|value| value.as_str().ok_or_else(|| self.unreadable(name, "must be a string")))
+            .map(|value| value.as_str().ok_or_else(|| self.unreadable(name, ArgumentProblem::NotAString)))
             .transpose()
     }
 
-    fn argument(&mut self, arg: &Arg, is_built_in: bool) -> Result<(), String> {
+    fn argument(&mut self, arg: &Arg, is_built_in: bool) -> Result<(), ExtractError> {
         let Some(kind) = arg.ty.yields() else { return Ok(()) };
         match self.given(&arg.name) {
             Some(value) => self.items(&arg.name, kind, &arg.ty, value),
             None if arg.optional => Ok(()),
-            None if is_built_in => Err(self.unreadable(&arg.name, "is missing")),
-            None => Err(self.unreadable(&arg.name, "is missing; declare it with `?` if it may be")),
+            None if is_built_in => Err(self.unreadable(&arg.name, ArgumentProblem::Missing)),
+            None => Err(self.unreadable(&arg.name, ArgumentProblem::MissingThoughDeclared)),
         }
     }
 
-    fn items(&mut self, name: &str, kind: Yield, declared: &ArgType, value: &'a Value) -> Result<(), String> {
+    fn items(&mut self, name: &str, kind: Yield, declared: &ArgType, value: &'a Value) -> Result<(), ExtractError> {
         match (value, declared) {
             (Value::Array(items), ArgType::List(inner)) => {
                 items.iter().try_for_each(|it| self.items(name, kind, inner, it))
             }
             // Some servers would read this as a list.
             (Value::String(text), ArgType::List(_)) if text.trim_start().starts_with('[') => {
-                Err(self.unreadable(name, "must be a list, not a list in a string"))
+                Err(self.unreadable(name, ArgumentProblem::ListInAString))
             }
             (Value::String(text), _) => match kind {
                 Yield::Commands(language) => self.code(language, text),
@@ -163,12 +193,12 @@ impl<'a> Extractor<'_, 'a> {
                 // Nothing says that the tool spares a folder's contents.
                 Yield::Delete => self.path(Access::Delete, text, true),
             },
-            (_, ArgType::List(_)) => Err(self.unreadable(name, "must be a list of strings")),
-            _ => Err(self.unreadable(name, "must be a string")),
+            (_, ArgType::List(_)) => Err(self.unreadable(name, ArgumentProblem::NotAList)),
+            _ => Err(self.unreadable(name, ArgumentProblem::NotAString)),
         }
     }
 
-    fn code(&mut self, language: Language, text: &'a str) -> Result<(), String> {
+    fn code(&mut self, language: Language, text: &'a str) -> Result<(), ExtractError> {
         let context = self.context;
         let workdir = if context.call.tool == "terminal" { self.text("workdir")? } else { None };
         let workdir = workdir.and_then(|folder| context.resolve(folder));
@@ -180,12 +210,12 @@ impl<'a> Extractor<'_, 'a> {
             tmpdir: tmpdir.as_ref().map(Path::as_str),
         };
         let was_full = self.actions.list.len() >= MAX_ACTIONS;
-        language::extract(language, text, start, &mut self.actions.list).map_err(|limit| limit.to_string())?;
+        language::extract(language, text, start, &mut self.actions.list)?;
         self.actions.typed.push(text.into());
-        if was_full { Err(too_many_actions()) } else { Ok(()) }
+        if was_full { Err(ExtractError::TooManyActions) } else { Ok(()) }
     }
 
-    fn url(&mut self, text: &str) -> Result<(), String> {
+    fn url(&mut self, text: &str) -> Result<(), ExtractError> {
         if let Some(path) = crate::model::web::local_file(text) {
             return self.path(Access::Read, &path, false);
         }
@@ -197,9 +227,9 @@ impl<'a> Extractor<'_, 'a> {
         Ok(())
     }
 
-    fn path(&mut self, access: Access, text: &str, recursive: bool) -> Result<(), String> {
+    fn path(&mut self, access: Access, text: &str, recursive: bool) -> Result<(), ExtractError> {
         if text.contains('\0') {
-            return Err("the call cannot be read: a path holds a NUL character".into());
+            return Err(ExtractError::NulInPath);
         }
         self.context.readings(&wild::literal(text)).into_iter().try_for_each(|path| match path {
             Some(path) if path.is_stream() => Ok(()),
@@ -208,7 +238,7 @@ impl<'a> Extractor<'_, 'a> {
     }
 
     /// A search reads all below its folder, and above all the files that its glob picks.
-    fn search(&mut self) -> Result<(), String> {
+    fn search(&mut self) -> Result<(), ExtractError> {
         let folder = self.text("path")?.unwrap_or(".");
         if self.given("names_only").is_some_and(|names_only| names_only == true) {
             return Ok(());
@@ -226,7 +256,7 @@ impl<'a> Extractor<'_, 'a> {
     }
 
     /// Reads each file or folder that a file tool's glob stands for.
-    fn read_glob(&mut self, glob: &str) -> Result<(), String> {
+    fn read_glob(&mut self, glob: &str) -> Result<(), ExtractError> {
         let Ok(globs) = path_globs(glob) else { return self.path(Access::Read, glob, true) };
         globs.iter().try_for_each(|glob| {
             let glob = if glob.starts_with(wild::UNKNOWN) { format!("./{glob}") } else { glob.clone() };
@@ -235,10 +265,10 @@ impl<'a> Extractor<'_, 'a> {
         })
     }
 
-    fn no_target(&mut self) -> Result<(), String> {
+    fn no_target(&mut self) -> Result<(), ExtractError> {
         let target = match self.context.call.tool.as_str() {
             "patch" if self.given("path").is_none() => {
-                return Err("the call cannot be read: `patch` has no `path`, and no text that names a file".into());
+                return Err(ExtractError::PatchWithoutFile);
             }
             "web_fetch" => Target::Url(Url::new(wild::UNKNOWN_TEXT)),
             _ => Target::None,
@@ -246,9 +276,9 @@ impl<'a> Extractor<'_, 'a> {
         self.add(target, false)
     }
 
-    fn add(&mut self, target: Target, recursive: bool) -> Result<(), String> {
+    fn add(&mut self, target: Target, recursive: bool) -> Result<(), ExtractError> {
         if self.actions.list.len() >= MAX_ACTIONS {
-            return Err(too_many_actions());
+            return Err(ExtractError::TooManyActions);
         }
         let (frame, runs) = (CALLS_OWN_FRAME.with(Rc::clone), Runs::Once);
         let action = Action { step: 0, command: None, frame, target, recursive, opaque: None, fork_bomb: false, runs };

@@ -10,7 +10,7 @@ pub(crate) mod programs;
 
 use std::borrow::Cow;
 
-pub(crate) use extract::extract;
+pub(crate) use extract::{ExtractError, extract};
 
 use crate::model::Action;
 use crate::model::portable::Equivalent;

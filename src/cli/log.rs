@@ -107,7 +107,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
                 Err(why) => {
                     unreadable += 1;
                     if unreadable <= MAX_COMPLAINTS {
-                        writeln!(io::stderr(), "warning: skipped {}", printable(&why))?;
+                        writeln!(io::stderr(), "warning: skipped {}", printable(&why.to_string()))?;
                     }
                 }
             }

@@ -95,12 +95,12 @@ enum Failure {
 }
 
 impl Failure {
-    fn misuse(message: impl Into<String>) -> Self {
-        Self::Said { exit: Exit::MISUSE, message: message.into() }
+    fn misuse(message: impl ToString) -> Self {
+        Self::Said { exit: Exit::MISUSE, message: message.to_string() }
     }
 
-    fn failed(message: impl Into<String>) -> Self {
-        Self::Said { exit: Exit::FINDINGS, message: message.into() }
+    fn failed(message: impl ToString) -> Self {
+        Self::Said { exit: Exit::FINDINGS, message: message.to_string() }
     }
 }
 
@@ -135,7 +135,7 @@ fn parse(command_line: &[OsString]) -> Result<Command, clap::Error> {
 
 fn dispatch(command: Command) -> Result<Exit, Failure> {
     if crate::sys::places::known_home().is_none() {
-        crate::runtime::complain("this account has no home folder, so / stands in; set HOME to a folder it can write");
+        crate::runtime::complain(&"this account has no home folder, so / stands in; set HOME to a folder it can write");
     }
     match command {
         Command::Lint(args) => lint::run(args),

@@ -88,9 +88,9 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
                 }
                 report.add(&record, replayer.replay(&record).map_err(Failure::misuse)?, args.examples);
             }
-            Err(why) => {
-                report.unreadable.add(args.examples.max(1), || Example { id: None, call: printable(&why).into() })
-            }
+            Err(why) => report
+                .unreadable
+                .add(args.examples.max(1), || Example { id: None, call: printable(&why.to_string()).into() }),
         }
     }
     if shows_progress {
@@ -101,7 +101,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         return Err(Failure::misuse(format!("the log holds no decision to replay{why}")));
     }
     if replayer.has_guessed_the_layer {
-        complain("the policy stands in for the user's layer; if it is the machine's, add `--layer machine`");
+        complain(&"the policy stands in for the user's layer; if it is the machine's, add `--layer machine`");
     }
     let mut out = BufWriter::new(io::stdout().lock());
     match args.format {

@@ -49,7 +49,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
             Err(cause) => {
                 is_sound = false;
                 writeln!(out, "  {kind:9}{}  blocks every call", printable(&origin))?;
-                write_indented(&mut out, cause)?;
+                write_indented(&mut out, &cause.to_string())?;
             }
         }
     }
@@ -70,7 +70,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         }
         Some(Err(cause)) => {
             is_sound = false;
-            writeln!(out, "\nFleet totals are unknown: {}", printable(&cause))?;
+            writeln!(out, "\nFleet totals are unknown: {}", printable(&cause.to_string()))?;
         }
     }
 

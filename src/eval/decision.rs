@@ -27,6 +27,9 @@ pub struct Decision {
     /// Why the verdict rests on a maybe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) unsure: Option<String>,
+    /// That maybe is a total `across fleet` which could not be read.
+    #[serde(skip)]
+    pub(crate) lacks_fleet_total: bool,
     /// The rules that would have matched but for a waiver.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) waived: Vec<String>,

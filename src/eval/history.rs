@@ -18,12 +18,15 @@ use crate::model::{Action, CallContext, Field, FieldName, Runs};
 pub(crate) trait History {
     /// The query's total over the earlier calls that were not blocked, or why it is unknown.
     /// The call itself is left out, even if it is a retry or has come back with its result.
-    fn earlier(&self, policy: &Compiled, query: &Query) -> Result<Total, String>;
+    fn earlier(&self, policy: &Compiled, query: &Query) -> Result<Total, UnknownTotal>;
     /// Tells what the decision makes of a total, so that a shared store can check that it still holds.
     fn note_comparison(&self, _policy: &Compiled, _query: &Query, _comparison: Comparison<'_>) {}
     /// The call's place in its session, blocked calls included. A retry keeps its number.
     fn call_number(&self) -> u64;
 }
+
+/// Why a store cannot tell a total. The evaluator takes any cause as a maybe, and only shows it.
+pub(crate) type UnknownTotal = Box<dyn std::error::Error>;
 
 /// How the least and the most of a total compare with a rule's limit, given the earlier calls' part. Each
 /// depends on that end of the part alone, and never falls as that rises.
@@ -33,7 +36,7 @@ pub(crate) type Comparison<'a> = &'a dyn Fn(Total) -> [Ordering; 2];
 pub(crate) struct NoHistory;
 
 impl History for NoHistory {
-    fn earlier(&self, _: &Compiled, _: &Query) -> Result<Total, String> {
+    fn earlier(&self, _: &Compiled, _: &Query) -> Result<Total, UnknownTotal> {
         Ok(Total::default())
     }
 
@@ -254,7 +257,7 @@ pub(crate) fn fields_read(policy: &Compiled, conds: impl IntoIterator<Item = Con
 }
 
 /// For each total that was asked for: the earlier calls' part and this call's.
-pub(super) type Totals = HashMap<CondId, (Result<Total, String>, Contribution)>;
+pub(super) type Totals = HashMap<CondId, (Result<Total, UnknownTotal>, Contribution)>;
 
 impl Evaluator<'_> {
     /// The truth for the current action of a past call: what was not recorded is a maybe, and so is history.
@@ -295,18 +298,18 @@ impl Evaluator<'_> {
     }
 
     /// The total as the current action meets it, or why it is unknown.
-    pub(super) fn total(&mut self, id: CondId, query: &Query) -> Result<Total, &str> {
+    pub(super) fn total(&mut self, id: CondId, query: &Query) -> Result<Total, &UnknownTotal> {
         let step = self.action.step;
         self.parts_of_total(id, query).map(|(earlier, own)| own.onto(earlier, step))
     }
 
-    fn parts_of_total(&mut self, id: CondId, query: &Query) -> Result<(Total, Contribution), &str> {
+    fn parts_of_total(&mut self, id: CondId, query: &Query) -> Result<(Total, Contribution), &UnknownTotal> {
         let (earlier, own) = self.totals.entry(id).or_insert_with(|| {
             (
                 self.history.earlier(self.policy, query),
                 Contribution::of(query, self.policy, self.context, self.actions, None),
             )
         });
-        Ok((*earlier.as_ref().map_err(String::as_str)?, *own))
+        Ok((*earlier.as_ref()?, *own))
     }
 }

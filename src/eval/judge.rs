@@ -181,7 +181,10 @@ impl<'a> Evaluator<'a> {
             return;
         }
         decision.action = Some(why::action(self.action, self.context.call));
-        decision.unsure = action_verdict.doubted.map(|rule| self.doubt_in(rule));
+        if let Some(doubted) = action_verdict.doubted {
+            decision.unsure = Some(self.doubt_in(doubted));
+            decision.lacks_fleet_total = self.doubts_a_fleet_total(doubted);
+        }
         if let Some(Effect::Respond { json }) = rule.map(|rule| &rule.effect) {
             match json::parse(json) {
                 Ok(response) => decision.response = Some(response),

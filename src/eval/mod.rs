@@ -19,7 +19,7 @@ pub(crate) use evaluator::Evaluator;
 pub(crate) use history::History;
 pub(crate) use judge::{Candidates, LayerDecision, RuleMatch};
 pub(crate) use redact::{Redaction, redact, replaced};
-pub(crate) use rewrite::rewrite;
+pub(crate) use rewrite::{RewriteError, rewrite};
 pub(crate) use truth::{Doubt, Truth};
 #[cfg(test)]
 pub(crate) use value::Value;

@@ -6,14 +6,35 @@ use super::redact::{Redaction, redact, redact_members};
 use crate::compiler::ir::{Effect, Rule};
 use crate::model::{Embedded, Field, FieldName, Key, json};
 
+/// Why a rule cannot be applied to a result.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RewriteError {
+    #[error("its regex is too large")]
+    RegexTooLarge,
+    #[error(transparent)]
+    Value(serde_json::Error),
+    #[error("`{field}` cannot be reached: {obstacle}")]
+    Unreachable { field: Field, obstacle: Obstacle },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Obstacle {
+    #[error("the result is JSON that is broken, has a key twice or passes a limit")]
+    BrokenJson,
+    #[error("the result is not a JSON object there")]
+    NotAnObject,
+    #[error("the result has no such item")]
+    NoSuchItem,
+}
+
 /// The new result, or `None` if nothing changes. Fails with the rule that cannot be applied.
 ///
 /// Redactions come last and all at once, so no rule of any layer can undo or dodge one.
-pub(crate) fn rewrite<'a>(original: &Value, rules: &[&'a Rule]) -> Result<Option<Value>, (&'a Rule, String)> {
+pub(crate) fn rewrite<'a>(original: &Value, rules: &[&'a Rule]) -> Result<Option<Value>, (&'a Rule, RewriteError)> {
     let mut redactions = Vec::new();
     for &rule in rules {
         if let Effect::Redact { regex, with } = &rule.effect {
-            regex.compiled().ok_or_else(|| (rule, "its regex is too large".to_owned()))?;
+            regex.compiled().ok_or((rule, RewriteError::RegexTooLarge))?;
             redactions.push(Redaction { regex, with });
         }
     }
@@ -23,12 +44,15 @@ pub(crate) fn rewrite<'a>(original: &Value, rules: &[&'a Rule]) -> Result<Option
     }
     for &rule in rules {
         let (keys, new) = match &rule.effect {
-            Effect::Set { keys, json } => (keys, Some(json::parse(json).map_err(|error| (rule, error.to_string()))?)),
+            Effect::Set { keys, json } => {
+                (keys, Some(json::parse(json).map_err(|error| (rule, RewriteError::Value(error)))?))
+            }
             Effect::Remove { keys } => (keys, None),
             _ => continue,
         };
-        edit(&mut result, keys, new).map_err(|cause| {
-            (rule, format!("`{}` cannot be reached: {cause}", Field { root: FieldName::Result, keys: keys.clone() }))
+        edit(&mut result, keys, new).map_err(|obstacle| {
+            let field = Field { root: FieldName::Result, keys: keys.clone() };
+            (rule, RewriteError::Unreachable { field, obstacle })
         })?;
     }
     redact(&mut result, &redactions);
@@ -36,7 +60,7 @@ pub(crate) fn rewrite<'a>(original: &Value, rules: &[&'a Rule]) -> Result<Option
 }
 
 /// Sets the value at `keys`, or removes it if there is no new one.
-fn edit(value: &mut Value, keys: &[Key], new: Option<Value>) -> Result<(), &'static str> {
+fn edit(value: &mut Value, keys: &[Key], new: Option<Value>) -> Result<(), Obstacle> {
     let Some((key, deeper)) = keys.split_first() else {
         let was_text = value.as_str().is_some_and(|text| Embedded::of(text) != Embedded::Plain);
         let new = new.unwrap_or_default();
@@ -48,7 +72,7 @@ fn edit(value: &mut Value, keys: &[Key], new: Option<Value>) -> Result<(), &'sta
         (Value::String(text), _) if Embedded::of(text) != Embedded::Plain => {
             let embedded = Embedded::of(text);
             let (Some(before), Embedded::Json { note, .. }) = (embedded.value(), embedded) else {
-                return Err("the result is JSON that is broken, has a key twice or passes a limit");
+                return Err(Obstacle::BrokenJson);
             };
             let mut after = before.clone();
             edit(&mut after, keys, new)?;
@@ -71,8 +95,8 @@ fn edit(value: &mut Value, keys: &[Key], new: Option<Value>) -> Result<(), &'sta
             *value = Value::Object(Map::new());
             edit(value, keys, new)?;
         }
-        (_, Key::Name(_)) => return Err("the result is not a JSON object there"),
-        (_, Key::Index(_)) => return Err("the result has no such item"),
+        (_, Key::Name(_)) => return Err(Obstacle::NotAnObject),
+        (_, Key::Index(_)) => return Err(Obstacle::NoSuchItem),
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::judge::{Reports, RuleMatch};
 use super::value::Value;
 use super::walk::Walker;
-use super::{Evaluator, Truth};
+use super::{Doubt, Evaluator, Truth};
 use crate::compiler::ir::{Atom, Cond, CondId, Lookup, Rule, Verdict, show};
 use crate::compiler::tree::RuleId;
 use crate::model::field::Shown;
@@ -165,6 +165,22 @@ impl Evaluator<'_> {
 
     /// Why a rule that matched is only a maybe.
     pub(super) fn doubt_in(&mut self, rule: &Rule) -> String {
+        self.source_of_doubt(rule).map_or_else(String::new, |(id, doubt)| {
+            format!("`{}` is a maybe: {}{}", show::cond(self.policy, id), doubt.reason(), self.actual(id))
+        })
+    }
+
+    /// Whether [`Self::doubt_in`] names a total `across fleet` that history cannot tell.
+    pub(super) fn doubts_a_fleet_total(&mut self, rule: &Rule) -> bool {
+        let Some((id, _)) = self.source_of_doubt(rule) else { return false };
+        match self.policy.cond(id) {
+            Some(Cond::Atom(Atom::Total { query, .. })) => query.across_fleet && self.total(id, query).is_err(),
+            _ => false,
+        }
+    }
+
+    /// The first comparison of a rule that is a maybe.
+    fn source_of_doubt(&mut self, rule: &Rule) -> Option<(CondId, Doubt)> {
         let mut parts: Vec<_> =
             [rule.when].into_iter().chain(rule.unless).chain(self.waivers(rule).flatten()).collect();
         let mut found = None;
@@ -178,9 +194,7 @@ impl Evaluator<'_> {
                 _ => Vec::new(),
             };
         }
-        found.map_or_else(String::new, |(id, doubt)| {
-            format!("`{}` is a maybe: {}{}", show::cond(self.policy, id), doubt.reason(), self.actual(id))
-        })
+        found
     }
 
     /// What a comparison found, in brackets.

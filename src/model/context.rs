@@ -39,6 +39,15 @@ pub(crate) enum Branch {
     Named(String),
 }
 
+/// Why a call's working folder, project or home is not known.
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum FolderError {
+    #[error("the call has no absolute `cwd`, and this process has none")]
+    NoWorkingFolder,
+    #[error("`{what}` is {text:?}, which is not a usable folder")]
+    Unusable { what: &'static str, text: String },
+}
+
 /// A folder at which a policy's paths start.
 #[derive(Debug, Clone)]
 pub(crate) struct Folder {
@@ -67,19 +76,19 @@ struct Places {
     project: OnceCell<Folder>,
     home: OnceCell<Folder>,
     /// Why one of them is only a stand-in.
-    failure: OnceCell<String>,
+    failure: OnceCell<FolderError>,
 }
 
 impl<'a> CallContext<'a> {
     /// Fills in from the machine what the call leaves out.
-    pub fn new(call: &'a Call, environment: &'a dyn Environment, seed: u64) -> Result<Self, String> {
+    pub fn new(call: &'a Call, environment: &'a dyn Environment, seed: u64) -> Result<Self, FolderError> {
         let context = Self::lazy(call, environment, seed)?;
         let _ = (context.cwd(), context.project(), context.home());
         context.check().map(|()| context)
     }
 
     /// Asks the machine for a folder only once it is needed. Any decision must then pass [`Self::check`].
-    pub fn lazy(call: &'a Call, environment: &'a dyn Environment, seed: u64) -> Result<Self, String> {
+    pub fn lazy(call: &'a Call, environment: &'a dyn Environment, seed: u64) -> Result<Self, FolderError> {
         environment.begin_call();
         let now = call.time.unwrap_or_else(|| environment.now());
         let context = Self { call, environment, now, seed, places: Places::default() };
@@ -90,7 +99,7 @@ impl<'a> CallContext<'a> {
     }
 
     /// Fails if a folder that was asked for is not usable.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), FolderError> {
         self.places.failure.get().cloned().map_or(Ok(()), Err)
     }
 
@@ -107,7 +116,7 @@ impl<'a> CallContext<'a> {
             Some(cwd) if cwd.starts_with('/') => self.folder("cwd", cwd, None),
             cwd => match self.environment.working_folder() {
                 Some(own) => self.folder("cwd", cwd.unwrap_or("."), Some(&own)),
-                None => self.stand_in("the call has no absolute `cwd`, and this process has none".into()),
+                None => self.stand_in(FolderError::NoWorkingFolder),
             },
         })
     }
@@ -133,15 +142,15 @@ impl<'a> CallContext<'a> {
         if frame.is_the_calls_own { Some(self.cwd()) } else { frame.cwd.as_deref() }
     }
 
-    fn folder(&self, what: &str, text: &str, base: Option<&str>) -> String {
+    fn folder(&self, what: &'static str, text: &str, base: Option<&str>) -> String {
         let is_plain = !text.contains('\0') && !wild::is_wild(text) && (text.starts_with('/') || base.is_some());
         match Path::resolve(text, base).filter(|_| is_plain) {
             Some(path) => path.into_string(),
-            None => self.stand_in(format!("`{what}` is {text:?}, which is not a usable folder")),
+            None => self.stand_in(FolderError::Unusable { what, text: text.to_owned() }),
         }
     }
 
-    fn stand_in(&self, failure: String) -> String {
+    fn stand_in(&self, failure: FolderError) -> String {
         self.places.failure.get_or_init(|| failure);
         "/".to_owned()
     }

@@ -24,7 +24,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 pub(crate) use action::{Access, Action, Command, Flag, Frame, Runs, Target};
-pub(crate) use context::{Branch, CallContext, Environment};
+pub(crate) use context::{Branch, CallContext, Environment, FolderError};
 pub(crate) use embedded::Embedded;
 pub(crate) use field::{Field, FieldName, Key, Keys, Scope, Type};
 pub(crate) use path::{Anchor, Path};

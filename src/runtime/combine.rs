@@ -1,13 +1,27 @@
 //! Each layer decides alone, and the strictest wins.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::actions::{Actions, extract};
+use crate::actions::{Actions, ExtractError, extract};
+use crate::compiler::Origin;
 use crate::compiler::ir::{Rule, Verdict};
 use crate::eval::{self, Candidates, Decision, Evaluator, History, LayerDecision, Returned, Shadowed};
 use crate::model::CallContext;
 use crate::model::tools::Tool;
-use crate::runtime::layers::{Layer, LayerKind};
+use crate::runtime::layers::{Layer, LayerKind, LoadError};
+use crate::sys::places;
+
+/// Why one layer cannot decide a call. That layer then blocks it.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum LayerError {
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error(transparent)]
+    Extract(#[from] ExtractError),
+    #[error("the compiled form of {origin} is damaged; delete {}", cache.display())]
+    Damaged { origin: Origin, cache: PathBuf },
+}
 
 /// With `shadow`, all layers but the machine's are only reported. `each` sees every layer's own decision.
 pub(super) fn decide(
@@ -49,10 +63,10 @@ pub(super) fn decide(
 
 /// The call's actions for each layer. They differ only where a layer declares the tool.
 pub(super) struct LayerActions<'a> {
-    shared: Result<Actions<'a>, String>,
-    own: Vec<(usize, Result<Actions<'a>, String>)>,
+    shared: Result<Actions<'a>, ExtractError>,
+    own: Vec<(usize, Result<Actions<'a>, ExtractError>)>,
     /// For shadow rules alone, where a shadowed file declares the tool.
-    shadow: Vec<(usize, Result<Actions<'a>, String>)>,
+    shadow: Vec<(usize, Result<Actions<'a>, ExtractError>)>,
 }
 
 impl<'a> LayerActions<'a> {
@@ -74,7 +88,7 @@ impl<'a> LayerActions<'a> {
     }
 
     /// For the layer at this place.
-    pub fn of(&self, index: usize) -> &Result<Actions<'a>, String> {
+    pub fn of(&self, index: usize) -> &Result<Actions<'a>, ExtractError> {
         self.own.iter().find(|(own, _)| *own == index).map_or(&self.shared, |(_, actions)| actions)
     }
 
@@ -84,26 +98,22 @@ impl<'a> LayerActions<'a> {
         layer: &'a Layer,
         context: &'a CallContext<'a>,
         history: &'a dyn History,
-    ) -> Result<LayerDecision<'a>, String> {
-        let policy = &layer.loaded.as_ref()?.policy;
+    ) -> Result<LayerDecision<'a>, LayerError> {
+        let policy = &layer.loaded.as_ref().map_err(LoadError::clone)?.policy;
         if context.call.outcome.is_some() && !policy.summary.has_after_rules {
             return Ok(LayerDecision { decision: Decision::default(), edits: Vec::new() });
         }
         let judge =
             |actions| Evaluator::new(policy, context, actions, history).map(|mut it| it.judge(Candidates::FromTree));
-        let mut layer_decision = judge(self.of(index).as_ref()?);
+        let mut layer_decision = judge(self.of(index).as_ref().map_err(ExtractError::clone)?);
         if let (Some(layer_decision), Some((_, Ok(actions)))) =
             (&mut layer_decision, self.shadow.iter().find(|it| it.0 == index))
         {
             layer_decision.decision.shadow = judge(actions).map(|it| it.decision.shadow).unwrap_or_default();
         }
-        layer_decision.filter(|_| !policy.is_damaged()).ok_or_else(|| {
-            format!(
-                "the compiled form of {} is damaged; delete {}",
-                layer.origin,
-                crate::sys::places::cache().display()
-            )
-        })
+        layer_decision
+            .filter(|_| !policy.is_damaged())
+            .ok_or_else(|| LayerError::Damaged { origin: layer.origin.clone(), cache: places::cache() })
     }
 }
 

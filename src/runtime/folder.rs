@@ -33,7 +33,7 @@ impl StateFolder {
 }
 
 /// Reports a failure that changes no verdict.
-pub(crate) fn complain(cause: &str) {
+pub(crate) fn complain(cause: &dyn std::fmt::Display) {
     // With stderr gone there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "policyc: {}", printable(cause));
+    let _ = writeln!(io::stderr(), "policyc: {}", printable(&cause.to_string()));
 }

@@ -35,11 +35,23 @@ const MAX_REQUEST_BYTES: u64 = 64 << 20;
 /// Without the letters that look like digits.
 const CODE_LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 
+/// Why a request cannot be stored, shown or granted.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum GrantError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("the stored request is damaged; have the agent send the call again")]
+    Damaged,
+    #[error("{0}")]
+    NoRandom(getrandom::Error),
+}
+
 /// Settles an `approve`: `allow` if a person has granted exactly this call, which uses the grant
 /// up, and otherwise `block` with a code in the message. Sets `decision.approval`.
 pub(crate) fn settle(state: &StateFolder, call: &Call, now: Timestamp, decision: &mut Decision) {
     let reason = shortened(decision.message.as_deref().unwrap_or("a person must approve this call"), 1000).into_owned();
     let approval = Request::new(call, decision.rule.clone(), reason.clone())
+        .map_err(GrantError::Io)
         .and_then(|request| Grants::open(state, now)?.use_or_ask(&request));
     let next_step = match &approval {
         Ok(Approval::Pending(code)) => format!(
@@ -151,7 +163,7 @@ pub(crate) enum Found {
 
 impl Grants {
     /// Also removes what has expired.
-    pub fn open(state: &StateFolder, now: Timestamp) -> io::Result<Self> {
+    pub fn open(state: &StateFolder, now: Timestamp) -> Result<Self, GrantError> {
         let folder = state.create(FOLDER)?;
         let lock = File::open(&folder)?;
         lock_within(&lock, LOCK_PATIENCE)?;
@@ -168,7 +180,7 @@ impl Grants {
         Ok(Self { folder, entries, now, _lock: lock })
     }
 
-    pub fn find(&self, code: &str) -> io::Result<Found> {
+    pub fn find(&self, code: &str) -> Result<Found, GrantError> {
         let Some(entry) = self.entries.iter().find(|entry| entry.code == code) else { return Ok(Found::Nothing) };
         if entry.is_granted {
             return Ok(Found::Granted);
@@ -178,21 +190,22 @@ impl Grants {
             Ok(request) if request.digest()? == entry.digest => Ok(Found::Waiting(request)),
             _ => {
                 fs::remove_file(self.path(entry))?;
-                Err(io::Error::other("the stored request is damaged; have the agent send the call again"))
+                Err(GrantError::Damaged)
             }
         }
     }
 
     /// Grants the request that a person has seen. `false` if it no longer waits.
-    pub fn grant(self, code: &str, seen: &Request) -> io::Result<bool> {
+    pub fn grant(self, code: &str, seen: &Request) -> Result<bool, GrantError> {
         let digest = seen.digest()?;
         let waits = |entry: &&Entry| entry.code == code && entry.digest == digest && !entry.is_granted;
         let Some(entry) = self.entries.iter().find(waits) else { return Ok(false) };
         let granted = Entry { since: self.now, is_granted: true, ..entry.clone() };
-        fs::rename(self.path(entry), self.path(&granted)).map(|()| true)
+        fs::rename(self.path(entry), self.path(&granted))?;
+        Ok(true)
     }
 
-    fn use_or_ask(self, request: &Request) -> io::Result<Approval> {
+    fn use_or_ask(self, request: &Request) -> Result<Approval, GrantError> {
         let digest = request.digest()?;
         match self.entries.iter().find(|entry| entry.digest == digest) {
             Some(entry) if entry.is_granted => {
@@ -207,7 +220,7 @@ impl Grants {
                 self.make_room()?;
                 let entry = Entry { since: self.now, code: new_code()?, digest, is_granted: false };
                 let under_lock = atomic::Options { draft_name: Some("draft"), ..atomic::Options::default() };
-                atomic::write(&self.path(&entry), &serde_json::to_vec(request)?, under_lock)?;
+                atomic::write(&self.path(&entry), &serde_json::to_vec(request).map_err(io::Error::from)?, under_lock)?;
                 Ok(Approval::Pending(entry.code))
             }
         }
@@ -230,9 +243,9 @@ impl Grants {
 }
 
 /// Random, so that nobody can craft a second call with the code of a harmless one.
-fn new_code() -> io::Result<String> {
+fn new_code() -> Result<String, GrantError> {
     let mut random = [0; 8];
-    getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
+    getrandom::fill(&mut random).map_err(GrantError::NoRandom)?;
     Ok(random.iter().filter_map(|byte| CODE_LETTERS.get(usize::from(byte % 32)).copied().map(char::from)).collect())
 }
 

@@ -14,13 +14,13 @@ use super::combine::{self, LayerActions};
 use crate::actions::Actions;
 use crate::compiler::ir::{Phase, Query, Rule, Verdict};
 use crate::compiler::tree::{Compiled, RuleId};
-use crate::eval::history::{NoHistory, Total, fields_read};
+use crate::eval::history::{NoHistory, Total, UnknownTotal, fields_read};
 use crate::eval::{Decision, Evaluator, History, Truth};
 use crate::model::field::Recorded;
 use crate::model::{Action, CallContext, Field, FieldName, Target};
 use crate::runtime::Snapshot;
 use crate::runtime::audit::{Approval, Approvals, LayerVerdict, Record};
-use crate::runtime::history::{self, Transaction};
+use crate::runtime::history::{self, HistoryError, Transaction};
 use crate::runtime::layers::{Layer, LayerKind, Layers, Loaded};
 use crate::runtime::queries::ActiveQuery;
 
@@ -63,7 +63,7 @@ pub(crate) struct Replayer {
 struct Numbered<'a>(&'a dyn History, u64);
 
 impl History for Numbered<'_> {
-    fn earlier(&self, policy: &Compiled, query: &Query) -> Result<Total, String> {
+    fn earlier(&self, policy: &Compiled, query: &Query) -> Result<Total, UnknownTotal> {
         self.0.earlier(policy, query)
     }
 
@@ -98,7 +98,7 @@ impl Replayer {
     }
 
     /// Records must come in the order of their decisions. Fails if history cannot be kept.
-    pub fn replay(&mut self, record: &Record) -> Result<Replayed, String> {
+    pub fn replay(&mut self, record: &Record) -> Result<Replayed, HistoryError> {
         let old = strictest(record.policies.iter().map(ruled));
         let Some(snapshot) = record.call.as_ref().filter(|_| !record.policies.is_empty()) else {
             let old = Ruled { verdict: record.decision, rule: None };

@@ -12,7 +12,7 @@ use crate::eval::Decision;
 use crate::eval::why::{ActionTrace, Detail};
 use crate::model::{Call, Environment, Field, FieldName, Key, portable};
 use crate::runtime::engine::{ApprovalChannel, Engine, Options, TEST_TIME, TestEnvironment};
-use crate::runtime::layers::{LayerKind, Layers, Loaded};
+use crate::runtime::layers::{LayerKind, Layers, LoadError, Loaded};
 use crate::sys::Disk;
 use crate::text::is_invisible;
 
@@ -139,7 +139,7 @@ pub(super) fn written(call: &Call) -> String {
 }
 
 /// A policy that is compiled once, and decides each example in a fresh sealed engine.
-pub(super) struct TrialEngine(Result<Arc<Loaded>, String>);
+pub(super) struct TrialEngine(Result<Arc<Loaded>, LoadError>);
 
 /// How an example was decided.
 pub(super) struct Trial {

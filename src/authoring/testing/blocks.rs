@@ -13,7 +13,7 @@ use crate::eval::why::{ActionTrace, Detail};
 use crate::eval::{Decision, RuleMatch};
 use crate::model::{Call, Environment, Outcome, json, portable};
 use crate::runtime::engine::{ApprovalChannel, Engine, Options, TEST_TIME, TestEnvironment};
-use crate::runtime::layers::{LayerKind, Layers, Loaded};
+use crate::runtime::layers::{LayerKind, Layers, LoadError, Loaded};
 
 const MAX_REASONS: usize = 8;
 /// Failures are traced through every rule until they have met this many, so that the time stays linear.
@@ -49,7 +49,7 @@ impl Traced {
 /// Runs the blocks of one policy, which it compiles once.
 pub(crate) struct BlockRunner<'a> {
     policy: &'a ir::Policy,
-    loaded: Result<Arc<Loaded>, String>,
+    loaded: Result<Arc<Loaded>, LoadError>,
     seed: u64,
     /// How many more failures are traced through every rule.
     full_traces: usize,

@@ -128,12 +128,20 @@ struct Directory {
     nodes: Range<usize>,
 }
 
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum EncodeError {
+    #[error("the policy cannot be compiled: {0}")]
+    Serialise(#[from] postcard::Error),
+    #[error("the compiled policy cannot be read back")]
+    ReadBack,
+}
+
 impl Compiled {
     /// Fails only if the policy cannot be serialised, which would be a bug.
-    pub fn new(policy: &Policy) -> Result<Self, String> {
-        let bytes = encode(policy).map_err(|error| format!("the policy cannot be compiled: {error}"))?;
+    pub fn new(policy: &Policy) -> Result<Self, EncodeError> {
+        let bytes = encode(policy)?;
         let end = bytes.len();
-        Self::from_bytes(Bytes::Whole(bytes), end).ok_or_else(|| "the compiled policy cannot be read back".to_owned())
+        Self::from_bytes(Bytes::Whole(bytes), end).ok_or(EncodeError::ReadBack)
     }
 
     /// The policy in the bytes before `end`.

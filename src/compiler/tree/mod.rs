@@ -32,7 +32,7 @@ mod tests;
 
 pub(crate) use build::{Node, Tree};
 pub(crate) use bytes::{Bytes, ReadAt};
-pub(crate) use compiled::{Compiled, Edges, Switch};
+pub(crate) use compiled::{Compiled, Edges, EncodeError, Switch};
 pub(crate) use gate::{Edge, GRAM_BYTES, Probe, ProbeKind, key};
 
 pub(crate) type RuleId = u32;

@@ -22,8 +22,10 @@ const ALL_IS_WELL: &str = "it is a probe, and every policy loads";
 /// The hook's answer to a probe.
 pub(crate) fn decide(engine: &mut Engine, call: &Call) -> Decision {
     let layers = engine.layers(call.cwd.as_deref().unwrap_or("."));
-    let broken = layers.iter().find_map(|layer| layer.loaded.clone().err());
-    Decision::failure(broken.or_else(|| engine.history_obstacle(&layers)).as_deref().unwrap_or(ALL_IS_WELL))
+    if let Some(error) = layers.iter().find_map(|layer| layer.loaded.as_ref().err()) {
+        return Decision::failure(error);
+    }
+    engine.history_obstacle(&layers).map_or_else(|| Decision::failure(ALL_IS_WELL), Decision::failure)
 }
 
 /// Runs a line that [`command::HookCommand::parse`] has accepted, and checks its denial.

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 use super::Call;
 pub(crate) use equivalents::{
-    Equivalent, FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family, Source, equivalents,
+    Equivalent, EquivalentError, FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family, Source, equivalents,
 };
 use spellings::{Elsewhere, SPELLINGS, Spelling};
 

@@ -1,5 +1,6 @@
 //! The audit log: one JSON line a decision, in files that are rotated by size.
 
+mod error;
 mod mask;
 mod read;
 mod record;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+pub(crate) use error::AuditError;
 pub(crate) use read::{Merged, Reader, chains, find, own_chain};
 pub(crate) use record::{Approval, Approvals, LayerVerdict, Record, ResultFacts, Run};
 
@@ -53,7 +55,7 @@ pub(crate) fn append(state: &StateFolder, mut record: Record, layers: &[Arc<Laye
         .map_err(io::Error::from)
         .and_then(|it| write_line(state.path(), it.as_bytes(), ROTATE_AT_BYTES, MAX_WAIT_MS));
     if let Err(error) = written {
-        complain(&format!("the audit log {} cannot be written: {error}", current(state.path()).display()));
+        complain(&AuditError::Write { file: current(state.path()), error });
     }
 }
 

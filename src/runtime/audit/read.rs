@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::{CURRENT, Record, current, rotated, rotation_number};
+use super::{AuditError, CURRENT, Record, current, rotated, rotation_number};
 use crate::runtime::StateFolder;
 use crate::sys::disk::file_id;
 
@@ -83,7 +83,7 @@ impl Merged {
     }
 
     /// The next record, or why a line is none.
-    pub fn next_record(&mut self) -> io::Result<Option<Result<Record, String>>> {
+    pub fn next_record(&mut self) -> io::Result<Option<Result<Record, AuditError>>> {
         while let Some(place) = self.behind.pop() {
             let Some((reader, next)) = self.readers.get_mut(place).zip(self.next.get_mut(place)) else { continue };
             let Some(line) = reader.next_line(false)? else { continue };
@@ -103,18 +103,17 @@ impl Merged {
 }
 
 /// The record with this id.
-pub(crate) fn find(state: &StateFolder, id: &str) -> Result<Record, String> {
+pub(crate) fn find(state: &StateFolder, id: &str) -> Result<Record, AuditError> {
     let id = id.trim();
-    let unreadable = |error| format!("the audit log cannot be read: {error}");
-    let mut reader = Reader::of_state(state.path()).map_err(unreadable)?;
-    while let Some(line) = reader.next_line(false).map_err(unreadable)? {
+    let mut reader = Reader::of_state(state.path()).map_err(AuditError::Read)?;
+    while let Some(line) = reader.next_line(false).map_err(AuditError::Read)? {
         if memchr::memmem::find(line.bytes, id.as_bytes()).is_some()
             && let Some(record) = line.record().ok().filter(|record| record.id == id)
         {
             return Ok(record);
         }
     }
-    Err(format!("no decision has the id `{id}` in {}; `policyc log` lists the ids", state.path().display()))
+    Err(AuditError::NoSuchId { id: id.to_owned(), folder: state.path().to_owned() })
 }
 
 pub(crate) struct Line<'a> {
@@ -125,8 +124,12 @@ pub(crate) struct Line<'a> {
 }
 
 impl Line<'_> {
-    pub fn record(&self) -> Result<Record, String> {
-        Record::parse(self.bytes).map_err(|why| format!("{}:{}: {why}", self.file.display(), self.number))
+    pub fn record(&self) -> Result<Record, AuditError> {
+        Record::parse(self.bytes).map_err(|cause| AuditError::Line {
+            file: self.file.to_owned(),
+            number: self.number,
+            cause,
+        })
     }
 }
 

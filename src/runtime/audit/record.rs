@@ -123,6 +123,15 @@ pub(crate) enum Approvals {
     Off,
 }
 
+/// Why a line is no record, as a clause.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum RecordError {
+    #[error("it has version {0}, which needs a newer policyc")]
+    NewerVersion(u64),
+    #[error("it is not an audit record")]
+    Malformed,
+}
+
 impl Record {
     /// The call of this record's snapshot. Of a result it tells only whether it was a success.
     pub fn logged_call(&self, snapshot: &Snapshot) -> Call {
@@ -164,8 +173,7 @@ impl Record {
         }
     }
 
-    /// Fails with a clause that says why the line is no record.
-    pub fn parse(line: &[u8]) -> Result<Self, String> {
+    pub fn parse(line: &[u8]) -> Result<Self, RecordError> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u64,
@@ -174,10 +182,8 @@ impl Record {
         match serde_json::from_slice::<Self>(line) {
             Ok(record) if record.version == VERSION && record.timestamp().is_some() => Ok(record),
             _ => Err(match serde_json::from_slice(line) {
-                Ok(Versioned { version }) if version > VERSION => {
-                    format!("it has version {version}, which needs a newer policyc")
-                }
-                _ => "it is not an audit record".to_owned(),
+                Ok(Versioned { version }) if version > VERSION => RecordError::NewerVersion(version),
+                _ => RecordError::Malformed,
             }),
         }
     }

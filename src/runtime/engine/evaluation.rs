@@ -3,15 +3,15 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{ApprovalChannel, Options};
+use super::{ApprovalChannel, EngineError, Options};
 use crate::compiler::ir::{Query, Verdict};
 use crate::compiler::tree::Compiled;
-use crate::eval::history::{NoHistory, Total};
+use crate::eval::history::{NoHistory, Total, UnknownTotal};
 use crate::eval::{Approval, Decision, History};
 use crate::model::CallContext;
 use crate::runtime::audit::{self, Approvals, LayerVerdict, Record, ResultFacts, Run};
 use crate::runtime::combine::{self, LayerActions};
-use crate::runtime::history::{self, Recorded, Transaction};
+use crate::runtime::history::{self, HistoryError, Recorded, Transaction};
 use crate::runtime::layers::{Layer, LayerKind};
 use crate::runtime::queries::ActiveQuery;
 use crate::runtime::{RecordingEnvironment, Snapshot, complain, grants};
@@ -32,11 +32,11 @@ pub(super) struct Evaluation<'a> {
 }
 
 /// History that cannot be read, and why.
-struct Unreadable<'a>(&'a str);
+pub(super) struct Unreadable<'a>(pub &'a HistoryError);
 
 impl History for Unreadable<'_> {
-    fn earlier(&self, _: &Compiled, _: &Query) -> Result<Total, String> {
-        Err(self.0.to_owned())
+    fn earlier(&self, _: &Compiled, _: &Query) -> Result<Total, UnknownTotal> {
+        Err(self.0.clone().into())
     }
 
     fn call_number(&self) -> u64 {
@@ -112,7 +112,7 @@ impl<'a> Evaluation<'a> {
             return decision;
         }
         loop {
-            let mut decision = self.decide(transaction, &|| transaction.failure().map(str::to_owned));
+            let mut decision = self.decide(transaction, &|| transaction.failure().cloned());
             if transaction.failure().is_some() {
                 return decision;
             }
@@ -136,8 +136,8 @@ impl<'a> Evaluation<'a> {
                 Err(cause) => complain(&cause),
             }
             if let Some(cause) = transaction.server_failure() {
-                match (&mut decision.message, &decision.unsure) {
-                    (Some(message), Some(unsure)) if unsure.contains(&cause) => *message += &format!(" ({cause})"),
+                match &mut decision.message {
+                    Some(message) if decision.lacks_fleet_total => *message += &format!(" ({cause})"),
                     _ => complain(&cause),
                 }
             }
@@ -149,7 +149,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// `history_failure` tells, once the rules have been asked, why history could not be read.
-    fn decide(&mut self, history: &dyn History, history_failure: &dyn Fn() -> Option<String>) -> Decision {
+    fn decide(&mut self, history: &dyn History, history_failure: &dyn Fn() -> Option<HistoryError>) -> Decision {
         let Self { options, context, verdicts, .. } = self;
         verdicts.clear();
         let mut keep = |layer: &Layer, own: &Decision| {
@@ -175,7 +175,7 @@ impl<'a> Evaluation<'a> {
         }
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             self.verdicts.clear();
-            return Decision::failure("no decision was reached within the deadline");
+            return Decision::failure(EngineError::Deadline);
         }
         if decision.verdict == Verdict::Approve {
             self.settle(&mut decision);

@@ -1,6 +1,8 @@
 //! The one entry point: split a call, decide each layer, record, fail closed.
 
+mod error;
 mod evaluation;
+mod redaction;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -15,10 +17,13 @@ use crate::eval::history::NoHistory;
 use crate::eval::why::{ActionTrace, Detail};
 use crate::eval::{Decision, Evaluator, History};
 use crate::model::{Call, CallContext, Environment};
-use crate::runtime::layers::{Layer, LayerKind, Layers, Loaded};
+use crate::runtime::combine::LayerError;
+use crate::runtime::history::HistoryError;
+use crate::runtime::layers::{Layer, LayerKind, Layers, LoadError, Loaded};
 use crate::runtime::queries::ActiveQuery;
 use crate::runtime::{RecordingEnvironment, StateFolder, audit, history};
 use crate::sys::signal;
+pub(crate) use error::EngineError;
 use evaluation::Evaluation;
 
 /// How an engine is set up.
@@ -135,7 +140,7 @@ impl Engine {
         }
     }
 
-    fn evaluate(&mut self, call: &Call, channel: Option<ApprovalChannel>) -> Result<Decision, String> {
+    fn evaluate(&mut self, call: &Call, channel: Option<ApprovalChannel>) -> Result<Decision, EngineError> {
         if self.options.is_on_disk() {
             signal::survive_file_size_limit();
         }
@@ -149,28 +154,28 @@ impl Engine {
         }));
         outcome.unwrap_or_else(|panic| {
             let cause = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
-            Err(format!("internal error, please report it: {}", cause.unwrap_or("a panic")))
+            Err(EngineError::Panic(cause.unwrap_or("a panic").to_owned()))
         })
     }
 
     /// How each action of a call meets each rule. Records nothing, so call it before `decide`.
-    pub fn trace(&mut self, call: &Call, detail: Detail) -> Result<Vec<LayerTrace>, String> {
+    pub fn trace(&mut self, call: &Call, detail: Detail) -> Result<Vec<LayerTrace>, EngineError> {
         let context = CallContext::new(call, &*self.environment, self.options.seed)?;
         let layers = self.layers.in_force(&context.project().name);
         let uses_history = layers.iter().any(|layer| history::is_used_by(layer));
         let transaction = uses_history.then(|| self.history.begin(&layers, &context)).transpose()?;
         let history = transaction.as_ref().map_or(&NoHistory as &dyn History, |it| it);
-        let trace = |layer: Arc<Layer>| {
-            let policy = &layer.loaded.as_ref()?.policy;
+        let trace = |layer: Arc<Layer>| -> Result<_, LayerError> {
+            let policy = &layer.loaded.as_ref().map_err(LoadError::clone)?.policy;
             let actions = extract(&context, &policy.summary.tools)?;
             let actions = Evaluator::new(policy, &context, &actions, history).map(|mut it| it.trace(detail));
             Ok(LayerTrace { actions: actions.unwrap_or_default(), layer })
         };
-        layers.into_iter().map(trace).collect()
+        Ok(layers.into_iter().map(trace).collect::<Result<_, _>>()?)
     }
 
     /// Adds a logged call to history, with the verdict that it got then.
-    pub fn recall(&mut self, layers: &[Arc<Layer>], record: &audit::Record) -> Result<(), String> {
+    pub fn recall(&mut self, layers: &[Arc<Layer>], record: &audit::Record) -> Result<(), HistoryError> {
         let Some(snapshot) = &record.call else { return Ok(()) };
         let call = record.logged_call(snapshot);
         let Ok(context) = CallContext::new(&call, snapshot, record.run.seed) else { return Ok(()) };
@@ -179,11 +184,11 @@ impl Engine {
     }
 
     /// Why history cannot be kept for these layers, if they need it and it cannot.
-    pub fn history_obstacle(&self, layers: &[Arc<Layer>]) -> Option<String> {
+    pub fn history_obstacle(&self, layers: &[Arc<Layer>]) -> Option<HistoryError> {
         let state = layers.iter().any(|layer| history::is_used_by(layer)).then(|| self.options.state_folder())?;
         let nearest = state.path().ancestors().find(|folder| folder.exists())?;
         let error = tempfile::tempfile_in(nearest).err()?;
-        Some(format!("history cannot be kept in {}: {error}", state.path().display()))
+        Some(HistoryError::Unwritable { folder: state.path().to_owned(), error: error.into() })
     }
 
     /// The layers in force for calls in a project. Each has its hash and its waivers' ends

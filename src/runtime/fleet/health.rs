@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use super::settings::SettingsError;
 use super::{PREFIX, Server, Settings};
 
 /// Tries each command of `totals.lua` on keys of its own, and returns those that are refused.
@@ -28,7 +29,7 @@ pub(crate) struct Health {
 }
 
 /// `None` if no server is configured. Fails if the configuration cannot be used.
-pub(crate) fn check() -> Option<Result<Health, String>> {
+pub(crate) fn check() -> Option<Result<Health, SettingsError>> {
     Some(Settings::find()?.map(examine))
 }
 
@@ -53,7 +54,7 @@ fn examine(settings: Settings) -> Health {
     probe.arg(PROBE).arg(2).arg(format!("{PREFIX}:probe")).arg(format!("{PREFIX}:probe:index"));
     match server.ask::<Vec<String>>(&probe, Instant::now()) {
         Ok(refused) => health.problems.extend(refused.iter().map(|refusal| format!("it refuses {refusal}"))),
-        Err(cause) => health.problems.push(cause),
+        Err(cause) => health.problems.push(cause.to_string()),
     }
     if fact("maxmemory_policy").is_none() && health.problems.is_empty() {
         health.notes.push("its eviction policy, which must be `noeviction`, cannot be read; allow INFO".to_owned());

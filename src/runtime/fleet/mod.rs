@@ -6,6 +6,7 @@
 //! of 10 and a total of 3, the call goes through whatever others add meanwhile, up to the limit. Only a
 //! call that meets a crossed limit is decided again.
 
+mod error;
 mod health;
 #[cfg(test)]
 mod released_keys;
@@ -17,6 +18,7 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use error::FleetError;
 pub(crate) use health::check;
 pub(super) use server::Server;
 pub(super) use settings::Settings;
@@ -80,7 +82,7 @@ pub(super) struct Exchange<'a> {
     /// The end of the timeout, by the server's clock.
     deadline: Option<i64>,
     premises: BTreeMap<String, Premise>,
-    failure: Option<String>,
+    failure: Option<FleetError>,
     /// Whether a total has been handed out since the last attempt to commit.
     has_answered: bool,
 }
@@ -90,18 +92,18 @@ impl<'a> Exchange<'a> {
         Self { server, start: None, deadline: None, premises: BTreeMap::new(), failure: None, has_answered: false }
     }
 
-    pub fn failure(&self) -> Option<&str> {
-        self.failure.as_deref()
+    pub fn failure(&self) -> Option<&FleetError> {
+        self.failure.as_ref()
     }
 
     /// The total of the other calls in the query's window.
-    pub fn total(&mut self, call: Option<u64>, query: &ActiveQuery) -> Result<Reading, String> {
+    pub fn total(&mut self, call: Option<u64>, query: &ActiveQuery) -> Result<Reading, FleetError> {
         let key = key(query);
         if !self.premises.contains_key(&key) {
             let part = Part { window: length(query), bounds: Some(limbs([[-FAR, FAR]; 2])), member: None };
             self.ask(call, false, BTreeMap::from([(key.clone(), part)]))?;
         }
-        let premise = self.premises.get(&key).ok_or(NONSENSE)?;
+        let premise = self.premises.get(&key).ok_or(FleetError::Nonsense)?;
         self.has_answered = true;
         Ok(premise.reading)
     }
@@ -139,7 +141,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Runs the script, and keeps the totals that it returns. Returns whether they were within their bounds.
-    fn ask(&mut self, call: Option<u64>, is_new: bool, parts: BTreeMap<String, Part>) -> Result<bool, String> {
+    fn ask(&mut self, call: Option<u64>, is_new: bool, parts: BTreeMap<String, Part>) -> Result<bool, FleetError> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
@@ -149,7 +151,12 @@ impl<'a> Exchange<'a> {
         })
     }
 
-    fn run_script(&mut self, call: Option<u64>, is_new: bool, parts: &BTreeMap<String, Part>) -> Result<bool, String> {
+    fn run_script(
+        &mut self,
+        call: Option<u64>,
+        is_new: bool,
+        parts: &BTreeMap<String, Part>,
+    ) -> Result<bool, FleetError> {
         let request = Request {
             call: call.map(|call| call.to_string()),
             is_new,
@@ -159,7 +166,11 @@ impl<'a> Exchange<'a> {
         };
         let keys: Vec<_> = parts.keys().flat_map(|key| [key.clone(), format!("{key}:index")]).collect();
         let mut command = redis::cmd("EVAL");
-        command.arg(SCRIPT).arg(keys.len()).arg(keys).arg(serde_json::to_string(&request).map_err(|_| NONSENSE)?);
+        command
+            .arg(SCRIPT)
+            .arg(keys.len())
+            .arg(keys)
+            .arg(serde_json::to_string(&request).map_err(|_| FleetError::Nonsense)?);
         let start = *self.start.get_or_insert_with(Instant::now);
         loop {
             let (outcome, now, totals): Answer = self.server.ask(&command, start)?;
@@ -167,7 +178,7 @@ impl<'a> Exchange<'a> {
             for (key, least_high, least_low, most_high, most_low, last) in totals {
                 let total = Total { least: amount(&least_high, least_low)?, most: amount(&most_high, most_low)? };
                 let reading = Reading { total, misdated: Some(last).filter(|last| *last > now + CLOCK_SLACK) };
-                let window = parts.get(&key).ok_or(NONSENSE)?.window;
+                let window = parts.get(&key).ok_or(FleetError::Nonsense)?.window;
                 self.premises.insert(key, Premise { window, reading, bounds: [[-FAR, FAR]; 2] });
             }
             match outcome.as_str() {
@@ -176,13 +187,11 @@ impl<'a> Exchange<'a> {
                 // The timeout ends this.
                 "indexing" => {}
                 "late" => return Err(self.server.too_slow()),
-                _ => return Err(NONSENSE.to_owned()),
+                _ => return Err(FleetError::Nonsense),
             }
         }
     }
 }
-
-const NONSENSE: &str = "the fleet's server answers nonsense";
 
 /// The value nearest to `limit` that still `holds`, by bisection from `start`, which does.
 fn farthest(start: i128, limit: i128, holds: impl Fn(i128) -> bool) -> i128 {
@@ -201,8 +210,8 @@ fn limbs(bounds: [[i128; 2]; 2]) -> [[[i128; 2]; 2]; 2] {
     bounds.map(|ends| ends.map(|amount| [amount.div_euclid(LIMB), amount.rem_euclid(LIMB)]))
 }
 
-fn amount(high: &str, low: i64) -> Result<i128, &'static str> {
-    let high: i128 = high.parse().map_err(|_| NONSENSE)?;
+fn amount(high: &str, low: i64) -> Result<i128, FleetError> {
+    let high: i128 = high.parse().map_err(|_| FleetError::Nonsense)?;
     Ok(high.saturating_mul(LIMB).saturating_add(low.into()).clamp(-FAR, FAR))
 }
 

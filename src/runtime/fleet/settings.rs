@@ -1,7 +1,8 @@
 //! The `[fleet]` table of `config.toml`.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -32,52 +33,79 @@ pub(crate) struct Settings {
     timeout_ms: Option<u64>,
 }
 
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{} cannot be used: {problem}", path.display())]
+pub(crate) struct SettingsError {
+    path: PathBuf,
+    problem: SettingsProblem,
+}
+
+/// None holds a value, since that may be the password.
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum SettingsProblem {
+    #[error(transparent)]
+    Io(Arc<io::Error>),
+    #[error("{0}")]
+    Encoding(String),
+    #[error(
+        "line {line} is not valid; expected a `[fleet]` table with the string `url`, and optionally the strings \
+         `password`, `ca_file`, `cert_file` and `key_file` and the number `timeout_ms`"
+    )]
+    Syntax { line: usize },
+    #[error("`timeout_ms` must be between 1 and {MAX_TIMEOUT_MS}")]
+    Timeout,
+    #[error(
+        "`url` must look like redis://HOST:PORT or rediss://HOST:PORT; give a password with special characters as \
+         `password`"
+    )]
+    Url,
+    #[error("`cert_file` and `key_file` go together; both may name one file")]
+    HalfAKeyPair,
+    #[error("`{name}` is set, but `url` does not ask for TLS; write rediss://")]
+    NoTls { name: &'static str },
+}
+
 impl Settings {
     /// The machine's, or else the user's. `None` if neither names a server.
-    pub fn find() -> Option<Result<Self, String>> {
+    pub fn find() -> Option<Result<Self, SettingsError>> {
         Self::first_in(&[places::MACHINE.into(), places::config()])
     }
 
-    fn first_in(folders: &[PathBuf]) -> Option<Result<Self, String>> {
+    fn first_in(folders: &[PathBuf]) -> Option<Result<Self, SettingsError>> {
         folders.iter().find_map(|folder| {
             let path = folder.join(FILE);
             let settings = match Disk.read(&path) {
-                Ok(bytes) => text::decode(&bytes).and_then(|text| Self::parse(&text, &path)),
+                Ok(bytes) => {
+                    text::decode(&bytes).map_err(SettingsProblem::Encoding).and_then(|text| Self::parse(&text, &path))
+                }
                 Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-                Err(error) => Err(error.to_string()),
+                Err(error) => Err(SettingsProblem::Io(Arc::new(error))),
             };
-            settings.map_err(|cause| format!("{} cannot be used: {cause}", path.display())).transpose()
+            settings.map_err(|problem| SettingsError { path, problem }).transpose()
         })
     }
 
-    /// No error quotes a value, since it may be the password.
-    pub fn parse(text: &str, path: &Path) -> Result<Option<Self>, String> {
+    pub fn parse(text: &str, path: &Path) -> Result<Option<Self>, SettingsProblem> {
         let config: Config = toml::from_str(text).map_err(|error: toml::de::Error| {
             let before = text.as_bytes().iter().take(error.span().map_or(0, |span| span.start));
-            format!(
-                "line {} is not valid; expected a `[fleet]` table with the string `url`, and optionally the strings \
-                 `password`, `ca_file`, `cert_file` and `key_file` and the number `timeout_ms`",
-                1 + before.filter(|&&byte| byte == b'\n').count()
-            )
+            SettingsProblem::Syntax { line: 1 + before.filter(|&&byte| byte == b'\n').count() }
         })?;
         let Some(mut settings) = config.fleet else { return Ok(None) };
         if settings.timeout_ms.is_some_and(|it| !(1..=MAX_TIMEOUT_MS).contains(&it)) {
-            return Err(format!("`timeout_ms` must be between 1 and {MAX_TIMEOUT_MS}"));
+            return Err(SettingsProblem::Timeout);
         }
         if redis::parse_redis_url(&settings.url).is_none() {
-            return Err("`url` must look like redis://HOST:PORT or rediss://HOST:PORT; give a password with \
-                        special characters as `password`"
-                .into());
+            return Err(SettingsProblem::Url);
         }
         if settings.cert_file.is_some() != settings.key_file.is_some() {
-            return Err("`cert_file` and `key_file` go together; both may name one file".into());
+            return Err(SettingsProblem::HalfAKeyPair);
         }
         let has_tls = ["rediss:", "valkeys:"].iter().any(|tls| settings.url.starts_with(tls));
         let Self { ca_file, cert_file, key_file, .. } = &mut settings;
         for (name, file) in [("ca_file", ca_file), ("cert_file", cert_file), ("key_file", key_file)] {
             let Some(file) = file else { continue };
             if !has_tls {
-                return Err(format!("`{name}` is set, but `url` does not ask for TLS; write rediss://"));
+                return Err(SettingsProblem::NoTls { name });
             }
             *file = path.with_file_name("").join(&*file);
         }
@@ -108,7 +136,7 @@ mod tests {
             text.inspect(|text| std::fs::write(folder.join(FILE), text).unwrap());
             folder
         });
-        Settings::first_in(&folders).map(|settings| settings.map(|it| it.url))
+        Settings::first_in(&folders).map(|settings| settings.map(|it| it.url).map_err(|error| error.to_string()))
     }
 
     #[test]

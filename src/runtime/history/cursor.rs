@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::error::HistoryError;
 use super::events::{Deltas, Event, Identity, Kind};
 use super::ledger::{Ledger, Terms};
 use super::memory::Stored;
@@ -49,7 +50,7 @@ pub(super) struct LazyCursor<'a> {
     pub deadline: Option<Instant>,
     stored: Cell<Option<&'a mut Stored>>,
     terms: Terms<'a>,
-    opened: OnceCell<Result<RefCell<Cursor<'a>>, String>>,
+    opened: OnceCell<Result<RefCell<Cursor<'a>>, HistoryError>>,
 }
 
 impl<'a> LazyCursor<'a> {
@@ -67,16 +68,16 @@ impl<'a> LazyCursor<'a> {
     }
 
     /// Waits for the ledger's lock.
-    pub fn open(&self, attempt: Attempt) -> Result<&RefCell<Cursor<'a>>, String> {
+    pub fn open(&self, attempt: Attempt) -> Result<&RefCell<Cursor<'a>>, HistoryError> {
         let opened = self.opened.get_or_init(|| {
             let time_left = self.deadline.map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
             self.finish(self.locate(attempt, LOCK_PATIENCE.min(time_left), usize::MAX))
         });
-        opened.as_ref().map_err(String::clone)
+        opened.as_ref().map_err(HistoryError::clone)
     }
 
     /// `None` if that would mean waiting.
-    pub fn try_open(&self, attempt: Attempt) -> Result<Option<&RefCell<Cursor<'a>>>, String> {
+    pub fn try_open(&self, attempt: Attempt) -> Result<Option<&RefCell<Cursor<'a>>>, HistoryError> {
         if self.opened.get().is_none() {
             match self.locate(attempt, Duration::ZERO, DEFERRED_A_STEP) {
                 Err(Fault::Io(error)) if error.kind() == ErrorKind::WouldBlock => return Ok(None),
@@ -86,12 +87,12 @@ impl<'a> LazyCursor<'a> {
         self.open(attempt).map(Some)
     }
 
-    pub fn describe(&self, fault: Fault) -> String {
-        fault.message(self.folder.as_deref())
+    pub fn error(&self, fault: Fault) -> HistoryError {
+        HistoryError::in_ledger(self.folder.as_deref(), fault)
     }
 
-    fn finish(&self, outcome: Result<Cursor<'a>, Fault>) -> Result<RefCell<Cursor<'a>>, String> {
-        outcome.map(RefCell::new).map_err(|fault| self.describe(fault))
+    fn finish(&self, outcome: Result<Cursor<'a>, Fault>) -> Result<RefCell<Cursor<'a>>, HistoryError> {
+        outcome.map(RefCell::new).map_err(|fault| self.error(fault))
     }
 
     fn locate(&self, attempt: Attempt, patience: Duration, most_deferred: usize) -> Result<Cursor<'a>, Fault> {

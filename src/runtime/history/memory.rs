@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::error::HistoryError;
 use super::ledger::{Ledger, Terms};
 use super::scratch::{Extent, Scratch};
 use super::storage::{Fault, Storage};
@@ -84,7 +85,12 @@ impl Memory {
     }
 
     /// The session's and the fleet's, after any upkeep that is due. `draws` says that call numbers matter.
-    pub fn ledgers(&mut self, name: u128, terms: [&Terms<'_>; 2], draws: bool) -> Result<[&mut Stored; 2], String> {
+    pub fn ledgers(
+        &mut self,
+        name: u128,
+        terms: [&Terms<'_>; 2],
+        draws: bool,
+    ) -> Result<[&mut Stored; 2], HistoryError> {
         let [session_terms, fleet_terms] = terms;
         // One call that is dated in the future must not age the others.
         let now = session_terms.now.min(std::mem::replace(&mut self.last_time, session_terms.now));
@@ -100,9 +106,7 @@ impl Memory {
             self.next_sweep = self.kept_whole.max(size.all.saturating_mul(2));
         }
         if size.plus(self.fleet.size()).heap > self.heap_limit {
-            self.spill().map_err(|error| {
-                format!("history has outgrown its memory, and cannot be moved to a temporary file: {error}")
-            })?;
+            self.spill().map_err(|error| HistoryError::Spill(error.into()))?;
             size = self.size();
         }
         self.others = size.minus(self.size_of(name));
@@ -114,7 +118,7 @@ impl Memory {
             [(&mut *session, session_terms, session_window), (&mut self.fleet, fleet_terms, fleet_window)]
         {
             if let Some(window) = window.filter(|_| stored.size().all > self.kept_whole) {
-                stored.compact(terms, now, window).map_err(|fault| fault.message(None))?;
+                stored.compact(terms, now, window).map_err(|fault| HistoryError::in_ledger(None, fault))?;
             }
         }
         Ok([session, &mut self.fleet])

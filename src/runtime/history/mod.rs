@@ -12,6 +12,7 @@ mod compaction;
 mod cursor;
 mod deferred;
 mod disk;
+mod error;
 mod events;
 mod keys;
 mod ledger;
@@ -34,6 +35,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use cursor::{LazyCursor, Location};
+pub(crate) use error::HistoryError;
 use ledger::Terms;
 use memory::Memory;
 use transaction::Fleet;
@@ -98,7 +100,7 @@ impl Store {
     }
 
     /// Starts a call's dealings with history. What it comes to lock stays locked until it is dropped.
-    pub fn begin(&mut self, layers: &[Arc<Layer>], context: &CallContext<'_>) -> Result<Transaction<'_>, String> {
+    pub fn begin(&mut self, layers: &[Arc<Layer>], context: &CallContext<'_>) -> Result<Transaction<'_>, HistoryError> {
         if !self.layers.iter().map(Arc::as_ptr).eq(layers.iter().map(Arc::as_ptr)) {
             self.layers = layers.to_vec();
             self.queries = ActiveQuery::among(layers, self.only.as_deref());
@@ -139,7 +141,7 @@ impl Store {
         let longest = self.queries.iter().filter_map(|it| it.query.within_seconds).max().unwrap_or(0);
         if let Err(error) = retention::announce(folder, Duration::from_secs(longest)).and_then(|()| prune::step(folder))
         {
-            complain(&format!("old sessions in {} cannot be pruned: {error}", folder.display()));
+            complain(&HistoryError::Prune { folder: folder.clone(), error: error.into() });
         }
     }
 }

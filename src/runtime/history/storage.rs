@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::scratch::Extent;
 use crate::sys::disk::{read_at, write_at};
 
-/// Why history cannot be used.
+/// What is wrong with a ledger.
 #[derive(Debug)]
 pub(super) enum Fault {
     Io(io::Error),
@@ -22,29 +22,6 @@ pub(super) enum Fault {
     /// This file of a deferred call makes no sense.
     Deferred(PathBuf),
     Version(String),
-}
-
-impl Fault {
-    /// `folder` is the ledger's, unless that is in memory.
-    pub fn message(&self, folder: Option<&Path>) -> String {
-        let folder = folder.map_or("memory".into(), |folder| folder.to_string_lossy());
-        let damaged = |detail: &str| {
-            format!(
-                "the history in {folder} is damaged ({detail}), so its totals are unknown; to reset it, a person \
-                 must delete that folder"
-            )
-        };
-        match self {
-            Self::Io(error) => format!("the call cannot be recorded in {folder}: {error}"),
-            Self::Index => damaged("its index cannot be built"),
-            Self::Damage(byte) => damaged(&format!("at byte {byte} of `calls`")),
-            Self::Deferred(file) => damaged(&format!("in {}", file.display())),
-            Self::Version(version) => format!(
-                "the history in {folder} has version {version}, which this policyc cannot read; upgrade policyc, or \
-                 delete that folder to reset it"
-            ),
-        }
-    }
 }
 
 impl From<io::Error> for Fault {

@@ -23,9 +23,18 @@ fn layers(text: &str) -> Vec<Arc<Layer>> {
 
 /// Records a call, and returns the policy's first total before it, as text.
 fn pass(store: &mut Store, layers: &[Arc<Layer>], call: &Call, verdict: Verdict) -> Result<String, String> {
+    try_pass(store, layers, call, verdict).map_err(|error| error.to_string())
+}
+
+fn try_pass(
+    store: &mut Store,
+    layers: &[Arc<Layer>],
+    call: &Call,
+    verdict: Verdict,
+) -> Result<String, Box<dyn std::error::Error>> {
     let recorder = RecordingEnvironment::new(&TestEnvironment);
     let context = CallContext::new(call, &recorder, 0)?;
-    let policy = &layers[0].loaded.as_ref()?.policy;
+    let policy = &layers[0].loaded.as_ref().unwrap().policy;
     let actions = extract(&context, &policy.summary.tools)?;
     let mut transaction = store.begin(layers, &context)?;
     let total = transaction.earlier(policy, &policy.summary.queries[0])?;

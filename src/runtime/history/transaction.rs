@@ -10,15 +10,16 @@ use std::time::Instant;
 use jiff::Timestamp;
 
 use super::cursor::{Attempt, Cursor, Entry, Events, LazyCursor};
+use super::error::HistoryError;
 use super::events::{Deltas, Event, Kind};
 use super::prior_attempt::PriorAttempt;
 use super::{deferred, disk};
 use crate::compiler::ir::{Query, Verdict};
 use crate::compiler::tree::Compiled;
 use crate::eval::History;
-use crate::eval::history::{Comparison, Total};
+use crate::eval::history::{Comparison, Total, UnknownTotal};
 use crate::model::{CallContext, Outcome};
-use crate::runtime::fleet::Exchange;
+use crate::runtime::fleet::{Exchange, FleetError};
 use crate::runtime::queries::{ActiveQuery, Delta, Reading};
 use crate::runtime::{Snapshot, complain};
 
@@ -45,7 +46,7 @@ pub(crate) struct Transaction<'a> {
     has_read_session: Cell<bool>,
     has_read_fleet: Cell<bool>,
     /// Why a ledger that was asked for cannot be read.
-    failure: OnceCell<String>,
+    failure: OnceCell<HistoryError>,
     /// The date of a counted call that does not fit this one's.
     misdated: Cell<Option<i64>>,
 }
@@ -106,14 +107,14 @@ impl<'a> Transaction<'a> {
     }
 
     /// Why the history that a rule asked for cannot be read.
-    pub fn failure(&self) -> Option<&str> {
-        self.failure.get().map(String::as_str)
+    pub fn failure(&self) -> Option<&HistoryError> {
+        self.failure.get()
     }
 
     /// Why the fleet's server could not be used.
-    pub fn server_failure(&self) -> Option<String> {
+    pub fn server_failure(&self) -> Option<FleetError> {
         let Some(Fleet::Server(exchange)) = &self.fleet else { return None };
-        exchange.borrow().failure().map(str::to_owned)
+        exchange.borrow().failure().cloned()
     }
 
     /// What to tell whoever is stopped, if a total that was read shows that a clock has jumped.
@@ -128,7 +129,7 @@ impl<'a> Transaction<'a> {
         verdict: Verdict,
         call: Snapshot,
         delta: &dyn Fn(&ActiveQuery) -> Delta,
-    ) -> Result<Recorded, String> {
+    ) -> Result<Recorded, HistoryError> {
         let entry = self.entry(verdict, call, delta);
         let adds_to = |across_fleet: bool| {
             let mut queries = self.queries.iter().filter(|it| it.query.across_fleet == across_fleet);
@@ -144,7 +145,7 @@ impl<'a> Transaction<'a> {
             session
         } else {
             let left = self.session.folder.iter().try_for_each(|folder| deferred::leave(folder, &entry));
-            return left.map(|()| Recorded::Yes).map_err(|error| self.session.describe(error.into()));
+            return left.map(|()| Recorded::Yes).map_err(|error| self.session.error(error.into()));
         };
 
         let session = &mut *session.borrow_mut();
@@ -159,7 +160,7 @@ impl<'a> Transaction<'a> {
             token(session)?;
         }
 
-        let staged = session.stage(&events, &entry).map_err(|fault| self.session.describe(fault));
+        let staged = session.stage(&events, &entry).map_err(|fault| self.session.error(fault));
         let recorded = staged.and_then(|()| match &self.fleet {
             Some(Fleet::Local(fleet)) if concerns_fleet => self.record_locally(fleet, session, events, &entry),
             Some(Fleet::Local(fleet)) => self.note_clock(fleet, &entry),
@@ -168,10 +169,10 @@ impl<'a> Transaction<'a> {
             }
             Some(Fleet::Server(_)) | None => Ok(Recorded::Yes),
         });
-        if recorded != Ok(Recorded::Yes) {
-            session.ledger.roll_back().map_err(|fault| self.session.describe(fault))?;
+        if !matches!(recorded, Ok(Recorded::Yes)) {
+            session.ledger.roll_back().map_err(|fault| self.session.error(fault))?;
         } else if let Err(fault) = session.ledger.commit(&entry.deltas) {
-            complain(&self.session.describe(fault));
+            complain(&self.session.error(fault));
         }
         recorded
     }
@@ -195,31 +196,31 @@ impl<'a> Transaction<'a> {
         session: &Cursor<'a>,
         mut events: Events,
         entry: &Entry,
-    ) -> Result<Recorded, String> {
+    ) -> Result<Recorded, HistoryError> {
         let cursor = &mut *fleet.open(self.attempt)?.borrow_mut();
         cursor.prior.follow(&session.prior);
         if !events.is_counted() && cursor.prior.state != Some(Kind::Passed) {
             events = Events::default();
         }
         if let Err(fault) = cursor.stage(&events, entry) {
-            return Err(fleet.describe(cursor.ledger.roll_back().err().unwrap_or(fault)));
+            return Err(fleet.error(cursor.ledger.roll_back().err().unwrap_or(fault)));
         }
         let upkeep = cursor.ledger.commit(&entry.deltas).and_then(|()| match &fleet.folder {
             Some(folder) => disk::compact(&cursor.ledger, folder),
             None => Ok(()),
         });
         if let Err(fault) = upkeep {
-            complain(&fleet.describe(fault));
+            complain(&fleet.error(fault));
         }
         Ok(Recorded::Yes)
     }
 
     /// The fleet's log gets no blocked calls, yet it must learn when a clock has been set back.
-    fn note_clock(&self, fleet: &LazyCursor<'a>, entry: &Entry) -> Result<Recorded, String> {
+    fn note_clock(&self, fleet: &LazyCursor<'a>, entry: &Entry) -> Result<Recorded, HistoryError> {
         if let Some(cursor) = fleet.get().filter(|_| self.misdated.get().is_some()) {
             let ledger = &mut cursor.borrow_mut().ledger;
             let event = Event { kind: Kind::Blocked, at: entry.call.at, ..Event::default() };
-            ledger.stage(event).and_then(|_| ledger.commit(&Deltas::new())).map_err(|fault| fleet.describe(fault))?;
+            ledger.stage(event).and_then(|_| ledger.commit(&Deltas::new())).map_err(|fault| fleet.error(fault))?;
         }
         Ok(Recorded::Yes)
     }
@@ -238,11 +239,11 @@ impl<'a> Transaction<'a> {
         if exchange.commit(token, &changes, events.is_counted()) { Recorded::Yes } else { Recorded::Outdated }
     }
 
-    fn open<'s>(&self, ledger: &'s LazyCursor<'a>) -> Result<&'s RefCell<Cursor<'a>>, String> {
+    fn open<'s>(&self, ledger: &'s LazyCursor<'a>) -> Result<&'s RefCell<Cursor<'a>>, HistoryError> {
         ledger.open(self.attempt).map_err(|cause| self.failure.get_or_init(|| cause).clone())
     }
 
-    fn read(&self, ledger: &LazyCursor<'a>, query: &ActiveQuery) -> Result<Reading, String> {
+    fn read(&self, ledger: &LazyCursor<'a>, query: &ActiveQuery) -> Result<Reading, HistoryError> {
         let session = self.open(&self.session)?.borrow().prior;
         let mut cursor = self.open(ledger)?.borrow_mut();
         if query.query.across_fleet {
@@ -250,8 +251,8 @@ impl<'a> Transaction<'a> {
         }
         match cursor.total(query) {
             Ok(Some(reading)) => Ok(reading),
-            Ok(None) => Err("calls that no window needed then have been dropped from memory".to_owned()),
-            Err(fault) => Err(self.failure.get_or_init(|| ledger.describe(fault)).clone()),
+            Ok(None) => Err(HistoryError::Dropped),
+            Err(fault) => Err(self.failure.get_or_init(|| ledger.error(fault)).clone()),
         }
     }
 
@@ -261,17 +262,17 @@ impl<'a> Transaction<'a> {
 }
 
 /// The call's name in the fleet's totals.
-fn token(session: &mut Cursor<'_>) -> Result<u64, String> {
+fn token(session: &mut Cursor<'_>) -> Result<u64, HistoryError> {
     let token = &mut session.prior.identity.token;
     let known = token.map_or_else(getrandom::u64, Ok);
-    known.map(|it| *token.insert(it)).map_err(|error| format!("no random number can be had: {error}"))
+    known.map(|it| *token.insert(it)).map_err(HistoryError::NoRandom)
 }
 
 impl History for Transaction<'_> {
-    fn earlier(&self, policy: &Compiled, query: &Query) -> Result<Total, String> {
+    fn earlier(&self, policy: &Compiled, query: &Query) -> Result<Total, UnknownTotal> {
         let Some(active) = self.active(policy, query) else {
             self.missed.borrow_mut().push(query.clone());
-            return Err("the query is not in force".into());
+            return Err(HistoryError::UnknownQuery.into());
         };
         let fleet = self.fleet.as_ref().filter(|_| query.across_fleet);
         if query.across_fleet { &self.has_read_fleet } else { &self.has_read_session }.set(true);

@@ -11,7 +11,7 @@ use super::inputs::{Freshness, Inputs};
 use super::settle::{self, Settler};
 use super::{Request, Role};
 use crate::compiler::diag::Source;
-use crate::compiler::tree::Compiled;
+use crate::compiler::tree::{Compiled, EncodeError};
 use crate::compiler::{Compilation, Origin, ir};
 use crate::sys::places::{self, MAIN, PROJECT};
 
@@ -41,6 +41,16 @@ impl LayerKind {
     }
 }
 
+/// Why a layer has no policy.
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum LoadError {
+    /// [`Layer::compile`] has the diagnostics in full.
+    #[error("the policy does not load: {summary}")]
+    Invalid { summary: String },
+    #[error(transparent)]
+    Encode(#[from] EncodeError),
+}
+
 #[derive(Debug)]
 pub(crate) struct Loaded {
     pub policy: Compiled,
@@ -49,7 +59,7 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
-    pub fn new(policy: &ir::Policy, sources: &[Source]) -> Result<Self, String> {
+    pub fn new(policy: &ir::Policy, sources: &[Source]) -> Result<Self, LoadError> {
         let mut hash = Sha256::new();
         for source in sources {
             hash.update((source.text.len() as u64).to_le_bytes());
@@ -67,7 +77,7 @@ pub(crate) struct Layer {
     /// The project that it came with, if it did.
     pub project: Option<PathBuf>,
     /// Or why it does not load.
-    pub loaded: Result<Arc<Loaded>, String>,
+    pub loaded: Result<Arc<Loaded>, LoadError>,
 }
 
 impl Layer {
@@ -110,7 +120,7 @@ impl Layers {
     }
 
     /// These policies and no others, whatever is on disk.
-    pub fn fixed(policies: impl IntoIterator<Item = (LayerKind, Result<Arc<Loaded>, String>)>) -> Self {
+    pub fn fixed(policies: impl IntoIterator<Item = (LayerKind, Result<Arc<Loaded>, LoadError>)>) -> Self {
         let layer = |(kind, loaded)| {
             let origin = Origin::Text { name: "the policy".into(), text: String::new() };
             let layer = Arc::new(Layer { kind, origin, project: None, loaded });
@@ -227,7 +237,7 @@ fn load(
     kind: LayerKind,
     request: &Request<'_>,
     settler: &mut Settler,
-) -> (Result<Arc<Loaded>, String>, Option<Inputs>) {
+) -> (Result<Arc<Loaded>, LoadError>, Option<Inputs>) {
     let slot = slot(kind, request);
     if let Some(slot) = &slot
         && let Some((policy, mut entry)) = slot.read()
@@ -243,7 +253,7 @@ fn load(
     let (compilation, _, inputs) = request.record(&[], settler);
     let loaded = match &compilation.policy {
         Some(policy) => Loaded::new(policy, &compilation.sources),
-        None => Err(format!("the policy does not load: {}", compilation.summary())),
+        None => Err(LoadError::Invalid { summary: compilation.summary() }),
     };
     if let (Some(slot), Ok(loaded), Some(inputs)) = (slot, &loaded, &inputs) {
         slot.write(&loaded.policy, &Entry { inputs: inputs.clone(), hash: loaded.hash.clone() });
@@ -277,6 +287,6 @@ mod tests {
         let kinds = |chosen| in_force(chosen).iter().map(|layer| layer.kind).collect::<Vec<_>>();
         assert_eq!(kinds(None), [LayerKind::Machine, LayerKind::Project]);
         assert_eq!(kinds(Some(Origin::File(project.join(MAIN)))), [LayerKind::Machine, LayerKind::Chosen]);
-        assert!(in_force(None)[0].loaded.as_ref().unwrap_err().contains("machine/main.policy:2"));
+        assert!(in_force(None)[0].loaded.as_ref().unwrap_err().to_string().contains("machine/main.policy:2"));
     }
 }

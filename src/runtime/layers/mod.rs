@@ -6,5 +6,5 @@ mod inputs;
 mod request;
 mod settle;
 
-pub(crate) use discovery::{Layer, LayerKind, Layers, Loaded};
+pub(crate) use discovery::{Layer, LayerKind, Layers, LoadError, Loaded};
 pub(crate) use request::{Request, Role};

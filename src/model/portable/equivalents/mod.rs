@@ -74,27 +74,41 @@ pub(crate) struct Equivalents {
     pub are_partial: bool,
 }
 
+/// Why a call's equivalents cannot be told.
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum EquivalentError {
+    /// The call that it hands on cannot be made portable.
+    #[error("{0}")]
+    Forwarded(String),
+    #[error("the call cannot be read: `{tool}` is never `{equivalent}`")]
+    Stray { tool: String, equivalent: String },
+    #[error("the call reaches the limit of {MAX_EQUIVALENTS} files and addresses")]
+    TooMany,
+}
+
 /// Reads a variable of the host's environment.
 type Variable<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-pub(crate) fn equivalents(call: &Call, variable: Variable<'_>) -> Result<Equivalents, String> {
+pub(crate) fn equivalents(call: &Call, variable: Variable<'_>) -> Result<Equivalents, EquivalentError> {
     let mut found = Equivalents::default();
     let Some(family) = Family::of(&call.tool).filter(|family| call.host.as_deref() == Some(family.host)) else {
         return Ok(found);
     };
     let (tool, args) = (call.host_tool.as_deref().unwrap_or(&call.tool), Given(&call.args));
     match call.host.as_deref() {
-        Some("strands") if let Some(forwarded) = mcp::forwarded(tool, args) => mcp::call(forwarded, &mut found)?,
+        Some("strands") if let Some(forwarded) = mcp::forwarded(tool, args) => {
+            mcp::call(forwarded, &mut found).map_err(EquivalentError::Forwarded)?
+        }
         Some("strands") => _ = strands::find(tool, args, &mut found),
         Some("hermes") => _ = hermes::find(tool, args, variable, &mut found),
         Some("claude-code") => _ = claude::find(tool, args, &mut found),
         _ => {}
     }
     if let Some(stray) = found.calls.iter().find(|it| !family.can_be(&it.tool)) {
-        return Err(format!("the call cannot be read: `{}` is never `{}`", call.tool, stray.tool));
+        return Err(EquivalentError::Stray { tool: call.tool.clone(), equivalent: stray.tool.clone() });
     }
     if found.calls.len() >= MAX_EQUIVALENTS {
-        return Err(format!("the call reaches the limit of {MAX_EQUIVALENTS} files and addresses"));
+        return Err(EquivalentError::TooMany);
     }
     Ok(found)
 }

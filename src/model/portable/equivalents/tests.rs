@@ -286,5 +286,8 @@ fn a_tool_of_the_same_name_and_another_shape_is_left_alone() {
 #[test]
 fn refuses_more_equivalents_than_a_call_may_have() {
     let call = call("hermes", "kanban_complete", &json!({"artifacts": vec!["a"; MAX_EQUIVALENTS]}));
-    assert_eq!(equivalents(&call, &|_| None).unwrap_err(), "the call reaches the limit of 1000 files and addresses");
+    assert_eq!(
+        equivalents(&call, &|_| None).unwrap_err().to_string(),
+        "the call reaches the limit of 1000 files and addresses"
+    );
 }

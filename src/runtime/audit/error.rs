@@ -1,0 +1,18 @@
+//! Why the audit log cannot be read or written.
+
+use std::io;
+use std::path::PathBuf;
+
+use super::record::RecordError;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum AuditError {
+    #[error("the audit log {} cannot be written: {error}", file.display())]
+    Write { file: PathBuf, error: io::Error },
+    #[error("the audit log cannot be read: {0}")]
+    Read(io::Error),
+    #[error("{}:{number}: {cause}", file.display())]
+    Line { file: PathBuf, number: u64, cause: RecordError },
+    #[error("no decision has the id `{id}` in {}; `policyc log` lists the ids", folder.display())]
+    NoSuchId { id: String, folder: PathBuf },
+}
