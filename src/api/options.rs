@@ -32,9 +32,8 @@ impl Options {
     }
 
     /// As in a hook: the machine's layer always holds, and history and the audit log go to the state folder.
-    pub fn enforce(mut self, is_on: bool) -> Self {
-        self.0.enforce = is_on;
-        self
+    pub fn enforce(self, is_on: bool) -> Self {
+        Self(self.0.like_a_hook(is_on))
     }
 
     /// If false, `approve` lets the call through, opaque code included. `block` still holds.

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::cli::STDERR;
 use crate::compiler::Origin;
 use crate::compiler::diag::Diagnostics;
 use crate::eval::Decision;
@@ -46,13 +47,15 @@ impl Policy {
     fn compile(origin: &Origin) -> Result<Self, Diagnostics> {
         let (policy, sources) = Request::whole(origin).compile().into_result()?;
         let layers = Layers::fixed([(LayerKind::Chosen, Loaded::new(&policy, &sources).map(Arc::new))]);
-        Ok(Self { engine: Mutex::new(Engine::with(layers, Box::new(OsEnvironment::default()), Options::default())) })
+        let options = Options { sink: STDERR, ..Options::default() };
+        Ok(Self { engine: Mutex::new(Engine::with(layers, Box::new(OsEnvironment::default()), options)) })
     }
 
     /// Decides as `policyc eval` does with these options. An edit to a policy holds from the next
     /// call, and while one does not load, calls are blocked with the [cause](Decision::error).
+    /// A failure that changes no verdict, such as an audit log that cannot be written, goes to stderr.
     pub fn open(options: crate::Options) -> Self {
-        Self { engine: Mutex::new(Engine::new(options.0)) }
+        Self { engine: Mutex::new(Engine::new(Options { sink: STDERR, ..options.0 })) }
     }
 
     /// Decides a call or, if the call has a result, what the agent may see of it. This cannot

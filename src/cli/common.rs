@@ -7,8 +7,10 @@ use super::Failure;
 use crate::authoring::policy_files;
 use crate::compiler::diag::Source;
 use crate::compiler::{Origin, ir};
+use crate::runtime::Sink;
 use crate::runtime::engine::Options;
 use crate::runtime::layers::Request;
+use crate::text::printable;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Approvals {
@@ -38,15 +40,17 @@ pub(super) struct EngineArgs {
 }
 
 impl EngineArgs {
-    pub fn options(&self, enforce: bool) -> Options {
+    pub fn options(&self, is_hook: bool) -> Options {
         Options {
             policy: self.policy.clone(),
-            enforce,
             approvals_off: self.approvals == Approvals::Off,
             shadow: self.shadow,
             seed: self.seed,
             state: self.state.clone(),
+            sink: STDERR,
+            ..Options::default()
         }
+        .like_a_hook(is_hook)
     }
 }
 
@@ -77,6 +81,14 @@ impl From<policy_files::Error> for Failure {
     fn from(error: policy_files::Error) -> Self {
         Self::misuse(error.to_string())
     }
+}
+
+pub(crate) const STDERR: Sink = Sink::new(complain);
+
+/// Reports a failure that changes no verdict.
+pub(super) fn complain(cause: &dyn std::fmt::Display) {
+    // With stderr gone there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "policyc: {}", printable(&cause.to_string()));
 }
 
 pub(super) fn wants_colour(stream: &impl IsTerminal) -> bool {

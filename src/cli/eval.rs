@@ -4,12 +4,11 @@ use std::io::{self, BufRead, BufReader, BufWriter, Write};
 
 use serde::Deserialize;
 
-use super::common::EngineArgs;
+use super::common::{EngineArgs, complain};
 use super::{Exit, Failure};
 use crate::eval::Decision;
 use crate::model::stream::{Calls, read_line};
 use crate::model::{Call, CallError, json};
-use crate::runtime::complain;
 use crate::runtime::engine::{ApprovalChannel, Engine};
 use crate::text;
 

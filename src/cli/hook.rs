@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 
-use super::common::EngineArgs;
+use super::common::{EngineArgs, STDERR};
 use super::{Exit, Failure};
 use crate::hosts::{self, DEADLINE_SECONDS, Host, Reply, setup};
 use crate::model::{Call, MAX_CALL_BYTES};
@@ -113,7 +113,7 @@ fn serve(host: Host, deadline: u32, state: Option<&Path>, answer: impl FnOnce(&[
         Err(error) => Err(format!("the hook cannot keep its deadline: {error}")),
     });
     let reply = answered.unwrap_or_else(|cause| {
-        audit::refuse(state, Some(host.name()), &cause);
+        audit::refuse(state, Some(host.name()), &cause, STDERR);
         host.refuse(arrived(), &cause)
     });
     if HAS_REPLIED.swap(true, Ordering::SeqCst)
@@ -136,7 +136,7 @@ fn keep_deadline(host: Host, deadline: u32, state: Option<PathBuf>) {
     // The log may be the very thing that is stuck, and the host waits for this process to end.
     let (done, logged) = mpsc::channel();
     if thread::Builder::new()
-        .spawn(move || done.send(audit::refuse(state.as_deref(), Some(host.name()), cause)).is_ok())
+        .spawn(move || done.send(audit::refuse(state.as_deref(), Some(host.name()), cause, STDERR)).is_ok())
         .is_ok()
     {
         drop(logged.recv_timeout(Duration::from_secs(1)));

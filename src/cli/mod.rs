@@ -24,6 +24,8 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+pub(crate) use common::STDERR;
+
 use clap::{Parser, Subcommand};
 
 /// Decides the tool calls of AI agents by a policy.
@@ -135,7 +137,7 @@ fn parse(command_line: &[OsString]) -> Result<Command, clap::Error> {
 
 fn dispatch(command: Command) -> Result<Exit, Failure> {
     if crate::sys::places::known_home().is_none() {
-        crate::runtime::complain(&"this account has no home folder, so / stands in; set HOME to a folder it can write");
+        common::complain(&"this account has no home folder, so / stands in; set HOME to a folder it can write");
     }
     match command {
         Command::Lint(args) => lint::run(args),

@@ -8,13 +8,14 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::common::compiled;
+use super::common::{STDERR, complain};
 use super::log::{Format, subject};
 use super::{Exit, Failure};
 use crate::compiler::Origin;
+use crate::runtime::StateFolder;
 use crate::runtime::audit::{self, Merged, Record};
 use crate::runtime::layers::Loaded;
 use crate::runtime::replay::{Replayed, Replayer, Ruled};
-use crate::runtime::{StateFolder, complain};
 use crate::text::printable;
 use crate::text::suggest::counted;
 
@@ -75,7 +76,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let all_bytes: u64 = chains.iter().flatten().filter_map(|file| Some(file.metadata().ok()?.len())).sum();
     let (policy, sources) = compiled(&crate::runtime::layers::Request::new(&args.policy))?;
     let loaded = Loaded::new(&policy, &sources).map_err(Failure::misuse)?;
-    let mut replayer = Replayer::new(loaded, args.layer, chains.len() > 1);
+    let mut replayer = Replayer::new(loaded, args.layer, chains.len() > 1, STDERR);
     let mut log = Merged::new(chains);
     let mut report = Report::default();
     let shows_progress = io::stderr().is_terminal();

@@ -30,7 +30,8 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let project = setup::project_root(Path::new("."));
     let folder = project.to_string_lossy();
-    let layers = Engine::new(Options { policy: args.policy, enforce: true, ..Options::default() }).layers(&folder);
+    let layers =
+        Engine::new(Options { policy: args.policy, keeps_machine_layer: true, ..Options::default() }).layers(&folder);
     let mut out = io::stdout().lock();
     let mut is_sound = true;
 

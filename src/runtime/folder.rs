@@ -1,11 +1,10 @@
 //! The folder that holds all state.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::sys::{permissions, places};
-use crate::text::printable;
 
 /// How long a call waits for a lock that it needs: less than a hook's deadline, so that it can say why.
 pub(super) const LOCK_PATIENCE: Duration = Duration::from_secs(8);
@@ -30,10 +29,4 @@ impl StateFolder {
         permissions::create_private_folder(&folder)?;
         Ok(folder)
     }
-}
-
-/// Reports a failure that changes no verdict.
-pub(crate) fn complain(cause: &dyn std::fmt::Display) {
-    // With stderr gone there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "policyc: {}", printable(&cause.to_string()));
 }

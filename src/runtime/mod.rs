@@ -11,9 +11,11 @@ pub(crate) mod history;
 pub(crate) mod layers;
 mod queries;
 pub(crate) mod replay;
+mod sink;
 mod snapshot;
 
-pub(crate) use folder::{StateFolder, complain};
+pub(crate) use folder::StateFolder;
+pub(crate) use sink::Sink;
 pub(crate) use snapshot::{RecordingEnvironment, Snapshot};
 
 /// Reads bytes as each stored format in turn, in memory.

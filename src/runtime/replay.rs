@@ -18,11 +18,11 @@ use crate::eval::history::{NoHistory, Total, UnknownTotal, fields_read};
 use crate::eval::{Decision, Evaluator, History, Truth};
 use crate::model::field::Recorded;
 use crate::model::{Action, CallContext, Field, FieldName, Target};
-use crate::runtime::Snapshot;
 use crate::runtime::audit::{Approval, Approvals, LayerVerdict, Record};
 use crate::runtime::history::{self, HistoryError, Transaction};
 use crate::runtime::layers::{Layer, LayerKind, Layers, Loaded};
 use crate::runtime::queries::ActiveQuery;
+use crate::runtime::{Sink, Snapshot};
 
 /// Sessions whose history is in doubt are marked in a table of this size; a clash only adds doubt.
 const SESSION_MARKS: usize = 1 << 22;
@@ -73,7 +73,7 @@ impl History for Numbered<'_> {
 }
 
 impl Replayer {
-    pub fn new(loaded: Loaded, replaces: Option<String>, pools_stores: bool) -> Self {
+    pub fn new(loaded: Loaded, replaces: Option<String>, pools_stores: bool, sink: Sink) -> Self {
         let loaded = Arc::new(loaded);
         let mut readers = BTreeMap::<Field, Vec<RuleId>>::new();
         for (id, rule) in (0..loaded.policy.summary.rule_count).filter_map(|id| Some((id, loaded.policy.rule(id)?))) {
@@ -89,7 +89,7 @@ impl Replayer {
             loaded,
             replaces,
             readers: readers.into_iter().collect(),
-            history: history::Store::complete(HISTORY_MEMORY_BYTES),
+            history: history::Store::complete(HISTORY_MEMORY_BYTES).reporting_to(sink),
             doubted_sessions: vec![false; SESSION_MARKS],
             is_fleet_doubted: false,
             pools_stores,

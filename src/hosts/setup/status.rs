@@ -126,8 +126,8 @@ fn prove_plugin(config: &Settings, project: &Path) -> Result<(), String> {
         }),
         pack => pack,
     });
-    let layers =
-        Engine::new(Options { policy, enforce: true, ..Options::default() }).layers(&project.to_string_lossy());
+    let layers = Engine::new(Options { policy, keeps_machine_layer: true, ..Options::default() })
+        .layers(&project.to_string_lossy());
     let broken = layers.iter().find_map(|layer| layer.loaded.as_ref().err());
     broken.map_or(Ok(()), |cause| Err(format!("the plugin blocks every call: {cause}")))
 }

@@ -16,7 +16,7 @@ pub(crate) use error::AuditError;
 pub(crate) use read::{Merged, Reader, chains, find, own_chain};
 pub(crate) use record::{Approval, Approvals, LayerVerdict, Record, ResultFacts, Run};
 
-use super::{StateFolder, complain};
+use super::{Sink, StateFolder};
 use crate::compiler::ir::Effect;
 use crate::eval::{Decision, Redaction};
 use crate::runtime::layers::Layer;
@@ -31,17 +31,17 @@ const ROTATED_FILES: usize = 7;
 const MAX_WAIT_MS: u32 = 20;
 
 /// Blocks what never reached the engine, such as a payload that cannot be read, and logs that.
-pub(crate) fn refuse(state: Option<&Path>, host: Option<&str>, cause: impl ToString) -> Decision {
+pub(crate) fn refuse(state: Option<&Path>, host: Option<&str>, cause: impl ToString, sink: Sink) -> Decision {
     let decision = Decision::failure(cause);
     let mut record = Record::new(&decision, Timestamp::now());
     record.host = host.map(str::to_owned);
     signal::survive_file_size_limit();
-    append(&StateFolder::new(state), record, &[]);
+    append(&StateFolder::new(state), record, &[], sink);
     decision
 }
 
-/// Masks a record and appends it. A failure goes to stderr, and the verdict stands.
-pub(crate) fn append(state: &StateFolder, mut record: Record, layers: &[Arc<Layer>]) {
+/// Masks a record and appends it. A failure goes to the sink, and the verdict stands.
+pub(crate) fn append(state: &StateFolder, mut record: Record, layers: &[Arc<Layer>], sink: Sink) {
     let policies = layers.iter().filter_map(|layer| Some(&layer.loaded.as_ref().ok()?.policy));
     let rules = policies.flat_map(|policy| policy.summary.redactions.iter().filter_map(|&id| policy.rule(id)));
     let redactions = rules.filter_map(|rule| match &rule.effect {
@@ -55,7 +55,7 @@ pub(crate) fn append(state: &StateFolder, mut record: Record, layers: &[Arc<Laye
         .map_err(io::Error::from)
         .and_then(|it| write_line(state.path(), it.as_bytes(), ROTATE_AT_BYTES, MAX_WAIT_MS));
     if let Err(error) = written {
-        complain(&AuditError::Write { file: current(state.path()), error });
+        sink.report(&AuditError::Write { file: current(state.path()), error });
     }
 }
 

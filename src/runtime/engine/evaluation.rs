@@ -14,7 +14,7 @@ use crate::runtime::combine::{self, LayerActions};
 use crate::runtime::history::{self, HistoryError, Recorded, Transaction};
 use crate::runtime::layers::{Layer, LayerKind};
 use crate::runtime::queries::ActiveQuery;
-use crate::runtime::{RecordingEnvironment, Snapshot, complain, grants};
+use crate::runtime::{RecordingEnvironment, Snapshot, grants};
 
 pub(super) struct Evaluation<'a> {
     options: &'a Options,
@@ -133,12 +133,12 @@ impl<'a> Evaluation<'a> {
                 Err(cause) if decision.verdict != Verdict::Block && self.needs_history() => {
                     return Decision::failure(cause);
                 }
-                Err(cause) => complain(&cause),
+                Err(cause) => self.options.sink.report(&cause),
             }
             if let Some(cause) = transaction.server_failure() {
                 match &mut decision.message {
                     Some(message) if decision.lacks_fleet_total => *message += &format!(" ({cause})"),
-                    _ => complain(&cause),
+                    _ => self.options.sink.report(&cause),
                 }
             }
             if let (Some(message), Some(note)) = (&mut decision.message, transaction.clock_note()) {
@@ -153,7 +153,7 @@ impl<'a> Evaluation<'a> {
         let Self { options, context, verdicts, .. } = self;
         verdicts.clear();
         let mut keep = |layer: &Layer, own: &Decision| {
-            verdicts.extend(options.enforce.then(|| LayerVerdict {
+            verdicts.extend(options.writes_audit_log.then(|| LayerVerdict {
                 layer: layer.kind.name().to_owned(),
                 hash: layer.loaded.as_ref().ok().map(|loaded| loaded.hash.clone()),
                 decision: own.verdict,
@@ -170,7 +170,7 @@ impl<'a> Evaluation<'a> {
                 self.verdicts.clear();
                 return Decision::failure(cause);
             }
-            Some(cause) => complain(&cause),
+            Some(cause) => self.options.sink.report(&cause),
             None => {}
         }
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -206,7 +206,7 @@ impl<'a> Evaluation<'a> {
     }
 
     fn log(&mut self, decision: &Decision, transaction: Option<&Transaction<'_>>) {
-        if !self.options.enforce || self.channel.is_none() {
+        if !self.options.writes_audit_log || self.channel.is_none() {
             return;
         }
         let call = Snapshot::of(self.context, self.recorder, self.layers);
@@ -225,6 +225,6 @@ impl<'a> Evaluation<'a> {
             fleet_server: transaction.is_some_and(Transaction::uses_server),
         };
         record.policies = std::mem::take(&mut self.verdicts);
-        audit::append(&self.options.state_folder(), record, self.layers);
+        audit::append(&self.options.state_folder(), record, self.layers, self.options.sink);
     }
 }

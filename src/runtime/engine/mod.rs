@@ -2,10 +2,10 @@
 
 mod error;
 mod evaluation;
+mod options;
 mod redaction;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -21,35 +21,11 @@ use crate::runtime::combine::LayerError;
 use crate::runtime::history::HistoryError;
 use crate::runtime::layers::{Layer, LayerKind, Layers, LoadError, Loaded};
 use crate::runtime::queries::ActiveQuery;
-use crate::runtime::{RecordingEnvironment, StateFolder, audit, history};
+use crate::runtime::{RecordingEnvironment, audit, history};
 use crate::sys::signal;
 pub(crate) use error::EngineError;
 use evaluation::Evaluation;
-
-/// How an engine is set up.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Options {
-    /// In place of the layers.
-    pub policy: Option<Origin>,
-    /// As in a hook: the machine's layer always holds, history is on disk and decisions are logged.
-    pub enforce: bool,
-    pub approvals_off: bool,
-    /// Only the machine's layer is enforced; the others are reported.
-    pub shadow: bool,
-    pub seed: u64,
-    /// In place of the usual state folder. History is then on disk, even without `enforce`.
-    pub state: Option<PathBuf>,
-}
-
-impl Options {
-    fn is_on_disk(&self) -> bool {
-        self.enforce || self.state.is_some()
-    }
-
-    fn state_folder(&self) -> StateFolder {
-        StateFolder::new(self.state.as_deref())
-    }
-}
+pub(crate) use options::Options;
 
 /// Who answers an `approve`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,12 +54,12 @@ pub(crate) struct Engine {
 impl Engine {
     pub fn new(options: Options) -> Self {
         let file = if let Some(Origin::File(file)) = &options.policy { Some(file.as_path()) } else { None };
-        let environment = if options.enforce {
+        let environment = if options.guards_own_places {
             OsEnvironment::guarding(options.state.as_deref(), file)
         } else {
             OsEnvironment::default()
         };
-        Self::with(Layers::new(options.policy.clone(), options.enforce), Box::new(environment), options)
+        Self::with(Layers::new(options.policy.clone(), options.keeps_machine_layer), Box::new(environment), options)
     }
 
     /// An engine for `test` blocks: on the [`TestEnvironment`] machine, with history in memory.
@@ -106,11 +82,12 @@ impl Engine {
     }
 
     pub fn with(layers: Layers, environment: Box<dyn Environment + Send>, options: Options) -> Self {
-        let history = if options.is_on_disk() {
+        let history = if options.has_history_on_disk() {
             history::Store::on_disk(&options.state_folder())
         } else {
             history::Store::in_memory()
         };
+        let history = history.reporting_to(options.sink);
         Self { options, layers, environment, history, deadline: None }
     }
 
@@ -131,17 +108,17 @@ impl Engine {
         Decision { id: call.id.clone(), ..self.evaluate(call, None).unwrap_or_else(Decision::failure) }
     }
 
-    /// Blocks a call that cannot be read or decided. With `enforce`, that is logged.
+    /// Blocks a call that cannot be read or decided. That is logged as any decision is.
     pub fn refuse(&self, host: Option<&str>, cause: impl ToString) -> Decision {
-        if self.options.enforce {
-            audit::refuse(self.options.state.as_deref(), host, cause)
+        if self.options.writes_audit_log {
+            audit::refuse(self.options.state.as_deref(), host, cause, self.options.sink)
         } else {
             Decision::failure(cause)
         }
     }
 
     fn evaluate(&mut self, call: &Call, channel: Option<ApprovalChannel>) -> Result<Decision, EngineError> {
-        if self.options.is_on_disk() {
+        if self.options.has_history_on_disk() || self.options.writes_audit_log {
             signal::survive_file_size_limit();
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| {

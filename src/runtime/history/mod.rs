@@ -43,13 +43,14 @@ pub(crate) use transaction::{Recorded, Transaction};
 
 use super::fleet::{Exchange, Server, Settings};
 use super::queries::ActiveQuery;
-use super::{StateFolder, complain};
+use super::{Sink, StateFolder};
 use crate::compiler::ir::Query;
 use crate::model::CallContext;
 use crate::runtime::layers::Layer;
 
 pub(crate) struct Store {
     backing: Backing,
+    sink: Sink,
     /// The layers of the last call, and their queries.
     layers: Vec<Arc<Layer>>,
     queries: Vec<ActiveQuery>,
@@ -85,8 +86,20 @@ impl Store {
         Self::new(Backing::Disk { folder: state.path().join(disk::FOLDER), server: None })
     }
 
+    /// The sink learns of failed upkeep, which a later call makes up for.
+    pub fn reporting_to(self, sink: Sink) -> Self {
+        Self { sink, ..self }
+    }
+
     fn new(backing: Backing) -> Self {
-        Self { backing, layers: Vec::new(), queries: Vec::new(), only: None, missed: RefCell::default() }
+        Self {
+            backing,
+            sink: Sink::default(),
+            layers: Vec::new(),
+            queries: Vec::new(),
+            only: None,
+            missed: RefCell::default(),
+        }
     }
 
     /// Keeps just these totals of a fixed policy, so that a call costs nothing for the others.
@@ -132,7 +145,14 @@ impl Store {
                 (Location::Disk(folder.join(format!("{name:032x}"))), fleet)
             }
         };
-        Ok(Transaction::new(LazyCursor::new(session, session_terms), fleet, &self.queries, &self.missed, context))
+        Ok(Transaction::new(
+            LazyCursor::new(session, session_terms),
+            fleet,
+            &self.queries,
+            &self.missed,
+            context,
+            self.sink,
+        ))
     }
 
     /// Says which windows are in use, and removes a few idle sessions if some are due. It waits for no lock.
@@ -141,7 +161,7 @@ impl Store {
         let longest = self.queries.iter().filter_map(|it| it.query.within_seconds).max().unwrap_or(0);
         if let Err(error) = retention::announce(folder, Duration::from_secs(longest)).and_then(|()| prune::step(folder))
         {
-            complain(&HistoryError::Prune { folder: folder.clone(), error: error.into() });
+            self.sink.report(&HistoryError::Prune { folder: folder.clone(), error: error.into() });
         }
     }
 }
@@ -175,7 +195,7 @@ pub(super) fn fuzz(bytes: &[u8]) {
         let mut stored = memory::Stored::holding(parts);
         let terms = Terms { queries: queries.iter().collect(), now: 0 };
         let session = LazyCursor::new(Location::Memory(&mut stored), terms);
-        let mut transaction = Transaction::new(session, None, &queries, &missed, &context);
+        let mut transaction = Transaction::new(session, None, &queries, &missed, &context, Sink::default());
         for loaded in layers.iter().filter_map(|layer| layer.loaded.as_ref().ok()) {
             loaded.policy.summary.queries.iter().for_each(|query| drop(transaction.earlier(&loaded.policy, query)));
         }

@@ -21,7 +21,7 @@ use crate::eval::history::{Comparison, Total, UnknownTotal};
 use crate::model::{CallContext, Outcome};
 use crate::runtime::fleet::{Exchange, FleetError};
 use crate::runtime::queries::{ActiveQuery, Delta, Reading};
-use crate::runtime::{Snapshot, complain};
+use crate::runtime::{Sink, Snapshot};
 
 /// Where the totals `across fleet` are.
 #[expect(clippy::large_enum_variant, reason = "there is one, on the stack, and a box would cost every call")]
@@ -43,6 +43,7 @@ pub(crate) struct Transaction<'a> {
     queries: &'a [ActiveQuery],
     missed: &'a RefCell<Vec<Query>>,
     attempt: Attempt,
+    sink: Sink,
     has_read_session: Cell<bool>,
     has_read_fleet: Cell<bool>,
     /// Why a ledger that was asked for cannot be read.
@@ -58,6 +59,7 @@ impl<'a> Transaction<'a> {
         queries: &'a [ActiveQuery],
         missed: &'a RefCell<Vec<Query>>,
         context: &CallContext<'_>,
+        sink: Sink,
     ) -> Self {
         let outcome = context.call.outcome.as_ref().map(Outcome::succeeded);
         Self {
@@ -66,6 +68,7 @@ impl<'a> Transaction<'a> {
             queries,
             missed,
             attempt: Attempt { identity: PriorAttempt::identify(context), outcome },
+            sink,
             has_read_session: Cell::default(),
             has_read_fleet: Cell::default(),
             failure: OnceCell::new(),
@@ -172,7 +175,7 @@ impl<'a> Transaction<'a> {
         if !matches!(recorded, Ok(Recorded::Yes)) {
             session.ledger.roll_back().map_err(|fault| self.session.error(fault))?;
         } else if let Err(fault) = session.ledger.commit(&entry.deltas) {
-            complain(&self.session.error(fault));
+            self.sink.report(&self.session.error(fault));
         }
         recorded
     }
@@ -210,7 +213,7 @@ impl<'a> Transaction<'a> {
             None => Ok(()),
         });
         if let Err(fault) = upkeep {
-            complain(&fleet.error(fault));
+            self.sink.report(&fleet.error(fault));
         }
         Ok(Recorded::Yes)
     }
