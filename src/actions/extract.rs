@@ -108,8 +108,6 @@ fn with_equivalents<'a>(
     context: &CallContext<'a>,
     declared: &[Tool],
 ) -> Result<Actions<'a>, ExtractError> {
-    // The equivalents' scenes copy these, and only this one is checked.
-    let _ = (context.cwd(), context.project(), context.home());
     let (mut own, own_texts) = (std::mem::take(&mut actions.list), actions.typed.len());
     let mut step = own.iter().map(|action| action.step + 1).max().unwrap_or_default();
     if own_texts == 0 {

@@ -3,10 +3,11 @@
 use foldhash::HashSet;
 
 use super::walk::Walker;
-use super::{Decision, Evaluator, Shadowed, Truth, Warning, why};
+use super::{Decision, Evaluator, History, Shadowed, Truth, Warning, why};
+use crate::actions::Actions;
 use crate::compiler::ir::{CondId, Effect, Message, MessagePart, Phase, Rule, Verdict, date};
-use crate::compiler::tree::RuleId;
-use crate::model::{Action, json};
+use crate::compiler::tree::{Compiled, RuleId};
+use crate::model::{Action, CallContext, json};
 
 /// One rule may warn about this many different actions of a call.
 const MAX_WARNINGS_A_RULE: usize = 10;
@@ -65,12 +66,31 @@ pub(super) struct Reports<'a> {
     warned: foldhash::HashMap<RuleId, Vec<String>>,
 }
 
+/// A part of the compiled policy could not be read back, so a rule may have been missed.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Damaged;
+
+/// The only way to a policy's decision. Its rules are decoded as the call needs them, so whether all were
+/// sound is known only afterwards.
+pub(crate) fn judge<'a>(
+    policy: &'a Compiled,
+    context: &'a CallContext<'a>,
+    actions: &'a Actions<'a>,
+    history: &'a dyn History,
+    candidates: Candidates,
+) -> Result<LayerDecision<'a>, Damaged> {
+    // Every call has an action. Without one no rule would be asked, and that must not pass as `allow`.
+    let mut evaluator = Evaluator::new(policy, context, actions, history).ok_or(Damaged)?;
+    let decision = evaluator.unchecked_decision(candidates);
+    if policy.is_damaged() { Err(Damaged) } else { Ok(decision) }
+}
+
 impl<'a> Evaluator<'a> {
     pub(super) fn phase(&self) -> Phase {
         if self.context.call.outcome.is_some() { Phase::After } else { Phase::Before }
     }
 
-    pub fn judge(&mut self, candidates: Candidates) -> LayerDecision<'a> {
+    fn unchecked_decision(&mut self, candidates: Candidates) -> LayerDecision<'a> {
         let mut reports = Reports::default();
         let mut walker = Walker::new();
         let mut rules = match candidates {

@@ -17,7 +17,7 @@ pub(crate) use decision::{Approval, Returned, Shadowed, Warning};
 pub use decision::{Decision, Match};
 pub(crate) use evaluator::Evaluator;
 pub(crate) use history::History;
-pub(crate) use judge::{Candidates, LayerDecision, RuleMatch};
+pub(crate) use judge::{Candidates, Damaged, LayerDecision, RuleMatch, judge};
 pub(crate) use redact::{Redaction, redact, replaced};
 pub(crate) use rewrite::{RewriteError, rewrite};
 pub(crate) use truth::{Doubt, Truth};

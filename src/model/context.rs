@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use crate::model::path::{split_tilde, tilde_folders};
 use crate::model::{Anchor, Call, Frame, Path, wild};
 
-/// What only the machine can tell. Each is asked only if it is needed.
+/// What only the system can tell. Each is asked only if it is needed.
 pub(crate) trait Environment {
     /// No answer from before this may be given again unchecked.
     fn begin_call(&self) {}
@@ -80,34 +80,56 @@ struct Places {
 }
 
 impl<'a> CallContext<'a> {
-    /// Fills in from the machine what the call leaves out.
+    /// Fills in from the environment what the call leaves out.
     pub fn new(call: &'a Call, environment: &'a dyn Environment, seed: u64) -> Result<Self, FolderError> {
         let context = Self::lazy(call, environment, seed)?;
-        let _ = (context.cwd(), context.project(), context.home());
-        context.check().map(|()| context)
+        context.look_up_folders();
+        context.vouch_for(())?;
+        Ok(context)
     }
 
-    /// Asks the machine for a folder only once it is needed. Any decision must then pass [`Self::check`].
+    /// Asks the environment for a folder only once it is needed. `/` stands in for one that is not usable,
+    /// and [`Self::vouch_for`] then fails.
     pub fn lazy(call: &'a Call, environment: &'a dyn Environment, seed: u64) -> Result<Self, FolderError> {
         environment.begin_call();
         let now = call.time.unwrap_or_else(|| environment.now());
         let context = Self { call, environment, now, seed, places: Places::default() };
         // A folder that the call itself names is always checked.
-        let _ = (call.cwd.is_some().then(|| context.cwd()), call.project.is_some().then(|| context.project()));
-        let _ = call.env.is_some().then(|| context.home());
-        context.check().map(|()| context)
+        if call.cwd.is_some() {
+            context.cwd();
+        }
+        if call.project.is_some() {
+            context.project();
+        }
+        if call.env.is_some() {
+            context.home();
+        }
+        context.vouch_for(())?;
+        Ok(context)
     }
 
-    /// Fails if a folder that was asked for is not usable.
-    pub fn check(&self) -> Result<(), FolderError> {
-        self.places.failure.get().cloned().map_or(Ok(()), Err)
+    /// Hands on what has been worked out from this context, unless a folder that it asked for is not usable.
+    pub fn vouch_for<T>(&self, outcome: T) -> Result<T, FolderError> {
+        match self.places.failure.get() {
+            Some(failure) => Err(failure.clone()),
+            None => Ok(outcome),
+        }
     }
 
-    /// The same scene for the call in another state.
+    /// Makes the lazy look-ups now, so that a failure among them is known.
+    pub fn look_up_folders(&self) {
+        self.cwd();
+        self.project();
+        self.home();
+    }
+
+    /// The same context for the call in another state.
     pub fn with_call<'b>(&self, call: &'b Call) -> CallContext<'b>
     where
         'a: 'b,
     {
+        // Else a look-up could fail in the copy alone, where nobody would notice.
+        self.look_up_folders();
         CallContext { call, places: self.places.clone(), ..*self }
     }
 

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use crate::actions::{Actions, ExtractError, extract};
 use crate::compiler::Origin;
 use crate::compiler::ir::{Rule, Verdict};
-use crate::eval::{self, Candidates, Decision, Evaluator, History, LayerDecision, Returned, Shadowed};
-use crate::model::CallContext;
+use crate::eval::{self, Candidates, Damaged, Decision, History, LayerDecision, Returned, Shadowed};
 use crate::model::tools::Tool;
+use crate::model::{CallContext, FolderError};
 use crate::runtime::layers::{Layer, LayerKind, LoadError};
 use crate::sys::places;
 
@@ -24,6 +24,8 @@ pub(crate) enum LayerError {
 }
 
 /// With `shadow`, all layers but the machine's are only reported. `each` sees every layer's own decision.
+///
+/// Fails, even in shadow mode, if a folder that was looked up on the way is not usable.
 pub(super) fn decide(
     layers: &[Arc<Layer>],
     context: &CallContext<'_>,
@@ -31,7 +33,7 @@ pub(super) fn decide(
     history: &dyn History,
     shadow: bool,
     each: &mut dyn FnMut(&Layer, &Decision),
-) -> Decision {
+) -> Result<Decision, FolderError> {
     let mut whole = Decision::default();
     let mut edits = Vec::new();
     for (index, layer) in layers.iter().enumerate() {
@@ -58,7 +60,7 @@ pub(super) fn decide(
     if whole.verdict == Verdict::Allow {
         deliver(&mut whole, context, &edits);
     }
-    whole
+    context.vouch_for(whole)
 }
 
 /// The call's actions for each layer. They differ only where a layer declares the tool.
@@ -103,17 +105,15 @@ impl<'a> LayerActions<'a> {
         if context.call.outcome.is_some() && !policy.summary.has_after_rules {
             return Ok(LayerDecision { decision: Decision::default(), edits: Vec::new() });
         }
-        let judge =
-            |actions| Evaluator::new(policy, context, actions, history).map(|mut it| it.judge(Candidates::FromTree));
-        let mut layer_decision = judge(self.of(index).as_ref().map_err(ExtractError::clone)?);
-        if let (Some(layer_decision), Some((_, Ok(actions)))) =
-            (&mut layer_decision, self.shadow.iter().find(|it| it.0 == index))
-        {
-            layer_decision.decision.shadow = judge(actions).map(|it| it.decision.shadow).unwrap_or_default();
+        let judge = |actions| {
+            eval::judge(policy, context, actions, history, Candidates::FromTree)
+                .map_err(|Damaged| LayerError::Damaged { origin: layer.origin.clone(), cache: places::cache() })
+        };
+        let mut layer_decision = judge(self.of(index).as_ref().map_err(ExtractError::clone)?)?;
+        if let Some((_, Ok(actions))) = self.shadow.iter().find(|(own, _)| *own == index) {
+            layer_decision.decision.shadow = judge(actions)?.decision.shadow;
         }
-        layer_decision
-            .filter(|_| !policy.is_damaged())
-            .ok_or_else(|| LayerError::Damaged { origin: layer.origin.clone(), cache: places::cache() })
+        Ok(layer_decision)
     }
 }
 

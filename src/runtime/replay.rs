@@ -129,7 +129,8 @@ impl Replayer {
                 &Numbered(history, number),
                 false,
                 &mut |_, _| {},
-            ),
+            )
+            .unwrap_or_else(Decision::failure),
         };
 
         let session = xxh3_64(snapshot.session.as_deref().unwrap_or_default().as_bytes()) as usize % SESSION_MARKS;

@@ -11,7 +11,7 @@ use crate::actions::extract;
 use crate::compiler::ir::{self, Verdict};
 use crate::compiler::{self, Origin, Trust};
 use crate::eval::history::NoHistory;
-use crate::eval::{Candidates, Evaluator};
+use crate::eval::{self, Candidates};
 use crate::model::{Call, CallContext};
 use crate::runtime::engine::{ApprovalChannel, Engine, Options, TestEnvironment};
 use crate::runtime::layers::{LayerKind, Layers, Loaded};
@@ -171,7 +171,7 @@ fn call(rng: &mut Rng) -> Call {
 fn judge(policy: &Compiled, call: &Call, candidates: Candidates) -> Value {
     let context = CallContext::new(call, &TestEnvironment, 0).unwrap();
     let actions = extract(&context, &[]).unwrap();
-    json!(Evaluator::new(policy, &context, &actions, &NoHistory).unwrap().judge(candidates).decision)
+    json!(eval::judge(policy, &context, &actions, &NoHistory, candidates).unwrap().decision)
 }
 
 #[test]

@@ -45,7 +45,7 @@ impl History for Unreadable<'_> {
 }
 
 impl<'a> Evaluation<'a> {
-    /// `recorder` is the scene's machine.
+    /// `recorder` is the context's environment.
     pub fn new(
         options: &'a Options,
         layers: &'a [Arc<Layer>],
@@ -75,7 +75,7 @@ impl<'a> Evaluation<'a> {
             return decision;
         }
         // Later calls are judged by this one's record, so its folders must be sound.
-        let _ = (self.context.cwd(), self.context.project(), self.context.home());
+        self.context.look_up_folders();
         let mut transaction = store.begin(self.layers, self.context);
         let decision = match &mut transaction {
             Ok(transaction) => {
@@ -150,6 +150,22 @@ impl<'a> Evaluation<'a> {
 
     /// `history_failure` tells, once the rules have been asked, why history could not be read.
     fn decide(&mut self, history: &dyn History, history_failure: &dyn Fn() -> Option<HistoryError>) -> Decision {
+        match self.ask_rules(history, history_failure) {
+            Ok(mut decision) => {
+                if decision.verdict == Verdict::Approve {
+                    self.settle(&mut decision);
+                }
+                decision
+            }
+            Err(error) => Decision::failure(error),
+        }
+    }
+
+    fn ask_rules(
+        &mut self,
+        history: &dyn History,
+        history_failure: &dyn Fn() -> Option<HistoryError>,
+    ) -> Result<Decision, EngineError> {
         let Self { options, context, verdicts, .. } = self;
         verdicts.clear();
         let mut keep = |layer: &Layer, own: &Decision| {
@@ -160,27 +176,20 @@ impl<'a> Evaluation<'a> {
                 rule: own.rule.clone(),
             }));
         };
-        let mut decision =
-            combine::decide(self.layers, context, &self.layer_actions, history, options.shadow, &mut keep);
-        if let Err(cause) = context.check() {
-            return Decision::failure(cause);
-        }
+        let decision = combine::decide(self.layers, context, &self.layer_actions, history, options.shadow, &mut keep)?;
         match history_failure() {
             Some(cause) if self.needs_history() => {
                 self.verdicts.clear();
-                return Decision::failure(cause);
+                return Err(cause.into());
             }
             Some(cause) => self.options.sink.report(&cause),
             None => {}
         }
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             self.verdicts.clear();
-            return Decision::failure(EngineError::Deadline);
+            return Err(EngineError::Deadline);
         }
-        if decision.verdict == Verdict::Approve {
-            self.settle(&mut decision);
-        }
-        decision
+        Ok(decision)
     }
 
     fn approvals(&self) -> Approvals {
@@ -194,9 +203,13 @@ impl<'a> Evaluation<'a> {
     fn settle(&mut self, decision: &mut Decision) {
         match (self.approvals(), &self.granted) {
             (Approvals::Host, _) => {}
-            (Approvals::Off, _) => (decision.verdict, decision.approval) = (Verdict::Allow, Some(Approval::Off)),
+            (Approvals::Off, _) => {
+                decision.verdict = Verdict::Allow;
+                decision.approval = Some(Approval::Off);
+            }
             (Approvals::Grant, Some(_)) => {
-                (decision.verdict, decision.approval) = (Verdict::Allow, self.granted.clone())
+                decision.verdict = Verdict::Allow;
+                decision.approval = self.granted.clone();
             }
             (Approvals::Grant, None) => {
                 grants::settle(&self.options.state_folder(), self.context.call, self.context.now, decision);
@@ -211,7 +224,8 @@ impl<'a> Evaluation<'a> {
         }
         let call = Snapshot::of(self.context, self.recorder, self.layers);
         let mut record = Record::new(decision, self.context.now);
-        (record.host, record.session) = (call.host.clone(), call.session.clone());
+        record.host = call.host.clone();
+        record.session = call.session.clone();
         record.call = Some(call);
         record.result = self.context.call.outcome.as_ref().map(|outcome| ResultFacts {
             succeeded: outcome.succeeded(),

@@ -9,7 +9,7 @@ use super::evaluation::Unreadable;
 use super::{Engine, EngineError};
 use crate::actions::extract;
 use crate::compiler::ir::Rule;
-use crate::eval::{self, Candidates, Decision, Evaluator, Returned};
+use crate::eval::{self, Candidates, Damaged, Decision, Returned};
 use crate::model::{Call, CallContext, Outcome};
 use crate::runtime::combine::LayerError;
 use crate::runtime::history::HistoryError;
@@ -46,9 +46,9 @@ impl Engine {
                 let call = Call { outcome: Some(text.clone()), ..Call::clone(call) };
                 let context = CallContext::new(&call, &*self.environment, seed)?;
                 let actions = extract(&context, &policy.summary.tools).map_err(LayerError::Extract)?;
-                let judged =
-                    Evaluator::new(policy, &context, &actions, &history).map(|mut it| it.judge(Candidates::FromTree));
-                let edits = judged.filter(|_| !policy.is_damaged()).ok_or(EngineError::DamagedInRedaction)?.edits;
+                let edits = eval::judge(policy, &context, &actions, &history, Candidates::FromTree)
+                    .map_err(|Damaged| EngineError::DamagedInRedaction)?
+                    .edits;
                 // The rules as the policy holds them, which outlive this call.
                 let all = policy.summary.redactions.iter().filter_map(|&id| policy.rule(id));
                 for rule in all.filter(|&rule| edits.iter().any(|&edit| std::ptr::eq(edit, rule))) {
