@@ -1,4 +1,12 @@
 //! What calls add to `seen`, `count` and `sum`. A store keeps the earlier calls' part.
+//!
+//! A [`Total`] is an interval, since a call may have counted or not. What a run of calls does to one is an
+//! [`Aggregate`]: it adds to the total, or restarts it if a call meets the `since` condition. Aggregates are a
+//! monoid, with [`Aggregate::then`] and [`Aggregate::NOTHING`], so a store may combine them in any grouping.
+//!
+//! Under `count(program == "rm" since program == "backup")`, the call `rm a` is "add 1" and `backup` is
+//! "restart at 0". The run `rm a`, `backup`, `rm b` is thus "restart at 1", whatever came before. If the second
+//! call only may be a backup, the run is "add 2, or restart at 1", and a session of just these has 1 to 2.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -123,7 +131,7 @@ fn billionths(number: Number) -> i128 {
     exact.clamp(-HUGE, HUGE)
 }
 
-/// What a run of calls does to a total. Runs combine in any grouping, so a store can keep them in a tree.
+/// What a run of calls does to a total.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Aggregate {
     /// What it adds if none of its calls meets the `since` condition. `None` if one surely does.

@@ -1,4 +1,4 @@
-//! The two machines that calls are decided on: this one, and the empty one of `test` blocks.
+//! The two environments that calls are decided in: the operating system's, and the empty one of `test` blocks.
 
 use std::cell::{Cell, RefCell};
 use std::io::ErrorKind;
@@ -62,7 +62,7 @@ impl Environment for TestEnvironment {
     }
 }
 
-/// The machine that this process runs on.
+/// The operating system, as this process sees it.
 #[derive(Default)]
 pub(crate) struct OsEnvironment {
     /// Variables of the runtime's own, by which `std.guard` knows the places that flags have moved.

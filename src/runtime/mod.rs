@@ -1,4 +1,4 @@
-//! What outlives a process: history, the audit log and grants.
+//! The engine, and all that it reads and keeps: layers, history, the audit log and grants.
 
 pub(crate) mod audit;
 mod combine;

@@ -117,12 +117,12 @@ impl ActiveQuery {
         Delta { aggregate, on_success: Some(on_success).filter(|it| *it != aggregate) }
     }
 
-    /// The share of a call of which only a snapshot is left.
+    /// The delta of a call of which only a snapshot is left.
     pub fn past_delta(&self, snapshot: &Snapshot) -> Delta {
         let call = snapshot.call();
         let Ok(context) = CallContext::new(&call, snapshot, 0) else { return self.unknown_delta() };
         let tools = &self.loaded.policy.summary.tools;
-        let actions = snapshot.has_its_actions(tools).then(|| extract(&context, tools).ok()).flatten();
+        let actions = if snapshot.has_its_actions(tools) { extract(&context, tools).ok() } else { None };
         let has_actions = actions.is_some();
         let actions = actions.unwrap_or_else(|| Actions { list: vec![Action::default()], ..Actions::default() });
         self.delta(
@@ -156,5 +156,9 @@ fn digest(policy: &Compiled, id: CondId, known: &mut HashMap<CondId, u128>) -> u
 
 /// By way of JSON, which names fields and variants and so outlasts a change in their order.
 fn digest_of(value: &impl Serialize) -> u128 {
-    xxh3_128(&serde_json::to_vec(value).unwrap_or_default())
+    #[expect(
+        clippy::expect_used,
+        reason = "the IR has no map with keys that JSON lacks; else queries would share a total"
+    )]
+    xxh3_128(&serde_json::to_vec(value).expect("a query can be written as JSON"))
 }

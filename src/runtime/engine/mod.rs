@@ -1,4 +1,4 @@
-//! The one entry point: split a call, decide each layer, record, fail closed.
+//! The one entry point: extract a call's actions, decide each layer, record, fail closed.
 
 mod error;
 mod evaluation;
@@ -62,7 +62,7 @@ impl Engine {
         Self::with(Layers::new(options.policy.clone(), options.keeps_machine_layer), Box::new(environment), options)
     }
 
-    /// An engine for `test` blocks: on the [`TestEnvironment`] machine, with history in memory.
+    /// An engine for `test` blocks: in the [`TestEnvironment`], with history in memory.
     pub fn for_tests(policy: &ir::Policy) -> Self {
         let layers = Layers::fixed([(LayerKind::Chosen, Loaded::new(policy, &[]).map(Arc::new))]);
         Self::with(layers, Box::new(TestEnvironment), Options::default())

@@ -81,7 +81,7 @@ fn the_pinned_queries_use_every_variant() {
     let unused: Vec<_> = all.into_iter().flatten().filter(|name| !used.0.contains(name)).collect();
     // A query cannot hold a total, `chance` or `result`, `!=` is a negated `Equal`, and these
     // argument types give no actions.
-    let never_hashed = "Atom::Total Atom::Chance Compare::NotEqual Root::Result \
+    let never_hashed = "Atom::Total Atom::Chance Compare::NotEqual FieldName::Result \
         ArgType::String ArgType::Int ArgType::Number ArgType::Bool ArgType::Json ArgType::OneOf";
     assert_eq!(unused.join(" "), never_hashed, "add a query to tests/released/fleet-keys.txt");
     for (condition, compiles) in

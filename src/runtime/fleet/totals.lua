@@ -34,7 +34,8 @@ end
 local function plus(a, b) return amount(a[1] + b[1], a[2] + b[2]) end
 local function is_less(a, b) return a[1] < b[1] or a[1] == b[1] and a[2] < b[2] end
 
--- A total is {least, most} or false, and a stretch is {carried, restarted}, as in eval/history.rs.
+-- A total is {least, most} or false, and an aggregate is {carried, restarted}, as in eval/history.rs.
+-- Aggregates are a monoid, with `join` and `NOTHING`.
 local NOTHING = {{{0, 0}, {0, 0}}, false}
 
 local function add(a, b) return a and b and {plus(a[1], b[1]), plus(a[2], b[2])} end
@@ -48,21 +49,22 @@ local function join(earlier, later)
   return {add(earlier[1], later[1]), either(add(earlier[2], later[1]), later[2])}
 end
 
-local function parse_stretch(member)
-  local stretch = cjson.decode((member:gsub('%-?%d+', '"%0"'))).stretch
+-- Releases have stored it under the key `stretch`.
+local function parse_aggregate(member)
+  local aggregate = cjson.decode((member:gsub('%-?%d+', '"%0"'))).stretch
   local function total(ends) return type(ends) == 'table' and {parse_amount(ends.least), parse_amount(ends.most)} end
-  local parsed = {total(stretch.carried), total(stretch.restarted)}
+  local parsed = {total(aggregate.carried), total(aggregate.restarted)}
   return (parsed[1] or parsed[2]) and parsed
 end
 
 local parsed = {}
--- The call's field in the hash, and its stretch.
+-- The call's field in the hash, and its aggregate.
 local function parse(query, member)
   local before, name, after = member:match('^(.-)"call":%s*(%d+)(.*)$')
   local rest = name and before .. after
   if name and parsed[rest] == nil then
-    local is_read, stretch = pcall(parse_stretch, member)
-    parsed[rest] = is_read and stretch
+    local is_read, aggregate = pcall(parse_aggregate, member)
+    parsed[rest] = is_read and aggregate
   end
   if not (name and parsed[rest]) then error({damaged = query.set}) end
   return 'c' .. name, parsed[rest]
@@ -72,7 +74,7 @@ local function members(query, from, to)
   return redis.call('ZRANGE', query.set, from - query.base, to - query.base - 1)
 end
 
--- The stretch of the calls numbered from `from` to below `to`, call by call.
+-- The aggregate of the calls numbered from `from` to below `to`, call by call.
 local function fold_calls(query, from, to)
   local whole = NOTHING
   for number = from, to - 1 do
@@ -91,10 +93,10 @@ local function run_field(from, length) return 'r' .. text(from) .. ':' .. text(l
 local run
 local function store_run(query, from, length)
   local half = length / 2
-  local stretch = length == LEAST_RUN and fold_calls(query, from, from + length)
+  local aggregate = length == LEAST_RUN and fold_calls(query, from, from + length)
     or join(run(query, from, half), run(query, from + half, half))
-  redis.call('HSET', query.hash, run_field(from, length), cmsgpack.pack(stretch))
-  return stretch
+  redis.call('HSET', query.hash, run_field(from, length), cmsgpack.pack(aggregate))
+  return aggregate
 end
 
 run = function(query, from, length)
@@ -203,9 +205,9 @@ local function replace_own(query, member)
   if member == query.own then return end
   redis.call('ZADD', query.set, time, member)
   redis.call('ZREM', query.set, query.own)
-  local field, stretch = parse(query, member)
+  local field, aggregate = parse(query, member)
   redis.call('HSET', query.hash, field, member)
-  query.loaded[number] = stretch
+  query.loaded[number] = aggregate
   store_runs_around(query, number)
 end
 

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::events::{Deltas, Event, Kind, Log, Place};
 use super::keys::Keys;
 use super::retention;
-use super::storage::{Fault, Storage, seal, unseal};
+use super::storage::{Fault, Storage, decode_checked, encode_checked};
 use super::totals::{Change, Totals};
 use crate::runtime::queries::{ActiveQuery, Delta, Reading};
 
@@ -66,7 +66,7 @@ fn least_retention(is_announced: bool) -> Duration {
 }
 
 fn read_head(bytes: &[u8]) -> (Option<Head>, bool) {
-    let Ok(mut head) = unseal::<Head>(bytes) else { return (None, false) };
+    let Ok(mut head) = decode_checked::<Head>(bytes) else { return (None, false) };
     let is_announced = head.totals.remove(&ANNOUNCED_KEY).is_some_and(|mark| mark.end == head.end);
     (Some(head), is_announced)
 }
@@ -278,15 +278,15 @@ impl<'a> Ledger<'a> {
         }
         if self.head.end > 0 {
             let watermark: Watermark = self.head.end.to_le_bytes();
-            self.index.append(&seal(&watermark)?)?;
+            self.index.append(&encode_checked(&watermark)?)?;
         }
         self.head.index_bytes = self.index.len();
         if self.is_announced {
             self.head.totals.entry(ANNOUNCED_KEY).or_default().end = self.head.end;
         }
-        let sealed = seal(&self.head);
+        let head = encode_checked(&self.head);
         self.head.totals.remove(&ANNOUNCED_KEY);
-        Ok(self.head_storage.write(0, &sealed?)?)
+        Ok(self.head_storage.write(0, &head?)?)
     }
 }
 
@@ -294,7 +294,8 @@ impl<'a> Ledger<'a> {
 /// no single crash breaks both, but for one in the middle of the very first event.
 fn check_headless(log: &Log<'_>, index: &Storage<'_>, head: &Storage<'_>) -> Result<(), Fault> {
     let whole_end = log.whole_end()?;
-    let watermark = unseal::<Watermark>(&index.read(index.len().saturating_sub(WATERMARK_BYTES), WATERMARK_BYTES)?);
+    let watermark =
+        decode_checked::<Watermark>(&index.read(index.len().saturating_sub(WATERMARK_BYTES), WATERMARK_BYTES)?);
     let is_sound = if whole_end == log.first() {
         index.len() == 0 && head.len() == 0 && !log.ends_in_zeroes()?
     } else {

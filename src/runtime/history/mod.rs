@@ -187,11 +187,11 @@ pub(super) fn fuzz(bytes: &[u8]) {
     let layers = LAYERS.with(Vec::clone);
     let mut parts = bytes.splitn(3, |&byte| byte == 0xFF).map(<[u8]>::to_vec);
     let [log, index, head] = [(); 3].map(|()| parts.next().unwrap_or_default());
-    let sealed_head = storage::checksummed(&head);
+    let checksummed_head = storage::checksummed(&head);
     let call = crate::Call::terminal("a").id("1");
     let Ok(context) = CallContext::new(&call, &TestEnvironment, 0) else { return };
     let (queries, missed) = (ActiveQuery::all(&layers), RefCell::default());
-    for parts in [[events::framed(&log), index.clone(), sealed_head], [log, index, head]] {
+    for parts in [[events::framed(&log), index.clone(), checksummed_head], [log, index, head]] {
         let mut stored = memory::Stored::holding(parts);
         let terms = Terms { queries: queries.iter().collect(), now: 0 };
         let session = LazyCursor::new(Location::Memory(&mut stored), terms);

@@ -116,7 +116,7 @@ impl<'a> Storage<'a> {
 const INDEX_VERSION: u64 = 1;
 
 /// A value behind a checksum.
-pub(super) fn seal(value: &impl Serialize) -> Result<Vec<u8>, Fault> {
+pub(super) fn encode_checked(value: &impl Serialize) -> Result<Vec<u8>, Fault> {
     Ok(checksummed(&postcard::to_stdvec(value).map_err(io::Error::other)?))
 }
 
@@ -124,8 +124,8 @@ pub(super) fn checksummed(body: &[u8]) -> Vec<u8> {
     [xxh3_64_with_seed(body, INDEX_VERSION).to_le_bytes().as_slice(), body].concat()
 }
 
-/// Reads what [`seal`] made. More bytes may follow it.
-pub(super) fn unseal<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Fault> {
+/// Reads what [`encode_checked`] made. More bytes may follow it.
+pub(super) fn decode_checked<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Fault> {
     let (checksum, body) = bytes.split_first_chunk().ok_or(Fault::Index)?;
     let (value, rest) = postcard::take_from_bytes(body).map_err(|_| Fault::Index)?;
     let body = body.get(..body.len() - rest.len()).unwrap_or_default();

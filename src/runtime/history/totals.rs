@@ -1,9 +1,20 @@
-//! One query's total over any window, in logarithmic time.
+//! One query's total over any window, in logarithmic time: a monoid, in a forest of segment trees.
 //!
-//! The calls that matter to the query are the leaves of a row of perfect binary trees, one for each
-//! set bit of their number: 11 calls are trees of 8, 2 and 1. Each node holds what its calls do to
-//! the total. Nodes are only ever appended to the index, and a change copies the path to its leaf,
-//! so the roots in the head describe a whole state wherever a process is killed.
+//! What a run of calls does to a total is an [`Aggregate`], and two neighbouring runs combine into one. So
+//! the calls that matter to the query are the leaves of perfect binary trees, one for each set bit of their
+//! number, and each node holds the aggregate of the leaves below it. Seven payments are trees of 4, 2 and 1:
+//!
+//! ```text
+//!        15
+//!     7      8      13
+//!   5   2  1   7  4    9  3
+//! ```
+//!
+//! A window that starts with the third takes the nodes 8, 13 and 3, which give 24. An eighth payment joins
+//! all trees into one, as a carry does in binary addition.
+//!
+//! The trees are persistent: nodes are only ever appended to the index, and a change copies the path to its
+//! leaf. So the roots in the head describe a whole state wherever a process is killed.
 //!
 //! Leaves are in the order of the log, which is the true one even where clocks are wrong. So a window
 //! starts with the first call that is dated inside it, and holds all later ones whatever their dates.
@@ -13,7 +24,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::events::Place;
-use super::storage::{Fault, Storage, seal, unseal};
+use super::storage::{Fault, Storage, decode_checked, encode_checked};
 use crate::eval::history::{Aggregate, Total};
 use crate::runtime::queries::{CLOCK_SLACK, Delta, MAX_CLOCK_STEP, Reading};
 
@@ -134,7 +145,7 @@ impl Node {
             height: older.height.saturating_add(1),
             times: span(older.times, newer.times),
             places: [older.places[0], newer.places[1]],
-            below: Below::Pair { offset: index.append(&seal(&children)?)? },
+            below: Below::Pair { offset: index.append(&encode_checked(&children)?)? },
         })
     }
 
@@ -148,7 +159,7 @@ impl Node {
 
     fn children(&self, index: &Storage<'_>) -> Result<Option<[Self; 2]>, Fault> {
         let Below::Pair { offset } = self.below else { return Ok(None) };
-        let children @ [older, newer]: [Self; 2] = unseal(&index.read(offset, MAX_PAIR_BYTES)?)?;
+        let children @ [older, newer]: [Self; 2] = decode_checked(&index.read(offset, MAX_PAIR_BYTES)?)?;
         let are_its_own = older.height.max(newer.height) < self.height
             && [older.places[0], newer.places[1]] == self.places
             && older.aggregate.then(newer.aggregate) == self.aggregate;

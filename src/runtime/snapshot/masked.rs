@@ -1,6 +1,6 @@
 //! A call whose secrets are masked in history, and what a later rule can still tell of it.
 //!
-//! The mask is a plain word, so the call still splits into the same actions. Only a field that holds
+//! The mask is a plain word, so the call still has the same actions. Only a field that holds
 //! the mask is a maybe: after `curl -u bob:hunter2 a.com`, `program` and `domain` are exact and `cmd` is not.
 
 use serde_json::Value;

@@ -1,4 +1,4 @@
-//! A call as it is kept: enough to split and judge it again under a later policy.
+//! A call as it is kept: enough to extract its actions and judge it again under a later policy.
 //!
 //! What is too bulky to keep is named in `omitted`, so that a later rule that asks for it gets a
 //! maybe and never a no.
@@ -37,7 +37,7 @@ const MAX_NAME_BYTES: usize = 16 << 10;
 const MAX_DEPTH: usize = 100;
 /// What other tools, such as those of MCP servers, call a file's contents.
 const CONTENT_NAMES: &[&str] = &["content", "contents", "file_text", "edits"];
-/// In `omitted`: the call can no longer be split.
+/// In `omitted`: the call's actions can no longer be told.
 const ACTIONS: &str = "actions";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -83,7 +83,7 @@ fn strict<'de, D: Deserializer<'de>>(input: D) -> Result<Value, D::Error> {
 }
 
 impl Snapshot {
-    /// `recorder` is the scene's machine, and has seen the call decided.
+    /// `recorder` is the context's environment, and has seen the call decided.
     pub fn of(context: &CallContext<'_>, recorder: &RecordingEnvironment<'_>, layers: &[Arc<Layer>]) -> Self {
         let call = context.call;
         let summaries = || layers.iter().filter_map(|layer| Some(&layer.loaded.as_ref().ok()?.policy.summary));
@@ -111,7 +111,7 @@ impl Snapshot {
             cwd: cut.name(ACTIONS, context.cwd()),
             project: cut.name(ACTIONS, &context.project().name),
             home: cut.name(ACTIONS, &context.home().name),
-            user: knows_user.then(|| context.user()).flatten(),
+            user: if knows_user { context.user() } else { None },
             env: variables
                 .map(|name| (name.to_owned(), context.variable(name).map(|it| cut.name(&format!("env.{name}"), &it))))
                 .collect(),
@@ -121,7 +121,7 @@ impl Snapshot {
         }
     }
 
-    /// The call, to be decided with this snapshot as its machine.
+    /// The call, to be decided with this snapshot as its environment.
     pub fn call(&self) -> Call {
         Call {
             id: Some(self.id.clone()).filter(|id| !id.is_null()),

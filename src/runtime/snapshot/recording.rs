@@ -1,4 +1,4 @@
-//! Notes what the machine answers while a call is decided, since it may answer otherwise later.
+//! Notes what the environment answers while a call is decided, since it may answer otherwise later.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
