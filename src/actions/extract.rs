@@ -10,8 +10,9 @@ use crate::actions::bash::Limit;
 use crate::actions::{Actions, Start, language};
 use crate::model::glob::path_globs;
 use crate::model::portable::{self, Equivalent, EquivalentError};
+use crate::model::symbolic::{self, symbolic};
 use crate::model::tools::{self, Arg, ArgType, Language, Tool, Yield};
-use crate::model::{Access, Action, Call, CallContext, Frame, Path, Runs, Target, Url, patch, wild};
+use crate::model::{Access, Action, Call, CallContext, Frame, Path, Runs, SymbolicStr, Target, Url, patch};
 
 /// A call with this many actions or more is refused.
 const MAX_ACTIONS: usize = 100_000;
@@ -202,10 +203,10 @@ impl<'a> Extractor<'_, 'a> {
         let workdir = workdir.and_then(|folder| context.resolve(folder));
         let tmpdir = context.variable("TMPDIR").filter(|it| it.starts_with('/')).and_then(|it| context.resolve(&it));
         let start = Start {
-            cwd: workdir.as_ref().map_or(context.cwd(), Path::as_str),
+            cwd: workdir.as_ref().map_or(context.cwd(), |path| path.text().encoded()),
             home: &context.home().name,
             project: &context.project().name,
-            tmpdir: tmpdir.as_ref().map(Path::as_str),
+            tmpdir: tmpdir.as_ref().map(|path| path.text().encoded()),
         };
         let was_full = self.actions.list.len() >= MAX_ACTIONS;
         language::extract(language, text, start, &mut self.actions.list)?;
@@ -217,7 +218,7 @@ impl<'a> Extractor<'_, 'a> {
         if let Some(path) = crate::model::web::local_file(text) {
             return self.path(Access::Read, &path, false);
         }
-        let target = Target::Url(Url::new(&wild::literal(text)));
+        let target = Target::Url(Url::new(&SymbolicStr::literal(text)));
         // `web_fetch` has its first URL twice.
         if self.actions.list.first().is_none_or(|first| first.target != target) {
             self.add(target, false)?;
@@ -229,7 +230,7 @@ impl<'a> Extractor<'_, 'a> {
         if text.contains('\0') {
             return Err(ExtractError::NulInPath);
         }
-        self.context.readings(&wild::literal(text)).into_iter().try_for_each(|path| match path {
+        self.context.readings(&SymbolicStr::literal(text)).into_iter().try_for_each(|path| match path {
             Some(path) if path.is_stream() => Ok(()),
             path => self.add(Target::Path(access, path), recursive),
         })
@@ -257,9 +258,9 @@ impl<'a> Extractor<'_, 'a> {
     fn read_glob(&mut self, glob: &str) -> Result<(), ExtractError> {
         let Ok(globs) = path_globs(glob) else { return self.path(Access::Read, glob, true) };
         globs.iter().try_for_each(|glob| {
-            let glob = if glob.starts_with(wild::UNKNOWN) { format!("./{glob}") } else { glob.clone() };
+            let glob = if glob.starts_with(symbolic::UNKNOWN) { symbolic!["./", glob] } else { glob.clone() };
             let mut paths = self.context.readings(&glob).into_iter();
-            paths.try_for_each(|path| self.add(Target::Path(Access::Read, path), !wild::is_wild(&glob)))
+            paths.try_for_each(|path| self.add(Target::Path(Access::Read, path), glob.is_known()))
         })
     }
 
@@ -268,7 +269,7 @@ impl<'a> Extractor<'_, 'a> {
             "patch" if self.given("path").is_none() => {
                 return Err(ExtractError::PatchWithoutFile);
             }
-            "web_fetch" => Target::Url(Url::new(wild::UNKNOWN_TEXT)),
+            "web_fetch" => Target::Url(Url::new(symbolic::UNKNOWN_TEXT)),
             _ => Target::None,
         };
         self.add(target, false)
@@ -292,7 +293,7 @@ fn add_real_names(actions: &mut Vec<Action>, context: &CallContext<'_>) {
         // Deleting a link leaves its target alone.
         let follow_last = *access != Access::Delete;
         let real = (!action.frame.remote).then(|| context.environment.real_path(path.as_walked(), follow_last))??;
-        let real = Path::resolve(&real, None).filter(|real| real.as_str() != path.as_str() && !real.is_stream())?;
+        let real = Path::resolve(&real, None).filter(|real| real.text() != path.text() && !real.is_stream())?;
         Some(Action { target: Target::Path(*access, Some(real)), ..action.clone() })
     };
     let twins: Vec<_> = actions.iter().filter_map(real_name).collect();

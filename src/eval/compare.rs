@@ -1,4 +1,20 @@
-//! A value against a test.
+//! The semantics of the language's comparisons: what each operator means for each kind of value.
+//!
+//! A value may stand for many, as `*.log` and `$x` do, so a comparison has three answers, which [`Truth`] combines
+//! by Kleene's logic. It is a yes if the known parts settle it, and a maybe if the rest could tip it. The decision
+//! tree only picks the rules to ask, and the prover's lemmas mirror these functions: change them together.
+//!
+//! For the `url` of `curl "https://example.com/$page"`:
+//!
+//! | Test | Answer | Why |
+//! |---|---|---|
+//! | `like "https://example.com/*"` | yes | whatever `$page` is |
+//! | `== "https://example.com/admin"` | maybe | `$page` could be `admin` |
+//! | `== "https://example.org/"` | no | no `$page` makes it so |
+//! | `contains "admin"` | no | an unknown part could hold anything, so a search skips it |
+//!
+//! [`test`] first deals with values that are absent, missing or wholly unknown. [`known`] then goes by the kind
+//! of value to [`plain`], [`partly_known`], [`path`] or [`elements`]. [`fields`] turns its right side into a test.
 
 use serde_json::Value as Json;
 
@@ -7,7 +23,7 @@ use super::value::Value;
 use super::{Doubt, Truth};
 use crate::compiler::ir::{Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test, date};
 use crate::model::glob::{self, Reading};
-use crate::model::{Anchor, CallContext, Embedded, Url, wild};
+use crate::model::{Anchor, CallContext, Embedded, SymbolicStr, symbolic, web};
 
 const WRONG_TYPE: Truth = Truth::Maybe(Doubt::WrongType);
 
@@ -28,9 +44,9 @@ pub(super) fn test(value: &Value<'_>, test: &Test, negated: bool, context: &Call
 /// A path with an unknown part is a glob, and counts as known.
 fn has_unknown_part(value: &Value<'_>) -> bool {
     match value {
-        Value::Wild(text) => wild::has_unknown(text),
-        Value::Words(words) => words.iter().any(|word| wild::has_unknown(word)),
-        Value::Flags { flags, incomplete } => *incomplete || flags.iter().any(|flag| wild::has_unknown(&flag.name)),
+        Value::Symbolic(text) => text.has_unknown(),
+        Value::Words(words) => words.iter().any(|word| word.has_unknown()),
+        Value::Flags { flags, incomplete } => *incomplete || flags.iter().any(|flag| flag.name.has_unknown()),
         _ => false,
     }
 }
@@ -42,7 +58,7 @@ fn known(value: &Value<'_>, test: &Test, context: &CallContext<'_>) -> Truth {
         (_, Test::Only(wanted)) => elements(value, wanted, true, context),
         (Value::Path { text, recursive }, _) => path(text, *recursive, test, context),
         (Value::Text(text), _) => plain(text, test, context),
-        (Value::Wild(text), _) => partly_known(text, test, context),
+        (Value::Symbolic(text), _) => partly_known(text, test, context),
         (Value::Json(json), Test::Matches(_) | Test::Contains(_)) if !json.is_number() => nested(json, test, context),
         (_, Test::OneOf(literals)) => one_of(literals, |literal| order(value, literal).map(|order| order.is_eq())),
         (_, Test::Order(compare, literal)) => order(value, literal).map_or(WRONG_TYPE, |it| compare.accepts(it).into()),
@@ -112,8 +128,7 @@ fn matches(regex: &Regex, text: &str) -> Truth {
 
 fn plain(text: &str, test: &Test, context: &CallContext<'_>) -> Truth {
     let any = |items: &[String], fits: &dyn Fn(&str) -> bool| items.iter().any(|item| fits(item)).into();
-    let as_path =
-        || context.resolve(text).map_or(Truth::No, |it| known(&Value::path(it.as_str(), false), test, context));
+    let as_path = || context.resolve(text).map_or(Truth::No, |it| known(&Value::path(it.text(), false), test, context));
     match test {
         Test::OneOf(literals) | Test::Under(literals) if matches!(literals.first(), Some(Literal::Path(_))) => {
             as_path()
@@ -127,11 +142,11 @@ fn plain(text: &str, test: &Test, context: &CallContext<'_>) -> Truth {
             order(&Value::Text(text.into()), literal).map_or(WRONG_TYPE, |order| compare.accepts(order).into())
         }
         Test::Matches(regex) => matches(regex, text),
-        Test::Like(globs) => any(globs, &|glob| glob::fits(glob, Reading::Text, text)),
+        Test::Like(globs) => globs.iter().any(|glob| glob::fits(glob, Reading::Text, text)).into(),
         Test::Contains(items) => any(items, &|item| text.contains(item)),
         Test::StartsWith(items) => any(items, &|item| text.starts_with(item)),
         Test::EndsWith(items) => any(items, &|item| text.ends_with(item)),
-        Test::Under(domains) => Url::new(text).domain.map_or(Truth::Maybe(Doubt::Unknown), |domain| {
+        Test::Under(domains) => web::domain_of(text).map_or(Truth::Maybe(Doubt::Unknown), |domain| {
             let is_parent =
                 |parent: &str| domain.strip_suffix(parent).is_some_and(|sub| sub.is_empty() || sub.ends_with('.'));
             domains.iter().any(|parent| matches!(parent, Literal::String(parent) if is_parent(parent))).into()
@@ -142,13 +157,13 @@ fn plain(text: &str, test: &Test, context: &CallContext<'_>) -> Truth {
 
 /// What the known parts settle is a yes. Equality and globs are a maybe if the rest could fit;
 /// a search is not, since an unknown part could hold anything.
-fn partly_known(text: &str, test: &Test, context: &CallContext<'_>) -> Truth {
-    let shown = wild::shown(text);
-    let may_fit = |glob: &str| Truth::maybe_if(glob::overlaps(glob, Reading::Text, text), Doubt::Glob);
+fn partly_known(text: &SymbolicStr, test: &Test, context: &CallContext<'_>) -> Truth {
+    let shown = text.shown();
+    let may_fit = |glob: &SymbolicStr| Truth::maybe_if(glob::overlaps(glob, Reading::Text, text), Doubt::Glob);
     let as_written = || plain(&shown, test, context);
     let by_glob = match test {
         Test::OneOf(literals) => Truth::any(literals.iter().map(|literal| match literal {
-            Literal::String(other) => may_fit(other),
+            Literal::String(other) => may_fit(&SymbolicStr::literal(other)),
             _ => Truth::No,
         })),
         Test::Like(globs) => Truth::any(
@@ -156,16 +171,18 @@ fn partly_known(text: &str, test: &Test, context: &CallContext<'_>) -> Truth {
         ),
         _ => Truth::No,
     };
-    if !wild::has_unknown(text) {
+    if !text.has_unknown() {
         return Truth::any([as_written(), by_glob]);
     }
+    // A search runs over the encoding, where a wildcard keeps the known parts apart.
+    let text = text.encoded();
     let by_known_parts = match test {
         Test::Contains(_) | Test::StartsWith(_) | Test::EndsWith(_) => plain(text, test, context),
         Test::Matches(regex) if regex.may_match(text) => {
             let is_settled = |found: regex::Match<'_>| {
-                let before = text.get(..found.start()).is_some_and(|before| before.ends_with(wild::UNKNOWN));
-                let after = text.get(found.end()..).is_some_and(|after| after.starts_with(wild::UNKNOWN));
-                !before && !after && !wild::has_unknown(found.as_str())
+                let before = text.get(..found.start()).is_some_and(|before| before.ends_with(symbolic::UNKNOWN));
+                let after = text.get(found.end()..).is_some_and(|after| after.starts_with(symbolic::UNKNOWN));
+                !before && !after && !found.as_str().contains(symbolic::UNKNOWN)
             };
             regex.compiled().is_some_and(|regex| regex.find_iter(text).any(is_settled)).into()
         }
@@ -174,7 +191,7 @@ fn partly_known(text: &str, test: &Test, context: &CallContext<'_>) -> Truth {
     Truth::any([by_known_parts, by_glob, as_written().doubted(Doubt::Glob)])
 }
 
-fn path(text: &str, recursive: bool, test: &Test, context: &CallContext<'_>) -> Truth {
+fn path(text: &SymbolicStr, recursive: bool, test: &Test, context: &CallContext<'_>) -> Truth {
     let subject = Subject::new(text, recursive);
     let any = |fit: Fit, literals: &[Literal]| {
         Truth::any(literals.iter().map(|literal| match literal {
@@ -186,8 +203,11 @@ fn path(text: &str, recursive: bool, test: &Test, context: &CallContext<'_>) -> 
         Test::OneOf(literals) => any(Fit::Equal, literals),
         Test::Under(literals) => any(Fit::Under, literals),
         Test::PathLike(globs) => Truth::any(globs.iter().map(|glob| subject.fits(Fit::Like, glob, context))),
-        _ if wild::is_wild(text) => partly_known(text, test, context),
-        _ => plain(if text.is_empty() { "/" } else { text }, test, context),
+        _ => match text.known() {
+            Some("") => plain("/", test, context),
+            Some(text) => plain(text, test, context),
+            None => partly_known(text, test, context),
+        },
     }
 }
 
@@ -225,9 +245,9 @@ fn elements(list: &Value<'_>, wanted: &[Element], every: bool, context: &CallCon
     };
     let combine = |each: &mut dyn Iterator<Item = Truth>| if every { Truth::all(each) } else { Truth::any(each) };
     match list {
-        Value::Words(words) => combine(&mut words.iter().map(|word| fits(Value::marked(word)))),
+        Value::Words(words) => combine(&mut words.iter().map(|word| fits(Value::symbolic(word)))),
         Value::Flags { flags, incomplete } => {
-            let each = flags.iter().map(|flag| Truth::any(flag.names().map(|name| fits(Value::marked(name)))));
+            let each = flags.iter().map(|flag| Truth::any(flag.names().map(|name| fits(Value::symbolic(name)))));
             combine(&mut each.chain(incomplete.then_some(unknown)))
         }
         Value::Json(json) if let Json::Array(items) = &**json => {
@@ -252,9 +272,9 @@ pub(super) fn fields(
         _ => None,
     };
     let members = || match right {
-        Value::Words(words) => words.iter().map(|word| literal(&Value::marked(word))).collect(),
+        Value::Words(words) => words.iter().map(|word| literal(&Value::symbolic(word))).collect(),
         Value::Flags { flags, .. } => {
-            flags.iter().flat_map(|flag| flag.names()).map(|name| literal(&Value::marked(name))).collect()
+            flags.iter().flat_map(|flag| flag.names()).map(|name| literal(&Value::symbolic(name))).collect()
         }
         Value::Json(json) => json.as_array()?.iter().map(|item| literal(&Value::json(item))).collect(),
         _ => None,
@@ -287,15 +307,17 @@ pub(super) enum Sides {
 }
 
 fn as_literal(value: &Value<'_>, sides: Sides, context: &CallContext<'_>) -> Option<Literal> {
-    let absolute = |path: &str| {
+    let absolute = |path: &SymbolicStr| {
         let rest = path.trim_end_matches('/').to_owned();
-        (!wild::is_wild(path)).then_some(Literal::Path(PathSpec { anchor: Anchor::Root, up: 0, rest }))
+        path.is_known().then_some(Literal::Path(PathSpec { anchor: Anchor::Root, up: 0, rest }))
     };
     match (value, sides) {
-        (Value::Path { text, .. }, _) if *text == context.project().name => Some(Literal::Path(PathSpec::PROJECT)),
+        (Value::Path { text, .. }, _) if *text == context.project().symbolic() => {
+            Some(Literal::Path(PathSpec::PROJECT))
+        }
         (Value::Path { text, .. }, _) => absolute(text),
-        (Value::Text(text), Sides::Paths) => absolute(context.resolve(text)?.as_str()),
-        (Value::Text(text), Sides::Domains) => Url::new(text).domain.map(Literal::String),
+        (Value::Text(text), Sides::Paths) => absolute(context.resolve(text)?.text()),
+        (Value::Text(text), Sides::Domains) => web::domain_of(text).map(Literal::String),
         (Value::Text(text), Sides::Other) => Some(Literal::String(text.to_string())),
         (Value::Date(days), _) => Some(Literal::Date(*days)),
         (Value::Bool(value), _) => Some(Literal::Bool(*value)),

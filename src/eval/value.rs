@@ -5,7 +5,10 @@ use std::borrow::Cow;
 use serde_json::Value as Json;
 
 use crate::compiler::ir::date;
-use crate::model::{Action, Branch, CallContext, Command, Embedded, Field, FieldName, Flag, Key, Target, wild};
+use crate::model::{
+    Action, Branch, CallContext, Command, Embedded, Field, FieldName, Flag, Key, SymbolicStr, SymbolicText, Target,
+    symbolic,
+};
 use crate::text::shortened;
 
 #[derive(Debug, Clone)]
@@ -20,17 +23,17 @@ pub(crate) enum Value<'a> {
     /// Plain text.
     Text(Cow<'a, str>),
     /// Text with a glob or an unknown part.
-    Wild(&'a str),
-    /// Marked text; the root folder is empty.
+    Symbolic(&'a SymbolicStr),
+    /// The root folder is empty.
     Path {
-        text: &'a str,
+        text: &'a SymbolicStr,
         recursive: bool,
     },
     Date(i32),
     Bool(bool),
     /// Never a string, a bool or null.
     Json(Cow<'a, Json>),
-    Words(&'a [String]),
+    Words(&'a [SymbolicText]),
     Flags {
         flags: &'a [Flag],
         incomplete: bool,
@@ -43,12 +46,12 @@ impl<'a> Value<'a> {
         let given = |text: &'a Option<String>| text.as_deref().map_or(Self::Missing, |text| Self::Text(text.into()));
         let of_command =
             |get: &dyn Fn(&'a Command) -> Option<Self>| action.command.as_deref().and_then(get).unwrap_or(Self::Absent);
-        let of_shell = |words: &'a [String]| {
+        let of_shell = |words: &'a [SymbolicText]| {
             if words.is_empty() && action.command.is_none() { Self::Absent } else { Self::Words(words) }
         };
         let target = || match &action.target {
             Target::Path(access, path) if field.root.info().presence.accesses().contains(access) => {
-                path.as_ref().map_or(Self::Unknown, |path| Self::path(path.as_str(), action.recursive))
+                path.as_ref().map_or(Self::Unknown, |path| Self::path(path.text(), action.recursive))
             }
             _ => Self::Absent,
         };
@@ -62,27 +65,31 @@ impl<'a> Value<'a> {
                 call.outcome.as_ref().map_or(Self::Missing, |it| Self::in_result(&it.result, &field.keys))
             }
             (FieldName::Env, _) => context.variable(field.key()).map_or(Self::Missing, Self::Text),
-            (FieldName::Project, _) => Self::path(&context.project().name, false),
+            (FieldName::Project, _) => Self::path(context.project().symbolic(), false),
             (FieldName::Session, _) => given(&call.session),
             (FieldName::Agent, _) => given(&call.agent),
             (FieldName::User, _) => context.user().map_or(Self::Unknown, |user| Self::Text(user.into())),
             (FieldName::Date, _) => Self::Date(date::of(context.now)),
             (FieldName::Cmd, _) => of_command(&|command| Some(Self::Text(command.cmd.as_str().into()))),
-            (FieldName::Program, _) => of_command(&|command| Some(Self::marked(&command.program))),
-            (FieldName::Subcommand, _) => of_command(&|command| command.subcommand.as_deref().map(Self::marked)),
+            (FieldName::Program, _) => of_command(&|command| Some(Self::symbolic(&command.program))),
+            (FieldName::Subcommand, _) => of_command(&|command| command.subcommand.as_deref().map(Self::symbolic)),
             (FieldName::Flags, _) => of_command(&|command| {
                 Some(Self::Flags { flags: &command.flags, incomplete: command.has_unknown_flags })
             }),
             (FieldName::Operands, _) => of_command(&|command| Some(Self::Words(&command.operands))),
             (FieldName::Flag, _) => of_command(&|command| {
-                let flag = command.flags.iter().rfind(|flag| flag.names().any(|name| name == field.key()))?;
-                Some(Self::marked(flag.value.as_deref().unwrap_or_default()))
+                let flag = command.flags.iter().rfind(|flag| flag.is(field.key()))?;
+                Some(Self::symbolic(flag.value.as_deref().unwrap_or_default()))
             }),
             (FieldName::Vars, _) => of_command(&|command| {
-                command.vars.iter().rfind(|(name, _)| name == field.key()).map(|(_, value)| Self::marked(value))
+                command
+                    .vars
+                    .iter()
+                    .rfind(|(name, _)| name.known() == Some(field.key()))
+                    .map(|(_, value)| Self::symbolic(value))
             }),
             (FieldName::Exports, _) => of_command(&|command| Some(Self::Words(&command.exports))),
-            (FieldName::Stdin, _) => of_command(&|command| command.stdin.as_deref().map(Self::marked)),
+            (FieldName::Stdin, _) => of_command(&|command| command.stdin.as_deref().map(Self::symbolic)),
             (FieldName::Via, _) => of_shell(&frame.via),
             (FieldName::FedBy, _) => of_shell(&frame.fed_by),
             (FieldName::Cwd, _) => context.folder_of(frame).map_or(Self::Unknown, |cwd| Self::path(cwd, false)),
@@ -97,8 +104,10 @@ impl<'a> Value<'a> {
                 },
             },
             (FieldName::Reads | FieldName::Writes | FieldName::Deletes | FieldName::Path, _) => target(),
-            (FieldName::Url, Target::Url(url)) => Self::marked(&url.text),
-            (FieldName::Domain, Target::Url(url)) => url.domain.as_deref().map_or(Self::Unknown, Self::marked),
+            (FieldName::Url, Target::Url(url)) => Self::symbolic(&url.text),
+            (FieldName::Domain, Target::Url(url)) => {
+                url.domain.as_deref().map_or(Self::Unknown, |it| Self::Text(it.into()))
+            }
             (FieldName::Url | FieldName::Domain, _) => Self::Absent,
             (FieldName::Recursive, _) => Self::Bool(action.recursive),
             (FieldName::Opaque, _) => Self::Bool(action.opaque.is_some()),
@@ -107,18 +116,18 @@ impl<'a> Value<'a> {
         }
     }
 
-    pub fn marked(text: &'a str) -> Self {
-        if !wild::is_wild(text) {
+    pub fn symbolic(text: &'a SymbolicStr) -> Self {
+        if let Some(text) = text.known() {
             Self::Text(text.into())
-        } else if text.chars().all(|c| c == wild::UNKNOWN) {
+        } else if text.chars().all(|c| c == symbolic::UNKNOWN) {
             Self::Unknown
         } else {
-            Self::Wild(text)
+            Self::Symbolic(text)
         }
     }
 
-    pub fn path(text: &'a str, recursive: bool) -> Self {
-        Self::Path { text: if text == "/" { "" } else { text }, recursive }
+    pub fn path(text: &'a SymbolicStr, recursive: bool) -> Self {
+        Self::Path { text: if text == "/" { SymbolicStr::constant("") } else { text }, recursive }
     }
 
     pub fn json(json: &'a Json) -> Self {
@@ -163,15 +172,15 @@ impl<'a> Value<'a> {
         let text: Cow<'_, str> = match self {
             Self::Absent | Self::Missing => "(none)".into(),
             Self::Unknown | Self::IllTyped => "(unknown)".into(),
-            Self::Path { text: "", .. } => "/".into(),
+            Self::Path { text, .. } if text.is_empty() => "/".into(),
             Self::Text(text) => Cow::Borrowed(text),
-            Self::Wild(text) | Self::Path { text, .. } => wild::shown(text),
+            Self::Symbolic(text) | Self::Path { text, .. } => text.shown(),
             Self::Date(days) => date::show(*days).into(),
             Self::Bool(value) => value.to_string().into(),
             Self::Json(json) => json.to_string().into(),
-            Self::Words(words) => wild::shown(&words.join(" ")).into_owned().into(),
+            Self::Words(words) => words.iter().map(|word| word.shown()).collect::<Vec<_>>().join(" ").into(),
             Self::Flags { flags, .. } => {
-                wild::shown(&flags.iter().map(|flag| &*flag.name).collect::<Vec<_>>().join(" ")).into_owned().into()
+                flags.iter().map(|flag| flag.name.shown()).collect::<Vec<_>>().join(" ").into()
             }
         };
         shortened(&text, 300).into_owned()

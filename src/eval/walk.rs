@@ -6,8 +6,7 @@ use super::{Evaluator, compare};
 use crate::compiler::ir::{Phase, literals};
 use crate::compiler::tree::{Edges, GRAM_BYTES, NodeId, Probe, ProbeKind, RuleId, Switch, Tree, key};
 use crate::model::field::Indexed;
-use crate::model::path::is_under;
-use crate::model::{Action, Anchor, CallContext, FieldName, wild};
+use crate::model::{Action, Anchor, CallContext, FieldName, SymbolicStr};
 
 /// Up to this many actions, probing again is cheaper than remembering.
 const FEW_ACTIONS: usize = 16;
@@ -90,7 +89,6 @@ fn probe(
     context: &CallContext<'_>,
     out: &mut Vec<NodeId>,
 ) {
-    let is_plain = |word: &str| !wild::is_wild(word);
     let mut find = |key: u64| out.extend(edges.find(key));
     match (kind, value) {
         (_, Value::Absent | Value::Missing) | (ProbeKind::Presence, Value::Bool(false)) => {}
@@ -98,11 +96,11 @@ fn probe(
         (_, Value::Unknown) => {}
         (ProbeKind::String, Value::Text(text)) => find(key::text(text)),
         (ProbeKind::Number, Value::Json(json)) if let Some(number) = compare::number(json) => find(key::number(number)),
-        (ProbeKind::Members, Value::Words(words)) if words.iter().all(|word| is_plain(word)) => {
-            words.iter().for_each(|word| find(key::text(word)));
+        (ProbeKind::Members, Value::Words(words)) if words.iter().all(|word| word.is_known()) => {
+            words.iter().map(|word| word.encoded()).for_each(|word| find(key::text(word)));
         }
-        (ProbeKind::Members, Value::Flags { flags, .. }) if flags.iter().all(|flag| is_plain(&flag.name)) => {
-            flags.iter().flat_map(|flag| flag.names()).for_each(|name| find(key::text(name)));
+        (ProbeKind::Members, Value::Flags { flags, .. }) if flags.iter().all(|flag| flag.name.is_known()) => {
+            flags.iter().flat_map(|flag| flag.names()).map(SymbolicStr::encoded).for_each(|name| find(key::text(name)));
         }
         (ProbeKind::Segments, Value::Path { text, recursive }) => segments(text, *recursive, context, find),
         (ProbeKind::Labels, Value::Text(domain)) if domain.len() <= 256 => {
@@ -118,13 +116,13 @@ fn probe(
 }
 
 /// Finds the policy's paths at or above this one, and those within it if it is recursive or a glob.
-fn segments(path: &str, recursive: bool, context: &CallContext<'_>, mut find: impl FnMut(u64)) {
-    let folder = wild::literal_folder(path);
+fn segments(path: &SymbolicStr, recursive: bool, context: &CallContext<'_>, mut find: impl FnMut(u64)) {
+    let folder = path.literal_folder();
     let reaches_within = recursive || folder.len() < path.len();
     for anchor in [Anchor::Root, Anchor::Home, Anchor::Project] {
         for base in context.bases(anchor) {
-            let holds_base = || (reaches_within && is_under(base, folder)).then_some("");
-            let Some(below) = holds_base().or_else(|| folder.strip_prefix(base)) else { continue };
+            let holds_base = || (reaches_within && base.is_under(folder)).then_some("");
+            let Some(below) = holds_base().or_else(|| folder.strip_prefix(base)?.known()) else { continue };
             // No policy's path is as deep.
             key::folders(anchor, below).take(crate::model::glob::MAX_PATH_BYTES).for_each(&mut find);
             if reaches_within {

@@ -9,7 +9,7 @@ use super::{Doubt, Evaluator, Truth};
 use crate::compiler::ir::{Atom, Cond, CondId, Lookup, Rule, Verdict, show};
 use crate::compiler::tree::RuleId;
 use crate::model::field::Shown;
-use crate::model::{Access, Action, Call, Scope, Target, Type, wild};
+use crate::model::{Access, Action, Call, Scope, Target, Type};
 use crate::text::shortened;
 
 /// Which rules a trace tells about.
@@ -52,14 +52,14 @@ pub(crate) fn action(action: &Action, call: &Call) -> String {
     };
     match &action.target {
         Target::None => {}
-        Target::Url(url) => text += &format!(" contacts {}", shortened(&wild::shown(&url.text), 200)),
+        Target::Url(url) => text += &format!(" contacts {}", shortened(&url.text.shown(), 200)),
         Target::Path(access, path) => {
             let verb = match access {
                 Access::Read => "reads",
                 Access::Write => "writes",
                 Access::Delete => "deletes",
             };
-            let path = path.as_ref().map_or("an unknown path".into(), |path| wild::shown(path.as_str()));
+            let path = path.as_ref().map_or("an unknown path".into(), |path| path.text().shown());
             text += &format!(" {verb} {}{}", shortened(&path, 300), if action.recursive { " recursively" } else { "" });
         }
     }

@@ -1,8 +1,8 @@
-//! One thing that a call would do. Strings here are marked text (see [`wild`](super::wild)).
+//! One thing that a call would do.
 
 use std::rc::Rc;
 
-use super::{Path, Url};
+use super::{Path, SharedText, SymbolicStr, SymbolicText, Url};
 
 /// A command that runs, with at most one target.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -53,35 +53,41 @@ pub(crate) struct Command {
     /// The words, unquoted and joined by spaces. Plain text: an unknown part stands as typed.
     pub cmd: String,
     /// The base name.
-    pub program: String,
+    pub program: SymbolicText,
     /// The name may belong to another file than the usual one: `./ls`, `PATH=. ls`.
     pub may_be_other_file: bool,
-    pub subcommand: Option<String>,
+    pub subcommand: Option<SymbolicText>,
     pub flags: Vec<Flag>,
     /// Some word may turn out to be a further flag.
     pub has_unknown_flags: bool,
-    pub operands: Vec<String>,
+    pub operands: Vec<SymbolicText>,
     /// The variables that the command text sets for this command. The last of a name counts.
-    pub vars: Vec<(String, String)>,
+    pub vars: Vec<(SymbolicText, SymbolicText)>,
     /// The names in `vars`.
-    pub exports: Vec<String>,
+    pub exports: Vec<SymbolicText>,
     /// `None` if nothing is fed to it.
-    pub stdin: Option<Rc<str>>,
+    pub stdin: Option<SharedText>,
 }
 
 /// One flag of a command.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Flag {
     /// With its dashes and without its value: `-r`, `--force`.
-    pub name: String,
+    pub name: SymbolicText,
     /// Every spelling of this flag that the program accepts, joined by `|`; empty if unknown.
     pub spellings: &'static str,
-    pub value: Option<String>,
+    pub value: Option<SymbolicText>,
 }
 
 impl Flag {
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.name.as_str()).chain(self.spellings.split_terminator('|'))
+    /// Whether this is one of its spellings.
+    pub fn is(&self, name: &str) -> bool {
+        (self.name.encoded() == name && self.name.is_known())
+            || self.spellings.split_terminator('|').any(|spelling| spelling == name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &SymbolicStr> {
+        std::iter::once(&*self.name).chain(self.spellings.split_terminator('|').map(|it| SymbolicStr::constant(it)))
     }
 }
 
@@ -89,13 +95,13 @@ impl Flag {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Frame {
     /// Absolute and normalised. `None` if unknown.
-    pub cwd: Option<Rc<str>>,
+    pub cwd: Option<SharedText>,
     /// No shell is involved, so the folder is the call's, and `cwd` is left out.
     pub is_the_calls_own: bool,
     /// The wrappers around it, outermost first.
-    pub via: Vec<String>,
+    pub via: Vec<SymbolicText>,
     /// The programs whose output reaches it.
-    pub fed_by: Vec<String>,
+    pub fed_by: Vec<SymbolicText>,
     /// It runs on another machine or in a container, so this machine's disk says nothing of it.
     pub remote: bool,
 }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::model::path::{split_tilde, tilde_folders};
-use crate::model::{Anchor, Call, Frame, Path, wild};
+use crate::model::symbolic::{self, symbolic};
+use crate::model::{Anchor, Call, Frame, Path, SymbolicStr, SymbolicText};
 
 /// What only the system can tell. Each is asked only if it is needed.
 pub(crate) trait Environment {
@@ -19,16 +20,16 @@ pub(crate) trait Environment {
         None
     }
     fn user(&self) -> Option<String>;
-    fn branch(&self, folder: &str) -> Branch;
+    fn branch(&self, folder: &SymbolicStr) -> Branch;
     fn now(&self) -> Timestamp;
     fn working_folder(&self) -> Option<String>;
     fn home(&self) -> String;
     /// The nearest folder at or above this one that is a git checkout.
     fn git_root(&self, folder: &str) -> Option<String>;
     /// The path with its symlinks followed, if it passes through any.
-    fn real_path(&self, path: &str, follow_last: bool) -> Option<String>;
+    fn real_path(&self, path: &SymbolicStr, follow_last: bool) -> Option<SymbolicText>;
     /// As `real_path`, for a folder that is asked about on every call.
-    fn real_folder(&self, folder: &str) -> Option<Arc<str>>;
+    fn real_folder(&self, folder: &str) -> Option<Arc<SymbolicText>>;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,7 +53,18 @@ pub(crate) enum FolderError {
 #[derive(Debug, Clone)]
 pub(crate) struct Folder {
     pub name: String,
-    real_name: OnceCell<Option<Arc<str>>>,
+    real_name: OnceCell<Option<Arc<SymbolicText>>>,
+}
+
+impl Folder {
+    pub fn symbolic(&self) -> &SymbolicStr {
+        checked(&self.name)
+    }
+}
+
+/// A call that names a folder with a reserved character is refused, so its folders need no escaping.
+fn checked(folder: &str) -> &SymbolicStr {
+    SymbolicStr::from_encoded(folder)
 }
 
 impl From<String> for Folder {
@@ -143,6 +155,10 @@ impl<'a> CallContext<'a> {
         })
     }
 
+    pub fn symbolic_cwd(&self) -> &SymbolicStr {
+        checked(self.cwd())
+    }
+
     pub fn project(&self) -> &Folder {
         self.places.project.get_or_init(|| {
             Folder::from(match &self.call.project {
@@ -160,14 +176,15 @@ impl<'a> CallContext<'a> {
     }
 
     /// Where an action runs, if that is known.
-    pub fn folder_of(&'a self, frame: &'a Frame) -> Option<&'a str> {
-        if frame.is_the_calls_own { Some(self.cwd()) } else { frame.cwd.as_deref() }
+    pub fn folder_of(&'a self, frame: &'a Frame) -> Option<&'a SymbolicStr> {
+        if frame.is_the_calls_own { Some(self.symbolic_cwd()) } else { frame.cwd.as_deref() }
     }
 
     fn folder(&self, what: &'static str, text: &str, base: Option<&str>) -> String {
-        let is_plain = !text.contains('\0') && !wild::is_wild(text) && (text.starts_with('/') || base.is_some());
-        match Path::resolve(text, base).filter(|_| is_plain) {
-            Some(path) => path.into_string(),
+        let is_plain =
+            !text.contains('\0') && !symbolic::has_reserved(text) && (text.starts_with('/') || base.is_some());
+        match Path::resolve(checked(text), base.map(checked)).filter(|_| is_plain) {
+            Some(path) => path.into_text().into_encoded(),
             None => self.stand_in(FolderError::Unusable { what, text: text.to_owned() }),
         }
     }
@@ -188,23 +205,23 @@ impl<'a> CallContext<'a> {
     /// A path as a file tool reads it: a tilde as in the shell, and the rest from `cwd`. Of several
     /// readings it is the widest, which takes in the others.
     pub fn resolve(&self, text: &str) -> Option<Path> {
-        self.readings(&wild::literal(text)).pop().flatten()
+        self.readings(&SymbolicStr::literal(text)).pop().flatten()
     }
 
-    /// Each path that marked text may stand for; `None` for one of which nothing is known.
-    pub fn readings(&self, text: &str) -> Vec<Option<Path>> {
+    /// Each path that symbolic text may stand for; `None` for one of which nothing is known.
+    pub fn readings(&self, text: &SymbolicStr) -> Vec<Option<Path>> {
         let (folders, below) = match split_tilde(text) {
-            Some((name, below)) => (tilde_folders(name, &self.home().name, self.cwd()), below),
+            Some((name, below)) => (tilde_folders(name, self.home().symbolic(), self.symbolic_cwd()), below),
             None => Default::default(),
         };
         if folders.is_empty() {
-            return vec![Path::resolve(text, Some(self.cwd()))];
+            return vec![Path::resolve(text, Some(self.symbolic_cwd()))];
         }
-        folders.into_iter().map(|folder| Path::resolve(&(folder + below), None)).collect()
+        folders.into_iter().map(|folder| Path::resolve(&symbolic![folder, below], None)).collect()
     }
 
     /// Each name of the folder at which a policy's path starts, without a final slash.
-    pub fn bases(&self, anchor: Anchor) -> impl Iterator<Item = &str> {
+    pub fn bases(&self, anchor: Anchor) -> impl Iterator<Item = &SymbolicStr> {
         let folder = match anchor {
             Anchor::Root => None,
             Anchor::Home => Some(self.home()),
@@ -212,8 +229,8 @@ impl<'a> CallContext<'a> {
         };
         let real_name = folder
             .and_then(|folder| folder.real_name.get_or_init(|| self.environment.real_folder(&folder.name)).as_deref());
-        let name = folder.map_or("", |folder| &folder.name);
-        [name].into_iter().chain(real_name).map(|name| name.trim_end_matches('/'))
+        let name = folder.map(Folder::symbolic).unwrap_or_default();
+        [name].into_iter().chain(real_name.map(|name| &**name)).map(|name| name.trim_end_matches('/'))
     }
 }
 

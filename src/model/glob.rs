@@ -1,10 +1,29 @@
-//! Comparing marked text: can two globs name the same thing, and does one cover the other?
+//! Comparing symbolic text: can two globs name the same thing, and does one cover the other?
+//!
+//! A glob is a nondeterministic finite automaton (NFA) whose states are the places between its tokens. Two globs
+//! overlap just if the product of their automata is not empty. So [`overlaps`] searches the pairs of places, moving
+//! both sides on any character that both accept, for the pair of ends. That takes at most one step for each pair.
+//!
+//! For the policy's `/a/*.pem` and the command's `/a/key*`:
+//!
+//! ```text
+//! read      policy       command
+//! /a/       /a/|*.pem    /a/|key*
+//! key       /a/|*.pem    /a/key|*     the policy's star takes these
+//! .pem      /a/*.pem|    /a/key|*     the command's star takes these
+//!           /a/*.pem|    /a/key*|     both at their ends: /a/key.pem fits both
+//! ```
+//!
+//! Inclusion of NFAs is PSPACE-complete, so [`covers`] settles for less. It runs the glob over the subject's tokens
+//! as if they were characters, where only a wildcard at least as wide accepts a wildcard. Both err on the side of
+//! "maybe": `overlaps` may say yes wrongly, and `covers` no.
 
 mod parse;
 
 pub(crate) use parse::{MAX_PATH_BYTES, path_globs, string_globs};
 
-use super::wild::{self, ANY_CHAR, ANY_NAME, CLASS, STAR, UNKNOWN};
+use super::SymbolicStr;
+use super::symbolic::{ANY_CHAR, ANY_NAME, CLASS, STAR, UNKNOWN};
 
 /// Beyond this many pairs of tokens, two globs are taken to overlap.
 const MAX_PAIRS: usize = 1 << 20;
@@ -13,7 +32,7 @@ const MAX_SUBJECT_BYTES: usize = 16 << 10;
 /// Beyond this many optional segments, a glob is taken not to be covered.
 const MAX_OPTIONAL: usize = 4;
 
-/// How marked text is read.
+/// How symbolic text is read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reading {
     /// A slash is a character like any other.
@@ -110,7 +129,7 @@ fn split_class(text: &str) -> Option<(&str, &str)> {
     Some((text.get(..end)?, text.get(end + 1..)?))
 }
 
-fn tokens(text: &str, reading: Reading) -> Vec<Token<'_>> {
+fn tokens(text: &SymbolicStr, reading: Reading) -> Vec<Token<'_>> {
     let slash = reading == Reading::Text;
     let mut tokens = Vec::with_capacity(text.len());
     let mut chars = text.chars();
@@ -141,16 +160,16 @@ fn tokens(text: &str, reading: Reading) -> Vec<Token<'_>> {
 }
 
 /// Whether plain text fits a policy's glob.
-pub(crate) fn fits(glob: &str, reading: Reading, text: &str) -> bool {
-    let start = wild::literal_start(glob);
-    let end = if glob.contains(CLASS) { "" } else { glob.rsplit(wild::is_mark).next().unwrap_or_default() };
+pub(crate) fn fits(glob: &SymbolicStr, reading: Reading, text: &str) -> bool {
+    let start = glob.known_start();
+    let end = if glob.contains(CLASS) { "" } else { glob.known_parts().next_back().unwrap_or_default() };
     text.starts_with(start.trim_end_matches('/'))
         && text.ends_with(end)
         && run(&tokens(glob, reading), text.chars().map(Token::Char))
 }
 
 /// Whether all that `subject` can stand for certainly fits a policy's glob.
-pub(crate) fn covers(glob: &str, reading: Reading, subject: &str) -> bool {
+pub(crate) fn covers(glob: &SymbolicStr, reading: Reading, subject: &SymbolicStr) -> bool {
     if subject.len() > MAX_SUBJECT_BYTES {
         return false;
     }
@@ -214,8 +233,8 @@ fn run<'a>(glob: &[Token<'a>], subject: impl Iterator<Item = Token<'a>>) -> bool
 }
 
 /// Whether `subject` may stand for something that fits a policy's glob.
-pub(crate) fn overlaps(glob: &str, reading: Reading, subject: &str) -> bool {
-    let (start, other) = (wild::literal_start(glob), wild::literal_start(subject));
+pub(crate) fn overlaps(glob: &SymbolicStr, reading: Reading, subject: &SymbolicStr) -> bool {
+    let (start, other) = (glob.known_start(), subject.known_start());
     if !start.starts_with(other.trim_end_matches('/')) && !other.starts_with(start.trim_end_matches('/')) {
         return false;
     }
@@ -263,10 +282,11 @@ fn share_a_character(a: Token<'_>, b: Token<'_>, no_dot: bool) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::SymbolicText;
 
     /// `$` is an unknown part, `*` a shell's star and `%` a policy's.
-    fn marked(text: &str) -> String {
-        let mark = |c| match c {
+    fn symbolic(text: &str) -> SymbolicText {
+        let wildcard = |c| match c {
             '$' => UNKNOWN,
             '*' => STAR,
             '%' => ANY_NAME,
@@ -274,7 +294,7 @@ mod tests {
             '[' => CLASS,
             _ => c,
         };
-        text.chars().map(mark).collect()
+        text.chars().map(wildcard).collect()
     }
 
     #[test]
@@ -290,7 +310,7 @@ mod tests {
             ("/dev/sd[!a-c]", "/dev/sdb", false),
             ("/[]]", "/]", true),
         ] {
-            assert_eq!(fits(&marked(glob), Reading::Pattern, path), expected, "{glob} {path}");
+            assert_eq!(fits(&symbolic(glob), Reading::Pattern, path), expected, "{glob} {path}");
         }
     }
 
@@ -311,9 +331,9 @@ mod tests {
             ("/a/$", &"/a/*".repeat(MAX_SUBJECT_BYTES), true, false),
             ("/b/$", &"/a/*".repeat(MAX_SUBJECT_BYTES), false, false),
         ] {
-            let (glob, subject) = (marked(glob), marked(subject));
+            let (glob, subject) = (symbolic(glob), symbolic(subject));
             let found = (overlaps(&glob, Reading::Pattern, &subject), covers(&glob, Reading::Pattern, &subject));
-            assert_eq!(found, (may, must), "{} {}", wild::shown(&glob), wild::shown(&subject));
+            assert_eq!(found, (may, must), "{} {}", glob.shown(), subject.shown());
         }
     }
 }

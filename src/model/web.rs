@@ -1,20 +1,20 @@
 //! URLs and their domains.
 
-use super::wild;
+use super::{SymbolicStr, SymbolicText, symbolic};
 
 /// The URL that an action names.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Url {
-    /// Marked text, as written.
-    pub text: String,
+    /// As written.
+    pub text: SymbolicText,
     /// `None` where it is unknown, or where URL parsers disagree.
     pub domain: Option<String>,
 }
 
 impl Url {
-    /// Reads marked text. The scheme may be left out, as `curl` allows.
-    pub fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), domain: domain_of(text) }
+    /// The scheme may be left out, as `curl` allows.
+    pub fn new(text: &SymbolicStr) -> Self {
+        Self { text: text.to_owned(), domain: domain_of(text.encoded()) }
     }
 }
 
@@ -25,7 +25,8 @@ pub(crate) fn local_file(url: &str) -> Option<String> {
     Some(without_host.to_file_path().ok()?.to_string_lossy().into_owned())
 }
 
-fn domain_of(url: &str) -> Option<String> {
+/// `None` where URL parsers disagree, or where a wildcard stands in the host.
+pub(crate) fn domain_of(url: &str) -> Option<String> {
     let url = url.trim_matches(|c: char| c <= ' ');
     let is_scheme = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
     let rest = match url.split_once("://") {
@@ -33,8 +34,8 @@ fn domain_of(url: &str) -> Option<String> {
         _ => url,
     };
     // A `?` that the shell left unquoted is still the start of the query.
-    let authority = rest.split(['/', '?', '#', wild::ANY_CHAR]).next()?;
-    let disputed = |c: char| c == '\\' || c <= ' ' || wild::is_mark(c);
+    let authority = rest.split(['/', '?', '#', symbolic::ANY_CHAR]).next()?;
+    let disputed = |c: char| c == '\\' || c <= ' ' || symbolic::is_wildcard(c);
     if authority.contains(disputed) || authority.matches('@').count() > 1 {
         return None;
     }

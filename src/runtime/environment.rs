@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use crate::compiler::Files;
-use crate::model::{Branch, Environment, path, wild};
+use crate::model::{Branch, Environment, SymbolicStr, SymbolicText, path};
 use crate::sys::account::{self, UserId};
 use crate::sys::{self, MAX_SYMLINKS, Stamp, places};
 
@@ -32,7 +32,7 @@ impl Environment for TestEnvironment {
         Some("dev".into())
     }
 
-    fn branch(&self, _: &str) -> Branch {
+    fn branch(&self, _: &SymbolicStr) -> Branch {
         Branch::None
     }
 
@@ -53,11 +53,11 @@ impl Environment for TestEnvironment {
         self.working_folder()
     }
 
-    fn real_path(&self, _: &str, _: bool) -> Option<String> {
+    fn real_path(&self, _: &SymbolicStr, _: bool) -> Option<SymbolicText> {
         None
     }
 
-    fn real_folder(&self, _: &str) -> Option<Arc<str>> {
+    fn real_folder(&self, _: &str) -> Option<Arc<SymbolicText>> {
         None
     }
 }
@@ -113,10 +113,8 @@ impl Environment for OsEnvironment {
         kept.as_ref()?.name.clone()
     }
 
-    fn branch(&self, folder: &str) -> Branch {
-        if wild::is_wild(folder) {
-            return Branch::Unknown;
-        }
+    fn branch(&self, folder: &SymbolicStr) -> Branch {
+        let Some(folder) = folder.known() else { return Branch::Unknown };
         let Some(root) = self.git_root(folder) else { return Branch::None };
         match head(Path::new(&root)) {
             None => Branch::Unknown,
@@ -143,14 +141,16 @@ impl Environment for OsEnvironment {
         root.to_str().map(str::to_owned)
     }
 
-    fn real_path(&self, path: &str, follow_last: bool) -> Option<String> {
+    fn real_path(&self, path: &SymbolicStr, follow_last: bool) -> Option<SymbolicText> {
+        // The links before a wildcard still count. A segment with one names no file, which ends the search.
+        let path = path.encoded();
         let (mut real, mut links) = (String::with_capacity(path.len()), 0);
         walk(path, follow_last, &mut real, &mut links, &mut self.plain_paths.borrow_mut());
-        (links > 0).then(|| path::normalise(&real))
+        (links > 0).then(|| path::normalise(SymbolicStr::from_encoded(&real)))
     }
 
-    fn real_folder(&self, folder: &str) -> Option<Arc<str>> {
-        self.real_path(folder, true).map(Arc::from)
+    fn real_folder(&self, folder: &str) -> Option<Arc<SymbolicText>> {
+        self.real_path(&SymbolicStr::literal(folder), true).map(Arc::new)
     }
 }
 
@@ -193,7 +193,7 @@ fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize, pla
             Ok(target) => {
                 *links += 1;
                 real.truncate(parent);
-                walk(&wild::literal(&target.to_string_lossy()), true, real, links, plain);
+                walk(SymbolicStr::literal(&target.to_string_lossy()).encoded(), true, real, links, plain);
             }
             Err(error) if error.kind() == ErrorKind::InvalidInput && !segment.contains('\0') => {
                 match plain.last_mut() {

@@ -24,7 +24,7 @@ pub(super) use targets::{Caller, copies, last_segment, opacity, remote_path, tar
 pub(super) use terms::{Output, Properties, Property, Role};
 pub(crate) use word::{Arg, ExpandsTo};
 
-use crate::model::{Command, Flag, Target, wild};
+use crate::model::{Command, Flag, SymbolicStr, SymbolicText, Target, wild};
 
 /// Stands for a program or subcommand that the table lacks.
 static UNLISTED: LazyLock<Entry> = LazyLock::new(|| Entry::parse("unlisted: guess...").unwrap_or_default());
@@ -102,14 +102,17 @@ impl<'a> Invocation<'a> {
         vars.extend_from_slice(&self.vars);
         Command {
             cmd,
-            program: self.program.to_owned(),
+            program: SymbolicStr::from_encoded(self.program).to_owned(),
             may_be_other_file,
-            subcommand: self.subcommand.clone(),
+            subcommand: self.subcommand.clone().map(SymbolicText::from_encoded),
             flags: self.flags.clone(),
             has_unknown_flags: self.has_unknown_flags(),
-            operands: self.operands.clone(),
-            exports: vars.iter().map(|(name, _)| name.clone()).collect(),
-            vars,
+            operands: self.operands.iter().cloned().map(SymbolicText::from_encoded).collect(),
+            exports: vars.iter().map(|(name, _)| SymbolicText::from_encoded(name.clone())).collect(),
+            vars: vars
+                .into_iter()
+                .map(|(name, value)| (SymbolicText::from_encoded(name), SymbolicText::from_encoded(value)))
+                .collect(),
             stdin: None,
         }
     }
@@ -130,7 +133,7 @@ impl<'a> Invocation<'a> {
 
     /// Whether the flag is given, under any of its spellings.
     pub fn has(&self, flag: &str) -> bool {
-        self.flags.iter().any(|given| given.names().any(|name| name == flag))
+        self.flags.iter().any(|given| given.is(flag))
     }
 
     /// Whether `flags` may be incomplete, as far as a policy is told.
@@ -144,7 +147,7 @@ impl<'a> Invocation<'a> {
 
     /// The last value of the flag, under any of its spellings.
     pub fn value(&self, flag: &str) -> Option<&str> {
-        self.flags.iter().rev().find(|given| given.names().any(|name| name == flag))?.value.as_deref()
+        self.flags.iter().rev().find(|given| given.is(flag))?.value.as_deref().map(SymbolicStr::encoded)
     }
 
     pub fn add(&mut self, role: Role, text: &str) {

@@ -7,7 +7,7 @@
 
 use super::entry::{Entry, FlagEntry, Slot, Takes};
 use super::{Arg, ExpandsTo, Invocation, Property, Role};
-use crate::model::{Flag, wild};
+use crate::model::{Flag, SymbolicStr, SymbolicText, wild};
 
 /// No program has this many short flags.
 const MAX_CLUSTER: usize = 256;
@@ -344,7 +344,11 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             self.invocation.may_hide_flag = true;
         }
         let spellings = entry.map_or("", |entry| entry.spellings);
-        self.invocation.flags.push(Flag { name, spellings, value: value.map(str::to_owned) });
+        self.invocation.flags.push(Flag {
+            name: SymbolicText::from_encoded(name),
+            spellings,
+            value: value.map(|it| SymbolicStr::from_encoded(it).to_owned()),
+        });
     }
 
     fn assign_roles(self) {

@@ -2,7 +2,7 @@
 
 use super::{Invocation, Property, Role, Use, is_url};
 use crate::model::wild::{self, UNKNOWN};
-use crate::model::{Access, Path, Target, Url, patch};
+use crate::model::{Access, Path, SymbolicStr, Target, Url, patch};
 
 /// What the interpreter of the language that starts the program knows of the files around it.
 pub(in crate::actions) trait Caller {
@@ -71,7 +71,7 @@ fn use_one<C: Caller>(
         && invocation.properties.has(Property::Hosts)
         && let Some(url) = remote_path(text)
     {
-        targets.push((Target::Url(Url::new(&url)), recursive));
+        targets.push((Target::Url(Url::new(SymbolicStr::from_encoded(&url))), recursive));
         return Ok(());
     }
     let in_place = used.is_operand && invocation.properties.has(Property::InPlace);
@@ -79,7 +79,7 @@ fn use_one<C: Caller>(
         Role::Read | Role::Guess if in_place => (text, &[Access::Read, Access::Write]),
         Role::Read | Role::Input | Role::Script => (text, &[Access::Read]),
         Role::Guess if is_url(text) => {
-            targets.push((Target::Url(Url::new(text)), false));
+            targets.push((Target::Url(Url::new(SymbolicStr::from_encoded(text))), false));
             return Ok(());
         }
         Role::Guess => (plain_path(text).unwrap_or_default(), &[Access::Read]),
@@ -90,7 +90,7 @@ fn use_one<C: Caller>(
         Role::Move => (text, &[Access::Read, Access::Delete]),
         Role::Into => return copy_into(caller, invocation, used, targets),
         Role::Url | Role::Host => {
-            targets.push((Target::Url(Url::new(text)), false));
+            targets.push((Target::Url(Url::new(SymbolicStr::from_encoded(text))), false));
             return Ok(());
         }
         _ => return Ok(()),
@@ -147,7 +147,7 @@ pub(in crate::actions) fn copies<'u>(
     let is_source = |used: &&Use| used.is_operand && matches!(used.role, Role::Read | Role::Move | Role::Link);
     let sources: Vec<_> = invocation.uses.iter().filter(is_source).collect();
     let path = caller.path(&into.text);
-    let name = path.as_ref().map_or("", |path| path.as_str());
+    let name = path.as_ref().map_or("", |path| path.text().encoded());
     let is_folder = !into.is_operand
         || sources.len() > 1
         || into.text.ends_with('/')

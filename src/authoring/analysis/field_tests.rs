@@ -16,7 +16,7 @@ use crate::compiler::ir::{Atom, Compare, Element, Limit, Literal, Phase, Policy,
 use crate::compiler::{self, Origin, Trust};
 use crate::eval::Value;
 use crate::model::field::{Presence, Source, With};
-use crate::model::{Action, Call, CallContext, Field, FieldName, Keys, Scope, Target, Type, wild};
+use crate::model::{Action, Call, CallContext, Field, FieldName, Keys, Scope, Target, Type};
 use crate::runtime::engine::TestEnvironment;
 use crate::sys::Disk;
 
@@ -88,10 +88,10 @@ fn calls() -> Vec<Call> {
 
 fn is_partly_unknown(value: &Value<'_>) -> bool {
     match value {
-        Value::Wild(_) => true,
-        Value::Path { text, .. } => wild::is_wild(text),
-        Value::Words(words) => words.iter().any(|word| wild::is_wild(word)),
-        Value::Flags { flags, incomplete } => *incomplete || flags.iter().any(|flag| wild::is_wild(&flag.name)),
+        Value::Symbolic(_) => true,
+        Value::Path { text, .. } => text.has_wildcard(),
+        Value::Words(words) => words.iter().any(|word| word.has_wildcard()),
+        Value::Flags { flags, incomplete } => *incomplete || flags.iter().any(|flag| flag.name.has_wildcard()),
         Value::Absent | Value::Missing | Value::Unknown | Value::IllTyped => false,
         Value::Text(_) | Value::Date(_) | Value::Bool(_) | Value::Json(_) => false,
     }
@@ -118,7 +118,7 @@ fn broken_claim(field: &Field, value: &Value<'_>, action: &Action) -> Option<&'s
         Value::Missing => ("Scope", info.scope == Scope::Call),
         Value::Unknown => ("Unknown", info.unknown.can_be_whole()),
         Value::IllTyped | Value::Json(_) => ("Type", info.ty == Type::Json),
-        Value::Text(_) | Value::Wild(_) => ("Type", matches!(info.ty, Type::String | Type::Domain | Type::Json)),
+        Value::Text(_) | Value::Symbolic(_) => ("Type", matches!(info.ty, Type::String | Type::Domain | Type::Json)),
         Value::Path { .. } => ("Type", info.ty == Type::Path),
         Value::Date(_) => ("Type", info.ty == Type::Date),
         Value::Bool(_) => ("Type", matches!(info.ty, Type::Bool | Type::Json)),

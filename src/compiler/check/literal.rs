@@ -6,7 +6,7 @@ use crate::compiler::diag::{Diagnostic, Help, Span, code};
 use crate::compiler::ir::{Element, Literal, PathSpec, Regex, Test};
 use crate::model::field::Content;
 use crate::model::glob::string_globs;
-use crate::model::{Field, FieldName, Type, Url, portable, web};
+use crate::model::{Field, FieldName, Type, portable, web};
 use crate::text::suggest::quoted;
 
 /// Programs with subcommands, whose names are seldom another program's subcommand.
@@ -140,7 +140,7 @@ impl Checker<'_> {
             Some(domain) if bare == text => return Some(domain),
             Some(domain) => format!("write `domain under {}`, which takes in every subdomain", in_quotes(&domain)),
             None if text.contains('*') => format!("write `domain like {}`", in_quotes(text)),
-            None => match Url::new(text).domain {
+            None => match web::domain_of(text) {
                 Some(domain) => format!("write {}; for the rest of a URL, use the field `url`", in_quotes(&domain)),
                 None => {
                     "write a name such as \"example.com\", or an address such as \"10.0.0.1\" or \"[::1]\"".to_owned()

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{PathSpec, Regex};
 use crate::compiler::id::IndexSet;
-use crate::model::Field;
+use crate::model::{Field, SymbolicText};
 
 pub(crate) type CondId = u32;
 
@@ -65,8 +65,8 @@ pub(crate) enum Test {
     /// Never `Equal` or `NotEqual`.
     Order(Compare, Literal),
     Matches(Regex),
-    /// On anything but a path. Globs as marked text, from [`string_globs`](crate::model::glob::string_globs).
-    Like(Vec<String>),
+    /// On anything but a path. Globs from [`string_globs`](crate::model::glob::string_globs).
+    Like(Vec<SymbolicText>),
     PathLike(Vec<PathSpec>),
     /// These three hold if any of the strings fits.
     Contains(Vec<String>),

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Anchor;
 use crate::model::glob::{MAX_PATH_BYTES, path_globs};
 use crate::model::path::split_tilde;
-use crate::model::wild;
+use crate::model::symbolic::{self, symbolic};
+use crate::model::{Anchor, SymbolicStr, SymbolicText};
 
 /// A path or a path glob in a policy.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -13,47 +13,47 @@ pub(crate) struct PathSpec {
     pub anchor: Anchor,
     /// How many `..` lead out of the anchor first.
     pub up: u32,
-    /// Empty, or normalised segments that each start with `/`. Marked text in a glob.
-    pub rest: String,
+    /// Empty, or normalised segments that each start with `/`.
+    pub rest: SymbolicText,
 }
 
 impl PathSpec {
-    pub const PROJECT: Self = Self { anchor: Anchor::Project, up: 0, rest: String::new() };
+    pub const PROJECT: Self = Self { anchor: Anchor::Project, up: 0, rest: SymbolicText::new() };
 
     /// A path taken literally. Fails with the reason if it is empty or starts with `~name`.
     pub fn path(text: &str) -> Result<Self, String> {
-        Self::marked(&wild::literal(text))
+        Self::anchored(&SymbolicStr::literal(text))
     }
 
     /// The globs that one `like` pattern stands for. One that starts with `**` fits anywhere.
     pub fn globs(text: &str) -> Result<Vec<Self>, String> {
-        let anchored = |glob: String| if glob.starts_with(wild::UNKNOWN) { format!("/{glob}") } else { glob };
-        path_globs(text)?.into_iter().map(|glob| Self::marked(&anchored(glob))).collect()
+        let rooted = |glob: SymbolicText| if glob.starts_with(symbolic::UNKNOWN) { symbolic!["/", glob] } else { glob };
+        path_globs(text)?.into_iter().map(|glob| Self::anchored(&rooted(glob))).collect()
     }
 
     /// The whole segments of `rest` before its first wildcard.
     pub fn literal_folder(&self) -> &str {
-        wild::literal_folder(&self.rest)
+        self.rest.known_folder()
     }
 
-    fn marked(text: &str) -> Result<Self, String> {
+    fn anchored(text: &SymbolicStr) -> Result<Self, String> {
         if text.len() >= MAX_PATH_BYTES {
             return Err(format!("the path reaches the limit of {MAX_PATH_BYTES} bytes"));
         }
         let (anchor, below) = match split_tilde(text) {
-            Some(("", below)) => (Anchor::Home, below),
+            Some((name, below)) if name.is_empty() => (Anchor::Home, below),
             Some(_) => return Err("`~` stands only for the home folder; write another user's in full".into()),
             None if text.is_empty() => return Err("the path is empty; write `project` or \"/\"".into()),
             None if text.starts_with('/') => (Anchor::Root, text),
             None => (Anchor::Project, text),
         };
-        let mut spec = Self { anchor, up: 0, rest: String::new() };
+        let mut spec = Self { anchor, up: 0, rest: SymbolicText::new() };
         for segment in below.split('/') {
-            match (segment, spec.rest.rfind('/')) {
-                ("" | ".", _) => {}
-                ("..", Some(last)) => spec.rest.truncate(last),
-                ("..", None) => spec.up += u32::from(anchor != Anchor::Root),
-                _ => spec.rest.extend(["/", segment]),
+            match (segment.known(), spec.rest.rfind('/')) {
+                (Some("" | "."), _) => {}
+                (Some(".."), Some(last)) => spec.rest.truncate(last),
+                (Some(".."), None) => spec.up += u32::from(anchor != Anchor::Root),
+                _ => spec.rest.extend([SymbolicStr::constant("/"), segment]),
             }
         }
         Ok(spec)

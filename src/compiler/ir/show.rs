@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::{
     Atom, Compare, Cond, CondId, Element, Limit, Literal, Lookup, Number, PathSpec, Query, Regex, Relation, Test, date,
 };
-use crate::model::{Anchor, wild};
+use crate::model::Anchor;
 
 /// A `let` that is used twice at each level would otherwise double the text at each level.
 const MAX_LENGTH: usize = 600;
@@ -83,7 +83,7 @@ fn atom(conds: &dyn Lookup, atom: &Atom) -> String {
 }
 
 fn tested(field: &dyn Display, test: &Test) -> String {
-    let strings = |items: &[String]| list(&items.iter().map(|item| quoted(&wild::shown(item))).collect::<Vec<_>>());
+    let strings = |items: &[String]| list(&items.iter().map(|item| quoted(item)).collect::<Vec<_>>());
     match test {
         Test::Holds => field.to_string(),
         Test::Unknown => format!("unknown {field}"),
@@ -91,7 +91,10 @@ fn tested(field: &dyn Display, test: &Test) -> String {
         Test::OneOf(items) => format!("{field} in {}", list(items)),
         Test::Order(compare, literal) => format!("{field} {} {literal}", compare.symbol()),
         Test::Matches(regex) => format!("{field} matches {regex}"),
-        Test::Like(globs) => format!("{field} like {}", strings(globs).replace("**", "*")),
+        Test::Like(globs) => format!(
+            "{field} like {}",
+            strings(&globs.iter().map(|glob| glob.shown().replace("**", "*")).collect::<Vec<_>>())
+        ),
         Test::PathLike(globs) => format!("{field} like {}", list(globs)),
         Test::Contains(items) => format!("{field} contains {}", strings(items)),
         Test::StartsWith(items) => format!("{field} starts_with {}", strings(items)),
@@ -196,7 +199,7 @@ impl Display for Regex {
 
 impl Display for PathSpec {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let below = "/..".repeat(self.up as usize) + &wild::shown(&self.rest);
+        let below = "/..".repeat(self.up as usize) + &self.rest.shown();
         let text = match self.anchor {
             Anchor::Project if below.is_empty() => return out.write_str("project"),
             Anchor::Project => below.trim_start_matches('/').to_owned(),

@@ -215,7 +215,7 @@ fn flatten(tree: &Tree, bytes: &mut Vec<u8>) -> Vec<FlatNode> {
     let mut key_of = |edge: &Edge| match edge {
         Edge::Text(text) => key::text(text),
         Edge::Number(number) => key::number(*number),
-        Edge::Folder(path) => key::folder(path.anchor, &path.rest),
+        Edge::Folder(path) => key::folder(path.anchor, path.literal_folder()),
         Edge::Present => key::PRESENT,
         Edge::Literal(text) => {
             let gram = key::grams(text).min_by_key(|gram| gram_uses.get(gram).copied()).unwrap_or_default();
@@ -229,7 +229,7 @@ fn flatten(tree: &Tree, bytes: &mut Vec<u8>) -> Vec<FlatNode> {
         for (edge, child) in each {
             edges.insert((key_of(edge), child));
             if let Edge::Folder(path) = edge {
-                edges.extend(key::holders(path.anchor, &path.rest).map(|holder| (holder, child)));
+                edges.extend(key::holders(path.anchor, path.literal_folder()).map(|holder| (holder, child)));
             }
         }
         let start = bytes.len() as u32;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compiler::ir::{Atom, Element, Literal, Number, PathSpec, Test, literals};
 use crate::model::field::Indexed;
-use crate::model::{Anchor, Field, Scope, Type, wild};
+use crate::model::{Anchor, Field, Scope, Type, symbolic};
 
 /// Text is indexed by one run of this many bytes from each literal that it must hold.
 pub(crate) const GRAM_BYTES: usize = 4;
@@ -171,13 +171,13 @@ fn edges(field: &Field, test: &Test) -> Option<(ProbeKind, Vec<Edge>)> {
             each(ProbeKind::Grams, items, |item| held(item))
         }
         (_, Test::Like(globs)) if !globs.is_empty() => each(ProbeKind::Grams, globs, |glob| {
-            let before_any_class = glob.split(wild::CLASS).next()?;
-            held(before_any_class.split(wild::is_mark).max_by_key(|part| part.len())?)
+            let before_any_class = glob.split(symbolic::CLASS).next()?;
+            held(before_any_class.known_parts().max_by_key(|part| part.len())?)
         }),
         _ => None,
     }
 }
 
 fn folder(path: &PathSpec) -> Option<Edge> {
-    (path.up == 0).then(|| Edge::Folder(PathSpec { rest: path.literal_folder().to_owned(), ..*path }))
+    (path.up == 0).then(|| Edge::Folder(PathSpec { rest: path.rest.literal_folder().to_owned(), ..*path }))
 }

@@ -1,69 +1,70 @@
-//! Globs as people write them, to marked text.
+//! Globs as people write them, to symbolic text.
 
-use crate::model::wild;
+use crate::model::symbolic::{self, symbolic};
+use crate::model::{SymbolicStr, SymbolicText};
 
 /// The longest path that a policy may write, which is also the longest that Linux takes.
 pub(crate) const MAX_PATH_BYTES: usize = 4096;
 /// The most globs that the braces in one may stand for.
 const MAX_BRACE_EXPANSION: usize = 1024;
 
-/// The globs, as marked text, that a `like` pattern on a string stands for. `*` crosses slashes.
-pub(crate) fn string_globs(text: &str) -> Result<Vec<String>, String> {
-    marked_globs(text, wild::UNKNOWN)
+/// The globs that a `like` pattern on a string stands for. `*` crosses slashes.
+pub(crate) fn string_globs(text: &str) -> Result<Vec<SymbolicText>, String> {
+    parse_globs(text, symbolic::UNKNOWN)
 }
 
 /// The same for a path, where `*` stays within a segment.
-pub(crate) fn path_globs(text: &str) -> Result<Vec<String>, String> {
-    marked_globs(text, wild::ANY_NAME)
+pub(crate) fn path_globs(text: &str) -> Result<Vec<SymbolicText>, String> {
+    parse_globs(text, symbolic::ANY_NAME)
 }
 
-fn marked_globs(text: &str, star: char) -> Result<Vec<String>, String> {
+fn parse_globs(text: &str, star: char) -> Result<Vec<SymbolicText>, String> {
     if text.len() >= MAX_PATH_BYTES {
         return Err(format!("the glob reaches the limit of {MAX_PATH_BYTES} bytes"));
     }
-    let text = wild::literal(text);
+    let text = SymbolicStr::literal(text);
     let mut chars = text.chars().peekable();
     // For each open brace: the text before it, and its finished alternatives.
-    let mut open: Vec<(Vec<String>, Vec<String>)> = Vec::new();
-    let mut globs = vec![String::new()];
+    let mut open: Vec<(Vec<SymbolicText>, Vec<SymbolicText>)> = Vec::new();
+    let mut globs = vec![SymbolicText::new()];
     while let Some(c) = chars.next() {
         let piece = match c {
             '*' if chars.peek() == Some(&'*') => {
                 while chars.next_if_eq(&'*').is_some() {}
-                wild::UNKNOWN.to_string()
+                symbolic![symbolic::UNKNOWN]
             }
-            '*' => star.to_string(),
-            '?' => wild::ANY_CHAR.to_string(),
-            '\\' => chars.next().ok_or("the glob ends in a backslash")?.to_string(),
+            '*' => symbolic![star],
+            '?' => symbolic![symbolic::ANY_CHAR],
+            '\\' => symbolic![chars.next().ok_or("the glob ends in a backslash")?],
             '[' => class(&mut chars)?,
             '{' => {
-                open.push((std::mem::replace(&mut globs, vec![String::new()]), Vec::new()));
+                open.push((std::mem::replace(&mut globs, vec![SymbolicText::new()]), Vec::new()));
                 continue;
             }
             ',' if let Some((_, finished)) = open.last_mut() => {
-                finished.extend(std::mem::replace(&mut globs, vec![String::new()]));
+                finished.extend(std::mem::replace(&mut globs, vec![SymbolicText::new()]));
                 continue;
             }
             '}' if let Some((starts, mut ends)) = open.pop() => {
                 if ends.is_empty() {
-                    globs.iter_mut().for_each(|glob| *glob = format!("{{{glob}}}"));
+                    globs.iter_mut().for_each(|glob| *glob = symbolic!["{", *glob, "}"]);
                 }
                 ends.append(&mut globs);
                 if starts.len() * ends.len() > MAX_BRACE_EXPANSION {
                     return Err(format!("the braces stand for more than {MAX_BRACE_EXPANSION} globs"));
                 }
-                globs = starts.iter().flat_map(|start| ends.iter().map(move |end| format!("{start}{end}"))).collect();
+                globs = starts.iter().flat_map(|start| ends.iter().map(move |end| symbolic![start, end])).collect();
                 continue;
             }
-            _ => c.to_string(),
+            _ => symbolic![c],
         };
-        globs.iter_mut().for_each(|glob| glob.push_str(&piece));
+        globs.iter_mut().for_each(|glob| glob.push(&piece));
     }
     if open.is_empty() { Ok(globs) } else { Err("a `{` is never closed; write `[{]` for the character".into()) }
 }
 
-fn class(chars: &mut std::iter::Peekable<std::str::Chars<'_>>) -> Result<String, String> {
-    let mut class = String::from(wild::CLASS);
+fn class(chars: &mut std::iter::Peekable<std::str::Chars<'_>>) -> Result<SymbolicText, String> {
+    let mut class = symbolic![symbolic::CLASS];
     class.extend(chars.next_if(|&c| c == '!' || c == '^'));
     class.extend(chars.next());
     for c in chars {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{ACTIONS, Masker, Snapshot};
 use crate::actions::extract;
-use crate::model::{Action, CallContext, Command, Field, FieldName, Key, Target};
+use crate::model::{Action, CallContext, Command, Field, FieldName, Key, SymbolicStr, Target};
 
 /// In lower case, as a domain would be.
 const MASK: &str = "policyc_masked";
@@ -39,24 +39,24 @@ impl Snapshot {
             FieldName::Args => is_below(&self.args, &field.keys),
             FieldName::Context => is_below(&self.context, &field.keys),
             FieldName::Project => is_in(&self.project),
-            FieldName::Cwd => is_in(action.frame.cwd.as_deref().unwrap_or(&self.cwd)),
+            FieldName::Cwd => action.frame.cwd.as_deref().map_or(is_in(&self.cwd), is_in_symbolic),
             FieldName::Branch => self.disk.branches.values().flatten().any(is_in),
             FieldName::Cmd => in_command(&|it| is_in(&it.cmd)),
-            FieldName::Program => in_command(&|it| is_in(&it.program)),
-            FieldName::Subcommand => in_command(&|it| it.subcommand.iter().any(is_in)),
-            FieldName::Operands => in_command(&|it| it.operands.iter().any(is_in)),
-            FieldName::Flags => in_command(&|it| it.flags.iter().any(|flag| is_in(&flag.name))),
+            FieldName::Program => in_command(&|it| is_in_symbolic(&it.program)),
+            FieldName::Subcommand => in_command(&|it| it.subcommand.iter().any(|it| is_in_symbolic(it))),
+            FieldName::Operands => in_command(&|it| it.operands.iter().any(|it| is_in_symbolic(it))),
+            FieldName::Flags => in_command(&|it| it.flags.iter().any(|flag| is_in_symbolic(&flag.name))),
             FieldName::Flag => in_command(&|it| {
                 let mut flags = it.flags.iter();
-                flags.any(|flag| flag.names().any(|name| name == field.key()) && flag.value.iter().any(is_in))
+                flags.any(|flag| flag.is(field.key()) && flag.value.iter().any(|it| is_in_symbolic(it)))
             }),
-            FieldName::Vars => {
-                in_command(&|it| it.vars.iter().any(|(name, value)| name == field.key() && is_in(value)))
-            }
-            FieldName::Exports => in_command(&|it| it.exports.iter().any(is_in)),
-            FieldName::Stdin => in_command(&|it| it.stdin.iter().any(is_in)),
-            FieldName::Via => action.frame.via.iter().any(is_in),
-            FieldName::FedBy => action.frame.fed_by.iter().any(is_in),
+            FieldName::Vars => in_command(&|it| {
+                it.vars.iter().any(|(name, value)| name.known() == Some(field.key()) && is_in_symbolic(value))
+            }),
+            FieldName::Exports => in_command(&|it| it.exports.iter().any(|it| is_in_symbolic(it))),
+            FieldName::Stdin => in_command(&|it| it.stdin.as_deref().is_some_and(is_in_symbolic)),
+            FieldName::Via => action.frame.via.iter().any(|it| is_in_symbolic(it)),
+            FieldName::FedBy => action.frame.fed_by.iter().any(|it| is_in_symbolic(it)),
             FieldName::Reads | FieldName::Writes | FieldName::Deletes | FieldName::Path => {
                 matches!(action.target, Target::Path(..)) && is_in_target(&action.target)
             }
@@ -92,11 +92,15 @@ fn is_in(text: impl AsRef<str>) -> bool {
     text.as_ref().contains(MASK)
 }
 
+fn is_in_symbolic(text: &SymbolicStr) -> bool {
+    text.contains(MASK)
+}
+
 fn is_in_target(target: &Target) -> bool {
     match target {
         Target::None => false,
-        Target::Path(_, path) => path.iter().any(|path| is_in(path.as_str())),
-        Target::Url(url) => is_in(&url.text),
+        Target::Path(_, path) => path.iter().any(|path| is_in_symbolic(path.text())),
+        Target::Url(url) => is_in_symbolic(&url.text),
     }
 }
 
@@ -114,14 +118,14 @@ fn is_below(value: &Value, keys: &[Key]) -> bool {
 
 /// Whether two actions differ only where the second holds the mask.
 fn are_alike((whole, masked): (&Action, &Action)) -> bool {
-    let fits = |whole: &str, masked: &str| whole == masked || is_in(masked);
+    let fits = |whole: &SymbolicStr, masked: &SymbolicStr| whole == masked || is_in_symbolic(masked);
     let commands_fit = match (whole.command.as_deref(), masked.command.as_deref()) {
         (Some(whole), Some(masked)) => {
             let flags = |command: &Command| command.flags.iter().map(|flag| flag.name.clone()).collect::<Vec<_>>();
             let subcommands = [whole, masked].map(|command| command.subcommand.as_deref().unwrap_or_default());
             fits(&whole.program, &masked.program)
                 && fits(subcommands[0], subcommands[1])
-                && fits(&whole.cmd, &masked.cmd)
+                && (whole.cmd == masked.cmd || is_in(&masked.cmd))
                 && flags(whole) == flags(masked)
         }
         (whole, masked) => whole.is_none() && masked.is_none(),

@@ -23,7 +23,8 @@ use crate::model::field::{Reading, Recorded};
 use crate::model::json::Strict;
 use crate::model::tools::{self, Tool};
 use crate::model::{
-    Access, Action, Branch, Call, CallContext, Environment, Field, FieldName, Key, Scope, patch, portable,
+    Access, Action, Branch, Call, CallContext, Environment, Field, FieldName, Key, Scope, SymbolicStr, SymbolicText,
+    patch, portable,
 };
 use crate::runtime::layers::Layer;
 use crate::text::shortened;
@@ -90,10 +91,10 @@ impl Snapshot {
         // A later policy may well ask for these.
         recorder.real_folder(&context.home().name);
         recorder.real_folder(&context.project().name);
-        recorder.branch(context.cwd());
+        recorder.branch(context.symbolic_cwd());
         let mut disk = recorder.answers();
         if let Some(branch) = &call.branch {
-            disk.branches.insert(context.cwd().to_owned(), Some(branch.clone()));
+            disk.branches.insert(context.symbolic_cwd().to_owned(), Some(branch.clone()));
         }
         let knows_user = call.user.is_some() || summaries().any(|summary| summary.roots.contains(&FieldName::User));
         let variables = summaries().flat_map(|summary| &summary.variables).map(String::as_str).chain(["TMPDIR"]);
@@ -178,8 +179,8 @@ impl Snapshot {
                 !self.env.contains_key(field.key()) || self.omits(&format!("env.{}", field.key()))
             }
             Recorded::IfRead(Reading::Branch) => {
-                let own = action.frame.is_the_calls_own.then_some(self.cwd.as_str());
-                let folder = own.or(action.frame.cwd.as_deref()).filter(|_| !action.frame.remote);
+                let own = action.frame.is_the_calls_own.then(|| SymbolicStr::literal(&self.cwd));
+                let folder = own.as_deref().or(action.frame.cwd.as_deref()).filter(|_| !action.frame.remote);
                 folder.is_some_and(|folder| !self.disk.branches.contains_key(folder))
             }
         }
@@ -203,7 +204,7 @@ impl Environment for Snapshot {
         self.user.clone()
     }
 
-    fn branch(&self, folder: &str) -> Branch {
+    fn branch(&self, folder: &SymbolicStr) -> Branch {
         self.disk.branches.get(folder).map_or(Branch::Unknown, |name| name.clone().map_or(Branch::None, Branch::Named))
     }
 
@@ -223,12 +224,12 @@ impl Environment for Snapshot {
         Some(self.project.clone())
     }
 
-    fn real_path(&self, path: &str, follow_last: bool) -> Option<String> {
+    fn real_path(&self, path: &SymbolicStr, follow_last: bool) -> Option<SymbolicText> {
         if follow_last { &self.disk.links } else { &self.disk.deleted_links }.get(path).cloned()
     }
 
-    fn real_folder(&self, folder: &str) -> Option<Arc<str>> {
-        self.disk.links.get(folder).map(|real| real.as_str().into())
+    fn real_folder(&self, folder: &str) -> Option<Arc<SymbolicText>> {
+        self.disk.links.get(&*SymbolicStr::literal(folder)).cloned().map(Arc::new)
     }
 }
 

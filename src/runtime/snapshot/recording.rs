@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Branch, Environment};
+use crate::model::{Branch, Environment, SymbolicStr, SymbolicText};
 
 /// The most branches, and the most symlinks, that are noted for one call.
 const MAX_NOTED: usize = 64;
@@ -19,13 +19,13 @@ const MAX_PATH_BYTES: usize = 4096;
 pub(crate) struct Answers {
     /// By folder; `None` where there is no branch.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub branches: BTreeMap<String, Option<String>>,
+    pub branches: BTreeMap<SymbolicText, Option<String>>,
     /// The real name of each path that passes through a symlink.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub links: BTreeMap<String, String>,
+    pub links: BTreeMap<SymbolicText, SymbolicText>,
     /// The same for deleted paths, whose last segment is not followed.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub deleted_links: BTreeMap<String, String>,
+    pub deleted_links: BTreeMap<SymbolicText, SymbolicText>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_more_links: bool,
 }
@@ -44,7 +44,7 @@ impl<'a> RecordingEnvironment<'a> {
         self.answers.borrow().clone()
     }
 
-    fn note_link(&self, path: &str, follow_last: bool, real: &str) {
+    fn note_link(&self, path: &SymbolicStr, follow_last: bool, real: &SymbolicStr) {
         let answers = &mut *self.answers.borrow_mut();
         let links = if follow_last { &mut answers.links } else { &mut answers.deleted_links };
         if links.len() < MAX_NOTED && path.len().max(real.len()) <= MAX_PATH_BYTES {
@@ -72,7 +72,7 @@ impl Environment for RecordingEnvironment<'_> {
         self.environment.user()
     }
 
-    fn branch(&self, folder: &str) -> Branch {
+    fn branch(&self, folder: &SymbolicStr) -> Branch {
         let branches = &mut self.answers.borrow_mut().branches;
         if let Some(noted) = branches.get(folder) {
             return noted.clone().map_or(Branch::None, Branch::Named);
@@ -105,11 +105,11 @@ impl Environment for RecordingEnvironment<'_> {
         self.environment.git_root(folder)
     }
 
-    fn real_path(&self, path: &str, follow_last: bool) -> Option<String> {
+    fn real_path(&self, path: &SymbolicStr, follow_last: bool) -> Option<SymbolicText> {
         self.environment.real_path(path, follow_last).inspect(|real| self.note_link(path, follow_last, real))
     }
 
-    fn real_folder(&self, folder: &str) -> Option<Arc<str>> {
-        self.environment.real_folder(folder).inspect(|real| self.note_link(folder, true, real))
+    fn real_folder(&self, folder: &str) -> Option<Arc<SymbolicText>> {
+        self.environment.real_folder(folder).inspect(|real| self.note_link(&SymbolicStr::literal(folder), true, real))
     }
 }

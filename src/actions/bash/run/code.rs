@@ -132,16 +132,16 @@ impl Interpreter<'_> {
     /// Runs a file, as far as this call gave it its text.
     pub(super) fn script(&mut self, name: &str, is_shell: bool) -> Opacity {
         let path = self.path(name);
-        if name == "-" || path.as_ref().is_some_and(|path| is_stdin(path.as_str())) {
+        if name == "-" || path.as_ref().is_some_and(|path| is_stdin(path.text().encoded())) {
             let Some(stdin) = self.stdin.take() else { return Ok(None) };
             let opaque = if stdin.has_old_text { None } else { self.stream_code(&stdin, is_shell)? };
             self.stdin = Some(stdin);
             return Ok(opaque);
         }
         let Some(path) = path else { return Ok(is_shell.then_some(UNKNOWN_CODE)) };
-        let versions = self.versions(path.as_str())?;
+        let versions = self.versions(path.text().encoded())?;
         let mut opaque =
-            (versions.is_empty() && path.is_stream() && path.as_str() != "/dev/null").then_some(UNKNOWN_CODE);
+            (versions.is_empty() && path.is_stream() && path.text().encoded() != "/dev/null").then_some(UNKNOWN_CODE);
         for version in &versions {
             opaque = opaque.or(self.stream_code(version, is_shell)?);
         }
@@ -191,7 +191,7 @@ impl Interpreter<'_> {
         let mut versions = Vec::new();
         for candidate in self.candidates(name)? {
             if let Some(path) = self.path(&candidate) {
-                versions.extend(self.versions(path.as_str())?);
+                versions.extend(self.versions(path.text().encoded())?);
             }
         }
         let mut opaque = None;

@@ -43,13 +43,13 @@ impl Caller for Interpreter<'_> {
         };
         self.budget.spend(written.text.len())?;
         written.sources.push(invocation.program.to_owned());
-        self.write_file(path.as_str(), written, invocation.properties.has(Property::Append))
+        self.write_file(path.text().encoded(), written, invocation.properties.has(Property::Append))
     }
 
     fn note_copied(&mut self, invocation: &Invocation<'_>, source: Option<&Use>, copy: &str) -> Result<(), Limit> {
         let Some(copy) = self.path(copy) else { return Ok(()) };
         for version in self.copied_text(invocation, source)? {
-            self.write_file(copy.as_str(), version, false)?;
+            self.write_file(copy.text().encoded(), version, false)?;
         }
         Ok(())
     }
@@ -61,7 +61,8 @@ impl Interpreter<'_> {
         if invocation.properties.has(Property::Hosts) && remote_path(text).is_some() {
             return Ok(vec![Stream { sources: vec![invocation.program.to_owned()], ..Stream::unknown() }]);
         }
-        let versions = self.path(text).map(|path| self.versions(path.as_str())).transpose()?.unwrap_or_default();
+        let versions =
+            self.path(text).map(|path| self.versions(path.text().encoded())).transpose()?.unwrap_or_default();
         Ok(if versions.is_empty() { vec![Stream { has_old_text: true, ..Stream::unknown() }] } else { versions })
     }
 }

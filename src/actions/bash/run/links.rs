@@ -3,7 +3,8 @@
 use super::Interpreter;
 use crate::actions::bash::limits::Limit;
 use crate::actions::programs::{self, Invocation, Property, Role};
-use crate::model::{Access, Action, Path, Target};
+use crate::model::symbolic::symbolic;
+use crate::model::{Access, Action, Path, SymbolicStr, Target};
 
 /// A path with more names than this has an unknown one too.
 const MAX_NAMES: usize = 16;
@@ -16,12 +17,15 @@ impl Interpreter<'_> {
                     continue;
                 };
                 let target = if invocation.has("-s") && !invocation.has("-r") {
-                    Path::resolve(&source.text, link.as_str().rsplit_once('/').map(|(folder, _)| folder))
+                    Path::resolve(
+                        SymbolicStr::from_encoded(&source.text),
+                        link.text().rsplit_once('/').map(|(folder, _)| folder),
+                    )
                 } else {
                     self.path(&source.text)
                 };
                 let Some(target) = target else { continue };
-                let targets = self.links.entry(link.into_string()).or_default();
+                let targets = self.links.entry(link.into_text()).or_default();
                 if targets.len() <= MAX_NAMES && !targets.contains(&target) {
                     targets.push(target);
                 }
@@ -33,8 +37,10 @@ impl Interpreter<'_> {
     pub(super) fn through_links(&mut self, action: &Action) -> Result<Vec<Action>, Limit> {
         let Target::Path(access, Some(path)) = &action.target else { return Ok(Vec::new()) };
         // Deleting or replacing a link leaves its target alone.
-        let replaces =
-            action.command.as_ref().is_some_and(|command| programs::has(&command.program, Property::ReplacesLinks));
+        let replaces = action
+            .command
+            .as_ref()
+            .is_some_and(|command| programs::has(command.program.encoded(), Property::ReplacesLinks));
         let follows_last = *access != Access::Delete && !replaces;
         let mut names = vec![path.clone()];
         let mut next = 0;
@@ -51,17 +57,18 @@ impl Interpreter<'_> {
             let target = Target::Path(*access, name);
             Action { opaque: action.opaque.or(programs::opacity(&target)), target, ..action.clone() }
         };
-        Ok(names.into_iter().filter(|name| name.as_str() != path.as_str()).map(Some).chain(unknown).map(twin).collect())
+        Ok(names.into_iter().filter(|name| name.text() != path.text()).map(Some).chain(unknown).map(twin).collect())
     }
 
     /// Where the first link on the way may lead.
-    fn one_link_further(&mut self, path: &str, follows_last: bool) -> Result<Vec<Path>, Limit> {
-        let ends = path.match_indices('/').map(|(at, _)| at).skip(1).chain(follows_last.then_some(path.len()));
+    fn one_link_further(&mut self, path: &SymbolicStr, follows_last: bool) -> Result<Vec<Path>, Limit> {
+        let ends =
+            path.encoded().match_indices('/').map(|(at, _)| at).skip(1).chain(follows_last.then_some(path.len()));
         for (start, rest) in ends.map(|end| path.split_at(end)) {
             self.budget.spend(start.len())?;
-            if let Some(targets) = Path::resolve(start, None).and_then(|start| self.links.get(start.as_str())) {
-                self.budget.spend(targets.iter().map(|target| target.as_str().len() + rest.len()).sum())?;
-                let onward = |target: &Path| Path::resolve(&[target.as_walked(), rest].concat(), None);
+            if let Some(targets) = Path::resolve(start, None).and_then(|start| self.links.get(start.text())) {
+                self.budget.spend(targets.iter().map(|target| target.text().len() + rest.len()).sum())?;
+                let onward = |target: &Path| Path::resolve(&symbolic![target.as_walked(), rest], None);
                 return Ok(targets.iter().filter_map(onward).filter(|path| !path.is_stream()).collect());
             }
         }

@@ -49,7 +49,7 @@ use super::Start;
 use super::limits::{Budget, Limit, MAX_ACTIONS};
 use super::state::{Join, State};
 use super::stream::{Stream, add_sources};
-use crate::model::{Action, Frame, Path, wild};
+use crate::model::{Action, Frame, Path, SharedText, SymbolicStr, SymbolicText, wild};
 
 /// The state in which a command has failed.
 type Failed = Result<State, Limit>;
@@ -66,7 +66,7 @@ pub(super) struct Interpreter<'a> {
     actions: Vec<Action>,
     step: u32,
     place: Place,
-    via: Vec<String>,
+    via: Vec<SymbolicText>,
     stdin: Option<Rc<Stream>>,
     /// What has been printed, if anything reads it.
     output: Option<Stream>,
@@ -75,7 +75,7 @@ pub(super) struct Interpreter<'a> {
     /// The files that the redirects around the current command have opened for reading.
     open_files: Vec<descriptors::OpenFile>,
     /// Where each link that this call makes may lead.
-    links: HashMap<String, Vec<Path>>,
+    links: HashMap<SymbolicText, Vec<Path>>,
     /// The programs whose output is in each variable.
     variable_sources: HashMap<String, Vec<String>>,
     choices: possibilities::Choices,
@@ -178,7 +178,9 @@ impl<'a> Interpreter<'a> {
     }
 
     fn frame(&mut self) -> Result<Rc<Frame>, Limit> {
-        let (cwd, fed_by, remote) = (self.folder(), self.sources(), self.place.remote);
+        let cwd = self.folder().map(SharedText::from_encoded);
+        let fed_by: Vec<_> = self.sources().into_iter().map(SymbolicText::from_encoded).collect();
+        let remote = self.place.remote;
         let is_same = |last: &&Rc<Frame>| {
             last.cwd == cwd && last.via == self.via && last.fed_by == fed_by && last.remote == remote
         };
@@ -201,7 +203,7 @@ impl<'a> Interpreter<'a> {
 
     /// Runs something one level down, with this program among its wrappers.
     fn wrapped<T>(&mut self, wrapper: &str, run: impl FnOnce(&mut Self) -> Result<T, Limit>) -> Result<T, Limit> {
-        self.via.push(wrapper.to_owned());
+        self.via.push(SymbolicStr::from_encoded(wrapper).to_owned());
         let result = self.nested(run);
         self.via.pop();
         result

@@ -51,9 +51,9 @@ impl Interpreter<'_> {
                 lines(&|name| format!("{UNKNOWN}/{name}"))
             }
             Output::Realpath | Output::Readlink if is_canonical(invocation) => {
-                let paths = operands
-                    .iter()
-                    .map(|text| self.path(text).map_or(UNKNOWN_TEXT.to_owned(), |path| path.into_string()));
+                let paths = operands.iter().map(|text| {
+                    self.path(text).map_or(UNKNOWN_TEXT.to_owned(), |path| path.into_text().into_encoded())
+                });
                 Stream::exact(paths.map(|path| path + "\n").collect::<String>())
             }
             Output::Sequence if invocation.flags.is_empty() => Stream::listing(format!("{NUMBER}\n")),
@@ -89,7 +89,7 @@ impl Interpreter<'_> {
                 self.stdin.as_deref().cloned().unwrap_or_else(Stream::unknown)
             } else {
                 let path = self.path(file);
-                self.file_text(path.as_ref().map_or(UNKNOWN_TEXT, |path| path.as_str()))?
+                self.file_text(path.as_ref().map_or(UNKNOWN_TEXT, |path| path.text().encoded()))?
             };
             self.budget.spend(part.text.len())?;
             text.append(part);

@@ -9,7 +9,7 @@ use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::is_name;
 use crate::actions::programs::{self, Arg, Invocation, Property, Role};
 use crate::model::wild::{self, UNKNOWN_TEXT};
-use crate::model::{Action, Command};
+use crate::model::{Action, Command, SharedText};
 
 /// A program in one of these is taken to be the usual one of its name.
 pub(super) const USUAL_FOLDERS: [&str; 6] =
@@ -31,7 +31,7 @@ impl Interpreter<'_> {
 
         let own_actions = self.actions.len();
         let command = Command {
-            stdin: self.input_files(&invocation)?.or_else(|| stdin.clone()),
+            stdin: self.input_files(&invocation)?.or_else(|| stdin.clone()).map(SharedText::from_encoded),
             ..self.describe(args, &invocation, is_builtin)?
         };
         let moves =
@@ -71,8 +71,8 @@ impl Interpreter<'_> {
     fn input_files(&mut self, invocation: &Invocation<'_>) -> Result<Option<Rc<str>>, Limit> {
         let mut text = Stream::default();
         for used in invocation.uses.iter().filter(|used| used.role == Role::Input) {
-            if let Some(path) = self.path(&used.text).filter(|path| self.files.contains_key(path.as_str())) {
-                text.append(self.file_text(path.as_str())?);
+            if let Some(path) = self.path(&used.text).filter(|path| self.files.contains_key(path.text().encoded())) {
+                text.append(self.file_text(path.text().encoded())?);
             }
         }
         if !text.text.is_empty() {
@@ -84,7 +84,7 @@ impl Interpreter<'_> {
     fn describe(&mut self, args: &[Arg], invocation: &Invocation<'_>, is_builtin: bool) -> Result<Command, Limit> {
         let may_be_other_file = match args.first().and_then(|name| name.text.rsplit_once('/')) {
             Some((folder, _)) => {
-                !self.path(&[folder, "/"].concat()).is_some_and(|path| USUAL_FOLDERS.contains(&path.as_str()))
+                !self.path(&[folder, "/"].concat()).is_some_and(|path| USUAL_FOLDERS.contains(&path.text().encoded()))
             }
             None => !is_builtin && self.is_set("PATH"),
         };

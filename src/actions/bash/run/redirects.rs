@@ -11,7 +11,7 @@ use crate::actions::bash::stream::{Stream, add_sources};
 use crate::actions::bash::syntax::{List, Redirect, RedirectKind};
 use crate::actions::programs::opacity;
 use crate::model::wild::{self, UNKNOWN_TEXT};
-use crate::model::{Access, Action, Frame, Target, Url};
+use crate::model::{Access, Action, Frame, SymbolicStr, SymbolicText, Target, Url};
 
 /// Further texts of one file become one unknown text.
 const MAX_VERSIONS: usize = 16;
@@ -46,7 +46,10 @@ impl Interpreter<'_> {
             let (failed, printed) = self.capturing(run)?;
             match sink {
                 Sink::File { path, append } => {
-                    frame = Rc::new(Frame { fed_by: printed.sources.clone(), ..Frame::clone(&frame) });
+                    frame = Rc::new(Frame {
+                        fed_by: printed.sources.iter().cloned().map(SymbolicText::from_encoded).collect(),
+                        ..Frame::clone(&frame)
+                    });
                     self.write_file(&path, printed, append)?;
                 }
                 Sink::Elsewhere => self.print(printed.doubted())?,
@@ -112,7 +115,7 @@ impl Interpreter<'_> {
                     _ => {}
                 }
             } else if let Some(url) = socket(text) {
-                targets.push(Target::Url(Url::new(&url)));
+                targets.push(Target::Url(Url::new(SymbolicStr::from_encoded(&url))));
                 if is_input {
                     self.stdin = Some(Rc::new(Stream::unknown()));
                 }
@@ -123,7 +126,7 @@ impl Interpreter<'_> {
                     self.open_files.push(OpenFile { descriptor: redirect.descriptor, path: opened.clone() });
                 }
                 let path = if redirect.kind == Read { named } else { opened };
-                let name = path.as_ref().map_or(UNKNOWN_TEXT, |path| path.as_str());
+                let name = path.as_ref().map_or(UNKNOWN_TEXT, |path| path.text().encoded());
                 if is_input && !is_stdin(name) {
                     self.stdin = Some(Rc::new(self.file_text(name)?));
                 } else if is_output && !matches!(name, "/dev/stdout" | "/dev/fd/1") {
@@ -196,7 +199,13 @@ impl Interpreter<'_> {
     pub(super) fn versions(&mut self, path: &str) -> Result<Vec<Stream>, Limit> {
         let versions: Vec<Stream> = if wild::is_wild(path) {
             self.budget.spend(self.files.len() * 256)?;
-            let may_be_it = |name: &str| crate::model::glob::overlaps(path, crate::model::glob::Reading::Subject, name);
+            let may_be_it = |name: &str| {
+                crate::model::glob::overlaps(
+                    SymbolicStr::from_encoded(path),
+                    crate::model::glob::Reading::Subject,
+                    SymbolicStr::from_encoded(name),
+                )
+            };
             let mut files: Vec<_> = self.files.iter().filter(|(name, _)| may_be_it(name)).collect();
             files.sort_by_key(|(name, _)| *name);
             files.into_iter().flat_map(|(_, versions)| versions.iter().cloned()).collect()

@@ -8,12 +8,13 @@ use crate::actions::bash::limits::{Limit, MAX_WORDS};
 use crate::actions::bash::state::{ARGUMENTS, FOLDER, NUMBER, NUMERIC_VARIABLES, Value, Variable};
 use crate::actions::bash::stream::add_sources;
 use crate::actions::bash::syntax::{Assigned, Assignment, is_name};
-use crate::model::Path;
+use crate::model::symbolic::symbolic;
 use crate::model::wild::{self, UNKNOWN_TEXT};
+use crate::model::{Path, SymbolicStr};
 
 /// No longer path can be opened.
 const MAX_FOLDER_BYTES: usize = 4096;
-const MAX_WILD_FOLDER_BYTES: usize = 256;
+const MAX_SYMBOLIC_FOLDER_BYTES: usize = 256;
 const MAX_REFERENCES: usize = 8;
 /// Set while `set -a` exports every assignment.
 pub(super) const EXPORT_ALL: &str = "-a";
@@ -263,22 +264,22 @@ impl Interpreter<'_> {
     pub(super) fn path(&mut self, text: &str) -> Option<Path> {
         let folder = if text.starts_with('/') { None } else { self.folder() };
         let _ = self.budget.spend(folder.as_deref().map_or(0, str::len));
-        Path::resolve(text, folder.as_deref())
+        Path::resolve(SymbolicStr::from_encoded(text), folder.as_deref().map(SymbolicStr::from_encoded))
     }
 
     pub(super) fn change_folder(&mut self, text: &str) -> Result<(), Limit> {
-        let path = self.path(text).filter(|path| path.as_str().len() <= MAX_FOLDER_BYTES);
+        let path = self.path(text).filter(|path| path.text().len() <= MAX_FOLDER_BYTES);
         // Each action below a glob is compared with many paths, at a cost that grows with its length.
         let path = match path {
-            Some(path) if path.as_str().len() > MAX_WILD_FOLDER_BYTES && wild::is_wild(path.as_str()) => {
-                Path::resolve(&[wild::literal_start(path.as_str()), UNKNOWN_TEXT].concat(), None)
+            Some(path) if path.text().len() > MAX_SYMBOLIC_FOLDER_BYTES && path.text().has_wildcard() => {
+                Path::resolve(&symbolic![path.text().literal_start(), wild::UNKNOWN], None)
             }
             path => path,
         };
         if self.state.get("PWD").is_some() {
             self.put("PWD", None)?;
         }
-        self.store(FOLDER, path.map_or_else(Value::unknown, |path| Value::text(path.as_str())), false)
+        self.store(FOLDER, path.map_or_else(Value::unknown, |path| Value::text(path.text().encoded())), false)
     }
 }
 

@@ -8,7 +8,7 @@ use super::grammar::{Grammar, MARKERS};
 
 use crate::actions::bash::{Start, actions};
 use crate::model::glob::{Reading, fits};
-use crate::model::{Action, wild};
+use crate::model::{Action, SymbolicStr};
 
 const SCRIPTS: u64 = 300;
 
@@ -32,13 +32,16 @@ fn run_in_bash(script: &str, bin: &Path, folder: &Path) -> Vec<Vec<String>> {
 }
 
 fn stands_for(action: &Action, words: &[String]) -> bool {
-    let Some(command) = action.command.as_ref().filter(|command| command.program == words[0]) else { return false };
-    if !command.operands.iter().any(|operand| wild::is_wild(operand)) {
-        return command.operands == words[1..];
+    let Some(command) = action.command.as_ref().filter(|command| command.program.known() == Some(&words[0])) else {
+        return false;
+    };
+    let operands: Vec<_> = command.operands.iter().map(|operand| operand.encoded().to_owned()).collect();
+    if command.operands.iter().all(|operand| operand.is_known()) {
+        return operands == words[1..];
     }
     // An unknown part may be any number of words, or none.
     let squeezed = |words: &[String]| words.concat().replace([' ', '\t'], "");
-    fits(&squeezed(&command.operands), Reading::Text, &squeezed(&words[1..]))
+    fits(SymbolicStr::from_encoded(&squeezed(&operands)), Reading::Text, &squeezed(&words[1..]))
 }
 
 #[test]

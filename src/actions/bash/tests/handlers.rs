@@ -1,5 +1,5 @@
 use crate::actions::bash::{Start, actions};
-use crate::model::{Access, Action, Target, wild};
+use crate::model::{Access, Action, Target};
 
 fn actions_of(text: &str) -> Vec<Action> {
     actions(text, Start { cwd: "/p", home: "/h", project: "/p", tmpdir: None }).unwrap()
@@ -10,13 +10,13 @@ fn targets(text: &str) -> String {
     let shown = |action: &Action| {
         let (letter, name) = match &action.target {
             Target::None => return None,
-            Target::Url(url) => ('u', url.domain.as_deref()),
-            Target::Path(Access::Read, path) => ('r', path.as_ref().map(|it| it.as_str())),
-            Target::Path(Access::Write, path) => ('w', path.as_ref().map(|it| it.as_str())),
-            Target::Path(Access::Delete, path) => ('d', path.as_ref().map(|it| it.as_str())),
+            Target::Url(url) => ('u', url.domain.as_deref().map(Into::into)),
+            Target::Path(Access::Read, path) => ('r', path.as_ref().map(|it| it.text().shown())),
+            Target::Path(Access::Write, path) => ('w', path.as_ref().map(|it| it.text().shown())),
+            Target::Path(Access::Delete, path) => ('d', path.as_ref().map(|it| it.text().shown())),
         };
         let depth = if action.recursive && letter != 'u' { "+" } else { "" };
-        Some(format!("{letter}{depth} {}", wild::shown(name.unwrap_or("?"))))
+        Some(format!("{letter}{depth} {}", name.as_deref().unwrap_or("?")))
     };
     let mut targets: Vec<_> = actions_of(text).iter().filter_map(shown).collect();
     targets.sort();
@@ -27,7 +27,7 @@ fn targets(text: &str) -> String {
 /// The program and subcommand of the last command that runs.
 fn innermost(text: &str) -> String {
     let command = actions_of(text).into_iter().filter_map(|action| action.command).next_back().unwrap();
-    [Some(command.program.clone()), command.subcommand.clone()].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    super::joined([&command.program].into_iter().chain(&command.subcommand))
 }
 
 fn check(read: fn(&str) -> String, cases: &[(&str, &str)]) {

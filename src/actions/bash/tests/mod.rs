@@ -10,8 +10,7 @@ mod options;
 use std::fmt::Write;
 
 use super::{Limit, Start, actions};
-use crate::model::wild::shown;
-use crate::model::{Action, Target};
+use crate::model::{Action, SymbolicText, Target};
 
 const START: Start<'static> =
     Start { cwd: "/home/dev/project", home: "/home/dev", project: "/home/dev/project", tmpdir: None };
@@ -20,33 +19,38 @@ fn actions_of(text: &str) -> Result<Vec<Action>, Limit> {
     actions(text, START)
 }
 
+fn joined<'a>(words: impl IntoIterator<Item = &'a SymbolicText>) -> String {
+    words.into_iter().map(|word| word.shown()).collect::<Vec<_>>().join(" ")
+}
+
 /// One line with all that a rule can see of the action, but for its flags and operands.
 fn describe(action: &Action) -> String {
     let mut notes = Vec::new();
     match &action.target {
         Target::None => {}
         Target::Path(access, path) => {
-            notes.push(format!("{access:?} {}", path.as_ref().map_or("?", |path| path.as_str())))
+            notes.push(format!("{access:?} {}", path.as_ref().map_or("?".into(), |path| path.text().shown())))
         }
-        Target::Url(url) => notes.push(format!("Url {}", url.text)),
+        Target::Url(url) => notes.push(format!("Url {}", url.text.shown())),
     }
     let mut note = |holds: bool, text: String| notes.extend(holds.then_some(text));
     let frame = &action.frame;
     note(action.recursive, "recursive".into());
-    note(frame.cwd.as_deref() != Some(START.cwd), format!("in {}", frame.cwd.as_deref().unwrap_or("?")));
-    note(!frame.via.is_empty(), format!("via {}", frame.via.join(" ")));
-    note(!frame.fed_by.is_empty(), format!("fed by {}", frame.fed_by.join(" ")));
+    let cwd = frame.cwd.as_ref().map_or("?".into(), |cwd| cwd.shown());
+    note(cwd != START.cwd, format!("in {cwd}"));
+    note(!frame.via.is_empty(), format!("via {}", joined(&frame.via)));
+    note(!frame.fed_by.is_empty(), format!("fed by {}", joined(&frame.fed_by)));
     note(frame.remote, "remote".into());
     if let Some(command) = &action.command {
         note(command.may_be_other_file, "maybe another file".into());
-        note(command.stdin.is_some(), format!("stdin {:?}", shown(command.stdin.as_deref().unwrap_or_default())));
-        command.vars.iter().for_each(|(name, value)| note(true, format!("{name}={value}")));
+        note(command.stdin.is_some(), format!("stdin {:?}", command.stdin.as_deref().unwrap_or_default().shown()));
+        command.vars.iter().for_each(|(name, value)| note(true, format!("{}={}", name.shown(), value.shown())));
     }
     note(action.fork_bomb, "FORK BOMB".into());
     note(action.opaque.is_some(), format!("OPAQUE: {}", action.opaque.unwrap_or_default()));
     let cmd = action.command.as_ref().map_or("(shell)", |command| &command.cmd).replace('\n', "\\n");
     let notes = if notes.is_empty() { String::new() } else { format!("  [{}]", notes.join("; ")) };
-    shown(&format!("{} {cmd}{notes}", action.step)).into_owned()
+    SymbolicText::from_encoded(format!("{} {cmd}{notes}", action.step)).shown().into_owned()
 }
 
 fn report(text: &str) -> String {

@@ -1,19 +1,21 @@
 //! How a command's words become its subcommand, flags and operands.
 
-use super::actions_of;
+use super::{actions_of, joined};
 use crate::actions::programs::{flag_spellings, is_interpreter, is_wrapper};
+use crate::model::symbolic::symbolic;
 
 /// `subcommand / flags / operands` of the first command.
 fn sorted(text: &str) -> String {
     let command = actions_of(text).unwrap().remove(0).command.unwrap();
-    let flag =
-        |flag: &crate::model::Flag| flag.value.iter().fold(flag.name.clone(), |name, value| format!("{name}={value}"));
+    let flag = |flag: &crate::model::Flag| {
+        flag.value.iter().fold(flag.name.clone(), |name, value| symbolic![name, "=", value])
+    };
     let flags: Vec<_> = command.flags.iter().map(flag).collect();
     format!(
         "{} / {} / {}",
-        command.subcommand.as_deref().unwrap_or_default(),
-        flags.join(" "),
-        command.operands.join(" ")
+        command.subcommand.as_deref().unwrap_or_default().shown(),
+        joined(&flags),
+        joined(&command.operands)
     )
 }
 

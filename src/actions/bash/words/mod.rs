@@ -15,6 +15,7 @@ use super::state::Value;
 use super::stream::Certainty;
 use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, name_length};
 use crate::actions::programs::{self, Arg, ExpandsTo, Output};
+use crate::model::SymbolicStr;
 use crate::model::path::tilde_folders;
 use crate::model::wild::{self, ANY_NAME, STAR, UNKNOWN_TEXT};
 
@@ -184,12 +185,16 @@ impl<S: Shell> Expander<'_, S> {
             "-" => self.shell.value_text("OLDPWD")?,
             _ => {
                 let cwd = self.shell.folder();
-                let homes = tilde_folders(user, self.shell.home(), cwd.as_deref().unwrap_or(UNKNOWN_TEXT));
+                let homes = tilde_folders(
+                    SymbolicStr::from_encoded(user),
+                    SymbolicStr::from_encoded(self.shell.home()),
+                    SymbolicStr::from_encoded(cwd.as_deref().unwrap_or(UNKNOWN_TEXT)),
+                );
                 if homes.is_empty() {
                     return Ok(None);
                 }
                 let pick = self.shell.choose(homes.len()).and_then(|pick| homes.get(pick));
-                pick.map_or(UNKNOWN_TEXT, String::as_str).to_owned()
+                pick.map_or(UNKNOWN_TEXT, |home| home.encoded()).to_owned()
             }
         };
         self.shell.budget().spend(home.len())?;

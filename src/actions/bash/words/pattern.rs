@@ -1,5 +1,6 @@
 //! The operators of `${…}` that edit a value by a pattern.
 
+use crate::model::SymbolicStr;
 use crate::model::glob::{self, Reading};
 use crate::model::wild::{self, UNKNOWN_TEXT};
 
@@ -19,7 +20,9 @@ pub(super) fn edit(value: &str, operator: &str, pattern: &str, replacement: &str
     }
     // Here a `*` takes slashes and leading dots too.
     let glob = pattern.replace(wild::STAR, UNKNOWN_TEXT);
-    let fits = |text: &str| if is_glob { glob::fits(&glob, Reading::Text, text) } else { text == pattern };
+    let fits = |text: &str| {
+        if is_glob { glob::fits(SymbolicStr::from_encoded(&glob), Reading::Text, text) } else { text == pattern }
+    };
     let edited = match operator {
         "#" => cuts(value).find(|(start, _)| fits(start)).map(|(_, end)| end.to_owned()),
         "##" | "/#" => cuts(value).rfind(|(start, _)| fits(start)).map(|(_, end)| [replacement, end].concat()),

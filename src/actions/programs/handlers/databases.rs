@@ -1,13 +1,14 @@
 //! Database clients.
 
 use super::Invocation;
+use crate::model::SymbolicText;
 
 /// These clients run the statements of every `-c` in turn, so the last one's value holds them all.
 pub(super) fn join_statements(invocation: &mut Invocation<'_>) {
     for name in ["--command", "--execute", "--eval"] {
         let statements = invocation.values(name);
-        if let Some(last) = invocation.flags.iter_mut().rfind(|flag| flag.names().any(|own| own == name)) {
-            last.value = Some(statements.join("\n;"));
+        if let Some(last) = invocation.flags.iter_mut().rfind(|flag| flag.is(name)) {
+            last.value = Some(SymbolicText::from_encoded(statements.join("\n;")));
         }
     }
 }

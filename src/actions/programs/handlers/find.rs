@@ -2,9 +2,9 @@
 
 use super::xargs::{bounded, fill_in};
 use super::{Arg, ExpandsTo, Invocation, Role};
-use crate::model::Flag;
 use crate::model::glob::{self, Reading};
 use crate::model::wild::{self, ANY_CHAR, ANY_NAME, CLASS, UNKNOWN};
+use crate::model::{Flag, SymbolicStr, SymbolicText};
 
 const TESTS_WITH_A_VALUE: &str = "-amin -anewer -atime -cmin -cnewer -ctime -fstype -gid -group -ilname -inum -ipath \
     -iregex -iwholename -links -lname -mmin -mtime -path -perm -regex -samefile -size -uid -used -user -wholename -context \
@@ -86,7 +86,7 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
         && (matches!(first.text.as_str(), "-H" | "-L" | "-P" | "-E" | "-X" | "-x" | "-s" | "-D" | "--")
             || first.text.starts_with("-O"))
     {
-        invocation.flags.push(Flag { name: first.text.clone(), ..Flag::default() });
+        invocation.flags.push(Flag { name: SymbolicText::from_encoded(first.text.clone()), ..Flag::default() });
         rest = after.get(usize::from(first.text == "-D")..).unwrap_or_default();
     }
     let is_root = |word: &&Arg| !word.text.starts_with('-') && !matches!(word.text.as_str(), "(" | "!");
@@ -130,7 +130,11 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
 
 /// Whether a word may turn out to be an action, or to hold one.
 fn may_be_action(word: &Arg) -> bool {
-    let fits = |text: &str| ACTIONS.iter().any(|action| glob::overlaps(action, Reading::Text, text));
+    let fits = |text: &str| {
+        ACTIONS
+            .iter()
+            .any(|action| glob::overlaps(SymbolicStr::constant(action), Reading::Text, SymbolicStr::from_encoded(text)))
+    };
     word.expands_to == ExpandsTo::AnyWords
         || (wild::is_wild(&word.text) && fits(&word.text))
         || word.without_output.as_deref().is_some_and(|left| left.starts_with('-'))
@@ -143,7 +147,9 @@ fn may_end_early(command: &[Arg]) -> bool {
         word.text.starts_with(';')
             || word.without_output.is_some()
             || (wild::is_wild(&word.text)
-                && [";", "+", "{}"].iter().any(|end| glob::overlaps(end, Reading::Text, &word.text)))
+                && [";", "+", "{}"].iter().any(|end| {
+                    glob::overlaps(SymbolicStr::constant(end), Reading::Text, SymbolicStr::from_encoded(&word.text))
+                }))
     };
     let mut after_end = command.iter().skip_while(|word| !may_end(word)).skip(1);
     after_end.any(|word| ACTIONS.contains(&word.text.as_str()) || may_be_action(word))
@@ -215,9 +221,9 @@ fn read_expression<'a>(mut rest: &'a [Arg], invocation: &mut Invocation<'a>) -> 
         level.current = level.current.and(test);
         if name.starts_with('-') {
             invocation.flags.push(Flag {
-                name: name.to_owned(),
+                name: SymbolicStr::from_encoded(name).to_owned(),
                 spellings: "",
-                value: (values > 0).then(|| value.to_owned()),
+                value: (values > 0).then(|| SymbolicStr::from_encoded(value).to_owned()),
             });
         }
         rest = after.get(values..).unwrap_or_default();

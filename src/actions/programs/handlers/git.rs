@@ -1,7 +1,7 @@
 //! git: which operands are paths, which are remotes, and which settings run code.
 
 use super::{Arg, Invocation, Property, Role};
-use crate::model::wild;
+use crate::model::{SymbolicStr, wild};
 
 /// The ends of the names of settings whose value is a command.
 const COMMAND_SETTINGS: [&str; 12] = [
@@ -60,7 +60,7 @@ fn variables(invocation: &mut Invocation<'_>) {
             ("--git-dir", _) => "GIT_DIR",
             _ => continue,
         };
-        invocation.vars.push((name.to_owned(), flag.value.clone().unwrap_or_default()));
+        invocation.vars.push((name.to_owned(), flag.value.clone().unwrap_or_default().into_encoded()));
     }
 }
 
@@ -79,7 +79,7 @@ fn operand_for_subcommand(invocation: &mut Invocation<'_>) {
 
 /// A later `--no-list` takes the action back.
 fn only_reads_settings(invocation: &Invocation<'_>) -> bool {
-    let undoes = |name: &str| name.starts_with("--no-l") || name.starts_with("--no-g");
+    let undoes = |name: &SymbolicStr| name.starts_with("--no-l") || name.starts_with("--no-g");
     invocation.has_any(&["--get", "--get-all", "--get-regexp", "--list"])
         && !invocation.flags.iter().any(|flag| undoes(&flag.name))
 }

@@ -13,7 +13,7 @@ mod utilities;
 mod xargs;
 
 use super::{Arg, ExpandsTo, Invocation, Property, Role};
-use crate::model::wild;
+use crate::model::{SymbolicText, wild};
 
 /// Defines `run_one` as a `match`: a table of pointers would have to be relocated at each start.
 macro_rules! handlers {
@@ -97,8 +97,8 @@ impl Invocation<'_> {
 
     /// Every value of a flag that may be repeated.
     fn values(&self, flag: &str) -> Vec<String> {
-        let given = self.flags.iter().filter(|given| given.names().any(|name| name == flag));
-        given.filter_map(|given| given.value.clone()).collect()
+        let given = self.flags.iter().filter(|given| given.is(flag));
+        given.filter_map(|given| given.value.clone()).map(SymbolicText::into_encoded).collect()
     }
 
     /// Starts again from other words, as the table has them for `program`.

@@ -1,11 +1,12 @@
 //! `sed`: the files and commands that its script names.
 
 use super::{Invocation, Role};
-use crate::model::wild;
+use crate::model::{SymbolicText, wild};
 
 pub(super) fn refine(invocation: &mut Invocation<'_>) {
-    let given = invocation.flags.iter().filter(|flag| flag.names().any(|name| name == "-e"));
-    let mut scripts: Vec<String> = given.filter_map(|flag| flag.value.clone()).collect();
+    let given = invocation.flags.iter().filter(|flag| flag.is("-e"));
+    let mut scripts: Vec<String> =
+        given.filter_map(|flag| flag.value.clone()).map(SymbolicText::into_encoded).collect();
     if scripts.is_empty() && !invocation.has("-f") {
         // In BSD's `-i ''` the empty word is the suffix, and the script comes next.
         let has_suffix = invocation.has("-i")

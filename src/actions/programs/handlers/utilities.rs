@@ -1,11 +1,11 @@
 //! Code for the core programs and wrappers that have a syntax of their own.
 
 use super::{Arg, ExpandsTo, Invocation, Property, Role, xargs};
-use crate::model::{Flag, wild};
+use crate::model::{Flag, SymbolicStr, wild};
 
 /// Before version 14 the value of `--engine` is optional.
 pub(super) fn ripgrep(invocation: &mut Invocation<'_>) {
-    let is_flag = |value: &str| value.starts_with('-') || wild::is_wild(value);
+    let is_flag = |value: &SymbolicStr| value.starts_with('-') || value.has_wildcard();
     let mut engines = invocation.flags.iter().filter(|flag| flag.name == "--engine");
     invocation.may_hide_flag |= engines.any(|flag| flag.value.as_deref().is_some_and(is_flag));
 }
@@ -53,7 +53,11 @@ pub(super) fn kill(invocation: &mut Invocation<'_>) {
         let spellings = super::super::flag_spellings("kill", name).unwrap_or_default();
         let takes_value = matches!(name, "-s" | "-n" | "--signal" | "-q" | "--queue");
         let value = attached.or_else(|| words.next_if(|_| takes_value));
-        invocation.flags.push(Flag { name: name.to_owned(), spellings, value: value.map(str::to_owned) });
+        invocation.flags.push(Flag {
+            name: SymbolicStr::from_encoded(name).to_owned(),
+            spellings,
+            value: value.map(|it| SymbolicStr::from_encoded(it).to_owned()),
+        });
         has_signal = !matches!(name, "-q" | "--queue" | "--verbose");
     }
     invocation.operands = words.map(str::to_owned).collect();
@@ -76,8 +80,8 @@ pub(super) fn ssh(invocation: &mut Invocation<'_>) {
     let options = invocation.flags.iter().filter(|flag| flag.name == "-o").filter_map(|flag| flag.value.clone());
     for option in options.collect::<Vec<_>>() {
         let Some((name, code)) = option.split_once(['=', ' ']) else { continue };
-        if name.to_ascii_lowercase().ends_with("command") && code != "none" {
-            invocation.add(Role::Code, code);
+        if name.shown().to_ascii_lowercase().ends_with("command") && code != "none" {
+            invocation.add(Role::Code, code.encoded());
         }
     }
 }

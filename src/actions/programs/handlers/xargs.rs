@@ -1,8 +1,8 @@
 //! `xargs` and `parallel`: commands that are made from input.
 
 use super::{Arg, ExpandsTo, Invocation, Role};
-use crate::model::Flag;
 use crate::model::wild::{self, UNKNOWN_TEXT};
+use crate::model::{Flag, SymbolicStr};
 use crate::text::quote::single_quoted;
 
 /// What filling in names may make. Past it, the remaining items count as one unknown item.
@@ -50,10 +50,11 @@ fn appended(item: &str, splits_at_blanks: bool) -> Arg {
 /// a delimiter may be an escape.
 fn has_unfollowed_options(invocation: &Invocation<'_>) -> bool {
     let given = |flags: &[&str]| flags.iter().filter(|flag| invocation.has(flag)).count();
-    let is_one_of = |flag: &Flag, names: &[&str]| flag.names().any(|name| names.contains(&name));
+    let is_one_of = |flag: &Flag, names: &[&str]| names.iter().any(|name| flag.is(name));
     let mut after_placeholder = invocation.flags.iter().skip_while(|flag| !is_one_of(flag, &["-I", "-i"]));
     let counts_items = |flag: &Flag| {
-        is_one_of(flag, &["-L", "-l"]) || (is_one_of(flag, &["-n"]) && flag.value.as_deref() != Some("1"))
+        is_one_of(flag, &["-L", "-l"])
+            || (is_one_of(flag, &["-n"]) && flag.value.as_deref().and_then(SymbolicStr::known) != Some("1"))
     };
     given(&["-I", "-i", "-J"]) > 1
         || after_placeholder.any(counts_items)

@@ -11,7 +11,7 @@ use crate::authoring::analysis::strings::Pattern;
 use crate::authoring::analysis::witness::commands;
 use crate::compiler::diag::{Diagnostic, Severity};
 use crate::compiler::ir::{Atom, CondId, Effect, Element, Literal, Test};
-use crate::model::{Call, Field, FieldName, Type, Url, wild};
+use crate::model::{Call, Field, FieldName, SymbolicText, Type, symbolic, web};
 use crate::text::suggest::quoted;
 
 /// These take their code as an operand, which the program table knows only as text.
@@ -129,12 +129,14 @@ fn searches(field: &Field, test: &Test) -> Vec<(View, Pattern)> {
     let each = |items: &[String], pattern: fn(String) -> Pattern| {
         items.iter().map(|item| (View::Text, pattern(item.clone()))).collect()
     };
-    let open_glob = |glob: &String| {
-        let inner = glob.trim_matches(wild::UNKNOWN).to_owned();
-        let pattern = match (glob.starts_with(wild::UNKNOWN), glob.ends_with(wild::UNKNOWN)) {
-            _ if wild::is_wild(&inner) || inner.is_empty() => Pattern::Like(glob.clone()),
-            (true, true) => Pattern::Contains(inner),
-            (true, false) => Pattern::EndsWith(inner),
+    let open_glob = |glob: &SymbolicText| {
+        let inner = glob.trim_start_matches(symbolic::UNKNOWN).trim_end_matches(symbolic::UNKNOWN);
+        let pattern = match inner.known() {
+            Some("") => Pattern::Like(glob.clone()),
+            Some(inner) if glob.starts_with(symbolic::UNKNOWN) && glob.ends_with(symbolic::UNKNOWN) => {
+                Pattern::Contains(inner.to_owned())
+            }
+            Some(inner) if glob.starts_with(symbolic::UNKNOWN) => Pattern::EndsWith(inner.to_owned()),
             _ => Pattern::Like(glob.clone()),
         };
         (View::Text, pattern)
@@ -160,7 +162,7 @@ fn searches(field: &Field, test: &Test) -> Vec<(View, Pattern)> {
 /// URLs that fit the pattern, on a host whose name only starts or ends like the one that it names.
 fn look_alikes(pattern: &Pattern) -> Vec<Pattern> {
     let on_other_hosts = |url: &String| {
-        let host = Url::new(url).domain.filter(|host| host.contains('.') && !host.starts_with('.'))?;
+        let host = web::domain_of(url).filter(|host| host.contains('.') && !host.starts_with('.'))?;
         Some([format!("{host}.evil.example"), format!("evil{host}")].map(|other| url.replacen(&host, &other, 1)))
     };
     let whole = |url: String| if url.contains("://") { url } else { format!("https://{url}") };

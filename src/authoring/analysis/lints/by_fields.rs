@@ -7,13 +7,13 @@ use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 use crate::authoring::analysis::witness::commands;
 use crate::compiler::ir::show;
-use crate::model::wild;
+use crate::model::symbolic;
 
 const MAX_PHRASES: usize = 32;
 const MAX_PHRASE_BYTES: usize = 256;
 /// In a phrase: any text, and a place where a word must start or end.
-const GAP: char = wild::UNKNOWN;
-const EDGE: char = wild::STAR;
+const GAP: char = symbolic::UNKNOWN;
+const EDGE: char = symbolic::STAR;
 
 /// One command as the regex spells it.
 pub(super) struct Phrase(String);
@@ -39,7 +39,9 @@ fn spelt(syntax: &Hir) -> Option<Vec<String>> {
     let texts = match syntax.kind() {
         _ if is_space(syntax) => vec![" ".to_owned()],
         HirKind::Empty => vec![String::new()],
-        HirKind::Literal(literal) => vec![str::from_utf8(&literal.0).ok().filter(|it| !wild::is_wild(it))?.to_owned()],
+        HirKind::Literal(literal) => {
+            vec![str::from_utf8(&literal.0).ok().filter(|it| !symbolic::has_reserved(it))?.to_owned()]
+        }
         HirKind::Look(Look::Start | Look::End | Look::WordUnicode | Look::WordAscii) => vec![EDGE.to_string()],
         HirKind::Capture(group) => spelt(&group.sub)?,
         HirKind::Repetition(repeat) if is_space(&repeat.sub) && repeat.min <= 1 => vec![" ".to_owned()],
@@ -82,7 +84,7 @@ impl Phrase {
         let commands = commands(&text);
         let (command, frame) = commands.last()?;
         let subcommand = command.subcommand.iter().flat_map(|it| it.split(' '));
-        let operands = command.operands.iter().filter(|it| subcommand.clone().all(|word| word != *it));
+        let operands = command.operands.iter().filter(|it| subcommand.clone().all(|word| word != &***it));
         // The last word may go on, unless the regex ends it.
         let is_open = !self.0.trim_end_matches(GAP).ends_with([EDGE, ' ']);
         let open = text.rsplit([' ', '|']).next().filter(|_| is_open);
@@ -90,26 +92,26 @@ impl Phrase {
             true => format!("/^{}/", regex_syntax::escape(word).replace(r"\-", "-").replace('/', r"\/")),
             false => show::quoted(word),
         };
-        let mut parts = vec![("program", "==", show::quoted(&command.program))];
-        parts.extend(command.subcommand.iter().map(|subcommand| {
+        let mut parts = vec![("program", "==", show::quoted(&command.program.shown()))];
+        parts.extend(command.subcommand.iter().map(|it| it.shown()).map(|subcommand| {
             let is_open = open.is_some() && subcommand.rsplit(' ').next() == open;
-            ("subcommand", if is_open { "starts_with" } else { "==" }, show::quoted(subcommand))
+            ("subcommand", if is_open { "starts_with" } else { "==" }, show::quoted(&subcommand))
         }));
         for flag in &command.flags {
             if flag.value.is_some() {
                 return None;
             }
-            parts.push(("flags", "has", element(&flag.name, Some(&*flag.name) == open && flag.name.len() > 2)));
+            parts.push(("flags", "has", element(&flag.name.shown(), flag.name.known() == open && flag.name.len() > 2)));
         }
-        parts.extend(operands.map(|word| ("operands", "has", element(word, Some(&**word) == open))));
+        parts.extend(operands.map(|word| ("operands", "has", element(&word.shown(), word.known() == open))));
         for (field, programs) in [("via", &frame.via), ("fed_by", &frame.fed_by)] {
-            parts.extend(programs.iter().map(|program| (field, "has", show::quoted(program))));
+            parts.extend(programs.iter().map(|program| (field, "has", show::quoted(&program.shown()))));
         }
         // The words of a wrapper, or of a command that feeds this one, have no field here.
         let is_whole = commands.iter().all(|(other, _)| {
             other.cmd == command.cmd
-                || other.cmd == other.program
-                || other.cmd == format!("{} {}", other.program, command.cmd)
+                || other.cmd == other.program.shown()
+                || other.cmd == format!("{} {}", other.program.shown(), command.cmd)
         });
         is_whole.then_some(parts)
     }

@@ -115,7 +115,7 @@ fn respellings(text: &str) -> Vec<String> {
     texts.extend(leading.map(|flag| with(0, &format!("{program} {flag}"))));
     texts.push(with(0, &format!("/usr/bin/{program}")));
     let is_same = |a: &Command, b: &Command| {
-        let has_flag = |flag: &Flag| b.flags.iter().any(|other| other.names().any(|name| name == flag.name));
+        let has_flag = |flag: &Flag| b.flags.iter().any(|other| other.names().any(|name| flag.name == name));
         (&a.program, &a.subcommand, &a.operands) == (&b.program, &b.subcommand, &b.operands)
             && a.flags.iter().all(has_flag)
     };
@@ -136,7 +136,8 @@ fn suggestion(phrases: &[Phrase], pattern: &Pattern) -> Option<String> {
     };
     let is_kept = |text: String| {
         let words: Vec<_> = text.split([' ', '|']).collect();
-        let programs = commands(&text).into_iter().map(|(command, _)| command.program.clone()).collect::<Vec<_>>();
+        let programs =
+            commands(&text).into_iter().map(|(command, _)| command.program.shown().into_owned()).collect::<Vec<_>>();
         let relatives = programs.iter().flat_map(|program| {
             let longer = RELATIVES.iter().filter(move |other| other.contains(program.as_str()));
             longer.map(|other| text.replacen(program.as_str(), other, 1))

@@ -6,7 +6,7 @@ use super::{Bound, Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, Slot
 use crate::authoring::analysis::strings::{Fit, Pattern};
 use crate::compiler::ir::{Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test};
 use crate::model::field::Presence;
-use crate::model::{Field, FieldName, Scope, Type, wild};
+use crate::model::{Field, FieldName, Scope, Type};
 
 static SWITCHED_ON: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("1|true|yes|on"));
 static MAY_MEAN_FALSE: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("0|false|no|off|f|n|"));
@@ -172,9 +172,9 @@ impl Logic {
             }
             Test::Order(compare, literal) => return vec![self.ordered(id, *compare, literal)],
             Test::Matches(regex) => vec![(View::Text, Pattern::Matches(regex.clone()))],
-            Test::Like(globs) => text(globs, Pattern::Like),
+            Test::Like(globs) => globs.iter().map(|glob| (View::Text, Pattern::Like(glob.clone()))).collect(),
             Test::PathLike(globs) => {
-                let is_literal = |glob: &PathSpec| !wild::is_wild(&glob.rest) && !glob.rest.contains('[');
+                let is_literal = |glob: &PathSpec| glob.rest.is_known() && !glob.rest.contains('[');
                 globs.iter().map(|glob| path(if is_literal(glob) { Fit::Equal } else { Fit::Like }, glob)).collect()
             }
             Test::Contains(items) => text(items, Pattern::Contains),

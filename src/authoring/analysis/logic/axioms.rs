@@ -106,7 +106,7 @@ impl Logic {
             (View::Text, Pattern::Opaque(_)) => return Vec::new(),
             (View::Text, Pattern::Equal(text)) => is_spelt_plainly(text),
             (View::Path, Pattern::Path(Fit::Equal, spec)) => {
-                root.info().ty == Type::Path || is_spelt_plainly(&spec.rest)
+                root.info().ty == Type::Path || is_spelt_plainly(&spec.rest.shown())
             }
             _ => false,
         };

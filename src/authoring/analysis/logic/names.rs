@@ -9,7 +9,7 @@ use crate::authoring::analysis::strings::Pattern;
 use crate::compiler::ir::{Literal, Test};
 use crate::model::portable::{self, FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family};
 use crate::model::tools::ActionPart;
-use crate::model::{Field, FieldName, Key, wild};
+use crate::model::{Field, FieldName, Key, SymbolicStr, symbolic};
 
 const MCP: &str = "mcp__";
 
@@ -179,7 +179,9 @@ impl Logic {
         let is_possible = match &pattern {
             Pattern::Equal(name) => name.starts_with(MCP),
             Pattern::StartsWith(start) => may_start(start),
-            Pattern::Like(glob) => glob.split(|c: char| !c.is_ascii_alphanumeric()).next().is_none_or(may_start),
+            Pattern::Like(glob) => {
+                glob.known_start().split(|c: char| !c.is_ascii_alphanumeric()).next().is_none_or(may_start)
+            }
             _ => true,
         };
         if !is_possible {
@@ -222,7 +224,7 @@ fn bare_names(served: &str) -> Vec<Pattern> {
     let ends = (1..rest.len()).filter_map(|start| rest.get(start..)?.strip_prefix("__"));
     let spellings = |end: &str| {
         let as_it_is = if end.contains('_') {
-            Pattern::Like(end.replace('_', &wild::ANY_CHAR.to_string()))
+            Pattern::Like(SymbolicStr::literal(end).replace('_', symbolic::ANY_CHAR))
         } else {
             Pattern::Equal(end.into())
         };
@@ -241,7 +243,7 @@ fn text_patterns(test: &Test) -> Option<Vec<Pattern>> {
             literals.iter().map(equal).collect()
         }
         Test::Matches(regex) => Some(vec![Pattern::Matches(regex.clone())]),
-        Test::Like(globs) => each(globs, Pattern::Like),
+        Test::Like(globs) => Some(globs.iter().cloned().map(Pattern::Like).collect()),
         Test::Contains(items) => each(items, Pattern::Contains),
         Test::StartsWith(items) => each(items, Pattern::StartsWith),
         Test::EndsWith(items) => each(items, Pattern::EndsWith),

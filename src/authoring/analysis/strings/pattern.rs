@@ -6,7 +6,7 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 use crate::compiler::ir::{PathSpec, Regex};
 use crate::model::glob::{self, Reading};
 use crate::model::path::is_under;
-use crate::model::wild;
+use crate::model::{SymbolicStr, SymbolicText, symbolic};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::authoring::analysis) enum Fit {
@@ -22,8 +22,7 @@ pub(in crate::authoring::analysis) enum Pattern {
     Contains(String),
     StartsWith(String),
     EndsWith(String),
-    /// Marked text.
-    Like(String),
+    Like(SymbolicText),
     Matches(Regex),
     /// This domain and those below it.
     Domain(String),
@@ -65,8 +64,8 @@ impl Pattern {
             Self::Like(own) => glob::fits(own, Reading::Text, text),
             Self::Matches(regex) => regex.is_match(text) == Some(true),
             Self::Domain(own) => text.strip_suffix(own).is_some_and(|sub| sub.is_empty() || sub.ends_with('.')),
-            Self::Path(Fit::Equal, spec) => text == spec.rest,
-            Self::Path(Fit::Under, spec) => is_under(text, &spec.rest),
+            Self::Path(Fit::Equal, spec) => text == spec.rest.encoded(),
+            Self::Path(Fit::Under, spec) => is_under(text, spec.rest.encoded()),
             Self::Path(Fit::Like, spec) => glob::fits(&spec.rest, Reading::Pattern, text),
             Self::AnyOf(choices) => choices.iter().any(|choice| choice.fits(text)),
             Self::Opaque(_) => false,
@@ -76,7 +75,8 @@ impl Pattern {
     /// The one string that fits, if there is just one.
     pub fn only_string(&self) -> Option<&str> {
         match self {
-            Self::Equal(text) | Self::Path(Fit::Equal, PathSpec { rest: text, .. }) => Some(text),
+            Self::Equal(text) => Some(text),
+            Self::Path(Fit::Equal, spec) => Some(spec.rest.encoded()),
             _ => None,
         }
     }
@@ -93,12 +93,13 @@ impl Pattern {
             }
             Self::Opaque(_) => return None,
             Self::Anything => String::new(),
-            Self::Equal(text) | Self::Path(Fit::Equal, PathSpec { rest: text, .. }) => format!("^{}$", escape(text)),
+            Self::Equal(text) => format!("^{}$", escape(text)),
+            Self::Path(Fit::Equal, spec) => format!("^{}$", escape(spec.rest.encoded())),
             Self::Contains(part) => escape(part),
             Self::StartsWith(start) => format!("^{}", escape(start)),
             Self::EndsWith(end) => format!("{}$", escape(end)),
             Self::Domain(domain) => format!(r"(?:^|\.){}$", escape(domain)),
-            Self::Path(Fit::Under, spec) => format!("^{}(?:/|$)", escape(&spec.rest)),
+            Self::Path(Fit::Under, spec) => format!("^{}(?:/|$)", escape(spec.rest.encoded())),
             Self::Like(own) => glob_regex(own, Reading::Text)?,
             Self::Path(Fit::Like, spec) => glob_regex(&spec.rest, Reading::Pattern)?,
         };
@@ -107,42 +108,43 @@ impl Pattern {
 
     /// Whether it is a search that is a yes or a maybe on vague text just if it fits that text as shown.
     pub fn reads_text_as_shown(&self) -> bool {
-        fn takes_marks_as_shown(syntax: &Hir) -> bool {
-            let shown = [(wild::STAR, '*'), (wild::ANY_NAME, '*'), (wild::ANY_CHAR, '?'), (wild::CLASS, '[')];
+        fn takes_wildcards_as_shown(syntax: &Hir) -> bool {
+            let shown =
+                [(symbolic::STAR, '*'), (symbolic::ANY_NAME, '*'), (symbolic::ANY_CHAR, '?'), (symbolic::CLASS, '[')];
             match syntax.kind() {
-                HirKind::Literal(literal) => !wild::is_wild(&String::from_utf8_lossy(&literal.0)),
+                HirKind::Literal(literal) => !symbolic::has_reserved(&String::from_utf8_lossy(&literal.0)),
                 HirKind::Class(Class::Unicode(class)) => {
                     let has = |c: char| class.iter().any(|range| (range.start()..=range.end()).contains(&c));
-                    shown.iter().all(|&(mark, shown)| !has(mark) || has(shown))
+                    shown.iter().all(|&(wildcard, shown)| !has(wildcard) || has(shown))
                 }
-                other => other.subs().iter().all(takes_marks_as_shown),
+                other => other.subs().iter().all(takes_wildcards_as_shown),
             }
         }
         match self {
-            Self::Contains(text) | Self::StartsWith(text) | Self::EndsWith(text) => !wild::is_wild(text),
+            Self::Contains(text) | Self::StartsWith(text) | Self::EndsWith(text) => !symbolic::has_reserved(text),
             Self::Domain(_) => true,
-            Self::Matches(_) => self.syntax().is_some_and(|syntax| takes_marks_as_shown(&syntax)),
+            Self::Matches(_) => self.syntax().is_some_and(|syntax| takes_wildcards_as_shown(&syntax)),
             _ => false,
         }
     }
 }
 
 /// `None` for a class that `call::glob` reads in a special way.
-fn glob_regex(glob: &str, reading: Reading) -> Option<String> {
+fn glob_regex(glob: &SymbolicStr, reading: Reading) -> Option<String> {
     let one = if reading == Reading::Text { "." } else { "[^/]" };
     let mut regex = String::from("(?s)^");
     let mut chars = glob.chars().peekable();
     while let Some(c) = chars.next() {
         match c {
-            wild::UNKNOWN if reading != Reading::Text && regex.ends_with('/') && chars.peek() == Some(&'/') => {
+            symbolic::UNKNOWN if reading != Reading::Text && regex.ends_with('/') && chars.peek() == Some(&'/') => {
                 regex.pop();
                 regex += "(?:/.*)?";
             }
-            wild::UNKNOWN => regex += ".*",
-            wild::ANY_NAME => regex += "[^/]*",
-            wild::ANY_CHAR => regex += one,
-            wild::STAR => return None,
-            wild::CLASS => {
+            symbolic::UNKNOWN => regex += ".*",
+            symbolic::ANY_NAME => regex += "[^/]*",
+            symbolic::ANY_CHAR => regex += one,
+            symbolic::STAR => return None,
+            symbolic::CLASS => {
                 let negation = chars.next_if(|c| matches!(c, '!' | '^')).map_or("", |_| "^");
                 let members: Vec<_> =
                     chars.next().into_iter().chain(chars.by_ref().take_while(|&c| c != ']')).collect();

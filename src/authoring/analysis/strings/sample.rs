@@ -3,7 +3,8 @@
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::{Fit, Pattern};
-use crate::model::wild;
+use crate::model::SymbolicStr;
+use crate::model::symbolic::{self, symbolic};
 
 /// Characters in the order in which examples prefer them.
 pub(super) const PREFERRED: &str = "axbcdefghijklmnopqrstuvwyz1023456789 -_./AXBCDEFGHIJKLMNOPQRSTUVWYZ=:,+@";
@@ -19,12 +20,12 @@ impl Pattern {
             Self::StartsWith(start) => vec![start.clone(), format!("{start}a")],
             Self::EndsWith(end) => vec![end.clone(), format!("a{end}")],
             Self::Domain(domain) => vec![domain.clone(), format!("www.{domain}")],
-            Self::Path(Fit::Equal, spec) => vec![spec.rest.clone()],
-            Self::Path(Fit::Under, spec) => vec![format!("{}/data", spec.rest), spec.rest.clone()],
+            Self::Path(Fit::Equal, spec) => vec![spec.rest.shown().into()],
+            Self::Path(Fit::Under, spec) => vec![format!("{}/data", spec.rest.shown()), spec.rest.shown().into()],
             Self::Like(glob) => ["a", "", "b1"].map(|filler| filled(glob, filler, filler)).into(),
             Self::Path(Fit::Like, spec) => {
                 let folders = ["home/dev/project", "home/dev", "srv", "tmp"];
-                let starts_anywhere = spec.rest.starts_with(&format!("/{}/", wild::UNKNOWN));
+                let starts_anywhere = spec.rest.starts_with(&*symbolic!["/", symbolic::UNKNOWN, "/"]);
                 let folders = folders.into_iter().filter(|_| starts_anywhere).chain(["data"]);
                 folders.flat_map(|folder| ["a", ""].map(|name| filled(&spec.rest, folder, name))).collect()
             }
@@ -44,15 +45,15 @@ impl Pattern {
 }
 
 /// A glob with `first` for its first `**`, and `name` for every other wildcard.
-fn filled(glob: &str, first: &str, name: &str) -> String {
+fn filled(glob: &SymbolicStr, first: &str, name: &str) -> String {
     let (mut text, mut first) = (String::new(), Some(first));
     let mut chars = glob.chars();
     while let Some(c) = chars.next() {
         match c {
-            wild::UNKNOWN => text += first.take().unwrap_or("data"),
-            wild::STAR | wild::ANY_NAME => text += name,
-            wild::ANY_CHAR => text.push('a'),
-            wild::CLASS => text.extend(chars.by_ref().take_while(|&c| c != ']').collect::<String>().chars().next()),
+            symbolic::UNKNOWN => text += first.take().unwrap_or("data"),
+            symbolic::STAR | symbolic::ANY_NAME => text += name,
+            symbolic::ANY_CHAR => text.push('a'),
+            symbolic::CLASS => text.extend(chars.by_ref().take_while(|&c| c != ']').collect::<String>().chars().next()),
             c => text.push(c),
         }
     }

@@ -11,7 +11,8 @@ use crate::authoring::analysis::logic::{Fact, Formula, Subject};
 use crate::authoring::analysis::strings::{Fit, Found, Pattern};
 use crate::compiler::ir::PathSpec;
 use crate::model::path::is_under;
-use crate::model::{Anchor, Type, wild};
+use crate::model::symbolic::{self, symbolic};
+use crate::model::{Anchor, SymbolicStr, Type};
 
 /// Every normalised path but the root.
 pub(in crate::authoring::analysis) static NORMAL_PATH: LazyLock<Pattern> =
@@ -35,20 +36,22 @@ impl PathClaim {
 
     /// A set of whole paths that holds all that it fits, wherever its anchor is.
     fn anywhere(&self) -> Pattern {
-        let below = |end: &str| {
-            let rest = format!("{}{}{end}", wild::UNKNOWN, self.spec.rest);
+        let below = |end: &SymbolicStr| {
+            let rest = symbolic![symbolic::UNKNOWN, self.spec.rest, end];
             Pattern::Path(Fit::Like, PathSpec { anchor: Anchor::Root, up: 0, rest })
         };
         match self.fit {
             _ if self.spec.anchor == Anchor::Root => self.pattern(),
-            Fit::Under => Pattern::AnyOf(vec![below(""), below(&format!("/{}", wild::UNKNOWN))]),
-            Fit::Equal | Fit::Like => below(""),
+            Fit::Under => {
+                Pattern::AnyOf(vec![below(SymbolicStr::constant("")), below(&symbolic!["/", symbolic::UNKNOWN])])
+            }
+            Fit::Equal | Fit::Like => below(SymbolicStr::constant("")),
         }
     }
 
     /// Whether a folder above it, taken recursively, is a maybe.
     fn looks_into_folders(&self) -> bool {
-        self.spec.anchor != Anchor::Root || self.spec.rest.chars().nth(1) != Some(wild::UNKNOWN)
+        self.spec.anchor != Anchor::Root || self.spec.rest.chars().nth(1) != Some(symbolic::UNKNOWN)
     }
 
     /// Whether each folder that is a maybe for the other, taken recursively, is at least a maybe for this one.
@@ -66,7 +69,7 @@ impl Checker<'_> {
     pub(super) fn path(&mut self, subject: Subject, claims: &[Claim], as_text: &[Claim]) {
         let (guard, vague) = (self.logic.guard(subject), self.logic.vague(subject));
         let path_claim = |&claim: &Claim| match self.logic.pattern(claim.pattern) {
-            Pattern::Path(fit, spec) if *fit == Fit::Like || !wild::is_wild(&spec.rest) => {
+            Pattern::Path(fit, spec) if *fit == Fit::Like || spec.rest.is_known() => {
                 Some(PathClaim { claim, fit: *fit, spec: spec.clone() })
             }
             _ => None,
@@ -78,7 +81,7 @@ impl Checker<'_> {
         let (known_lemmas, recursive) = (self.lemmas.len(), self.logic.recursive(subject.field));
         let is_path = self.logic.field(subject.field).root.info().ty == Type::Path;
         for one in &claims {
-            if is_path && (one.fit, one.spec.anchor, one.spec.rest.as_str()) == (Fit::Under, Anchor::Root, "") {
+            if is_path && (one.fit, one.spec.anchor, one.spec.rest.is_empty()) == (Fit::Under, Anchor::Root, true) {
                 self.never([guard, !one.claim.must]);
             }
             if !one.looks_into_folders() {
@@ -112,7 +115,7 @@ impl Checker<'_> {
 
     /// A glob is surely under a folder only if it spells the folder out, slash included.
     fn known_start(&mut self, under: &PathClaim, vague: Formula, as_text: &[Claim]) {
-        let spelt = format!("{}/", under.spec.rest);
+        let spelt = format!("{}/", under.spec.literal_folder());
         for text in as_text {
             let follows = match self.logic.pattern(text.pattern) {
                 search @ Pattern::Contains(_) => search.fits(&spelt),
@@ -159,7 +162,7 @@ impl Checker<'_> {
     /// A glob or a folder that may fit one pattern may fit any that is wider.
     fn wider_globs(&mut self, claims: &[PathClaim], recursive: Formula) {
         // Two classes are taken to overlap, so a pattern with one can be a maybe for no real path.
-        for one in claims.iter().filter(|one| !one.claim.is_no && !one.spec.rest.contains(wild::CLASS)) {
+        for one in claims.iter().filter(|one| !one.claim.is_no && !one.spec.rest.contains(symbolic::CLASS)) {
             for other in claims.iter().filter(|other| other.claim.is_no && other.fit == Fit::Like) {
                 let narrow = match other.spec.anchor {
                     _ if one.base() == other.base() => one.pattern(),

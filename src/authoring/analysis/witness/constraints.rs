@@ -9,7 +9,8 @@ use crate::authoring::analysis::solver::Model;
 use crate::authoring::analysis::strings::{Fit, Found, Pattern, Strings};
 use crate::authoring::analysis::theory::NORMAL_PATH;
 use crate::compiler::ir::{Compare, Number, PathSpec, Relation};
-use crate::model::{Anchor, Field, FieldName, Type};
+use crate::model::symbolic::symbolic;
+use crate::model::{Anchor, Field, FieldName, SymbolicStr, SymbolicText, Type};
 
 pub(super) const PROJECT: &str = "/home/dev/project";
 pub(super) const HOME: &str = "/home/dev";
@@ -92,7 +93,7 @@ impl<'a> Constraints<'a> {
             _ => "alice",
         };
         let Some(text) = self.text(right, &[usual]) else { return };
-        let spec = PathSpec { anchor: Anchor::Root, up: 0, rest: text.clone() };
+        let spec = PathSpec { anchor: Anchor::Root, up: 0, rest: SymbolicText::literal(text.clone()) };
         let (view, pattern) = match relation {
             Relation::Compare(compare) if compare != Compare::Equal => {
                 let number = [11, 9, 10].into_iter().find(|number| compare.accepts(number.cmp(&10)) == holds);
@@ -210,7 +211,10 @@ impl<'a> Constraints<'a> {
             Anchor::Project => self.project.trim_end_matches('/'),
         };
         let base = (0..spec.up).fold(base, |base, _| base.rsplit_once('/').map_or("", |(parent, _)| parent));
-        Pattern::Path(*fit, PathSpec { anchor: Anchor::Root, up: 0, rest: format!("{base}{}", spec.rest) })
+        Pattern::Path(
+            *fit,
+            PathSpec { anchor: Anchor::Root, up: 0, rest: symbolic![&*SymbolicStr::literal(base), spec.rest] },
+        )
     }
 
     /// A few different paths that would do.

@@ -3,7 +3,7 @@
 use crate::authoring::analysis::logic::{Fact, FieldId, State, View};
 use crate::authoring::analysis::strings::{Fit, Pattern};
 use crate::authoring::analysis::witness::constraints::{Constraints, Wanted};
-use crate::model::{Access, FieldName, wild};
+use crate::model::{Access, FieldName, symbolic};
 use crate::text::quote::example_word;
 
 pub(super) const UNKNOWN: &str = "\"$x\"";
@@ -112,7 +112,7 @@ fn path(constraints: &mut Constraints<'_>, access: Access) -> Target {
 fn as_glob(pattern: &Pattern) -> Option<String> {
     let (Pattern::Path(Fit::Like, _) | Pattern::Path(Fit::Equal, _)) = pattern else { return None };
     let sample = pattern.samples().into_iter().next()?;
-    let (folder, name) = sample.rsplit_once('/').filter(|_| !wild::is_wild(&sample))?;
+    let (folder, name) = sample.rsplit_once('/').filter(|_| !symbolic::has_reserved(&sample))?;
     let mut letters = name.chars();
     let (first, last) = (letters.next()?, letters.next_back()?);
     Some(format!("{}*{}", example_word(&format!("{folder}/{first}")), example_word(&last.to_string())))

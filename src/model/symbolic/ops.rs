@@ -1,0 +1,219 @@
+//! Cutting and joining symbolic text. Each method does what its namesake on `str` or `String` does, with a
+//! wildcard as one more character: `$x/a` does not start with `/`, though it may stand for something that does.
+
+use super::{SharedText, SymbolicStr, SymbolicText};
+
+/// What may be added to symbolic text. A string that is not a constant has to be escaped first.
+pub(crate) trait Piece {
+    fn bytes(&self) -> usize;
+    fn add_to(&self, text: &mut SymbolicText);
+}
+
+impl Piece for char {
+    fn bytes(&self) -> usize {
+        self.len_utf8()
+    }
+
+    fn add_to(&self, text: &mut SymbolicText) {
+        text.0.push(*self);
+    }
+}
+
+macro_rules! pieces {
+    ($($type:ty: $text:ident => $encoded:expr;)*) => {$(
+        impl Piece for $type {
+            fn bytes(&self) -> usize {
+                self.len()
+            }
+
+            fn add_to(&self, whole: &mut SymbolicText) {
+                let $text = self;
+                whole.0.push_str($encoded);
+            }
+        }
+    )*};
+}
+
+pieces! {
+    &'static str: text => text;
+    &SymbolicStr: text => &text.0;
+    SymbolicText: text => &text.0;
+    &SymbolicText: text => &text.0;
+}
+
+/// Joins [`Piece`]s, in one allocation: `symbolic![folder, "/", UNKNOWN]`.
+macro_rules! symbolic {
+    ($($piece:expr),+ $(,)?) => { $crate::model::SymbolicText::concat(&[$(&$piece),+]) };
+}
+pub(crate) use symbolic;
+
+/// What may be looked for in symbolic text. It stands in for `std::str::pattern::Pattern`, which is unstable.
+pub(crate) trait Pattern: Copy {
+    fn split_first(self, text: &str) -> Option<(&str, &str)>;
+    fn split_last(self, text: &str) -> Option<(&str, &str)>;
+    fn strip_start(self, text: &str) -> Option<&str>;
+    fn strip_end(self, text: &str) -> Option<&str>;
+}
+
+macro_rules! patterns {
+    ($([$($generics:tt)*] $type:ty: $own:ident => $pattern:expr;)*) => {$(
+        impl<$($generics)*> Pattern for $type {
+            fn split_first($own, text: &str) -> Option<(&str, &str)> {
+                text.split_once($pattern)
+            }
+
+            fn split_last($own, text: &str) -> Option<(&str, &str)> {
+                text.rsplit_once($pattern)
+            }
+
+            fn strip_start($own, text: &str) -> Option<&str> {
+                text.strip_prefix($pattern)
+            }
+
+            fn strip_end($own, text: &str) -> Option<&str> {
+                text.strip_suffix($pattern)
+            }
+        }
+    )*};
+}
+
+patterns! {
+    [] char: self => self;
+    [const N: usize] [char; N]: self => self;
+    [F: Fn(char) -> bool + Copy] F: self => self;
+    [] &'static str: self => self;
+    [] &SymbolicStr: self => &self.0;
+}
+
+fn both<'a>((left, right): (&'a str, &'a str)) -> (&'a SymbolicStr, &'a SymbolicStr) {
+    (SymbolicStr::from_encoded(left), SymbolicStr::from_encoded(right))
+}
+
+impl SymbolicStr {
+    /// In bytes of the encoding.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Its characters and wildcards.
+    pub fn chars(&self) -> std::str::Chars<'_> {
+        self.0.chars()
+    }
+
+    pub fn contains(&self, pattern: impl Pattern) -> bool {
+        self.split_once(pattern).is_some()
+    }
+
+    pub fn starts_with(&self, pattern: impl Pattern) -> bool {
+        self.strip_prefix(pattern).is_some()
+    }
+
+    pub fn ends_with(&self, pattern: impl Pattern) -> bool {
+        self.strip_suffix(pattern).is_some()
+    }
+
+    pub fn strip_prefix(&self, pattern: impl Pattern) -> Option<&Self> {
+        pattern.strip_start(&self.0).map(Self::from_encoded)
+    }
+
+    pub fn strip_suffix(&self, pattern: impl Pattern) -> Option<&Self> {
+        pattern.strip_end(&self.0).map(Self::from_encoded)
+    }
+
+    pub fn split_once(&self, pattern: impl Pattern) -> Option<(&Self, &Self)> {
+        pattern.split_first(&self.0).map(both)
+    }
+
+    pub fn rsplit_once(&self, pattern: impl Pattern) -> Option<(&Self, &Self)> {
+        pattern.split_last(&self.0).map(both)
+    }
+
+    pub fn find(&self, pattern: impl Pattern) -> Option<usize> {
+        self.split_once(pattern).map(|(before, _)| before.len())
+    }
+
+    pub fn rfind(&self, pattern: impl Pattern) -> Option<usize> {
+        self.rsplit_once(pattern).map(|(before, _)| before.len())
+    }
+
+    pub fn split_at(&self, at: usize) -> (&Self, &Self) {
+        both(self.0.split_at(at))
+    }
+
+    pub fn split(&self, separator: char) -> impl DoubleEndedIterator<Item = &Self> + Clone {
+        self.0.split(separator).map(Self::from_encoded)
+    }
+
+    pub fn trim_start_matches(&self, c: char) -> &Self {
+        Self::from_encoded(self.0.trim_start_matches(c))
+    }
+
+    pub fn trim_end_matches(&self, c: char) -> &Self {
+        Self::from_encoded(self.0.trim_end_matches(c))
+    }
+
+    pub fn replace(&self, from: impl Pattern, to: impl Piece) -> SymbolicText {
+        let (mut replaced, mut rest) = (SymbolicText::with_capacity(self.len()), self);
+        // An empty pattern would be found for ever.
+        while let Some((before, after)) = rest.split_once(from).filter(|(_, after)| after.len() < rest.len()) {
+            replaced.push(before);
+            to.add_to(&mut replaced);
+            rest = after;
+        }
+        replaced.push(rest);
+        replaced
+    }
+}
+
+impl SymbolicText {
+    pub fn concat(pieces: &[&dyn Piece]) -> Self {
+        let mut text = Self::with_capacity(pieces.iter().map(|piece| piece.bytes()).sum());
+        pieces.iter().for_each(|piece| piece.add_to(&mut text));
+        text
+    }
+
+    pub fn push(&mut self, piece: impl Piece) {
+        piece.add_to(self);
+    }
+
+    pub fn truncate(&mut self, bytes: usize) {
+        self.0.truncate(bytes);
+    }
+}
+
+impl<P: Piece> Extend<P> for SymbolicText {
+    fn extend<I: IntoIterator<Item = P>>(&mut self, pieces: I) {
+        pieces.into_iter().for_each(|piece| self.push(piece));
+    }
+}
+
+impl<P: Piece> FromIterator<P> for SymbolicText {
+    fn from_iter<I: IntoIterator<Item = P>>(pieces: I) -> Self {
+        let mut text = Self::new();
+        text.extend(pieces);
+        text
+    }
+}
+
+/// Whether two are spelt alike. Of plain strings, only a constant can be compared.
+macro_rules! spelt_alike {
+    ($($left:ty, $right:ty: $other:ident => $encoded:expr;)*) => {$(
+        impl PartialEq<$right> for $left {
+            fn eq(&self, $other: &$right) -> bool {
+                self.encoded() == $encoded
+            }
+        }
+    )*};
+}
+
+spelt_alike! {
+    &SymbolicStr, &'static str: other => *other;
+    SymbolicText, &'static str: other => *other;
+    SharedText, &'static str: other => *other;
+    SymbolicText, &SymbolicStr: other => other.encoded();
+    SymbolicText, SymbolicStr: other => other.encoded();
+}
