@@ -15,7 +15,6 @@ pub(crate) mod stream;
 pub(crate) mod symbolic;
 pub(crate) mod tools;
 pub(crate) mod web;
-pub(crate) mod wild;
 mod wire;
 
 pub(crate) use action::{Access, Action, Command, Flag, Frame, Runs, Target};

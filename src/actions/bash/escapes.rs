@@ -1,6 +1,6 @@
 //! Backslash escapes, as `$'…'`, `printf` and `echo -e` read them.
 
-use crate::model::wild;
+use crate::actions::encoded;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -24,7 +24,7 @@ pub(crate) fn decode(text: &str, dialect: Dialect) -> Decoded {
         let (plain, escape) = rest.split_once('\\').map_or((rest, None), |(plain, escape)| (plain, Some(escape)));
         let stopped = dialect == Dialect::Echo && escape.is_some_and(|escape| escape.starts_with('c'));
         if !plain.is_empty() || escape.is_none() || stopped {
-            decoded.extend([&wild::literal(&String::from_utf8_lossy(&bytes)), plain]);
+            decoded.extend([&encoded::literal(&String::from_utf8_lossy(&bytes)), plain]);
             bytes.clear();
         }
         match escape {

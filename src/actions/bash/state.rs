@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::syntax::Function;
-use crate::model::wild::{self, UNKNOWN_TEXT};
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 
 /// Some digits: a process id, a count.
 pub(super) const NUMBER: &str = "\u{FDD4}0-9]\u{FDD1}";
@@ -32,7 +32,7 @@ pub(super) const FOLDER: &str = ".";
 pub(super) const ARGUMENTS: &str = "@";
 
 pub(super) fn is_known_but_for_numbers(text: &str) -> bool {
-    text.is_ascii() || !text.split(NUMBER).any(wild::is_wild)
+    text.is_ascii() || !text.split(NUMBER).any(encoded::has_wildcard)
 }
 
 /// Further values of one variable become one unknown value.

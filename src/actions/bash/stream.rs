@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{self, Property};
-use crate::model::wild::{self, UNKNOWN_TEXT};
 
 /// Further programs count as one unknown program.
 const MAX_SOURCES: usize = 64;
@@ -23,7 +23,7 @@ pub(super) enum Certainty {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Stream {
-    /// Marked text.
+    /// Symbolic text.
     pub text: String,
     pub certainty: Certainty,
     /// The programs whose output is in it.
@@ -74,7 +74,7 @@ impl Stream {
 
     /// Appends to the text of a file, which stays old only if nothing else in it is unknown.
     pub fn append_to_file(&mut self, more: Self) {
-        let hides_nothing = more.has_old_text || !wild::has_unknown(&more.text);
+        let hides_nothing = more.has_old_text || !encoded::has_unknown(&more.text);
         if self.has_old_text && !hides_nothing {
             (self.has_old_text, self.certainty) = (false, Certainty::Partial);
         }

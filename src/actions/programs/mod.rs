@@ -24,12 +24,13 @@ pub(super) use targets::{Caller, copies, last_segment, opacity, remote_path, tar
 pub(super) use terms::{Output, Properties, Property, Role};
 pub(crate) use word::{Arg, ExpandsTo};
 
-use crate::model::{Command, Flag, SymbolicStr, SymbolicText, Target, wild};
+use crate::actions::encoded;
+use crate::model::{Command, Flag, SymbolicStr, SymbolicText, Target};
 
 /// Stands for a program or subcommand that the table lacks.
 static UNLISTED: LazyLock<Entry> = LazyLock::new(|| Entry::parse("unlisted: guess...").unwrap_or_default());
 
-/// A piece of marked text, and what the program does with it.
+/// A piece of symbolic text, and what the program does with it.
 #[derive(Debug, Clone)]
 pub(super) struct Use {
     pub role: Role,
@@ -44,7 +45,7 @@ pub(super) struct Invocation<'a> {
     pub program: &'a str,
     /// The words after the program's name.
     pub words: &'a [Arg],
-    /// Marked text; `None` if nothing is fed to it.
+    /// Symbolic text; `None` if nothing is fed to it.
     pub stdin: Option<&'a str>,
     /// The table has the program.
     pub listed: bool,
@@ -77,7 +78,7 @@ impl<'a> Invocation<'a> {
         let mut invocation =
             Self { program, words, stdin, listed, output: entry.output, set_up: entry.set_up, ..Self::default() };
         options::read(&mut invocation, entry);
-        if invocation.subcommand.as_deref().is_some_and(wild::is_wild) {
+        if invocation.subcommand.as_deref().is_some_and(encoded::has_wildcard) {
             invocation.opaque = Some("the subcommand is unknown");
         }
         if invocation.listed {
@@ -96,7 +97,7 @@ impl<'a> Invocation<'a> {
     pub fn command(&self, args: &[Arg], mut vars: Vec<(String, String)>, may_be_other_file: bool) -> Command {
         let mut cmd = String::with_capacity(args.iter().map(|arg| arg.text.len() + 1).sum());
         for arg in args {
-            cmd.extend([&*arg.typed.as_deref().map_or_else(|| wild::shown(&arg.text), Into::into), " "]);
+            cmd.extend([&*arg.typed.as_deref().map_or_else(|| encoded::shown(&arg.text), Into::into), " "]);
         }
         cmd.pop();
         vars.extend_from_slice(&self.vars);
@@ -119,7 +120,11 @@ impl<'a> Invocation<'a> {
 
     /// Why its action on this target is opaque, if it is.
     pub fn opacity(&self, target: &Target) -> Option<&'static str> {
-        if wild::is_wild(self.program) { Some("the program is unknown") } else { self.opaque.or(opacity(target)) }
+        if encoded::has_wildcard(self.program) {
+            Some("the program is unknown")
+        } else {
+            self.opaque.or(opacity(target))
+        }
     }
 
     /// Whether it prints the shell code for its own set-up, as in `eval "$(pyenv init -)"`.
@@ -141,7 +146,7 @@ impl<'a> Invocation<'a> {
         if self.properties.has(Property::Sensitive) {
             self.may_hide_flag
         } else {
-            self.operands.iter().any(|operand| operand.starts_with(wild::UNKNOWN))
+            self.operands.iter().any(|operand| operand.starts_with(encoded::UNKNOWN))
         }
     }
 

@@ -7,7 +7,8 @@
 
 use super::entry::{Entry, FlagEntry, Slot, Takes};
 use super::{Arg, ExpandsTo, Invocation, Property, Role};
-use crate::model::{Flag, SymbolicStr, SymbolicText, wild};
+use crate::actions::encoded;
+use crate::model::{Flag, SymbolicStr, SymbolicText};
 
 /// No program has this many short flags.
 const MAX_CLUSTER: usize = 256;
@@ -273,7 +274,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             }
             let ends_cluster = match flag {
                 Some(flag) => flag.takes != Takes::Nothing,
-                None => !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || wild::is_mark(c)),
+                None => !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || encoded::is_wildcard(c)),
             };
             if ends_cluster {
                 let attached =
@@ -309,7 +310,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             value = self.value();
         } else {
             // With an empty `x`, `-n"$x"` takes the next word.
-            self.may_want_value = value == Some(wild::UNKNOWN_TEXT) && !name.starts_with("--");
+            self.may_want_value = value == Some(encoded::UNKNOWN_TEXT) && !name.starts_with("--");
         }
         let used = if entry.takes == Takes::Two { self.value() } else { value };
         if let Some(text) = used {
@@ -327,7 +328,9 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         };
         match self.entry.subcommands.as_slice() {
             [] => self.slots.iter().any(|slot| slot.role == Role::Command) && !is_listed(next),
-            choices => !wild::is_wild(&next.text) && choices.iter().all(|entry| entry.name_for(&next.text).is_none()),
+            choices => {
+                !encoded::has_wildcard(&next.text) && choices.iter().all(|entry| entry.name_for(&next.text).is_none())
+            }
         }
     }
 
@@ -339,7 +342,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             }
             self.flags_ended |= entry.properties.has(Property::Stop);
             self.slots = entry.operands.as_deref().unwrap_or(self.slots);
-        } else if wild::is_wild(&name) {
+        } else if encoded::has_wildcard(&name) {
             self.invocation.properties.add(Property::Recursive);
             self.invocation.may_hide_flag = true;
         }

@@ -1,14 +1,14 @@
 //! The paths and URLs that a program's words name.
 
 use super::{Invocation, Property, Role, Use, is_url};
-use crate::model::wild::{self, UNKNOWN};
+use crate::actions::encoded::{self, UNKNOWN};
 use crate::model::{Access, Path, SymbolicStr, Target, Url, patch};
 
 /// What the interpreter of the language that starts the program knows of the files around it.
 pub(in crate::actions) trait Caller {
     type Error;
 
-    /// Resolves marked text from the working folder; `None` if the path is unknown.
+    /// Resolves symbolic text from the working folder; `None` if the path is unknown.
     fn path(&mut self, text: &str) -> Option<Path>;
     fn knows_folder(&mut self) -> bool;
     /// Whether the absolute path is known to be a folder.
@@ -211,6 +211,6 @@ fn plain_path(word: &str) -> Option<&str> {
 fn path_after_at(text: &str) -> Option<&str> {
     let (name, rest) = text.split_at(text.find(['@', '='])?);
     let path = rest.strip_prefix('@').or_else(|| rest.strip_prefix("=@")).or_else(|| rest.strip_prefix("=<"))?;
-    let is_name = name.chars().all(|c| c.is_alphanumeric() || "_-.[]".contains(c) || wild::is_mark(c));
+    let is_name = name.chars().all(|c| c.is_alphanumeric() || "_-.[]".contains(c) || encoded::is_wildcard(c));
     is_name.then(|| path.split(';').next())?
 }

@@ -1,10 +1,10 @@
 //! A word after expansion, and what it may turn out to be when the command runs.
 
-use crate::model::wild::{self, CLASS};
+use crate::actions::encoded::{self, CLASS};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Arg {
-    /// Marked text.
+    /// Symbolic text.
     pub text: String,
     /// The word with its unknown parts as they were typed, if it has any.
     pub typed: Option<String>,
@@ -48,10 +48,10 @@ fn flag_name(word: &str) -> Option<&str> {
     word.split('=').next().filter(|name| name.starts_with('-'))
 }
 
-/// Whether the text starts with a wild part that may stand for a dash.
+/// Whether the text starts with a wildcard that may stand for a dash.
 fn may_match_dash(text: &str) -> bool {
     match text.strip_prefix(CLASS).and_then(|rest| rest.split_once(']')) {
         Some((class, _)) => !class.split('-').all(|part| !part.is_empty() && part.chars().all(char::is_alphanumeric)),
-        None => text.starts_with(wild::is_mark),
+        None => text.starts_with(encoded::is_wildcard),
     }
 }

@@ -14,8 +14,8 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{ARGUMENTS, FOLDER, Join, State, Value};
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::is_name;
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{Arg, ExpandsTo, Invocation, Property};
-use crate::model::wild::{self, UNKNOWN_TEXT};
 
 /// The folders that `pushd` has left, the latest last.
 const FOLDER_STACK: &str = "pushd stack";
@@ -103,7 +103,7 @@ impl Interpreter<'_> {
                 [code, _, ..] if code != "-" && !invocation.has("-p") => {
                     self.traps.push((code.clone(), self.state.clone()))
                 }
-                [only] if wild::has_unknown(only) => opaque = Some(UNKNOWN_CODE),
+                [only] if encoded::has_unknown(only) => opaque = Some(UNKNOWN_CODE),
                 _ => {}
             },
             "alias" => words
@@ -153,11 +153,11 @@ impl Interpreter<'_> {
         if let Some((format, names)) = invocation.operands.split_first() {
             let is_count =
                 |rest: &str| rest.trim_start_matches(|c| "#'-+ .*0123456789hjlLtz".contains(c)).starts_with('n');
-            if wild::is_wild(format) || format.split('%').skip(1).any(is_count) {
+            if encoded::has_wildcard(format) || format.split('%').skip(1).any(is_count) {
                 for name in names {
                     if is_environment(name) || self.is_set(name) {
                         self.assign(name, Value::unknown())?;
-                    } else if wild::is_wild(name) {
+                    } else if encoded::has_wildcard(name) {
                         self.evaluates_unknown()?;
                     }
                 }
@@ -291,7 +291,7 @@ impl Interpreter<'_> {
     fn shift(&mut self, count: Option<usize>) -> Result<(), Limit> {
         let mut arguments = self.arguments()?;
         // A last word that is not fully known may stand for several.
-        let kept = usize::from(arguments.last().is_some_and(|last| wild::is_wild(last)));
+        let kept = usize::from(arguments.last().is_some_and(|last| encoded::has_wildcard(last)));
         match count {
             Some(count) if count <= arguments.len() => drop(arguments.drain(..count.min(arguments.len() - kept))),
             Some(_) => {}
@@ -329,7 +329,7 @@ impl Interpreter<'_> {
         };
         for name in others {
             rest = rest.trim_start_matches(is_blank);
-            let unsplit = (rest, if wild::has_unknown(rest) { UNKNOWN_TEXT } else { "" });
+            let unsplit = (rest, if encoded::has_unknown(rest) { UNKNOWN_TEXT } else { "" });
             let (field, after) = rest.split_once(|c| separators.contains(c)).unwrap_or(unsplit);
             self.assign_named(name, Value::text(field))?;
             rest = after;

@@ -9,8 +9,8 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{Join, Value};
 use crate::actions::bash::stream::{Certainty, Stream, add_sources, has_foreign_source};
 use crate::actions::bash::syntax;
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{Invocation, Property, Role, last_segment};
-use crate::model::wild::{self, UNKNOWN_TEXT};
 
 pub(super) const UNKNOWN_CODE: &str = "the code that it runs is unknown";
 const HELPER_VARIABLES: [&str; 10] = [
@@ -31,7 +31,7 @@ const UNPARSED: &str = "the text does not parse";
 pub(super) type Opacity = Result<Option<&'static str>, Limit>;
 
 impl Interpreter<'_> {
-    /// Runs marked text in this shell.
+    /// Runs symbolic text in this shell.
     pub(super) fn code(&mut self, text: &str) -> Failed {
         let parsed = syntax::parse(text, &mut self.budget)?;
         let failed = self.list(&parsed.tree)?;
@@ -54,7 +54,7 @@ impl Interpreter<'_> {
     /// bash decodes a prompt's escapes first, and `\044` is a dollar sign.
     pub fn expand_prompt(&mut self, text: &str) -> Result<String, Limit> {
         let has_octal = text.split('\\').skip(1).any(|escape| escape.starts_with(|c: char| c.is_ascii_digit()));
-        if has_octal || wild::is_wild(text) {
+        if has_octal || encoded::has_wildcard(text) {
             self.evaluates_unknown()?;
         }
         self.expand_again(text)
@@ -65,7 +65,7 @@ impl Interpreter<'_> {
         if text.trim() != UNKNOWN_TEXT {
             let failed = self.code(text)?;
             self.merge(&failed)?;
-            if !wild::has_unknown(text) || self.place.names_filled_in {
+            if !encoded::has_unknown(text) || self.place.names_filled_in {
                 return Ok(None);
             }
         }
@@ -167,7 +167,7 @@ impl Interpreter<'_> {
         }
         for name in HELPER_VARIABLES {
             if let Value::Text(code) = self.pick(name)?
-                && !wild::has_unknown(&code)
+                && !encoded::has_unknown(&code)
             {
                 self.subshell(|interpreter| {
                     interpreter.put(name, None)?;
@@ -185,7 +185,7 @@ impl Interpreter<'_> {
 
     /// Follows a program that this call has written.
     pub(super) fn written_program(&mut self, name: &str, invocation: &Invocation<'_>) -> Opacity {
-        if self.files.is_empty() || wild::is_wild(invocation.program) {
+        if self.files.is_empty() || encoded::has_wildcard(invocation.program) {
             return Ok(None);
         }
         let mut versions = Vec::new();
@@ -217,7 +217,7 @@ impl Interpreter<'_> {
         let set = if self.is_set("PATH") { self.value_text("PATH")? } else { String::new() };
         self.budget.spend(set.len())?;
         let own = ["bin", ".local/bin"].map(|folder| format!("{}/{folder}", self.start.home));
-        let folders = set.split_terminator(':').filter(|folder| !wild::is_wild(folder)).chain(USUAL_FOLDERS);
+        let folders = set.split_terminator(':').filter(|folder| !encoded::has_wildcard(folder)).chain(USUAL_FOLDERS);
         Ok(folders.chain(own.iter().map(String::as_str)).map(|folder| [folder, "/", name].concat()).collect())
     }
 
@@ -240,8 +240,8 @@ impl Interpreter<'_> {
 
 /// Whether code in another language has unknown lines or downloaded parts, and not just unknown values.
 fn is_unknown_program(code: &str, sources: &[String]) -> bool {
-    let is_unknown = |line: &str| !line.is_empty() && line.chars().all(|c| c == wild::UNKNOWN);
-    wild::has_unknown(code) && (has_foreign_source(sources) || code.lines().any(is_unknown))
+    let is_unknown = |line: &str| !line.is_empty() && line.chars().all(|c| c == encoded::UNKNOWN);
+    encoded::has_unknown(code) && (has_foreign_source(sources) || code.lines().any(is_unknown))
 }
 
 fn is_shell_script(text: &str) -> bool {

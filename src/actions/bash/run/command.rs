@@ -6,8 +6,8 @@ use super::functions::function_key;
 use super::{Failed, Interpreter};
 use crate::actions::bash::state::Value;
 use crate::actions::bash::syntax::{Assignment, Part, Redirect, Word, name_length};
+use crate::actions::encoded::CLASS;
 use crate::actions::programs::Arg;
-use crate::model::wild::CLASS;
 
 impl Interpreter<'_> {
     pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], redirects: &[Redirect]) -> Failed {

@@ -9,8 +9,8 @@ use crate::actions::bash::limits::{Budget, Limit};
 use crate::actions::bash::state::{Join, NUMBER, State, Value};
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::{Arm, Command, Link, List, Part, Statement, Word};
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{self, Output};
-use crate::model::wild::{self, UNKNOWN_TEXT};
 
 /// What running one statement costs, in bytes of the budget.
 const STATEMENT_COST: usize = 384;
@@ -286,7 +286,7 @@ impl Interpreter<'_> {
                 interpreter.assign(name, Value::text(item))?;
                 interpreter.loop_body(body)
             };
-            if wild::is_wild(item) {
+            if encoded::has_wildcard(item) {
                 self.repeat(rounds, round)?;
             } else {
                 let failed = if self.jumps.ended { round(self) } else { self.perhaps(round) }?;

@@ -3,9 +3,9 @@
 use super::Interpreter;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::stream::{Stream, has_foreign_source};
+use crate::actions::encoded::UNKNOWN_TEXT;
 use crate::actions::programs::{Caller, Invocation, Property, Role, Use, remote_path};
 use crate::model::Path;
-use crate::model::wild::UNKNOWN_TEXT;
 
 impl Caller for Interpreter<'_> {
     type Error = Limit;

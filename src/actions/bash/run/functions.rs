@@ -9,8 +9,8 @@ use super::{Failed, Interpreter, join};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{ARGUMENTS, Join, State, Value};
 use crate::actions::bash::syntax::Function;
+use crate::actions::encoded::UNKNOWN_TEXT;
 use crate::actions::programs::Arg;
-use crate::model::wild::UNKNOWN_TEXT;
 use crate::model::{Action, Runs};
 use crate::text::quote::single_quoted;
 

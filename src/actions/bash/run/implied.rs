@@ -3,9 +3,9 @@
 use super::Interpreter;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::syntax::is_name;
+use crate::actions::encoded::UNKNOWN_TEXT;
 use crate::actions::programs::Arg;
 use crate::model::Action;
-use crate::model::wild::UNKNOWN_TEXT;
 
 /// Whether a plain assignment to the variable reaches later programs: it is commonly in the
 /// environment already, or bash finds programs by it.

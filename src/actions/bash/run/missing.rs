@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Interpreter;
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{Arg, Invocation, last_segment};
-use crate::model::wild::{self, UNKNOWN_TEXT};
 
 /// The texts that substitutions are taken to print. They are known by their hashes, wherever
 /// variables have carried them.
@@ -52,7 +52,8 @@ impl Interpreter<'_> {
     }
 
     fn what_may_be_left<'a>(&mut self, arg: &'a Arg) -> Option<&'a str> {
-        let is_null_glob = arg.text != UNKNOWN_TEXT && wild::is_wild(&arg.text) && self.is_set("shopt nullglob");
+        let is_null_glob =
+            arg.text != UNKNOWN_TEXT && encoded::has_wildcard(&arg.text) && self.is_set("shopt nullglob");
         if is_null_glob { Some("") } else { arg.without_output.as_deref() }
     }
 }

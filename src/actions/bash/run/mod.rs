@@ -49,14 +49,15 @@ use super::Start;
 use super::limits::{Budget, Limit, MAX_ACTIONS};
 use super::state::{Join, State};
 use super::stream::{Stream, add_sources};
-use crate::model::{Action, Frame, Path, SharedText, SymbolicStr, SymbolicText, wild};
+use crate::actions::encoded;
+use crate::model::{Action, Frame, Path, SharedText, SymbolicStr, SymbolicText};
 
 /// The state in which a command has failed.
 type Failed = Result<State, Limit>;
 
 pub(super) struct Interpreter<'a> {
     start: Start<'a>,
-    /// The starting folder as marked text.
+    /// The starting folder as symbolic text.
     first_folder: Rc<str>,
     budget: Budget,
     state: State,
@@ -110,7 +111,7 @@ impl<'a> Interpreter<'a> {
     pub fn new(start: Start<'a>) -> Self {
         Self {
             start,
-            first_folder: wild::literal(start.cwd).into(),
+            first_folder: encoded::literal(start.cwd).into(),
             budget: Budget::default(),
             state: State::default(),
             substituted: Vec::new(),
@@ -136,12 +137,12 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn run(mut self, text: &str) -> Result<Vec<Action>, Limit> {
-        // With its marks turned into wildcards, the text may not parse as it does for bash.
-        if wild::is_wild(text) {
+        // With its reserved characters turned into wildcards, the text may not parse as it does for bash.
+        if encoded::has_wildcard(text) {
             self.opaque("the text holds a Unicode noncharacter")?;
         }
         self.subshell(|interpreter| {
-            let failed = interpreter.code(&wild::literal(text))?;
+            let failed = interpreter.code(&encoded::literal(text))?;
             let succeeded = interpreter.state.clone();
             interpreter.merge(&failed)?;
             interpreter.note_changed_environment()?;

@@ -6,9 +6,9 @@ use super::redirects::is_stdin;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::NUMBER;
 use crate::actions::bash::stream::{Stream, add_sources};
+use crate::actions::encoded::{self, ANY_NAME, CLASS, STAR, UNKNOWN, UNKNOWN_TEXT};
 use crate::actions::programs::{Invocation, Output, Property, Role, last_segment};
 use crate::model::path::is_under;
-use crate::model::wild::{self, ANY_NAME, CLASS, STAR, UNKNOWN, UNKNOWN_TEXT};
 
 impl Interpreter<'_> {
     /// Prints the text as the output of this program, and so of all that feed it.
@@ -99,7 +99,7 @@ impl Interpreter<'_> {
 
     /// Within the project, the top of the repository is taken to be the project's root.
     fn git_folder(&mut self, invocation: &Invocation<'_>) -> Stream {
-        let project = wild::literal(self.start.project);
+        let project = encoded::literal(self.start.project);
         let asks_for_top = matches!(invocation.flags.as_slice(), [.., last] if last.name == "--show-toplevel")
             && invocation.flags.iter().rev().skip(1).all(|flag| flag.name == "-C")
             && invocation.operands.is_empty();
@@ -138,7 +138,9 @@ fn listing(invocation: &Invocation<'_>) -> Stream {
         let name = &used.text;
         let is_file = used.role == Role::Read && !used.recursive && !invocation.properties.has(Property::Recursive);
         text += &match name.as_str() {
-            _ if is_file || (invocation.output == Output::Ls && (invocation.has("-d") || wild::is_wild(name))) => {
+            _ if is_file
+                || (invocation.output == Output::Ls && (invocation.has("-d") || encoded::has_wildcard(name))) =>
+            {
                 format!("{name}\n")
             }
             _ if used.recursive || invocation.properties.has(Property::Recursive) => {
@@ -154,7 +156,7 @@ fn listing(invocation: &Invocation<'_>) -> Stream {
 
 fn dirname(path: &str) -> String {
     match path.trim_end_matches('/').rsplit_once('/') {
-        _ if wild::has_unknown(last_segment(path)) => UNKNOWN_TEXT,
+        _ if encoded::has_unknown(last_segment(path)) => UNKNOWN_TEXT,
         Some((folder, _)) if !folder.trim_end_matches('/').is_empty() => folder.trim_end_matches('/'),
         _ if path.starts_with('/') => "/",
         _ => ".",
@@ -167,7 +169,7 @@ fn basename(operands: &[String]) -> String {
     let name = last_segment(path);
     match operands.get(1).and_then(|suffix| name.strip_suffix(suffix.as_str())) {
         _ if name.is_empty() && !path.is_empty() => "/".to_owned(),
-        _ if wild::has_unknown(name) => ANY_NAME.to_string(),
+        _ if encoded::has_unknown(name) => ANY_NAME.to_string(),
         Some(stem) if !stem.is_empty() => stem.to_owned(),
         _ => name.to_owned(),
     }

@@ -3,8 +3,8 @@
 use crate::actions::bash::escapes::{Dialect, decode};
 use crate::actions::bash::limits::{Budget, Limit};
 use crate::actions::bash::state::NUMBER;
+use crate::actions::encoded::{self, UNKNOWN, UNKNOWN_TEXT};
 use crate::actions::programs::Arg;
-use crate::model::wild::{self, UNKNOWN, UNKNOWN_TEXT};
 use crate::text::quote::backslashed;
 
 pub(super) fn echo(words: &[Arg]) -> String {
@@ -50,7 +50,7 @@ pub(super) fn printf(operands: &[String], budget: &mut Budget) -> Result<String,
                 Some('d' | 'i' | 'u') if options.starts_with('0') || options.is_empty() => text += NUMBER,
                 _ if !options.is_empty() => text.push(UNKNOWN),
                 Some('s') => text += value,
-                Some('c') if !wild::is_wild(value) => text.extend(value.chars().next()),
+                Some('c') if !encoded::has_wildcard(value) => text.extend(value.chars().next()),
                 Some('q') => text += &backslashed(value),
                 Some('b') => {
                     let decoded = decode(value, Dialect::Echo);

@@ -7,8 +7,8 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{FOLDER, Value};
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::is_name;
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{self, Arg, Invocation, Property, Role};
-use crate::model::wild::{self, UNKNOWN_TEXT};
 use crate::model::{Action, Command, SharedText};
 
 /// A program in one of these is taken to be the usual one of its name.
@@ -167,7 +167,7 @@ impl Interpreter<'_> {
         self.place.shell += 1;
         if invocation.fills_in_names {
             self.place.names_filled_in =
-                !invocation.words.iter().any(|word| wild::has_unknown(&word.text) && word.text.contains(' '));
+                !invocation.words.iter().any(|word| encoded::has_unknown(&word.text) && word.text.contains(' '));
             // The commands do not get the input, but they are made from it.
             self.stdin = self
                 .stdin
@@ -183,7 +183,7 @@ impl Interpreter<'_> {
             let first = self.actions.len();
             let run = |interpreter: &mut Self| interpreter.subshell(|interpreter| interpreter.program(command, false));
             if invocation.fills_in_names { self.perhaps(run) } else { run(self) }?;
-            if invocation.fills_in_names && command.iter().any(|word| wild::is_wild(&word.text)) {
+            if invocation.fills_in_names && command.iter().any(|word| encoded::has_wildcard(&word.text)) {
                 self.looped(first, None);
             }
         }

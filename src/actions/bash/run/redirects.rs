@@ -9,8 +9,8 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{Join, NUMBER, Value};
 use crate::actions::bash::stream::{Stream, add_sources};
 use crate::actions::bash::syntax::{List, Redirect, RedirectKind};
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::opacity;
-use crate::model::wild::{self, UNKNOWN_TEXT};
 use crate::model::{Access, Action, Frame, SymbolicStr, SymbolicText, Target, Url};
 
 /// Further texts of one file become one unknown text.
@@ -102,7 +102,7 @@ impl Interpreter<'_> {
                 let copied = text.trim_end_matches('-').parse().ok();
                 let file = match copied {
                     Some(number) => self.open_file(number),
-                    None => (wild::is_wild(text) && !self.open_files.is_empty()).then_some(None),
+                    None => (encoded::has_wildcard(text) && !self.open_files.is_empty()).then_some(None),
                 };
                 self.open_files.extend(file.map(|path| OpenFile { descriptor: redirect.descriptor, path }));
                 match text {
@@ -197,7 +197,7 @@ impl Interpreter<'_> {
 
     /// Each text that this call may have put at a path, which may be a glob.
     pub(super) fn versions(&mut self, path: &str) -> Result<Vec<Stream>, Limit> {
-        let versions: Vec<Stream> = if wild::is_wild(path) {
+        let versions: Vec<Stream> = if encoded::has_wildcard(path) {
             self.budget.spend(self.files.len() * 256)?;
             let may_be_it = |name: &str| {
                 crate::model::glob::overlaps(
@@ -221,7 +221,7 @@ impl Interpreter<'_> {
         if path == "/dev/null" {
             return Ok(Stream::default());
         }
-        let mut versions = if wild::is_wild(path) { Vec::new() } else { self.versions(path)? }.into_iter();
+        let mut versions = if encoded::has_wildcard(path) { Vec::new() } else { self.versions(path)? }.into_iter();
         let Some(mut text) = versions.next() else { return Ok(Stream { has_old_text: true, ..Stream::unknown() }) };
         if replace(&mut text.has_old_text, false) {
             text = text.doubted();

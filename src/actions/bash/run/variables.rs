@@ -8,8 +8,8 @@ use crate::actions::bash::limits::{Limit, MAX_WORDS};
 use crate::actions::bash::state::{ARGUMENTS, FOLDER, NUMBER, NUMERIC_VARIABLES, Value, Variable};
 use crate::actions::bash::stream::add_sources;
 use crate::actions::bash::syntax::{Assigned, Assignment, is_name};
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::model::symbolic::symbolic;
-use crate::model::wild::{self, UNKNOWN_TEXT};
 use crate::model::{Path, SymbolicStr};
 
 /// No longer path can be opened.
@@ -81,10 +81,10 @@ impl Interpreter<'_> {
             add_sources(&mut self.substituted, sources);
         }
         Ok(match (self.pick(name)?, name) {
-            (Value::Inherited, "HOME") => Value::text(&wild::literal(self.start.home)),
+            (Value::Inherited, "HOME") => Value::text(&encoded::literal(self.start.home)),
             (Value::Inherited, "PWD") => self.folder().map_or_else(Value::unknown, Value::Text),
             (Value::Inherited, "TMPDIR") => {
-                self.start.tmpdir.map_or(Value::Unset, |path| Value::text(&wild::literal(path)))
+                self.start.tmpdir.map_or(Value::Unset, |path| Value::text(&encoded::literal(path)))
             }
             (Value::Inherited, "IFS") => Value::text(" \t\n"),
             (Value::Inherited, _) if NUMERIC_VARIABLES.contains(&name) => Value::text(NUMBER),
@@ -147,7 +147,7 @@ impl Interpreter<'_> {
         let referent = self.referent(name)?;
         let name = referent.as_deref().unwrap_or(name);
         if !is_name(name) {
-            return if wild::is_wild(name) { self.forget_variables() } else { Ok(()) };
+            return if encoded::has_wildcard(name) { self.forget_variables() } else { Ok(()) };
         }
         if !self.substituted.is_empty() {
             add_sources(self.variable_sources.entry(name.to_owned()).or_default(), &self.substituted);
@@ -272,7 +272,7 @@ impl Interpreter<'_> {
         // Each action below a glob is compared with many paths, at a cost that grows with its length.
         let path = match path {
             Some(path) if path.text().len() > MAX_SYMBOLIC_FOLDER_BYTES && path.text().has_wildcard() => {
-                Path::resolve(&symbolic![path.text().literal_start(), wild::UNKNOWN], None)
+                Path::resolve(&symbolic![path.text().literal_start(), encoded::UNKNOWN], None)
             }
             path => path,
         };

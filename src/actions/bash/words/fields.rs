@@ -1,12 +1,12 @@
-//! Collects the pieces of words into marked text.
+//! Collects the pieces of words into symbolic text.
 
 use std::mem::take;
 use std::ops::Range;
 
 use crate::actions::bash::limits::{Limit, MAX_WORDS};
 use crate::actions::bash::state::is_known_but_for_numbers;
+use crate::actions::encoded::{self, ANY_CHAR, CLASS, STAR, UNKNOWN};
 use crate::actions::programs::{Arg, ExpandsTo};
-use crate::model::wild::{self, ANY_CHAR, CLASS, STAR, UNKNOWN};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -92,7 +92,7 @@ impl Fields {
 
     pub fn unknown(&mut self, as_typed: &str) {
         let (typed, end) = self.typed.get_or_insert_default();
-        typed.extend([&wild::shown(self.current.get(*end..).unwrap_or_default()), as_typed]);
+        typed.extend([&encoded::shown(self.current.get(*end..).unwrap_or_default()), as_typed]);
         self.current.push(UNKNOWN);
         *end = self.current.len();
         self.started = true;
@@ -115,7 +115,7 @@ impl Fields {
                         open += i64::from(*c == '(') - i64::from(*c == ')');
                         open == 0
                     });
-                    if c == '!' { STAR } else { wild::ANY_NAME }
+                    if c == '!' { STAR } else { encoded::ANY_NAME }
                 }
                 '*' => STAR,
                 '?' => ANY_CHAR,
@@ -154,10 +154,10 @@ impl Fields {
             return;
         }
         let typed =
-            self.typed.take().map(|(typed, end)| typed + &wild::shown(self.current.get(end..).unwrap_or_default()));
+            self.typed.take().map(|(typed, end)| typed + &encoded::shown(self.current.get(end..).unwrap_or_default()));
         let text = take(&mut self.current);
         let text = if text.contains(CLASS) { close_classes(&text) } else { text };
-        let expands_to = if wild::is_wild(&text) { expands_to } else { ExpandsTo::OneWord };
+        let expands_to = if encoded::has_wildcard(&text) { expands_to } else { ExpandsTo::OneWord };
         self.done.push(Arg { text, typed, without_output, expands_to });
     }
 }

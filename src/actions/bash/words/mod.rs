@@ -14,10 +14,10 @@ use super::limits::{Limit, MAX_WORDS};
 use super::state::Value;
 use super::stream::Certainty;
 use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, name_length};
+use crate::actions::encoded::{self, ANY_NAME, STAR, UNKNOWN_TEXT};
 use crate::actions::programs::{self, Arg, ExpandsTo, Output};
 use crate::model::SymbolicStr;
 use crate::model::path::tilde_folders;
-use crate::model::wild::{self, ANY_NAME, STAR, UNKNOWN_TEXT};
 
 /// A part of a word, once braces have cut it up.
 #[derive(Clone, Copy)]
@@ -100,7 +100,7 @@ impl<S: Shell> Expander<'_, S> {
         }
         let items: Vec<_> = items.collect();
         for (key, _) in items.iter().filter_map(|item| item.rsplit_once("]=")) {
-            self.arithmetic(key.trim_start_matches(['[', wild::CLASS]))?;
+            self.arithmetic(key.trim_start_matches(['[', encoded::CLASS]))?;
         }
         let value = |item: String| item.split_once("]=").map_or(item.clone(), |(_, value)| value.to_owned());
         Ok(items.into_iter().map(value).chain([UNKNOWN_TEXT.to_owned()]).collect())
@@ -230,7 +230,7 @@ impl<S: Shell> Expander<'_, S> {
         self.insert(&text, expansion, fields)?;
         // The unknown part is a folder of `PATH`, which the text does not choose.
         let is_found_program = matches!(printed.sources.as_slice(), [only] if programs::output(only) == Output::Which)
-            && text.matches(wild::is_mark).count() == 1;
+            && text.matches(encoded::is_wildcard).count() == 1;
         if is_found_program && !is_one_word && fields.count() == count {
             fields.expands_to = expands_to.max(ExpandsTo::Matches);
         }
@@ -255,7 +255,7 @@ impl<S: Shell> Expander<'_, S> {
                 Value::Text(separators) => separators,
                 _ => " \t\n".into(),
             };
-            if wild::is_wild(&separators) {
+            if encoded::has_wildcard(&separators) {
                 fields.may_expand_to(ExpandsTo::AnyWords);
                 fields.unknown(&expansion.typed);
             } else {

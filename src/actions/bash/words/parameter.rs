@@ -5,8 +5,8 @@ use super::{Expander, Piece, Shell, pattern};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{ARGUMENTS, NUMBER, Value};
 use crate::actions::bash::syntax::{Expansion, Parameter, Part, is_name};
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::ExpandsTo;
-use crate::model::wild::{self, UNKNOWN_TEXT};
 
 /// What a parameter holds, before any operator.
 struct Found {
@@ -46,8 +46,8 @@ impl<S: Shell> Expander<'_, S> {
             if index > 0 {
                 fields.end_word();
             }
-            if wild::is_wild(item) {
-                fields.may_expand_to(if wild::has_unknown(item) { ExpandsTo::AnyWords } else { ExpandsTo::Matches });
+            if encoded::has_wildcard(item) {
+                fields.may_expand_to(if encoded::has_unknown(item) { ExpandsTo::AnyWords } else { ExpandsTo::Matches });
             }
             self.insert(item, expansion, fields)?;
         }
@@ -57,7 +57,7 @@ impl<S: Shell> Expander<'_, S> {
     fn find(&mut self, parameter: &Parameter) -> Result<Found, Limit> {
         let index = parameter.index.as_ref().map(|index| self.text(index)).transpose()?;
         let found = self.lookup(&parameter.name, index.as_deref())?;
-        let is_known = !found.items.iter().any(|item| wild::is_wild(item));
+        let is_known = !found.items.iter().any(|item| encoded::has_wildcard(item));
         Ok(match parameter.prefix {
             None => found,
             Some('#') if !is_known => Found::one(NUMBER),
@@ -88,7 +88,7 @@ impl<S: Shell> Expander<'_, S> {
             }
             ("#", _) => {
                 let items = self.shell.items(ARGUMENTS)?;
-                let is_known = !items.iter().any(|item| wild::is_wild(item));
+                let is_known = !items.iter().any(|item| encoded::has_wildcard(item));
                 return Ok(Found::one(if is_known { items.len().to_string() } else { NUMBER.to_owned() }));
             }
             (_, Some(index)) => {
@@ -97,7 +97,7 @@ impl<S: Shell> Expander<'_, S> {
                 // Keys and gaps leave an unknown item at the end.
                 let is_ordered = items.last().is_none_or(|last| last != UNKNOWN_TEXT);
                 // An earlier item that is not fully known may stand for several, or for none.
-                let is_fixed = |at: &i64| !items.iter().take(*at as usize).any(|item| wild::is_wild(item));
+                let is_fixed = |at: &i64| !items.iter().take(*at as usize).any(|item| encoded::has_wildcard(item));
                 let position = position.filter(|at| is_ordered && is_fixed(at));
                 (items, position)
             }
@@ -114,7 +114,7 @@ impl<S: Shell> Expander<'_, S> {
                 usize::try_from(from_start)
                     .ok()
                     .and_then(|at| items.get(at))
-                    .or(items.iter().rfind(|item| wild::is_wild(item)))
+                    .or(items.iter().rfind(|item| encoded::has_wildcard(item)))
             }
             None => match self.shell.choose(items.len()) {
                 Some(pick) => items.get(pick),
@@ -141,7 +141,7 @@ impl<S: Shell> Expander<'_, S> {
             "@" | "" => {
                 let is_prompt = self.text(&parameter.operand)? == "P";
                 let text = found.items.join(" ");
-                if is_prompt && wild::has_unknown(&text) {
+                if is_prompt && encoded::has_unknown(&text) {
                     self.shell.opaque("the prompt that it expands is unknown")?;
                 }
                 found = Found::one(if is_prompt { self.shell.expand_prompt(&text)? } else { UNKNOWN_TEXT.to_owned() });
@@ -150,7 +150,7 @@ impl<S: Shell> Expander<'_, S> {
                 let pattern = self.single(&parameter.operand, Mode::Pattern)?.text;
                 let replacement = self.text(&parameter.replacement)?;
                 for item in &mut found.items {
-                    let rate = if wild::is_wild(&pattern) { item.len().min(256) * 8 } else { 1 };
+                    let rate = if encoded::has_wildcard(&pattern) { item.len().min(256) * 8 } else { 1 };
                     self.shell.budget().spend(item.len() * rate)?;
                     *item = pattern::edit(item, operator, &pattern, &replacement);
                     self.shell.budget().spend(item.len())?;
@@ -170,7 +170,7 @@ impl<S: Shell> Expander<'_, S> {
     ) -> Result<Option<Found>, Limit> {
         let text = found.items.concat();
         let is_missing = found.items.is_empty() || (parameter.operator.starts_with(':') && text.is_empty());
-        let is_open = !text.is_empty() && text.chars().all(|c| c == wild::UNKNOWN);
+        let is_open = !text.is_empty() && text.chars().all(|c| c == encoded::UNKNOWN);
         let pick = if is_open && !parameter.operator.ends_with('?') {
             self.shell.choose(2)
         } else {
@@ -216,7 +216,7 @@ impl<S: Shell> Expander<'_, S> {
         let (offset, length) =
             bounds.split_once(':').map_or((bounds.as_str(), None), |(offset, length)| (offset, Some(length)));
         let (offset, length) = (self.arithmetic(offset)?, length.map(|length| self.arithmetic(length)).transpose()?);
-        let is_known = length != Some(None) && !found.items.iter().any(|item| wild::is_wild(item));
+        let is_known = length != Some(None) && !found.items.iter().any(|item| encoded::has_wildcard(item));
         let Some(mut offset) = offset.filter(|_| is_known) else { return Ok(vec![UNKNOWN_TEXT.to_owned()]) };
         if matches!(parameter.name.as_str(), "@" | "*") && offset > 0 {
             offset -= 1;

@@ -1,25 +1,25 @@
 //! The operators of `${…}` that edit a value by a pattern.
 
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::model::SymbolicStr;
 use crate::model::glob::{self, Reading};
-use crate::model::wild::{self, UNKNOWN_TEXT};
 
 /// A glob is tried on every part of the value, so longer values come out unknown.
 const MAX_GLOBBED_BYTES: usize = 256;
 
-/// Applies `#`, `%`, `/`, `^`, `,` or a double of one. All texts are marked.
+/// Applies `#`, `%`, `/`, `^`, `,` or a double of one. All texts are symbolic.
 pub(super) fn edit(value: &str, operator: &str, pattern: &str, replacement: &str) -> String {
-    if wild::is_wild(value) {
-        return edit_wild(value, operator, pattern, replacement);
+    if encoded::has_wildcard(value) {
+        return edit_symbolic(value, operator, pattern, replacement);
     }
-    let is_glob = wild::is_wild(pattern);
+    let is_glob = encoded::has_wildcard(pattern);
     let too_costly =
         value.len().max(pattern.len()) > MAX_GLOBBED_BYTES && (is_glob || value.len() * replacement.len() > 1 << 20);
-    if too_costly || wild::has_unknown(pattern) || replacement.contains('&') {
+    if too_costly || encoded::has_unknown(pattern) || replacement.contains('&') {
         return UNKNOWN_TEXT.to_owned();
     }
     // Here a `*` takes slashes and leading dots too.
-    let glob = pattern.replace(wild::STAR, UNKNOWN_TEXT);
+    let glob = pattern.replace(encoded::STAR, UNKNOWN_TEXT);
     let fits = |text: &str| {
         if is_glob { glob::fits(SymbolicStr::from_encoded(&glob), Reading::Text, text) } else { text == pattern }
     };
@@ -65,23 +65,27 @@ fn replace(mut rest: &str, fits: impl Fn(&str) -> bool, replacement: &str, all: 
 }
 
 /// A name from a glob stays in its folder when it is edited, as in `${f%.txt}.md` or `${f// /_}`.
-fn edit_wild(value: &str, operator: &str, pattern: &str, replacement: &str) -> String {
+fn edit_symbolic(value: &str, operator: &str, pattern: &str, replacement: &str) -> String {
     let (folder, name) = value.split_at(value.rfind('/').map_or(0, |at| at + 1));
-    let any_name = wild::ANY_NAME;
+    let any_name = encoded::ANY_NAME;
     let spares_folder = match operator {
-        _ if wild::has_unknown(name) || pattern.contains('/') => false,
+        _ if encoded::has_unknown(name) || pattern.contains('/') => false,
         "%" | "%%" if pattern.starts_with('.') && (operator == "%" || !folder.contains('.')) => true,
         "/" | "//" | "/%" => {
-            let adds_no_folder = !replacement.contains('/') && !wild::has_unknown(replacement);
-            adds_no_folder && (folder.is_empty() || (!wild::is_wild(pattern) && !folder.contains(pattern)))
+            let adds_no_folder = !replacement.contains('/') && !encoded::has_unknown(replacement);
+            adds_no_folder && (folder.is_empty() || (!encoded::has_wildcard(pattern) && !folder.contains(pattern)))
         }
         _ => folder.is_empty(),
     };
     match operator {
-        "%" if let Some(start) = value.strip_suffix(pattern).filter(|_| !wild::is_wild(pattern)) => start.to_owned(),
-        "#" if let Some(end) = value.strip_prefix(pattern).filter(|_| !wild::is_wild(pattern)) => end.to_owned(),
-        "##" if pattern == String::from_iter([wild::STAR, '/']) => {
-            if wild::has_unknown(name) {
+        "%" if let Some(start) = value.strip_suffix(pattern).filter(|_| !encoded::has_wildcard(pattern)) => {
+            start.to_owned()
+        }
+        "#" if let Some(end) = value.strip_prefix(pattern).filter(|_| !encoded::has_wildcard(pattern)) => {
+            end.to_owned()
+        }
+        "##" if pattern == String::from_iter([encoded::STAR, '/']) => {
+            if encoded::has_unknown(name) {
                 any_name.to_string()
             } else {
                 name.to_owned()
@@ -89,7 +93,7 @@ fn edit_wild(value: &str, operator: &str, pattern: &str, replacement: &str) -> S
         }
         "%" if pattern == "/" => value.to_owned(),
         _ if spares_folder => {
-            format!("{folder}{}", if name.starts_with(wild::STAR) { wild::STAR } else { any_name })
+            format!("{folder}{}", if name.starts_with(encoded::STAR) { encoded::STAR } else { any_name })
         }
         _ => UNKNOWN_TEXT.to_owned(),
     }

@@ -2,8 +2,8 @@
 
 use super::xargs::{bounded, fill_in};
 use super::{Arg, ExpandsTo, Invocation, Role};
+use crate::actions::encoded::{self, ANY_CHAR, ANY_NAME, CLASS, UNKNOWN};
 use crate::model::glob::{self, Reading};
-use crate::model::wild::{self, ANY_CHAR, ANY_NAME, CLASS, UNKNOWN};
 use crate::model::{Flag, SymbolicStr, SymbolicText};
 
 const TESTS_WITH_A_VALUE: &str = "-amin -anewer -atime -cmin -cnewer -ctime -fstype -gid -group -ilname -inum -ipath \
@@ -136,7 +136,7 @@ fn may_be_action(word: &Arg) -> bool {
             .any(|action| glob::overlaps(SymbolicStr::constant(action), Reading::Text, SymbolicStr::from_encoded(text)))
     };
     word.expands_to == ExpandsTo::AnyWords
-        || (wild::is_wild(&word.text) && fits(&word.text))
+        || (encoded::has_wildcard(&word.text) && fits(&word.text))
         || word.without_output.as_deref().is_some_and(|left| left.starts_with('-'))
 }
 
@@ -146,7 +146,7 @@ fn may_end_early(command: &[Arg]) -> bool {
     let may_end = |word: &Arg| {
         word.text.starts_with(';')
             || word.without_output.is_some()
-            || (wild::is_wild(&word.text)
+            || (encoded::has_wildcard(&word.text)
                 && [";", "+", "{}"].iter().any(|end| {
                     glob::overlaps(SymbolicStr::constant(end), Reading::Text, SymbolicStr::from_encoded(&word.text))
                 }))
@@ -175,7 +175,7 @@ fn read_expression<'a>(mut rest: &'a [Arg], invocation: &mut Invocation<'a>) -> 
             "-o" | "-or" | "," => (level.earlier, level.current) = (Some(level.whole()), Selection::All),
             "-name" | "-iname" if value == "*" => values = 1,
             "-name" | "-iname" => (test, values) = (Selection::Names(vec![name_glob(value, name == "-iname")]), 1),
-            "-type" | "-xtype" if !value.contains(['f', 'd']) && !wild::is_wild(value) => {
+            "-type" | "-xtype" if !value.contains(['f', 'd']) && !encoded::has_wildcard(value) => {
                 (test, values) = (Selection::Some, 1)
             }
             "-type" | "-xtype" => (test, values) = (Selection::OfType, 1),
@@ -205,7 +205,7 @@ fn read_expression<'a>(mut rest: &'a [Arg], invocation: &mut Invocation<'a>) -> 
             _ if name.starts_with("-newer") || TESTS_WITH_A_VALUE.split(' ').any(|test| test == name) => {
                 (test, values) = (Selection::Some, 1)
             }
-            _ => invocation.may_hide_flag |= wild::is_wild(name) || word.without_output.is_some(),
+            _ => invocation.may_hide_flag |= encoded::has_wildcard(name) || word.without_output.is_some(),
         }
         // After a value that is missing, or several words, a later value may stand where an action does.
         may_be_misaligned |= word.may_shift_words();
@@ -244,7 +244,9 @@ fn paths(invocation: &Invocation<'_>, selection: &Selection, is_delete: bool) ->
     for root in roots.iter().take(MAX_ROOTS) {
         let folder = root.trim_end_matches('/');
         match selection {
-            _ if invocation.value("-maxdepth") == Some("0") || root == wild::UNKNOWN_TEXT => paths.push(root.clone()),
+            _ if invocation.value("-maxdepth") == Some("0") || root == encoded::UNKNOWN_TEXT => {
+                paths.push(root.clone())
+            }
             Selection::Names(names) => paths.extend(names.iter().map(|name| format!("{folder}/{between}{name}"))),
             Selection::All if !skips_root && is_delete => paths.push(root.clone()),
             Selection::All if !skips_root => paths.extend([root.clone(), format!("{folder}/{between}{ANY_NAME}")]),
@@ -255,7 +257,7 @@ fn paths(invocation: &Invocation<'_>, selection: &Selection, is_delete: bool) ->
     paths
 }
 
-/// The pattern of `-name` as marked text.
+/// The pattern of `-name` as symbolic text.
 fn name_glob(pattern: &str, ignores_case: bool) -> String {
     if pattern.len() > 255 {
         return ANY_NAME.to_string();
@@ -264,7 +266,7 @@ fn name_glob(pattern: &str, ignores_case: bool) -> String {
     let mut chars = pattern.chars();
     while let Some(c) = chars.next() {
         match c {
-            '*' | UNKNOWN | wild::STAR => glob.push(ANY_NAME),
+            '*' | UNKNOWN | encoded::STAR => glob.push(ANY_NAME),
             '?' => glob.push(ANY_CHAR),
             '[' | CLASS if chars.as_str().contains(']') => {
                 chars.find(|c| *c == ']');

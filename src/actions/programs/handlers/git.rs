@@ -1,7 +1,8 @@
 //! git: which operands are paths, which are remotes, and which settings run code.
 
 use super::{Arg, Invocation, Property, Role};
-use crate::model::{SymbolicStr, wild};
+use crate::actions::encoded;
+use crate::model::SymbolicStr;
 
 /// The ends of the names of settings whose value is a command.
 const COMMAND_SETTINGS: [&str; 12] = [
@@ -36,7 +37,7 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
             scp_style_remote(invocation);
         }
         // Only git knows which files are untracked.
-        "clean" if invocation.operands.is_empty() => invocation.add(Role::Delete, &format!("./{}", wild::UNKNOWN)),
+        "clean" if invocation.operands.is_empty() => invocation.add(Role::Delete, &format!("./{}", encoded::UNKNOWN)),
         "init" if invocation.operands.is_empty() => invocation.add(Role::Alter, ".git"),
         "reset" if invocation.has("--hard") && !invocation.has("--help") => invocation.add_tree(Role::Alter, "."),
         "fetch" | "pull" | "push" | "ls-remote" => scp_style_remote(invocation),
@@ -44,7 +45,7 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
         // It drops a `--`, and hands the other words to `git log`.
         "stash list" | "stash show" => {
             invocation.may_hide_flag |=
-                invocation.operands.iter().any(|word| word.starts_with('-') || wild::is_wild(word));
+                invocation.operands.iter().any(|word| word.starts_with('-') || encoded::has_wildcard(word));
         }
         "config get" | "config list" => invocation.properties.add(Property::DryRun),
         _ => {}
@@ -125,7 +126,7 @@ fn looks_like_a_path(word: &str) -> bool {
             && !extension.contains('-')
             && !is_version
     });
-    let is_glob = wild::is_wild(word) && !wild::has_unknown(word) || word.contains('*');
+    let is_glob = encoded::has_wildcard(word) && !encoded::has_unknown(word) || word.contains('*');
     let is_no_valid_branch = word.starts_with(['.', '/']) || word.starts_with(":/") || word.ends_with('/');
     let is_usual_branch = BRANCH_PREFIXES.iter().any(|prefix| word.starts_with(prefix));
     has_extension && !is_usual_branch
@@ -138,7 +139,7 @@ fn looks_like_a_path(word: &str) -> bool {
 fn clone_folder(invocation: &mut Invocation<'_>) {
     let [remote] = invocation.operands.as_slice() else { return };
     let name = remote.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/').rsplit(['/', ':']).next();
-    if let Some(name) = name.filter(|name| !wild::is_wild(name) && !name.starts_with('.')).map(str::to_owned) {
+    if let Some(name) = name.filter(|name| !encoded::has_wildcard(name) && !name.starts_with('.')).map(str::to_owned) {
         invocation.add(Role::Alter, &name);
     }
 }

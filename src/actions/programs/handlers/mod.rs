@@ -13,7 +13,8 @@ mod utilities;
 mod xargs;
 
 use super::{Arg, ExpandsTo, Invocation, Property, Role};
-use crate::model::{SymbolicText, wild};
+use crate::actions::encoded;
+use crate::model::SymbolicText;
 
 /// Defines `run_one` as a `match`: a table of pointers would have to be relocated at each start.
 macro_rules! handlers {
@@ -106,7 +107,7 @@ impl Invocation<'_> {
         let Some(entry) = super::table::lookup(program) else { return };
         let mut other = Invocation { program, words, stdin: self.stdin, ..Invocation::default() };
         super::options::read(&mut other, &entry);
-        if other.subcommand.as_deref().is_some_and(wild::is_wild) {
+        if other.subcommand.as_deref().is_some_and(encoded::has_wildcard) {
             self.opaque = Some("the subcommand is unknown");
         }
         self.may_hide_flag |= other.may_hide_flag;

@@ -1,7 +1,7 @@
 //! Tools that run a command given in a syntax of their own.
 
 use super::{Arg, ExpandsTo, Invocation, Property, Role};
-use crate::model::wild;
+use crate::actions::encoded;
 
 const MAX_FD_COMMANDS: usize = 8;
 
@@ -58,9 +58,9 @@ pub(super) fn fd(invocation: &mut Invocation<'_>) {
     let ending = invocation.value("--extension").map_or(String::new(), |extension| format!(".{extension}"));
     let pattern = invocation.operands.first().map_or("", String::as_str);
     let is_plain = !pattern.is_empty() && pattern.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'));
-    let name = if is_plain { format!("{0}{pattern}{0}", wild::ANY_NAME) } else { wild::ANY_NAME.to_string() };
+    let name = if is_plain { format!("{0}{pattern}{0}", encoded::ANY_NAME) } else { encoded::ANY_NAME.to_string() };
     for folder in invocation.uses.iter().filter(|it| it.role == Role::List) {
-        let found = format!("{}/{}/{name}{ending}", folder.text, wild::UNKNOWN);
+        let found = format!("{}/{}/{name}{ending}", folder.text, encoded::UNKNOWN);
         for command in commands.iter().take(MAX_FD_COMMANDS) {
             let fill = |word: &Arg| match filled_in(&word.text, &found) {
                 text if text == word.text => word.clone(),
@@ -77,7 +77,7 @@ pub(super) fn fd(invocation: &mut Invocation<'_>) {
 
 fn filled_in(word: &str, found: &str) -> String {
     let parts = ["{.}", "{/}", "{//}", "{/.}"].iter();
-    parts.fold(word.replace("{}", found), |word, part| word.replace(part, wild::UNKNOWN_TEXT))
+    parts.fold(word.replace("{}", found), |word, part| word.replace(part, encoded::UNKNOWN_TEXT))
 }
 
 /// `uv run a.py` is `uv run python a.py`.
@@ -160,7 +160,7 @@ pub(super) fn gcloud(invocation: &mut Invocation<'_>) {
         .position(|word| word.text == "--")
         .and_then(|at| invocation.words.get(at..)?.split_first())
     {
-        let host = invocation.operands.first().map_or(wild::UNKNOWN_TEXT, String::as_str);
+        let host = invocation.operands.first().map_or(encoded::UNKNOWN_TEXT, String::as_str);
         invocation.commands.push(["ssh", host].map(Arg::new).into_iter().chain(words.iter().cloned()).collect());
     }
 }

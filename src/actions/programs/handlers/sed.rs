@@ -1,7 +1,8 @@
 //! `sed`: the files and commands that its script names.
 
 use super::{Invocation, Role};
-use crate::model::{SymbolicText, wild};
+use crate::actions::encoded;
+use crate::model::SymbolicText;
 
 pub(super) fn refine(invocation: &mut Invocation<'_>) {
     let given = invocation.flags.iter().filter(|flag| flag.is("-e"));
@@ -18,7 +19,7 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
         scripts.extend(invocation.operands.get(usize::from(has_suffix)).cloned());
     }
     if !invocation.has("--sandbox") {
-        invocation.may_hide_flag |= scripts.iter().any(|script| wild::is_wild(script));
+        invocation.may_hide_flag |= scripts.iter().any(|script| encoded::has_wildcard(script));
         read_script(&scripts.join("\n"), invocation);
     }
 }

@@ -1,7 +1,7 @@
 //! Tools that need only a small correction.
 
 use super::{Invocation, Property, Role, inside};
-use crate::model::wild;
+use crate::actions::encoded;
 
 /// Every service takes an operation, and any value may come from a `file://`.
 pub(super) fn aws(invocation: &mut Invocation<'_>) {
@@ -9,7 +9,7 @@ pub(super) fn aws(invocation: &mut Invocation<'_>) {
         invocation.subcommand.as_mut().filter(|it| !it.contains(' ') && !invocation.operands.is_empty())
     {
         service.extend([" ", &invocation.operands.remove(0)]);
-        if wild::is_wild(service) {
+        if encoded::has_wildcard(service) {
             invocation.opaque = Some("the subcommand is unknown");
         }
     }

@@ -2,7 +2,8 @@
 
 use super::super::Use;
 use super::{Invocation, Role, inside};
-use crate::model::{web, wild};
+use crate::actions::encoded;
+use crate::model::web;
 
 pub(super) fn curl(invocation: &mut Invocation<'_>) {
     let local_role = if invocation.has("--upload-file") { Role::Write } else { Role::Read };
@@ -37,16 +38,16 @@ pub(super) fn wget(invocation: &mut Invocation<'_>) {
 
 fn save_under_remote_names(invocation: &mut Invocation<'_>, folder: Option<&str>, server_picks: bool) {
     for url in [invocation.operands.clone(), invocation.values("--url")].concat() {
-        let address = url.split(['?', '#', wild::ANY_CHAR]).next().unwrap_or_default();
+        let address = url.split(['?', '#', encoded::ANY_CHAR]).next().unwrap_or_default();
         let address = address.split_once("://").map_or(address, |(_, rest)| rest);
         let name = match address.rsplit_once('/') {
-            _ if server_picks => wild::UNKNOWN_TEXT,
+            _ if server_picks => encoded::UNKNOWN_TEXT,
             Some((_, name)) if !name.is_empty() => name,
-            None if wild::has_unknown(address) => wild::UNKNOWN_TEXT,
+            None if encoded::has_unknown(address) => encoded::UNKNOWN_TEXT,
             _ => "index.html",
         };
         // Whatever the name is, it has no slash.
-        let name = name.replace(wild::UNKNOWN, wild::ANY_NAME.encode_utf8(&mut [0; 4]));
+        let name = name.replace(encoded::UNKNOWN, encoded::ANY_NAME.encode_utf8(&mut [0; 4]));
         invocation.add(Role::Write, &inside(Some(folder.unwrap_or(".")), &name));
     }
 }
@@ -73,7 +74,7 @@ pub(super) fn rsync(invocation: &mut Invocation<'_>) {
     };
     for source in sources {
         let name = source.rsplit(['/', ':']).next().unwrap_or_default();
-        invocation.add_tree(Role::Delete, &format!("{target}/{name}/{}", wild::ANY_NAME));
+        invocation.add_tree(Role::Delete, &format!("{target}/{name}/{}", encoded::ANY_NAME));
     }
 }
 

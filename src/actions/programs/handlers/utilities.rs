@@ -1,7 +1,8 @@
 //! Code for the core programs and wrappers that have a syntax of their own.
 
 use super::{Arg, ExpandsTo, Invocation, Property, Role, xargs};
-use crate::model::{Flag, SymbolicStr, wild};
+use crate::actions::encoded;
+use crate::model::{Flag, SymbolicStr};
 
 /// Before version 14 the value of `--engine` is optional.
 pub(super) fn ripgrep(invocation: &mut Invocation<'_>) {
@@ -34,7 +35,7 @@ pub(super) fn uniq(invocation: &mut Invocation<'_>) {
     invocation.may_hide_flag |= at + 1 < invocation.words.len();
     if let Some(word) = invocation.words.get(at).filter(|word| word.expands_to != ExpandsTo::OneWord) {
         invocation.may_hide_flag = true;
-        if !wild::has_unknown(&word.text) {
+        if !encoded::has_unknown(&word.text) {
             invocation.add(Role::Write, &word.text);
         }
     }

@@ -1,7 +1,7 @@
 //! `xargs` and `parallel`: commands that are made from input.
 
 use super::{Arg, ExpandsTo, Invocation, Role};
-use crate::model::wild::{self, UNKNOWN_TEXT};
+use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::model::{Flag, SymbolicStr};
 use crate::text::quote::single_quoted;
 
@@ -42,7 +42,7 @@ pub(super) fn xargs(invocation: &mut Invocation<'_>) {
 
 /// An item of the input. A filter may have dropped it, or an earlier `--`, and a name may hold blanks.
 fn appended(item: &str, splits_at_blanks: bool) -> Arg {
-    let is_open = item.starts_with('-') || item == UNKNOWN_TEXT || (splits_at_blanks && wild::is_wild(item));
+    let is_open = item.starts_with('-') || item == UNKNOWN_TEXT || (splits_at_blanks && encoded::has_wildcard(item));
     Arg { expands_to: if is_open { ExpandsTo::AnyWords } else { ExpandsTo::Matches }, ..Arg::new(item) }
 }
 
