@@ -3,7 +3,7 @@
 //! A hook's payload becomes an [`Event`], the engine decides its call, and [`reply::reply`] turns
 //! the decision, or any failure, into what that host acts on. Each host adds one [`Adapter`].
 
-mod claude;
+mod claude_code;
 mod codex;
 mod event;
 mod gemini;
@@ -51,7 +51,7 @@ impl Host {
 
     fn adapter(self) -> &'static Adapter {
         match self {
-            Self::ClaudeCode => &claude::ADAPTER,
+            Self::ClaudeCode => &claude_code::ADAPTER,
             Self::Codex => &codex::ADAPTER,
             Self::Gemini => &gemini::ADAPTER,
             Self::Hermes => &hermes::ADAPTER,
