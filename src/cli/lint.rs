@@ -15,7 +15,7 @@ use crate::authoring::workspace::{self, Member};
 use crate::compiler::Compilation;
 use crate::compiler::diag::{self, Locator, Severity};
 use crate::compiler::ir::date;
-use crate::model::abilities;
+use crate::model::hosts;
 use crate::text::suggest::{choose_from, counted, quoted};
 
 #[derive(Debug, clap::Args)]
@@ -29,7 +29,7 @@ pub(super) struct Args {
     #[arg(long)]
     deny_warnings: bool,
     /// Also report the effects that this host cannot carry out in full
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(abilities::NAMES))]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(hosts::abilities().map(|host| host.name)))]
     host: Vec<String>,
     /// Say what a lint finds and why it matters
     #[arg(long, value_name = "NAME", exclusive = true)]

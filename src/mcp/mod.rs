@@ -23,7 +23,7 @@ mod texts;
 
 use serde_json::Value;
 
-use crate::model::{Call, portable};
+use crate::model::{Call, hosts, portable};
 
 pub(crate) use declare::declarations;
 pub(crate) use io::{list_tools, relay};
@@ -31,7 +31,7 @@ pub(crate) use io::{list_tools, relay};
 pub(crate) use judge::Judge;
 pub(crate) use proxy::Proxy;
 
-const HOST: &str = "mcp";
+const HOST: &str = hosts::mcp::PROFILE.name;
 
 /// What the proxy wants done. Each text is one line.
 #[derive(Debug)]

@@ -1,12 +1,12 @@
 //! Tool calls, the actions that they split into, and the fields that rules read.
 
-pub(crate) mod abilities;
 mod action;
 mod call;
 mod context;
 pub(crate) mod embedded;
 pub(crate) mod field;
 pub(crate) mod glob;
+pub(crate) mod hosts;
 pub(crate) mod json;
 pub(crate) mod patch;
 pub(crate) mod path;

@@ -6,7 +6,7 @@ use crate::compiler::diag::{Diagnostic, Help, Span, code};
 use crate::compiler::ir::{Element, Literal, PathSpec, Regex, Test};
 use crate::model::field::Content;
 use crate::model::glob::string_globs;
-use crate::model::{Field, FieldName, Type, portable, web};
+use crate::model::{Field, FieldName, Type, hosts, web};
 use crate::text::suggest::quoted;
 
 /// Programs with subcommands, whose names are seldom another program's subcommand.
@@ -231,14 +231,14 @@ impl Checker<'_> {
         let name = root.info().name;
         let error = match root {
             FieldName::Tool => return self.check_tool_name(text, span),
-            FieldName::Host if !portable::HOSTS.contains(&text) => {
-                let longer =
-                    portable::HOSTS.iter().find(|host| text.len() > 2 && host.starts_with(&text.to_lowercase()));
+            FieldName::Host if hosts::named(text).is_none() => {
+                let names = hosts::names();
+                let longer = names.iter().find(|host| text.len() > 2 && host.starts_with(&text.to_lowercase()));
                 let place = self.locator.word_in(span, text);
                 let help = match longer {
                     Some(host) => Help::did_you_mean(place, host),
                     None if text.contains('.') => "`host` is the agent's host; for a URL's, use `domain`".into(),
-                    None => Help::choose_from(place, text, portable::HOSTS),
+                    None => Help::choose_from(place, text, &names),
                 };
                 Diagnostic::error(code::UNKNOWN_VALUE, format!("there is no host called {}", quoted(text)))
                     .at(span)

@@ -5,35 +5,34 @@
 //! a `workdir` for a tool that has none, never reaches a rule.
 
 mod equivalents;
-mod reshape;
-mod spellings;
 #[cfg(test)]
 mod tests;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::Call;
-pub(crate) use equivalents::{
-    Equivalent, EquivalentError, FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family, Source, equivalents,
-};
-use spellings::{Elsewhere, SPELLINGS, Spelling};
-
-type Args = Map<String, Value>;
-
-/// Every value of the `host` field.
-pub(crate) const HOSTS: &[&str] = &["hermes", "strands", "claude-code", "codex", "gemini", "mcp"];
+use super::hosts;
+pub(crate) use super::hosts::profile::equivalents::{Equivalent, Family};
+use super::hosts::profile::spelling::{Elsewhere, Spelling};
+use super::hosts::profile::{Args, ForeignNames, Profile};
+pub(crate) use super::hosts::strands::mcp::{FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING};
+pub(crate) use equivalents::{EquivalentError, Source, equivalents, families};
 
 /// Rewrites `tool` and `args` from the spelling of `call.host`, and keeps the old name as `host_tool`.
 pub(crate) fn make_portable(call: &mut Call) -> Result<(), String> {
     let Value::Object(args) = &mut call.args else {
         return Err("the tool's arguments must be a JSON object".into());
     };
-    let host = call.host.as_deref().unwrap_or_default();
-    let portable = match spelling_of(host, &call.tool, args) {
+    let host = call.host.as_deref().and_then(hosts::named);
+    let mut spelling = own_spelling(host, &call.tool, args);
+    if spelling.is_none()
+        && let Some(foreign) = foreign_spelling(host, &call.tool, args)
+    {
+        refuse_clashes(foreign, args)?;
+        spelling = Some(foreign);
+    }
+    let portable = match spelling {
         Some(spelling) => {
-            if spelling.host != host {
-                refuse_clashes(spelling, args)?;
-            }
             rebuild(spelling, args)?;
             spelling.tool.to_owned()
         }
@@ -46,15 +45,15 @@ pub(crate) fn make_portable(call: &mut Call) -> Result<(), String> {
 /// The portable name for a tool as some host spells it, if that differs: `Bash` is `terminal`.
 /// Names that a program might give a tool of its own, such as `editor`, have none.
 pub(crate) fn portable_name(host_tool: &str) -> Option<String> {
-    let known = SPELLINGS.iter().find(|spelling| spelling.name == host_tool && spelling.elsewhere != Elsewhere::Never);
-    let name = known.map(|spelling| spelling.tool.to_owned()).or_else(|| portable_mcp_name("", host_tool))?;
+    let known = spellings().find(|spelling| spelling.name == host_tool && spelling.elsewhere != Elsewhere::Never);
+    let name = known.map(|spelling| spelling.tool.to_owned()).or_else(|| portable_mcp_name(None, host_tool))?;
     (name != host_tool).then_some(name)
 }
 
 /// The portable tools that some host gives this name, as it stands in the name of an MCP tool.
 pub(crate) fn tools_spelt(name: &str) -> impl Iterator<Item = &'static str> {
     let is_it = move |spelling: &&Spelling| spelling.name.len() == name.len() && underscored(spelling.name) == name;
-    SPELLINGS.iter().filter(is_it).map(|spelling| spelling.tool)
+    spellings().filter(is_it).map(|spelling| spelling.tool)
 }
 
 /// The portable name of a tool on an MCP server.
@@ -62,11 +61,11 @@ pub(crate) fn mcp_name(server: &str, tool: &str) -> String {
     underscored(&format!("mcp__{server}__{tool}"))
 }
 
-fn portable_mcp_name(host: &str, name: &str) -> Option<String> {
+fn portable_mcp_name(host: Option<&Profile>, name: &str) -> Option<String> {
     if name.starts_with("mcp__") {
         return Some(underscored(name));
     }
-    let (server, tool) = name.strip_prefix("mcp_").filter(|_| host == "gemini")?.split_once('_')?;
+    let (server, tool) = (host?.split_mcp_name)(name)?;
     Some(mcp_name(server, tool))
 }
 
@@ -75,17 +74,29 @@ fn underscored(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
-fn spelling_of(host: &str, name: &str, args: &Args) -> Option<&'static Spelling> {
-    let mut named = SPELLINGS.iter().filter(|spelling| spelling.name == name && (spelling.applies)(args));
-    // A Strands program names its tools as it likes, and often after another host's.
-    let has_fixed_tools = host != "strands" && HOSTS.contains(&host);
-    named.clone().find(|spelling| spelling.host == host).or_else(|| {
-        named.find(|spelling| match spelling.elsewhere {
-            _ if has_fixed_tools && (host == "mcp" || spelling.name == spelling.tool) => false,
+fn spellings() -> impl Iterator<Item = &'static Spelling> {
+    hosts::ALL.iter().flat_map(|host| host.spellings)
+}
+
+fn own_spelling(host: Option<&Profile>, name: &str, args: &Args) -> Option<&'static Spelling> {
+    host?.spellings.iter().find(|spelling| spelling.name == name && (spelling.applies)(args))
+}
+
+/// Another host's tool of this name, for a call whose host has none or is not known.
+fn foreign_spelling(host: Option<&Profile>, name: &str, args: &Args) -> Option<&'static Spelling> {
+    let foreign_names = host.map_or(ForeignNames::Always, |host| host.foreign_names);
+    spellings().filter(|spelling| spelling.name == name && (spelling.applies)(args)).find(|spelling| {
+        let is_taken = match foreign_names {
+            ForeignNames::Never => false,
+            ForeignNames::IfRenamed => spelling.name != spelling.tool,
+            ForeignNames::Always => true,
+        };
+        let is_offered = match spelling.elsewhere {
             Elsewhere::Never => false,
             Elsewhere::Always => true,
             Elsewhere::With(argument) => args.contains_key(argument),
-        })
+        };
+        is_taken && is_offered
     })
 }
 

@@ -2,8 +2,9 @@
 
 use super::{Cost, Lint, Linter};
 use crate::compiler::diag::{Severity, Span};
-use crate::compiler::ir::{Atom, Rule, Totals, Walk};
-use crate::model::{FieldName, abilities};
+use crate::compiler::ir::{Atom, Effect, Phase, Rule, Totals, Walk};
+use crate::model::hosts::profile::abilities::{Abilities, Support};
+use crate::model::{FieldName, hosts};
 use crate::text::suggest::{counted, quoted};
 
 pub(super) const LINT: Lint = Lint {
@@ -20,11 +21,12 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn check(linter: &mut Linter<'_>) {
-    for host in linter.settings.hosts {
+    for abilities in linter.settings.hosts.iter().flat_map(|name| hosts::abilities().find(|host| host.name == name)) {
+        let host = abilities.name;
         let mut borrowed: Vec<((&str, &str), Vec<&Rule>)> = Vec::new();
         for rule in linter.policy.rules.iter().filter(|rule| !rule.is_shadow) {
-            let of_effect = abilities::gap(host, rule.phase, &rule.effect).map(|gap| (rule.effect.keyword(), gap));
-            let of_succeeded = abilities::succeeded_gap(host).filter(|_| reads_succeeded(linter, rule));
+            let of_effect = support(abilities, rule).gap().map(|gap| (rule.effect.keyword(), gap));
+            let of_succeeded = abilities.succeeded.gap().filter(|_| reads_succeeded(linter, rule));
             for gap @ (word, instead) in of_effect.into_iter().chain(of_succeeded.map(|gap| ("succeeded", gap))) {
                 if linter.is_own(rule.span) {
                     let finding = LINT.finding(format!("`{word}` does not work in full in {host}: {instead}"));
@@ -43,6 +45,21 @@ fn check(linter: &mut Linter<'_>) {
                 .note(format!("this concerns {} from elsewhere, starting with {first}", counted(rules.len(), "rule")));
             linter.report(first_statement(linter).into_iter().fold(finding, |finding, span| finding.at(span)));
         }
+    }
+}
+
+fn support(host: &Abilities, rule: &Rule) -> Support {
+    match (&rule.effect, rule.phase) {
+        (Effect::Allow, _) => Support::Full,
+        (Effect::Approve(_), _) => host.approve,
+        (Effect::Respond { .. }, _) => host.respond,
+        (Effect::Fail(_), _) => host.fail,
+        (Effect::Block(_), Phase::Before) => host.block,
+        (Effect::Block(_), Phase::After) => host.withhold,
+        (Effect::Warn(_), Phase::Before) => host.warn,
+        (Effect::Warn(_), Phase::After) => host.warn_after,
+        (Effect::Set { .. } | Effect::Remove { .. }, _) => host.edit,
+        (Effect::Redact { .. }, _) => host.redact,
     }
 }
 

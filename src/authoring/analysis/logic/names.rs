@@ -7,7 +7,7 @@
 use super::{Fact, FieldId, Formula, Logic, Slot, State, Subject, Truth, View};
 use crate::authoring::analysis::strings::Pattern;
 use crate::compiler::ir::{Literal, Test};
-use crate::model::portable::{self, FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family};
+use crate::model::portable::{self, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family};
 use crate::model::tools::ActionPart;
 use crate::model::{Field, FieldName, Key, SymbolicStr, symbolic};
 
@@ -29,7 +29,7 @@ impl From<Name> for Field {
 }
 
 fn own_names() -> impl Iterator<Item = &'static str> {
-    FAMILIES.iter().flat_map(|family| family.tools).copied()
+    portable::families().flat_map(|family| family.tools).copied()
 }
 
 impl Logic {
@@ -96,7 +96,8 @@ impl Logic {
             (tool.name.starts_with(MCP) || Family::of(&tool.name).is_some())
                 && tool.args.iter().any(|arg| arg.ty.may_give(ActionPart::Command))
         });
-        let with_commands = FAMILIES.iter().filter(|family| family.can_be("terminal")).flat_map(|family| family.tools);
+        let with_commands =
+            portable::families().filter(|family| family.can_be("terminal")).flat_map(|family| family.tools);
         let is_own = if is_declared { Formula::TRUE } else { self.is_among(FieldName::Tool, with_commands.copied()) };
         let has_equivalents = self.has_equivalents();
         self.all([has_equivalents, is_own])

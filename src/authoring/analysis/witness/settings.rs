@@ -30,7 +30,7 @@ pub(super) fn call(constraints: &mut Constraints<'_>, phase: Phase) -> Call {
     call.project = Some(constraints.project.clone()).filter(|project| project != PROJECT);
     let mut optional =
         |root: FieldName, usual: &[&str]| constraints.present(root).pop().and_then(|id| constraints.text(id, usual));
-    call.host = optional(FieldName::Host, &["claude-code", "hermes", "codex", "gemini", "strands", "mcp"]);
+    call.host = optional(FieldName::Host, &crate::model::hosts::names());
     call.agent = optional(FieldName::Agent, &["reviewer"]);
     call.branch = optional(FieldName::Branch, &["main", "topic"]);
     call.session = optional(FieldName::Session, &["test"]).filter(|session| session != "test");

@@ -1,45 +1,16 @@
-//! Host tools that keep their own name, and the portable calls that do what they do.
-//!
-//! Strands' `use_aws` with the operation `delete_bucket` does what `terminal` does with
-//! `aws s3api delete-bucket`. Policies name such tools and their arguments, so the call is not
-//! rewritten as in [`spellings`](super::spellings). It gets the actions of its equivalents, and each
-//! of those answers to both tools' names and has both sets of arguments.
-//!
-//! A call whose arguments the host's tool would refuse has no equivalent. It may be meant for a
-//! program's own tool of the same name.
+//! Finding the [equivalents](crate::model::hosts::profile::equivalents) of a call, and which of them a rule reads.
 
-mod aws;
-mod browser;
-mod claude;
-mod cron;
-mod hermes;
-mod mcp;
-mod names;
-mod strands;
 #[cfg(test)]
 mod tests;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-pub(crate) use self::names::{FAMILIES, FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING, Family};
-use super::optional_arguments;
-use super::reshape::items;
-use crate::model::{Call, json};
-use crate::text::quote::shell_word;
+use super::{make_portable, mcp_name, optional_arguments};
+use crate::model::hosts::profile::equivalents::{Equivalent, Equivalents, Family, Finder, Forwarded, Given, Variable};
+use crate::model::{Call, hosts};
 
 /// A call with this many equivalents is refused, since each has the call's arguments judged again.
 const MAX_EQUIVALENTS: usize = 1000;
-
-/// A portable call that does what a host's call does, or a part of it.
-#[derive(Debug)]
-pub(crate) struct Equivalent {
-    pub tool: String,
-    /// A second name, for an MCP tool that Strands also knows without its server.
-    pub alias: Option<String>,
-    pub args: Value,
-    /// The host tool's own arguments that share a name with one of `args`.
-    shared_names: &'static [&'static str],
-}
 
 /// Where a rule reads `args.NAME`.
 #[derive(Debug, PartialEq, Eq)]
@@ -67,11 +38,15 @@ impl Equivalent {
     }
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Equivalents {
-    pub calls: Vec<Equivalent>,
-    /// The tool does more than these, so a rule that allows them all does not allow the call.
-    pub are_partial: bool,
+/// The families of all hosts, with Strands' first.
+pub(crate) fn families() -> impl Iterator<Item = &'static Family> {
+    hosts::ALL.iter().rev().flat_map(|host| &host.equivalents).flat_map(|finder| finder.families)
+}
+
+impl Family {
+    pub fn of(tool: &str) -> Option<&'static Self> {
+        families().find(|family| family.tools.contains(&tool))
+    }
 }
 
 /// Why a call's equivalents cannot be told.
@@ -86,23 +61,20 @@ pub(crate) enum EquivalentError {
     TooMany,
 }
 
-/// Reads a variable of the host's environment.
-type Variable<'a> = &'a dyn Fn(&str) -> Option<String>;
-
 pub(crate) fn equivalents(call: &Call, variable: Variable<'_>) -> Result<Equivalents, EquivalentError> {
     let mut found = Equivalents::default();
-    let Some(family) = Family::of(&call.tool).filter(|family| call.host.as_deref() == Some(family.host)) else {
+    let Some(finder) = call.host.as_deref().and_then(hosts::named).and_then(|host| host.equivalents.as_ref()) else {
+        return Ok(found);
+    };
+    let Some(family) = finder.families.iter().find(|family| family.tools.contains(&call.tool.as_str())) else {
         return Ok(found);
     };
     let (tool, args) = (call.host_tool.as_deref().unwrap_or(&call.tool), Given(&call.args));
-    match call.host.as_deref() {
-        Some("strands") if let Some(forwarded) = mcp::forwarded(tool, args) => {
-            mcp::call(forwarded, &mut found).map_err(EquivalentError::Forwarded)?
+    match (finder.forwarded)(tool, args) {
+        Some(forwarded) => {
+            add_forwarded(family.host, finder, forwarded, variable, &mut found).map_err(EquivalentError::Forwarded)?
         }
-        Some("strands") => _ = strands::find(tool, args, &mut found),
-        Some("hermes") => _ = hermes::find(tool, args, variable, &mut found),
-        Some("claude-code") => _ = claude::find(tool, args, &mut found),
-        _ => {}
+        None => _ = (finder.find)(tool, args, variable, &mut found),
     }
     if let Some(stray) = found.calls.iter().find(|it| !family.can_be(&it.tool)) {
         return Err(EquivalentError::Stray { tool: call.tool.clone(), equivalent: stray.tool.clone() });
@@ -113,118 +85,19 @@ pub(crate) fn equivalents(call: &Call, variable: Variable<'_>) -> Result<Equival
     Ok(found)
 }
 
-/// A tool's arguments, or a part of them.
-#[derive(Clone, Copy)]
-struct Given<'a>(&'a Value);
-
-impl<'a> Given<'a> {
-    fn get(self, name: &str) -> Option<&'a Value> {
-        self.0.get(name).filter(|value| !value.is_null())
-    }
-
-    /// Hosts take an empty string for none.
-    fn text(self, name: &str) -> Option<&'a str> {
-        self.get(name)?.as_str().filter(|text| !text.is_empty())
-    }
-
-    /// Each string of a list, or the one that stands in its place.
-    fn texts(self, name: &str) -> Vec<String> {
-        items(self.get(name)).iter().filter_map(|item| Some(item.as_str()?.to_owned())).collect()
-    }
-
-    /// An object, which Hermes also takes as JSON text.
-    fn object(self, name: &str) -> Value {
-        let value = self.get(name);
-        value.and_then(Value::as_str).and_then(json::embedded).or_else(|| value.cloned()).unwrap_or_default()
-    }
-}
-
-impl Equivalents {
-    fn add(&mut self, tool: &str, mut args: Value) {
-        if let Some(args) = args.as_object_mut() {
-            args.retain(|_, value| !value.is_null());
-        }
-        self.calls.push(Equivalent { tool: tool.to_owned(), alias: None, args, shared_names: &[] });
-    }
-
-    /// Marks the equivalents as only a part of what the tool does.
-    fn partly(&mut self) -> &mut Self {
-        self.are_partial = true;
-        self
-    }
-
-    /// Leaves these arguments of the last equivalent to the host's tool.
-    fn sharing(&mut self, names: &'static [&'static str]) {
-        if let Some(last) = self.calls.last_mut() {
-            last.shared_names = names;
-        }
-    }
-
-    fn script(&mut self, text: &str) {
-        self.add("terminal", json!({ "command": text }));
-    }
-
-    fn command(&mut self, words: &[&str]) {
-        self.script(&shell_words(words));
-    }
-
-    fn code(&mut self, code: &str) {
-        self.add("execute_code", json!({ "code": code }));
-    }
-
-    fn read(&mut self, path: &str) {
-        self.add("read_file", json!({ "path": path }));
-    }
-
-    fn write(&mut self, path: &str, content: Option<&str>) {
-        self.add("write_file", json!({ "path": path, "content": content }));
-    }
-
-    fn edit(&mut self, path: &str, content: Option<&str>) {
-        self.add("patch", json!({ "path": path, "content": content }));
-    }
-
-    fn fetch(&mut self, url: &str) {
-        self.add("web_fetch", json!({ "url": url }));
-    }
-
-    fn search(&mut self, query: &str) {
-        self.add("web_search", json!({ "query": query }));
-    }
-
-    /// Reads what is a URL, a file's path, or data that needs no reading.
-    fn load(&mut self, source: &str) {
-        match source.trim() {
-            "" => {}
-            data if data.starts_with("data:") => {}
-            // The tools cut the scheme off and parse no URL, so `file://~/a` is in the home folder.
-            url if let Some(path) = url.strip_prefix("file://") => self.read(path),
-            url if url.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(char::is_alphabetic)) => {
-                self.fetch(url);
-            }
-            path => self.read(path),
-        }
-    }
-}
-
-fn shell_words(words: &[impl AsRef<str>]) -> String {
-    words.iter().map(|word| shell_word(word.as_ref())).collect::<Vec<_>>().join(" ")
-}
-
-/// A JSON value as one word of a command.
-fn as_word(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-/// As Python joins them: an absolute `name` leaves the folder behind.
-fn joined(folder: &str, name: &str) -> String {
-    if name.starts_with('/') { name.to_owned() } else { format!("{folder}/{name}") }
-}
-
-/// A path as a shell word that is no option, and in which only a leading `~/` is expanded.
-fn path_word(path: &str) -> String {
-    match path.strip_prefix("~/") {
-        Some(below) => format!("~/{}", shell_word(below)),
-        None => shell_word(&joined(".", path)),
-    }
+/// The model names the connection, so the tool also has the bare name that the host gives it once it is loaded.
+fn add_forwarded(
+    host: &str,
+    finder: &Finder,
+    forwarded: Forwarded<'_>,
+    variable: Variable<'_>,
+    found: &mut Equivalents,
+) -> Result<(), String> {
+    let args = forwarded.args.cloned().unwrap_or_else(|| json!({}));
+    let mut bare = Call { host: Some(host.to_owned()), ..Call::new(forwarded.tool, args) };
+    make_portable(&mut bare)?;
+    (finder.find)(forwarded.tool, Given(&bare.args), variable, found);
+    let tool = mcp_name(forwarded.connection, forwarded.tool);
+    found.calls.push(Equivalent { tool, alias: Some(bare.tool), args: bare.args, shared_names: forwarded.outer_names });
+    Ok(())
 }

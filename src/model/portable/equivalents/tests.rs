@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::model::hosts::profile::equivalents::as_word;
 use crate::{Policy, Verdict};
 
 fn call(host: &str, tool: &str, args: &Value) -> Call {

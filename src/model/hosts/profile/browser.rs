@@ -2,22 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Equivalents, Given, joined};
-
-/// An action of Strands' `browser`.
-pub(super) fn strands(action: Given<'_>, found: &mut Equivalents) -> Option<()> {
-    match action.text("type")? {
-        "navigate" => open(action.text("url")?, found),
-        "evaluate" => found.code(action.text("script")?),
-        "screenshot" => found.write(&joined("screenshots", action.text("path")?), None),
-        "execute_cdp" => devtools(action, found)?,
-        _ => {}
-    }
-    Some(())
-}
+use super::equivalents::{Equivalents, Given};
 
 /// A `method` of the Chrome DevTools Protocol, with its `params`.
-pub(super) fn devtools(command: Given<'_>, found: &mut Equivalents) -> Option<()> {
+pub(crate) fn devtools(command: Given<'_>, found: &mut Equivalents) -> Option<()> {
     let (method, params) = (command.text("method")?, command.object("params"));
     let params = Given(&params);
     // Elsewhere a URL only picks a cookie or a script.
@@ -34,7 +22,7 @@ pub(super) fn devtools(command: Given<'_>, found: &mut Equivalents) -> Option<()
     Some(())
 }
 
-fn open(url: &str, found: &mut Equivalents) {
+pub(crate) fn open(url: &str, found: &mut Equivalents) {
     if url != "about:blank" {
         found.fetch(url.strip_prefix("view-source:").unwrap_or(url));
     }

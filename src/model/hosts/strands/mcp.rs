@@ -1,11 +1,15 @@
 //! Strands' `mcp_client` and `mcp_router`: the server that they start or contact, and the tool that they call.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Equivalent, Equivalents, FORWARDING, Given, as_word, shell_words, strands};
-use crate::model::Call;
-use crate::model::portable::{make_portable, mcp_name};
+use crate::model::hosts::profile::equivalents::{Equivalents, Forwarded, Given, as_word, shell_words};
 use crate::text::quote::{shell_word, single_quoted};
+
+/// Strands' tools that call a tool on an MCP server, each with the argument that then holds [`FORWARDING`].
+pub(crate) const FORWARDERS: [(&str, &str); 2] = [("mcp_client", "action"), ("mcp_router", "command")];
+pub(crate) const FORWARDING: &str = "call_tool";
+/// Their other arguments.
+pub(crate) const FORWARDERS_ARGUMENTS: &[&str] = &["connection_id", "tool_name", "tool_args", "arguments"];
 
 pub(super) fn connect(args: Given<'_>, found: &mut Equivalents) -> Option<()> {
     args.text("action").filter(|action| *action == "connect")?;
@@ -28,15 +32,6 @@ pub(super) fn connect(args: Given<'_>, found: &mut Equivalents) -> Option<()> {
     Some(())
 }
 
-/// A call of a tool on a server.
-pub(super) struct Forwarded<'a> {
-    connection: &'a str,
-    tool: &'a str,
-    args: Option<&'a Value>,
-    /// The arguments of the tool that forwards it.
-    outer_names: &'static [&'static str],
-}
-
 pub(super) fn forwarded<'a>(tool: &str, args: Given<'a>) -> Option<Forwarded<'a>> {
     let object = |name| args.get(name).filter(|it| it.as_object().is_some_and(|it| !it.is_empty()));
     let (inner, outer_names): (_, &[&str]) = match tool {
@@ -50,15 +45,4 @@ pub(super) fn forwarded<'a>(tool: &str, args: Given<'a>) -> Option<Forwarded<'a>
         _ => return None,
     };
     Some(Forwarded { connection: args.text("connection_id")?, tool: args.text("tool_name")?, args: inner, outer_names })
-}
-
-/// The model names the connection, so the tool also has the bare name that Strands gives it once it is loaded.
-pub(super) fn call(forwarded: Forwarded<'_>, found: &mut Equivalents) -> Result<(), String> {
-    let args = forwarded.args.cloned().unwrap_or_else(|| json!({}));
-    let mut bare = Call { host: Some("strands".to_owned()), ..Call::new(forwarded.tool, args) };
-    make_portable(&mut bare)?;
-    strands::find(forwarded.tool, Given(&bare.args), found);
-    let tool = mcp_name(forwarded.connection, forwarded.tool);
-    found.calls.push(Equivalent { tool, alias: Some(bare.tool), args: bare.args, shared_names: forwarded.outer_names });
-    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Strands' `cron`, as the command that it schedules.
 
-use super::{Equivalents, Given};
+use crate::model::hosts::profile::equivalents::{Equivalents, Given};
 use crate::text::quote::shell_word;
 
 /// Stands for the schedule of a job that keeps its own.

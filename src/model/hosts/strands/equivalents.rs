@@ -2,9 +2,33 @@
 
 use serde_json::{Value, json};
 
-use super::{Equivalents, Given, as_word, aws, browser, cron, joined, mcp, path_word, shell_words};
+use super::mcp::{self, FORWARDERS};
+use super::{NAME, aws, cron};
+use crate::model::hosts::profile::browser;
+use crate::model::hosts::profile::equivalents::{
+    Equivalents, Family, Given, Variable, as_word, family, joined, path_word, shell_words,
+};
 
-pub(super) fn find(tool: &str, args: Given<'_>, found: &mut Equivalents) -> Option<()> {
+pub(super) const FAMILIES: &[Family] = &[
+    Family { host: NAME, tools: &[FORWARDERS[0].0, FORWARDERS[1].0], portable: None },
+    family(NAME, &["bash", "sandbox_shell", "use_aws", "cron", "environment", "load_tool"], &["terminal"]),
+    family(NAME, &["read", "image_reader", "nova_reels", "chat_video", "slack"], &["read_file"]),
+    family(NAME, &["write", "speak", "diagram"], &["write_file"]),
+    family(NAME, &["edit"], &["patch"]),
+    family(NAME, &["file_editor", "sandbox_file_editor", "journal"], &["read_file", "write_file", "patch"]),
+    family(NAME, &["code_interpreter"], &["terminal", "execute_code", "read_file", "write_file"]),
+    family(NAME, &["browser"], &["web_fetch", "execute_code", "read_file", "write_file"]),
+    family(NAME, &["use_computer"], &["terminal", "read_file"]),
+    // The cookie files of `http_request`.
+    family(NAME, &["web_fetch"], &["read_file", "write_file"]),
+    family(NAME, &["tavily_search", "exa_search"], &["web_search"]),
+    family(NAME, &["tavily_extract", "tavily_crawl", "tavily_map", "exa_get_contents"], &["web_fetch"]),
+    family(NAME, &["a2a_discover_agent", "a2a_send_message", "a2a_client"], &["web_fetch"]),
+    family(NAME, &["rss"], &["web_fetch", "read_file"]),
+    family(NAME, &["bright_data"], &["web_search", "web_fetch", "write_file"]),
+];
+
+pub(super) fn find(tool: &str, args: Given<'_>, _: Variable<'_>, found: &mut Equivalents) -> Option<()> {
     match tool {
         "bash" | "sandbox_shell" => found.script(args.text("command")?),
         "read" => found.read(args.text("path")?),
@@ -17,7 +41,7 @@ pub(super) fn find(tool: &str, args: Given<'_>, found: &mut Equivalents) -> Opti
         "environment" => environment(args, found.partly())?,
         "load_tool" => found.partly().script(&format!("python3 {}", path_word(args.text("path")?))),
         "code_interpreter" => code_interpreter(Given(args.get("code_interpreter_input")?.get("action")?), found)?,
-        "browser" => browser::strands(Given(args.get("browser_input")?.get("action")?), found.partly())?,
+        "browser" => browser_action(Given(args.get("browser_input")?.get("action")?), found.partly())?,
         "use_computer" => match args.text("action")? {
             "open_app" => found.partly().command(&[&args.text("app_name")?.to_lowercase()]),
             _ => found.partly().read(args.text("screenshot_path")?),
@@ -123,4 +147,15 @@ fn journal(args: Given<'_>, found: &mut Equivalents) -> Option<()> {
 fn slack_uploads(parameters: Given<'_>, found: &mut Equivalents) {
     let several = parameters.get("file_uploads").and_then(Value::as_array).into_iter().flatten().map(Given);
     several.chain([parameters]).filter_map(|upload| upload.text("file")).for_each(|path| found.read(path));
+}
+
+fn browser_action(action: Given<'_>, found: &mut Equivalents) -> Option<()> {
+    match action.text("type")? {
+        "navigate" => browser::open(action.text("url")?, found),
+        "evaluate" => found.code(action.text("script")?),
+        "screenshot" => found.write(&joined("screenshots", action.text("path")?), None),
+        "execute_cdp" => browser::devtools(action, found)?,
+        _ => {}
+    }
+    Some(())
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Equivalents, Given, as_word, joined, shell_words};
+use crate::model::hosts::profile::equivalents::{Equivalents, Given, as_word, joined, shell_words};
 
 pub(super) fn find(args: Given<'_>, found: &mut Equivalents) -> Option<()> {
     let (service, operation) = (args.text("service_name")?, args.text("operation_name")?);

@@ -1,0 +1,93 @@
+//! Claude Code's tools and abilities.
+
+use serde_json::Value;
+
+use super::profile::abilities::Support::{self, Full, Gap};
+use super::profile::abilities::{AS_DENIAL, Abilities};
+use super::profile::equivalents::{Equivalents, Family, Finder, Given, Variable, family};
+use super::profile::reshape::names_only;
+use super::profile::spelling::Elsewhere::Always;
+use super::profile::spelling::{CONTENT, FILE_PATH, NEW_STRING, PATH, PATTERN, Spelling, URL, spelt};
+use super::profile::{Args, ForeignNames, Profile};
+
+const NAME: &str = "claude-code";
+
+pub(crate) static PROFILE: Profile = Profile {
+    name: NAME,
+    abilities: &[ABILITIES],
+    spellings: SPELLINGS,
+    foreign_names: ForeignNames::IfRenamed,
+    split_mcp_name: |_| None,
+    equivalents: Some(Finder { families: FAMILIES, find, forwarded: |_, _| None }),
+};
+
+const NOT_IF_FAILED: Support = Gap("the output of a call that failed cannot be replaced");
+const ABILITIES: Abilities = Abilities {
+    name: NAME,
+    block: Full,
+    approve: Full,
+    respond: AS_DENIAL,
+    fail: AS_DENIAL,
+    warn: Full,
+    redact: NOT_IF_FAILED,
+    edit: Gap("a built-in tool's result keeps its shape, and the output of a call that failed cannot be replaced"),
+    withhold: NOT_IF_FAILED,
+    warn_after: Full,
+    succeeded: Full,
+};
+
+const SPELLINGS: &[Spelling] = &[
+    spelt("Bash", "terminal", &[]).elsewhere(Always),
+    spelt("PowerShell", "terminal", &[]),
+    spelt("Monitor", "terminal", &[])
+        .when(|args| args.get("command").is_some_and(|command| !command.is_null()))
+        .elsewhere(Always),
+    spelt("Monitor", "web_fetch", &[]).when(|args| args.contains_key("ws")).then(socket_url),
+    spelt("Read", "read_file", &[FILE_PATH]).elsewhere(Always),
+    spelt("NotebookRead", "read_file", &[("path", "notebook_path")]).elsewhere(Always),
+    spelt("Write", "write_file", &[FILE_PATH, CONTENT]).elsewhere(Always),
+    spelt("Edit", "patch", &[FILE_PATH, NEW_STRING]).elsewhere(Always),
+    spelt("MultiEdit", "patch", &[FILE_PATH]).then(several_edits).elsewhere(Always),
+    spelt("NotebookEdit", "patch", &[("path", "notebook_path"), ("content", "new_source")]).elsewhere(Always),
+    spelt("Grep", "search_files", &[PATTERN, PATH, ("glob", "glob")]).elsewhere(Always),
+    spelt("Glob", "search_files", &[PATTERN, PATH, ("glob", "pattern")]).then(names_only).elsewhere(Always),
+    spelt("LS", "search_files", &[PATH]).then(names_only),
+    spelt("WebFetch", "web_fetch", &[URL]).elsewhere(Always),
+    spelt("WebSearch", "web_search", &[]).elsewhere(Always),
+];
+
+fn several_edits(args: &mut Args) -> Result<(), String> {
+    let edits = args.get("edits").and_then(Value::as_array).into_iter().flatten();
+    let new_texts: Vec<&str> = edits.filter_map(|edit| edit.get("new_string")?.as_str()).collect();
+    args.insert("content".into(), new_texts.join("\n").into());
+    Ok(())
+}
+
+fn socket_url(args: &mut Args) -> Result<(), String> {
+    let url = args.get("ws").and_then(|socket| socket.get("url")).ok_or("`ws` has no `url`")?;
+    args.insert("url".into(), url.clone());
+    Ok(())
+}
+
+const FAMILIES: &[Family] =
+    &[family(NAME, &["Workflow"], &["read_file"]), family(NAME, &["EnterWorktree", "ExitWorktree"], &["terminal"])];
+
+const WORKTREES: &str = ".claude/worktrees";
+
+fn find(tool: &str, args: Given<'_>, _: Variable<'_>, found: &mut Equivalents) -> Option<()> {
+    match tool {
+        "Workflow" => found.partly().read(args.text("scriptPath")?),
+        // With a `path`, it enters a worktree that exists.
+        "EnterWorktree" if args.text("name").is_some() || args.text("path").is_none() => {
+            let folder = format!("{WORKTREES}/{}", args.text("name").unwrap_or("new"));
+            found.partly().command(&["git", "worktree", "add", &folder]);
+        }
+        // The call does not say which worktree it is.
+        "ExitWorktree" if args.text("action")? == "remove" => {
+            let force = if args.get("discard_changes").is_some_and(|it| it != false) { " --force" } else { "" };
+            found.partly().script(&format!("git worktree remove{force} {WORKTREES}/*"));
+        }
+        _ => {}
+    }
+    Some(())
+}

@@ -1,0 +1,42 @@
+//! What a host can do with each effect. `lint --host` and the table in docs/hosts.md come from this.
+
+/// There is no default, so that no host is taken to have an ability that nobody has checked.
+pub(crate) struct Abilities {
+    /// The value for `lint --host`.
+    pub name: &'static str,
+    pub block: Support,
+    pub approve: Support,
+    pub respond: Support,
+    pub fail: Support,
+    pub warn: Support,
+    pub redact: Support,
+    /// `set` and `remove`.
+    pub edit: Support,
+    /// `block` after the call.
+    pub withhold: Support,
+    pub warn_after: Support,
+    /// Whether the field `succeeded` can be relied on.
+    pub succeeded: Support,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Support {
+    Full,
+    /// What happens instead.
+    Gap(&'static str),
+}
+
+impl Support {
+    pub fn gap(self) -> Option<&'static str> {
+        match self {
+            Self::Full => None,
+            Self::Gap(instead) => Some(instead),
+        }
+    }
+}
+
+pub(crate) const AS_DENIAL: Support = Support::Gap("the text reaches the model as a hook's denial");
+pub(crate) const ONLY_LOGGED: Support = Support::Gap("the warning reaches only the logs");
+pub(crate) const TEXT_ONLY: Support = Support::Gap("images and other binary content pass unseen");
+pub(crate) const BY_GRANT: Support =
+    Support::Gap("nobody can be asked, so the call is blocked with a code for `policyc grant`");
