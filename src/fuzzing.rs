@@ -85,7 +85,7 @@ pub fn shell(bytes: &[u8]) {
 pub fn payload(bytes: &[u8]) {
     let mut engine = engine();
     for host in Host::ALL {
-        let reply = host.answer(bytes, |event, _| decide(&mut engine, &event.call));
+        let reply = host.hook.answer(bytes, |event, _| decide(&mut engine, &event.call));
         assert!(reply.stdout.is_empty() || json::parse(&reply.stdout).is_ok(), "{}", reply.stdout);
     }
     for (_, call) in stream::Calls::new(bytes).into_iter().flatten() {

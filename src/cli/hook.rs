@@ -64,7 +64,7 @@ static HAS_REPLIED: AtomicBool = AtomicBool::new(false);
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let (host, deadline) = (args.host, Instant::now() + Duration::from_secs(args.deadline.into()));
     Ok(serve(host, args.deadline, args.engine.state.as_deref(), |payload| {
-        host.try_answer(payload, |event, channel| {
+        host.hook.try_answer(payload, |event, channel| {
             // The process ends with its reply, so freeing the policy would only delay that.
             let mut engine = ManuallyDrop::new(Engine::new(args.engine.options(true)));
             engine.set_deadline(deadline);
@@ -95,13 +95,7 @@ pub(super) fn refuse(command_line: &[OsString], cause: &str) -> Result<Exit, Fai
 
 /// A call's own folder is the agent's choice, so it must not pick the project and its layer.
 fn session_folder(args: &Args, call: &Call) -> Option<PathBuf> {
-    let from_host = || match args.host {
-        Host::ClaudeCode => std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).filter(|root| root.is_absolute()),
-        Host::Codex => Some(setup::project_root(Path::new("."))).filter(|root| root.join(".policyc").is_dir()),
-        // Their payloads name the session's folder.
-        Host::Gemini | Host::Hermes => call.cwd.clone().map(PathBuf::from),
-    };
-    args.project.clone().or(call.project.clone().map(PathBuf::from)).or_else(from_host)
+    args.project.clone().or(call.project.clone().map(PathBuf::from)).or_else(|| (args.host.hook.session_folder)(call))
 }
 
 fn serve(host: Host, deadline: u32, state: Option<&Path>, answer: impl FnOnce(&[u8]) -> Result<Reply, String>) -> Exit {
@@ -114,7 +108,7 @@ fn serve(host: Host, deadline: u32, state: Option<&Path>, answer: impl FnOnce(&[
     });
     let reply = answered.unwrap_or_else(|cause| {
         audit::refuse(state, Some(host.name()), &cause, STDERR);
-        host.refuse(arrived(), &cause)
+        host.hook.refuse(arrived(), &cause)
     });
     if HAS_REPLIED.swap(true, Ordering::SeqCst)
         && let Ok(timer) = timer
@@ -132,7 +126,7 @@ fn keep_deadline(host: Host, deadline: u32, state: Option<PathBuf>) {
     }
     let late = if PAYLOAD.get().is_some() { "no decision was reached" } else { "the payload did not end" };
     let cause = format!("{late} within the hook's deadline of {deadline} s");
-    let exit = send(&host.refuse(arrived(), &cause));
+    let exit = send(&host.hook.refuse(arrived(), &cause));
     // The log may be the very thing that is stuck, and the host waits for this process to end.
     let (done, logged) = mpsc::channel();
     if thread::Builder::new()

@@ -39,11 +39,14 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let host = target.host;
     let command = hook_command(host, &engine)?;
     let mut settings = target.read()?;
-    if host == Host::Hermes && setup::has_hermes_plugin(&settings) && !command.flags.is_empty() {
+    if let Some(plugin) = host.enabled_plugin(&settings)
+        && !command.flags.is_empty()
+    {
         return Err(Failure::misuse(format!(
             "the policyc plugin is enabled and takes the place of a hook, so `{}` would be ignored; set it under \
-             `plugins.entries.policyc` in {}",
+             `{}` in {}",
             command.flags.join(" "),
+            plugin.options_key,
             settings.path.display()
         )));
     }
@@ -54,7 +57,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         notes.extend(setup::status::warnings(host, &setup::project_root(Path::new(".")), &settings.path));
     }
     if is_changed && setup::is_installed(host, &settings) {
-        notes.push(format!("Next: {} Then check with `policyc status`.", setup::trust_step(host, target.scope())));
+        notes.push(format!("Next: {} Then check with `policyc status`.", (host.trust_step)(target.scope())));
     }
     say(&notes)
 }
@@ -66,11 +69,7 @@ fn hook_command(host: Host, engine: &EngineArgs) -> Result<HookCommand, Failure>
             Failure::misuse(format!("settings cannot hold the path {}: it is not UTF-8", path.display()))
         })
     };
-    let mut flags: Vec<String> = Vec::new();
-    if host == Host::Codex {
-        // Codex starts hooks in the session's folder, and its payloads name only the call's.
-        flags.extend(["--project".into(), ".".into()]);
-    }
+    let mut flags: Vec<String> = host.flags.iter().map(|&flag| flag.to_owned()).collect();
     if let Some(policy) = &engine.policy {
         // A hook whose policy does not load would block every call.
         common::compiled(&crate::runtime::layers::Request::enforced(policy))?;
@@ -98,12 +97,15 @@ impl Target {
     }
 
     fn file(&self) -> Result<PathBuf, Failure> {
-        setup::settings_file(self.host, self.scope(), &setup::project_root(Path::new(".")))
+        let paths = self.host.files.paths(self.scope(), &setup::project_root(Path::new(".")));
+        paths
+            .into_iter()
+            .next()
             .ok_or_else(|| Failure::misuse(format!("{} has no settings for a project; use --user", self.host)))
     }
 
     pub fn read(&self) -> Result<Settings, Failure> {
-        Settings::read(self.host, &self.file()?).map_err(Self::refusal)
+        Settings::read(self.host.files.dialect, &self.file()?).map_err(Self::refusal)
     }
 
     pub fn refusal(cause: String) -> Failure {

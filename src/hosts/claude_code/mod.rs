@@ -1,24 +1,65 @@
-//! Claude Code's hooks.
+//! Claude Code.
+
+mod obstacles;
+
+use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
-use super::reply::{Answer, Fields, Reply, Step, text_of};
-use super::{Adapter, Event, Host, Payload, Stage};
-use crate::model::{Call, Outcome};
+use super::hook::reply::{Answer, Fields, Reply, Step, text_of};
+use super::hook::{Event, Payload, Protocol, Stage};
+use super::setup::{Dialect, Files, Layout, Managed, Moved, Spec, TIMEOUT_SECONDS};
+use crate::model::{Call, Outcome, hosts};
 use crate::runtime::engine::ApprovalChannel;
 
-pub(super) static ADAPTER: Adapter = Adapter {
-    name: "claude-code",
-    events: &[
-        ("PreToolUse", Stage::Before),
-        ("PermissionRequest", Stage::Prompt),
-        ("PostToolUse", Stage::After),
-        ("PostToolUseFailure", Stage::AfterFailure),
-    ],
-    channel: ApprovalChannel::Host,
-    read,
-    write,
+pub(super) static SPEC: Spec = Spec {
+    hook: Protocol {
+        profile: &hosts::claude_code::PROFILE,
+        events: &[
+            ("PreToolUse", Stage::Before),
+            ("PermissionRequest", Stage::Prompt),
+            ("PostToolUse", Stage::After),
+            ("PostToolUseFailure", Stage::AfterFailure),
+        ],
+        channel: ApprovalChannel::Host,
+        why_not_asked: None,
+        read,
+        write,
+        denial_reason: "/hookSpecificOutput/permissionDecisionReason",
+        session_folder: |_| std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).filter(|root| root.is_absolute()),
+    },
+    files: Files {
+        folder: ".claude",
+        moved_by: Moved::Folder("CLAUDE_CONFIG_DIR"),
+        user: &["settings.json"],
+        project: &["settings.json", "settings.local.json"],
+        managed: Some(Managed {
+            on_linux: "/etc/claude-code",
+            on_macos: "/Library/Application Support/ClaudeCode",
+            file: "managed-settings.json",
+            parts: Some("managed-settings.d"),
+        }),
+        others: &[],
+        file_variables: &[],
+        dialect: Dialect { comments: false, marked_utf8: true, marked_utf16: true },
+    },
+    layout: Layout::Grouped,
+    entry,
+    timeout_units_per_second: 1,
+    flags: &[],
+    wrapper: None,
+    runs_equal_commands_once: true,
+    switched_off: obstacles::switched_off,
+    untrusted: |_, _| None,
+    trust_step: |_| "Restart Claude Code, and trust the folder if it asks.",
+    if_others_move: None,
+    plugin: None,
 };
+
+fn entry(_: Stage, line: &str) -> Value {
+    let handler = json!({"type": "command", "command": line, "timeout": TIMEOUT_SECONDS, "onFailure": "block"});
+    json!({"matcher": "*", "hooks": [handler]})
+}
 
 fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), String> {
     call.outcome = match stage {
@@ -73,7 +114,7 @@ fn write(event: &Event, answer: Answer<'_>) -> Reply {
     if let Some(notes) = answer.notes {
         fields.note(&notes, event.stage != Stage::Prompt);
     }
-    fields.into_reply(Some((Host::ClaudeCode, event.stage)))
+    fields.into_reply(Some((&SPEC.hook, event.stage)))
 }
 
 fn is_mcp(tool: &str) -> bool {

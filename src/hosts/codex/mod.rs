@@ -1,20 +1,70 @@
-//! Codex's hooks. One key that Codex does not know voids a whole reply, even a denial.
+//! Codex. One key that it does not know voids a whole reply, even a denial.
 
-use serde_json::Value;
+mod obstacles;
 
-use super::reply::{Answer, Fields, Reply, Step, text_of};
-use super::{Adapter, Event, Host, Payload, Stage};
-use crate::model::{Call, Outcome};
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::hook::reply::{Answer, Fields, Reply, Step, text_of};
+use super::hook::{Event, Payload, Protocol, Stage};
+use super::setup::{Dialect, Files, Layout, Managed, Moved, Scope, Spec, TIMEOUT_SECONDS, project_root};
+use crate::model::{Call, Outcome, hosts};
 use crate::runtime::engine::ApprovalChannel;
 
-pub(super) static ADAPTER: Adapter = Adapter {
-    name: "codex",
-    events: &[("PreToolUse", Stage::Before), ("PermissionRequest", Stage::Prompt), ("PostToolUse", Stage::After)],
-    // Codex takes "ask" for a failure of the hook.
-    channel: ApprovalChannel::Grant,
-    read,
-    write,
+pub(super) static SPEC: Spec = Spec {
+    hook: Protocol {
+        profile: &hosts::codex::PROFILE,
+        events: &[("PreToolUse", Stage::Before), ("PermissionRequest", Stage::Prompt), ("PostToolUse", Stage::After)],
+        // Codex takes "ask" for a failure of the hook.
+        channel: ApprovalChannel::Grant,
+        why_not_asked: None,
+        read,
+        write,
+        denial_reason: "/hookSpecificOutput/permissionDecisionReason",
+        session_folder: |_| Some(project_root(Path::new("."))).filter(|root| root.join(".policyc").is_dir()),
+    },
+    files: Files {
+        folder: ".codex",
+        moved_by: Moved::Folder("CODEX_HOME"),
+        user: &["hooks.json", "config.toml"],
+        project: &["hooks.json", "config.toml"],
+        managed: Some(Managed {
+            on_linux: "/etc/codex",
+            on_macos: "/etc/codex",
+            file: "requirements.toml",
+            parts: None,
+        }),
+        others: &[],
+        file_variables: &[],
+        dialect: Dialect { comments: false, marked_utf8: false, marked_utf16: false },
+    },
+    layout: Layout::Grouped,
+    entry,
+    timeout_units_per_second: 1,
+    // Codex starts hooks in the session's folder, and its payloads name only the call's.
+    flags: &["--project", "."],
+    wrapper: None,
+    runs_equal_commands_once: false,
+    switched_off: obstacles::switched_off,
+    untrusted: obstacles::untrusted,
+    trust_step,
+    if_others_move: Some("Your other hooks have moved up, so Codex skips them until you approve them again."),
+    plugin: None,
 };
+
+fn entry(_: Stage, line: &str) -> Value {
+    let handler = json!({"type": "command", "command": line, "timeout": TIMEOUT_SECONDS, "onFailure": "block"});
+    json!({"matcher": "*", "hooks": [handler]})
+}
+
+fn trust_step(scope: Scope) -> &'static str {
+    if scope == Scope::Project {
+        "Start `codex` here, trust the project, and approve the hooks in its review. Until then Codex skips them without a word."
+    } else {
+        "Start `codex` and approve the hooks in its review. Until then Codex skips them without a word."
+    }
+}
 
 fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), String> {
     call.project = payload.text("workspace_cwd")?;
@@ -42,5 +92,5 @@ fn write(event: &Event, answer: Answer<'_>) -> Reply {
     if let Some(notes) = answer.notes {
         fields.note(&notes, event.stage != Stage::Prompt);
     }
-    fields.into_reply(Some((Host::Codex, event.stage)))
+    fields.into_reply(Some((&SPEC.hook, event.stage)))
 }

@@ -1,20 +1,62 @@
-//! Gemini CLI's hooks.
+//! Gemini CLI.
 
-use serde_json::Value;
+mod obstacles;
 
-use super::reply::{Answer, Fields, Reply, Step, never_blank, text_of};
-use super::{Adapter, Event, Host, Payload, Stage};
-use crate::model::{Call, Outcome, portable};
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::hook::reply::{Answer, Fields, Reply, Step, never_blank, text_of};
+use super::hook::{Event, Payload, Protocol, Stage};
+use super::setup::{Dialect, Files, Layout, Managed, Moved, Spec, TIMEOUT_SECONDS};
+use crate::model::{Call, Outcome, hosts, portable};
 use crate::runtime::engine::ApprovalChannel;
 
-pub(super) static ADAPTER: Adapter = Adapter {
-    name: "gemini",
-    events: &[("BeforeTool", Stage::Before), ("AfterTool", Stage::After)],
-    // "ask" hangs a headless run and overrides Gemini's own deny rules.
-    channel: ApprovalChannel::Grant,
-    read,
-    write,
+pub(super) static SPEC: Spec = Spec {
+    hook: Protocol {
+        profile: &hosts::gemini::PROFILE,
+        events: &[("BeforeTool", Stage::Before), ("AfterTool", Stage::After)],
+        // "ask" hangs a headless run and overrides Gemini's own deny rules.
+        channel: ApprovalChannel::Grant,
+        why_not_asked: None,
+        read,
+        write,
+        denial_reason: "/reason",
+        // Its payloads name the session's folder.
+        session_folder: |call| call.cwd.clone().map(PathBuf::from),
+    },
+    files: Files {
+        folder: ".gemini",
+        moved_by: Moved::Home("GEMINI_CLI_HOME"),
+        user: &["settings.json"],
+        project: &["settings.json"],
+        managed: Some(Managed {
+            on_linux: "/etc/gemini-cli",
+            on_macos: "/etc/gemini-cli",
+            file: "settings.json",
+            parts: None,
+        }),
+        others: &[obstacles::TRUSTED_FOLDERS],
+        file_variables: &[],
+        dialect: Dialect { comments: true, marked_utf8: false, marked_utf16: false },
+    },
+    layout: Layout::Grouped,
+    entry,
+    timeout_units_per_second: 1000,
+    flags: &[],
+    wrapper: None,
+    runs_equal_commands_once: true,
+    switched_off: obstacles::switched_off,
+    untrusted: obstacles::untrusted,
+    trust_step: |_| "Restart Gemini CLI and trust the folder: in an untrusted one it runs no hooks.",
+    if_others_move: None,
+    plugin: None,
 };
+
+fn entry(_: Stage, line: &str) -> Value {
+    let timeout = TIMEOUT_SECONDS * SPEC.timeout_units_per_second;
+    json!({"matcher": "*", "hooks": [{"type": "command", "name": "policyc", "command": line, "timeout": timeout}]})
+}
 
 fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), String> {
     // The tool's name alone does not say where the server's name ends.
@@ -65,7 +107,7 @@ fn write(event: &Event, answer: Answer<'_>) -> Reply {
         fields.set("decision", if event.stage == Stage::After { "block" } else { "deny" });
         fields.set("reason", reason);
     }
-    fields.into_reply(Some((Host::Gemini, event.stage)))
+    fields.into_reply(Some((&SPEC.hook, event.stage)))
 }
 
 /// The part of a result that the model would get, and whatever a rule has added.

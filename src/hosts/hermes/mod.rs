@@ -1,26 +1,74 @@
 //! Hermes' shell hooks, which can block a call and do nothing else.
 
+mod obstacles;
+mod plugin;
+
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
-use super::reply::{Answer, Reply, Step};
-use super::{Adapter, Event, Payload, Stage};
-use crate::model::{Call, Outcome};
+use super::hook::reply::{Answer, Reply, Step};
+use super::hook::{Event, Payload, Protocol, Stage};
+use super::setup::{Dialect, Files, Layout, Moved, Spec, TIMEOUT_SECONDS};
+use crate::model::{Call, Outcome, hosts};
 use crate::runtime::engine::ApprovalChannel;
 
-pub(super) static ADAPTER: Adapter = Adapter {
-    name: "hermes",
-    events: &[
-        ("pre_tool_call", Stage::Before),
-        ("post_tool_call", Stage::After),
-        ("transform_tool_result", Stage::After),
-    ],
-    channel: ApprovalChannel::Grant,
-    read,
-    write,
+pub(super) static SPEC: Spec = Spec {
+    hook: Protocol {
+        profile: &hosts::hermes::PROFILE,
+        events: &[
+            ("pre_tool_call", Stage::Before),
+            ("post_tool_call", Stage::After),
+            ("transform_tool_result", Stage::After),
+        ],
+        channel: ApprovalChannel::Grant,
+        why_not_asked: Some(WHY_NOT_ASKED),
+        read,
+        write,
+        denial_reason: "/message",
+        // Its payloads name the session's folder.
+        session_folder: |call| call.cwd.clone().map(PathBuf::from),
+    },
+    files: Files {
+        folder: ".hermes",
+        moved_by: Moved::Folder("HERMES_HOME"),
+        user: &["config.yaml"],
+        project: &[],
+        managed: None,
+        others: &[obstacles::CONSENTS],
+        file_variables: &[],
+        dialect: Dialect { comments: false, marked_utf8: true, marked_utf16: false },
+    },
+    layout: Layout::Flat,
+    entry,
+    timeout_units_per_second: 1,
+    flags: &[],
+    wrapper: Some(WRAPPER),
+    runs_equal_commands_once: true,
+    switched_off: |_, _| obstacles::safe_mode(),
+    untrusted: obstacles::untrusted,
+    trust_step: |_| TRUST_STEP,
+    if_others_move: None,
+    plugin: Some(plugin::PLUGIN),
 };
 
-/// Added to the block that stands for an `approve`.
-pub(super) const WHY_NOT_ASKED: &str = "Hermes' shell hooks cannot ask: Hermes would ignore the request and run the tool. The policyc plugin for Hermes can.";
+/// Hermes uses no shell, and acts only on JSON. The hook itself exits with 0, 1 or 2.
+const WRAPPER: &[&str] = &[
+    "/bin/sh",
+    "-c",
+    r#""$0" "$@"; code=$?; [ $code -le 2 ] && exit $code; echo "{\"action\":\"block\",\"message\":\"policyc blocked this call: its hook did not run; see policyc status\"}"; exit 2"#,
+];
+
+const TRUST_STEP: &str = "Start `hermes` in a terminal and accept the hooks, or run it once with --accept-hooks. Until then Hermes skips them.";
+
+const WHY_NOT_ASKED: &str = "Hermes' shell hooks cannot ask: Hermes would ignore the request and run the tool. The policyc plugin for Hermes can.";
+
+fn entry(stage: Stage, line: &str) -> Value {
+    match stage {
+        Stage::Before => json!({"command": line, "timeout": TIMEOUT_SECONDS, "fail_closed": true}),
+        _ => json!({"command": line, "timeout": TIMEOUT_SECONDS}),
+    }
+}
 
 fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), String> {
     let mut extra = payload.object("extra")?;

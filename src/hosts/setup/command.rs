@@ -2,20 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::hosts::Host;
+use super::Host;
 use crate::sys::permissions::is_program;
 use crate::sys::places;
 use crate::text::quote::shell_word;
 
 /// Denies the call if the program is missing or dies, on hosts that have no option for that too.
 const OR_DENY: &str = " || { echo 'policyc blocked this call: its hook did not run; see policyc status' >&2; exit 2; }";
-
-/// Hermes uses no shell, and acts only on JSON. The hook itself exits with 0, 1 or 2.
-const HERMES_WRAPPER: [&str; 3] = [
-    "/bin/sh",
-    "-c",
-    r#""$0" "$@"; code=$?; [ $code -le 2 ] && exit $code; echo "{\"action\":\"block\",\"message\":\"policyc blocked this call: its hook did not run; see policyc status\"}"; exit 2"#,
-];
 
 /// A `policyc hook` command.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,9 +24,11 @@ impl HookCommand {
             [self.program.as_str(), "hook", host.name()].into_iter().chain(self.flags.iter().map(String::as_str));
         // Hosts fill in `$NAME` before a shell sees the quotes.
         let command = words.map(|word| shell_word(word).replace('$', "$''")).collect::<Vec<_>>().join(" ");
-        match host {
-            Host::Hermes => format!("{} {command}", HERMES_WRAPPER.map(shell_word).join(" ")),
-            _ => command + OR_DENY,
+        match host.wrapper {
+            Some(wrapper) => {
+                format!("{} {command}", wrapper.iter().copied().map(shell_word).collect::<Vec<_>>().join(" "))
+            }
+            None => command + OR_DENY,
         }
     }
 
@@ -41,12 +36,12 @@ impl HookCommand {
     pub fn parse(host: Host, line: &str) -> Option<Self> {
         let bare = line.trim().strip_suffix(OR_DENY);
         let mut words = words(bare.unwrap_or(line))?;
-        let is_wrapped = words.get(..HERMES_WRAPPER.len()).is_some_and(|start| start == HERMES_WRAPPER);
-        if is_wrapped {
-            words.drain(..HERMES_WRAPPER.len());
+        let wrapper = host.wrapper.filter(|wrapper| words.get(..wrapper.len()).is_some_and(|start| start == *wrapper));
+        if let Some(wrapper) = wrapper {
+            words.drain(..wrapper.len());
         }
         let [program, hook, name, flags @ ..] = words.as_slice() else { return None };
-        let is_policyc = is_wrapped || bare.is_some() || Path::new(program).ends_with("policyc");
+        let is_policyc = wrapper.is_some() || bare.is_some() || Path::new(program).ends_with("policyc");
         (is_policyc && hook == "hook" && name == host.name())
             .then(|| Self { program: program.clone(), flags: flags.to_vec() })
     }
@@ -58,7 +53,7 @@ pub(super) fn mentions_hook(host: Host, line: &str) -> bool {
 }
 
 /// The file that a shell would run for this word.
-pub(super) fn locate(program: &str) -> Option<PathBuf> {
+pub(crate) fn locate(program: &str) -> Option<PathBuf> {
     if program.contains('/') {
         return Some(PathBuf::from(program)).filter(|path| is_program(path));
     }
@@ -111,7 +106,8 @@ mod tests {
 
     #[test]
     fn takes_nothing_but_the_hook_for_its_own() {
-        assert!(HookCommand::parse(Host::Codex, "policyc hook codex --state=/a").is_some());
+        let codex = clap::ValueEnum::from_str("codex", false).unwrap();
+        assert!(HookCommand::parse(codex, "policyc hook codex --state=/a").is_some());
         for line in [
             "policyc hook gemini",
             "not-policyc hook codex",
@@ -121,7 +117,7 @@ mod tests {
             "A=/policyc hook codex",
             "policyc hook codex 'open",
         ] {
-            assert_eq!(HookCommand::parse(Host::Codex, line), None, "{line}");
+            assert_eq!(HookCommand::parse(codex, line), None, "{line}");
         }
     }
 }

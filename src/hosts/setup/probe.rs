@@ -10,10 +10,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::{TIMEOUT_SECONDS, command};
+use super::{Host, TIMEOUT_SECONDS};
 use crate::eval::Decision;
-use crate::hosts::event::PROBE_KEY;
-use crate::hosts::{Host, Stage};
+use crate::hosts::hook::{PROBE_KEY, Stage};
 use crate::model::{Call, json};
 use crate::runtime::engine::Engine;
 
@@ -28,10 +27,10 @@ pub(crate) fn decide(engine: &mut Engine, call: &Call) -> Decision {
     engine.history_obstacle(&layers).map_or_else(|| Decision::failure(ALL_IS_WELL), Decision::failure)
 }
 
-/// Runs a line that [`command::HookCommand::parse`] has accepted, and checks its denial.
+/// Runs a line that [`super::HookCommand::parse`] has accepted, and checks its denial.
 pub(super) fn hook(host: Host, line: &str, project: &Path) -> Result<(), String> {
     let payload = json!({
-        "hook_event_name": host.event_name(Stage::Before),
+        "hook_event_name": host.hook.event_name(Stage::Before),
         "tool_name": PROBE_KEY,
         "tool_input": {},
         "cwd": project.to_string_lossy(),
@@ -39,7 +38,8 @@ pub(super) fn hook(host: Host, line: &str, project: &Path) -> Result<(), String>
     });
     let stdout = output_of(Command::new("/bin/sh").args(["-c", line]).current_dir(project), &payload.to_string())?;
     let reply = json::parse(&stdout).unwrap_or_default();
-    let reasons = ["/hookSpecificOutput/permissionDecisionReason", "/reason", "/message"];
+    // The second is where a policyc that does not know this host puts it.
+    let reasons = [host.hook.denial_reason, "/reason"];
     let reason = reasons.iter().find_map(|pointer| reply.pointer(pointer).and_then(Value::as_str));
     match reason.map(|reason| reason.split_once(": ").map_or(reason, |(_, cause)| cause)) {
         Some(ALL_IS_WELL) => Ok(()),
@@ -48,32 +48,8 @@ pub(super) fn hook(host: Host, line: &str, project: &Path) -> Result<(), String>
     }
 }
 
-/// Checks that Hermes' own Python finds the plugin and can load it.
-pub(super) fn hermes_plugin() -> Result<(), String> {
-    const SCRIPT: &str = "from importlib.metadata import entry_points\n\
-        print(callable(entry_points(group='hermes_agent.plugins')['policyc'].load().register))";
-    let hermes = command::locate("hermes").filter(|path| path.is_absolute()).and_then(|path| path.canonicalize().ok());
-    let hermes = hermes.ok_or("the plugin is enabled, but `hermes` is not on PATH, so it was not probed")?;
-    let mut start = String::new();
-    let named =
-        std::fs::File::open(&hermes).and_then(|file| file.take(512).read_to_string(&mut start)).ok().and_then(|_| {
-            start
-                .lines()
-                .next()?
-                .strip_prefix("#!")
-                .map(str::trim)
-                .filter(|path| path.starts_with('/') && path.contains("python"))
-        });
-    let python = named.filter(|path| !path.contains(' ')).map_or_else(|| hermes.with_file_name("python3"), Into::into);
-    // From the root, since Python would import a module that lies in the working folder.
-    match output_of(Command::new(&python).args(["-c", SCRIPT]).current_dir("/"), "")?.trim() {
-        "True" => Ok(()),
-        _ => Err(format!("the plugin is enabled, but {} cannot load it; install policyc there", python.display())),
-    }
-}
-
 /// Files stand in for pipes, so that waiting is all that needs a limit.
-fn output_of(command: &mut Command, input: &str) -> Result<String, String> {
+pub(crate) fn output_of(command: &mut Command, input: &str) -> Result<String, String> {
     let program = command.get_program().display().to_string();
     let mut attempt = || {
         let (mut stdin, mut stdout) = (tempfile::tempfile()?, tempfile::tempfile()?);

@@ -8,11 +8,21 @@ use serde_json::{Value, json};
 
 use super::{json_edit, yaml_edit};
 use crate::compiler::Files;
-use crate::hosts::Host;
 use crate::model::{Key, json};
 use crate::sys::atomic::{self, Flush, Keep, Mode};
 use crate::sys::{Disk, disk};
 use crate::text;
+
+/// What a host accepts in its files. A file's extension says whether it is JSON, YAML or TOML.
+#[derive(Clone, Copy)]
+pub(crate) struct Dialect {
+    /// `//` and `/* */` in JSON.
+    pub comments: bool,
+    /// UTF-8 with a byte-order mark, in JSON or YAML.
+    pub marked_utf8: bool,
+    /// Little-endian UTF-16 with a byte-order mark.
+    pub marked_utf16: bool,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Format {
@@ -51,7 +61,7 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    pub fn read(host: Host, path: &Path) -> Result<Self, String> {
+    pub fn read(dialect: Dialect, path: &Path) -> Result<Self, String> {
         let unreadable = |cause: String| format!("{} cannot be read: {cause}", path.display());
         let bytes = match fs::metadata(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
@@ -64,16 +74,16 @@ impl Settings {
         let format = match path.extension().and_then(|extension| extension.to_str()) {
             Some("toml") => Format::Toml,
             Some("yaml") if !json::parse(&text).is_ok_and(|value| value.is_object()) => Format::Yaml,
-            _ if host == Host::Gemini => Format::JsonWithComments,
+            _ if dialect.comments => Format::JsonWithComments,
             _ => Format::Json,
         };
-        let (encoding, foreign_encoding) = match (bytes.as_slice(), host) {
-            ([0xFF, 0xFE, ..], Host::ClaudeCode) => (Encoding::MarkedUtf16, None),
-            (start, _) if text::is_utf16(start) => (Encoding::Utf8, Some("UTF-16")),
-            ([0xEF, 0xBB, 0xBF, ..], Host::Codex | Host::Gemini) if format != Format::Toml => {
+        let (encoding, foreign_encoding) = match bytes.as_slice() {
+            [0xFF, 0xFE, ..] if dialect.marked_utf16 => (Encoding::MarkedUtf16, None),
+            start if text::is_utf16(start) => (Encoding::Utf8, Some("UTF-16")),
+            [0xEF, 0xBB, 0xBF, ..] if !dialect.marked_utf8 && format != Format::Toml => {
                 (Encoding::Utf8, Some("UTF-8 with a byte-order mark"))
             }
-            ([0xEF, 0xBB, 0xBF, ..], _) => (Encoding::MarkedUtf8, None),
+            [0xEF, 0xBB, 0xBF, ..] => (Encoding::MarkedUtf8, None),
             _ => (Encoding::Utf8, None),
         };
         Ok(Self {
@@ -90,6 +100,11 @@ impl Settings {
 
     pub fn get(&self, pointer: &str) -> &Value {
         self.value.pointer(pointer).unwrap_or(&Value::Null)
+    }
+
+    /// Whether the list at `pointer` holds this text.
+    pub fn lists(&self, pointer: &str, name: &str) -> bool {
+        self.get(pointer).as_array().is_some_and(|list| list.iter().any(|item| item == name))
     }
 
     /// Appends to the list at `hooks.EVENT`.

@@ -4,12 +4,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::obstacles::{self, Loaded, is_same_file};
-use super::{Handler, HookCommand, Scope, Settings, command, events, handlers, probe};
-use crate::compiler::Origin;
-use crate::hosts::{DEADLINE_SECONDS, Host, Stage};
-use crate::runtime::engine::{Engine, Options};
-use crate::sys::places;
+use super::{
+    Handler, HookCommand, Host, Installed, Loaded, Scope, Settings, command, events, handlers, is_same_file, probe,
+};
+use crate::hosts::hook::{DEADLINE_SECONDS, Stage};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
@@ -25,19 +23,13 @@ pub(crate) struct Status {
     pub findings: Vec<String>,
 }
 
-/// A handler of policyc's, and where it stands.
-struct Installed<'a> {
-    scope: Scope,
-    file: &'a Settings,
-    handler: Handler,
-}
-
 pub(crate) fn check(host: Host, project: &Path) -> Status {
     let loaded = Loaded::read(host, project);
     let installed = installed(&loaded);
     let mut findings = loaded.unreadable.clone();
     let mut working = Vec::new();
-    for hook in installed.iter().filter(|hook| Some(hook.handler.event.as_str()) == host.event_name(Stage::Before)) {
+    for hook in installed.iter().filter(|hook| Some(hook.handler.event.as_str()) == host.hook.event_name(Stage::Before))
+    {
         let place = hook.file.path.display();
         match prove(&loaded, hook) {
             Ok(command) => {
@@ -51,15 +43,14 @@ pub(crate) fn check(host: Host, project: &Path) -> Status {
     if !installed.is_empty() {
         findings.extend(unseen_events(&loaded, &installed, !working.is_empty()));
     }
-    // Claude Code and Gemini CLI run equal commands once.
-    working.dedup_by(|one, other| host != Host::Codex && one.handler.line == other.handler.line);
+    if host.runs_equal_commands_once {
+        working.dedup_by(|one, other| one.handler.line == other.handler.line);
+    }
     let mut deciders = working.len();
-    if let Some((_, config)) =
-        loaded.files.iter().find(|(_, file)| host == Host::Hermes && obstacles::has_hermes_plugin(file))
-    {
-        let proof = prove_plugin(config, project);
+    if let Some((plugin, file)) = loaded.files.iter().find_map(|(_, file)| Some((host.enabled_plugin(file)?, file))) {
+        let proof = (plugin.prove)(file, project);
         deciders += usize::from(proof.is_ok());
-        findings.push(proof.err().unwrap_or_else(|| "the plugin is enabled, and Hermes' Python loads it".into()));
+        findings.push(proof.map_or_else(|cause| cause, str::to_owned));
     }
     if deciders > 1 {
         findings.push("each call is decided more than once, which defeats grants; keep one of these".into());
@@ -76,11 +67,9 @@ pub(crate) fn check(host: Host, project: &Path) -> Status {
 pub(crate) fn warnings(host: Host, project: &Path, path: &Path) -> Vec<String> {
     let loaded = Loaded::read(host, project);
     let installed = installed(&loaded);
-    let before = |hook: &&Installed<'_>| Some(hook.handler.event.as_str()) == host.event_name(Stage::Before);
+    let before = |hook: &&Installed<'_>| Some(hook.handler.event.as_str()) == host.hook.event_name(Stage::Before);
     let warning = |hook: &Installed<'_>| match is_same_file(&hook.file.path, path) {
-        true => {
-            Some(format!("The hook is not in force: {}.", loaded.switched_off(hook.scope, hook.file, &hook.handler)?))
-        }
+        true => Some(format!("The hook is not in force: {}.", loaded.switched_off(hook)?)),
         false => Some(format!("The hook is also in {}; keep only one of the two.", hook.file.path.display())),
     };
     installed.iter().filter(before).filter_map(warning).collect()
@@ -97,7 +86,7 @@ fn installed<'a>(loaded: &'a Loaded<'_>) -> Vec<Installed<'a>> {
 }
 
 fn prove<'a>(loaded: &Loaded<'_>, hook: &'a Installed<'_>) -> Result<&'a HookCommand, String> {
-    if let Some(obstacle) = loaded.obstacle(hook.scope, hook.file, &hook.handler) {
+    if let Some(obstacle) = loaded.obstacle(hook) {
         return Err(obstacle);
     }
     let Handler { line, command, .. } = &hook.handler;
@@ -116,28 +105,12 @@ fn prove<'a>(loaded: &Loaded<'_>, hook: &'a Installed<'_>) -> Result<&'a HookCom
     probe::hook(loaded.host, line, loaded.project).map(|()| command)
 }
 
-fn prove_plugin(config: &Settings, project: &Path) -> Result<(), String> {
-    obstacles::hermes_safe_mode().map_or_else(probe::hermes_plugin, Err)?;
-    let policy = config.get("/plugins/entries/policyc/policy").as_str().and_then(|name| name.parse().ok());
-    let policy = policy.map(|origin| match origin {
-        Origin::File(path) => Origin::File(match path.strip_prefix("~") {
-            Ok(in_home) => places::home().join(in_home),
-            Err(_) => config.path.with_file_name(path),
-        }),
-        pack => pack,
-    });
-    let layers = Engine::new(Options { policy, keeps_machine_layer: true, ..Options::default() })
-        .layers(&project.to_string_lossy());
-    let broken = layers.iter().find_map(|layer| layer.loaded.as_ref().err());
-    broken.map_or(Ok(()), |cause| Err(format!("the plugin blocks every call: {cause}")))
-}
-
 fn weaknesses(host: Host, handler: &Handler, command: &HookCommand) -> Vec<String> {
     let mut found = Vec::new();
     if !command.flags.is_empty() {
         found.push(format!("it runs with {}", command.flags.join(" ")));
     }
-    let per_second = if host == Host::Gemini { 1000.0 } else { 1.0 };
+    let per_second = f64::from(host.timeout_units_per_second);
     let timeout = handler.fields.get("timeout").and_then(Value::as_f64).map(|timeout| timeout / per_second);
     let has_own_deadline = command.flags.iter().any(|flag| flag.starts_with("--deadline"));
     if let Some(seconds) = timeout.filter(|seconds| *seconds <= f64::from(DEADLINE_SECONDS) && !has_own_deadline) {
@@ -154,7 +127,7 @@ fn unseen_events(loaded: &Loaded<'_>, installed: &[Installed<'_>], is_working: b
         let mut hooks = installed.iter().filter(|hook| hook.handler.event == event);
         match stage {
             Stage::Before => hooks.next().is_none().then(|| format!("there is no {event} hook; install again")),
-            _ if !is_working || hooks.any(|it| loaded.obstacle(it.scope, it.file, &it.handler).is_none()) => None,
+            _ if !is_working || hooks.any(|it| loaded.obstacle(it).is_none()) => None,
             _ => Some(format!("no {event} hook is in force, so `after` rules and `succeeded` miss results")),
         }
     };

@@ -2,12 +2,12 @@
 
 use serde_json::{Map, Value};
 
-use super::Host;
+use super::Protocol;
 use crate::model::{Call, MAX_CALL_BYTES, json, portable};
 use crate::text;
 
 /// A key that only `policyc status` sends. A model writes the arguments, never the payload's own keys.
-pub(super) const PROBE_KEY: &str = "policyc_probe";
+pub(crate) const PROBE_KEY: &str = "policyc_probe";
 
 /// When a hook is called.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,12 +37,12 @@ pub(crate) struct Event {
 }
 
 impl Event {
-    pub(super) fn read(host: Host, bytes: &[u8]) -> Result<Self, String> {
+    pub(super) fn read(host: &Protocol, bytes: &[u8]) -> Result<Self, String> {
         let mut payload = Payload::parse(bytes)?;
         let name = payload.text("hook_event_name")?.ok_or("it has no `hook_event_name`")?;
         let stage = stage_of(host, name.as_bytes()).ok_or_else(|| {
-            let known: Vec<_> = host.adapter().events.iter().map(|(name, _)| *name).collect();
-            format!("`{name}` is not a tool event of {host}, which has {}", known.join(", "))
+            let known: Vec<_> = host.events.iter().map(|(name, _)| *name).collect();
+            format!("`{name}` is not a tool event of {}, which has {}", host.name(), known.join(", "))
         })?;
         let tool = payload.text("tool_name")?.ok_or("it has no `tool_name`")?;
         let args = payload.take("tool_input").ok_or("it has no `tool_input`")?;
@@ -55,25 +55,25 @@ impl Event {
             ..Call::new(tool, args)
         };
         portable::make_portable(&mut call)?;
-        (host.adapter().read)(&mut payload, stage, &mut call)?;
+        (host.read)(&mut payload, stage, &mut call)?;
         Ok(Self { stage, call, is_probe: payload.take(PROBE_KEY).is_some() })
     }
 
     /// What can be told of a payload that cannot be read, which is enough to pick the form of the denial.
-    pub(super) fn guess(host: Host, bytes: &[u8]) -> Self {
+    pub(super) fn guess(host: &Protocol, bytes: &[u8]) -> Self {
         let stage = first_value(bytes, "hook_event_name").and_then(|name| stage_of(host, name));
         let tool = String::from_utf8_lossy(first_value(bytes, "tool_name").unwrap_or_default()).into_owned();
         let call = Call { host_tool: Some(tool), ..Call::default() };
         Self { stage: stage.unwrap_or(Stage::Unknown), call, is_probe: false }
     }
 
-    pub(super) fn result(&self) -> Option<&Value> {
+    pub fn result(&self) -> Option<&Value> {
         self.call.outcome.as_ref().map(|outcome| &outcome.result)
     }
 }
 
-fn stage_of(host: Host, name: &[u8]) -> Option<Stage> {
-    host.adapter().events.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, stage)| *stage)
+fn stage_of(host: &Protocol, name: &[u8]) -> Option<Stage> {
+    host.events.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, stage)| *stage)
 }
 
 /// Every host writes its own keys ahead of the arguments, so the first match is the host's.
@@ -85,7 +85,7 @@ fn first_value<'a>(bytes: &'a [u8], key: &str) -> Option<&'a [u8]> {
 }
 
 /// A JSON object whose fields are taken one by one.
-pub(super) struct Payload(Map<String, Value>);
+pub(crate) struct Payload(Map<String, Value>);
 
 impl Payload {
     fn parse(bytes: &[u8]) -> Result<Self, String> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Event, Host, Stage, hermes};
+use super::{Event, Protocol, Stage};
 use crate::compiler::ir::Verdict;
 use crate::eval::Decision;
 use crate::runtime::engine::ApprovalChannel;
@@ -20,13 +20,13 @@ pub(crate) struct Reply {
 }
 
 /// What is to happen, in no host's words.
-pub(super) struct Answer<'a> {
+pub(crate) struct Answer<'a> {
     pub step: Step<'a>,
     /// The warnings, one a line.
     pub notes: Option<String>,
 }
 
-pub(super) enum Step<'a> {
+pub(crate) enum Step<'a> {
     Pass,
     Ask(String),
     /// The tool does not run, and the model gets this text.
@@ -38,17 +38,20 @@ pub(super) enum Step<'a> {
 }
 
 /// The one way from any outcome to a host's reply.
-pub(super) fn reply(host: Host, event: &Event, decision: &Decision) -> Reply {
+pub(super) fn reply(host: &Protocol, event: &Event, decision: &Decision) -> Reply {
     let is_after = event.stage.is_after();
-    let can_ask = event.stage == Stage::Prompt || host.adapter().channel == ApprovalChannel::Host;
+    let can_ask = event.stage == Stage::Prompt || host.channel == ApprovalChannel::Host;
     let step = match decision.verdict {
         Verdict::Allow => decision.rewritten_result().map_or(Step::Pass, Step::Replace),
         _ if is_after => Step::Withhold(explained("withheld this result", decision)),
         Verdict::Approve if can_ask => Step::Ask(explained("needs approval for this call", decision)),
         Verdict::Respond => Step::Deny(text_of(decision.response().unwrap_or(&Value::Null))),
         Verdict::Fail => Step::Deny(never_blank(decision.message().unwrap_or_default().to_owned())),
-        Verdict::Block if host == Host::Hermes && decision.approval.is_some() => {
-            Step::Deny(format!("{}\n{}", explained("blocked this call", decision), hermes::WHY_NOT_ASKED))
+        Verdict::Block
+            if decision.approval.is_some()
+                && let Some(why) = host.why_not_asked =>
+        {
+            Step::Deny(format!("{}\n{why}", explained("blocked this call", decision)))
         }
         Verdict::Approve | Verdict::Block => Step::Deny(explained("blocked this call", decision)),
     };
@@ -60,10 +63,11 @@ pub(super) fn reply(host: Host, event: &Event, decision: &Decision) -> Reply {
     if matches!(step, Step::Pass) && notes.is_none() {
         return Reply::default();
     }
-    (host.adapter().write)(event, Answer { step, notes })
+    (host.write)(event, Answer { step, notes })
 }
 
-pub(super) fn for_any_host(cause: &str) -> Reply {
+/// The denial for a host that is not known: every one of them acts on this form.
+pub(crate) fn refuse_any(cause: &str) -> Reply {
     let reason = explained("blocked this call", &Decision::failure(cause));
     let mut fields = Fields::default();
     fields.block(reason.clone());
@@ -82,18 +86,18 @@ fn safe(text: &str) -> String {
 }
 
 /// A result, for a host that takes only text.
-pub(super) fn text_of(result: &Value) -> String {
+pub(crate) fn text_of(result: &Value) -> String {
     never_blank(result.as_str().map_or_else(|| result.to_string(), str::to_owned))
 }
 
 /// Hosts ignore a denial that gives no reason.
-pub(super) fn never_blank(text: String) -> String {
+pub(crate) fn never_blank(text: String) -> String {
     if text.trim().is_empty() { "(empty)".into() } else { text }
 }
 
 /// A reply in the family of formats that Claude Code, Codex and Gemini CLI share.
 #[derive(Default)]
-pub(super) struct Fields {
+pub(crate) struct Fields {
     general: Map<String, Value>,
     for_event: Map<String, Value>,
 }
@@ -143,7 +147,7 @@ impl Fields {
         }
     }
 
-    pub fn into_reply(mut self, event: Option<(Host, Stage)>) -> Reply {
+    pub fn into_reply(mut self, event: Option<(&Protocol, Stage)>) -> Reply {
         if let Some((host, stage)) = event.filter(|_| !self.for_event.is_empty()) {
             let name = host.event_name(stage).or(host.event_name(Stage::Before));
             self.for_event.shift_insert(0, "hookEventName".into(), name.into());

@@ -1,0 +1,83 @@
+//! Answering a host's hook.
+//!
+//! A payload becomes an [`Event`], the engine decides its call, and [`reply::reply`] turns the
+//! decision, or any failure, into what that host acts on. A [`Protocol`] holds what differs by host.
+
+mod event;
+pub(crate) mod reply;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+
+use crate::eval::Decision;
+use crate::model::Call;
+use crate::model::hosts::Profile;
+use crate::runtime::engine::ApprovalChannel;
+pub(crate) use event::{Event, PROBE_KEY, Payload, Stage};
+use reply::{Answer, Reply};
+
+/// How long a hook may take, in seconds, before it denies the call by itself.
+pub(crate) const DEADLINE_SECONDS: u32 = 10;
+
+/// What one host's hook is sent, and how it replies.
+pub(crate) struct Protocol {
+    pub profile: &'static Profile,
+    /// The first of each stage is the one that `install` uses.
+    pub events: &'static [(&'static str, Stage)],
+    /// Who answers an `approve` before the call.
+    pub channel: ApprovalChannel,
+    /// Added to the block that stands for an `approve`.
+    pub why_not_asked: Option<&'static str>,
+    /// Takes what only this host sends.
+    pub read: fn(&mut Payload, Stage, &mut Call) -> Result<(), String>,
+    pub write: fn(&Event, Answer<'_>) -> Reply,
+    /// A JSON pointer to the reason in a denial before the call.
+    pub denial_reason: &'static str,
+    /// The folder in which the session started. It picks the project's policy, so the agent must have no say in it.
+    pub session_folder: fn(&Call) -> Option<PathBuf>,
+}
+
+impl Protocol {
+    pub fn name(&self) -> &'static str {
+        self.profile.name
+    }
+
+    pub fn event_name(&self, stage: Stage) -> Option<&'static str> {
+        self.events.iter().find(|(_, other)| *other == stage).map(|(name, _)| *name)
+    }
+
+    /// The reply to any bytes, as the hook would give it.
+    #[cfg(any(test, feature = "fuzzing"))]
+    pub fn answer(&self, payload: &[u8], decide: impl FnOnce(&mut Event, ApprovalChannel) -> Decision) -> Reply {
+        self.try_answer(payload, decide).unwrap_or_else(|cause| self.refuse(payload, &cause))
+    }
+
+    /// The reply to a payload, or the cause to [`refuse`](Self::refuse) it with. It does no I/O but what `decide` does.
+    pub fn try_answer(
+        &self,
+        payload: &[u8],
+        decide: impl FnOnce(&mut Event, ApprovalChannel) -> Decision,
+    ) -> Result<Reply, String> {
+        let answered = catch_unwind(AssertUnwindSafe(|| {
+            let mut event = Event::read(self, payload)?;
+            let channel = if event.stage == Stage::Prompt { ApprovalChannel::Host } else { self.channel };
+            let decision = decide(&mut event, channel);
+            Ok::<_, String>(reply::reply(self, &event, &decision))
+        }));
+        match answered {
+            Ok(reply) => reply.map_err(|cause| format!("the hook's payload cannot be read: {cause}")),
+            Err(panic) => {
+                let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+                Err(format!("internal error: {}", said.unwrap_or("a panic")))
+            }
+        }
+    }
+
+    /// The denial for a payload, or for as much of one as has arrived.
+    pub fn refuse(&self, payload: &[u8], cause: &str) -> Reply {
+        // Reading a large payload may be what ran out of time.
+        let is_small = payload.len() < 1 << 20;
+        let event = is_small.then(|| catch_unwind(|| Event::read(self, payload)).ok()?.ok()).flatten();
+        reply::reply(self, &event.unwrap_or_else(|| Event::guess(self, payload)), &Decision::failure(cause))
+    }
+}

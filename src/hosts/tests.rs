@@ -1,0 +1,77 @@
+use serde_json::json;
+
+use super::Host;
+use super::hook::Stage;
+use super::setup::Moved;
+use crate::model::hosts;
+use crate::model::hosts::profile::abilities::Support;
+use crate::runtime::engine::ApprovalChannel;
+use crate::{Call, Policy};
+
+#[test]
+fn a_panic_is_a_denial_with_its_cause() {
+    for host in Host::ALL {
+        let event = host.hook.event_name(Stage::Before).unwrap();
+        let payload = format!(r#"{{"hook_event_name":"{event}","tool_name":"deploy","tool_input":{{}}}}"#);
+        let reply = host.hook.answer(payload.as_bytes(), |_, _| panic!("out of {}", host.name()));
+        assert!(reply.stdout.contains(&format!("internal error: out of {host}")), "{reply:?}");
+        assert!(reply.stdout.contains(r#":"deny""#) || reply.stdout.contains(r#":"block""#), "{reply:?}");
+    }
+}
+
+#[test]
+fn the_two_registries_agree() {
+    // They run policyc in their own process, or behind the proxy.
+    let without_hook = [hosts::strands::PROFILE.name, hosts::mcp::PROFILE.name];
+    let mut expected = hosts::names();
+    expected.retain(|name| !without_hook.contains(name));
+    assert_eq!(Host::ALL.map(Host::name).as_slice(), expected);
+    for host in Host::ALL {
+        let claims_to_ask = matches!(host.hook.profile.abilities[0].approve, Support::Full);
+        assert_eq!(claims_to_ask, host.hook.channel == ApprovalChannel::Host, "{host}");
+    }
+}
+
+/// A variable that is set, and its value.
+type Setting = Option<(&'static str, &'static str)>;
+
+/// Every file that decides whether the host runs the hook, in each place where it can be.
+fn settings_files(host: Host) -> Vec<(String, Setting)> {
+    let files = &host.files;
+    let mut all = Vec::new();
+    for name in files.user.iter().chain(files.others) {
+        all.push((format!("/home/dev/{}/{name}", files.folder), None));
+        all.push(match files.moved_by {
+            Moved::Folder(variable) => (format!("/srv/agent/{name}"), Some((variable, "/srv/agent"))),
+            Moved::Home(variable) => (format!("/srv/agent/{}/{name}", files.folder), Some((variable, "/srv/agent"))),
+        });
+    }
+    all.extend(files.project.iter().map(|name| (format!("/home/dev/app/{}/{name}", files.folder), None)));
+    if let Some(managed) = &files.managed {
+        for folder in [managed.on_linux, managed.on_macos] {
+            all.push((format!("{folder}/{}", managed.file), None));
+            all.extend(managed.parts.map(|parts| (format!("{folder}/{parts}/10-hooks.json"), None)));
+        }
+    }
+    let elsewhere = "/srv/agent/own.json";
+    all.extend(files.file_variables.iter().map(|variable| (elsewhere.to_owned(), Some((*variable, elsewhere)))));
+    all
+}
+
+#[test]
+fn the_guard_pack_blocks_changes_to_every_hosts_settings() {
+    let guard = Policy::pack("std.guard").unwrap();
+    let mut missed = Vec::new();
+    for (path, setting) in Host::ALL.into_iter().flat_map(settings_files) {
+        let commands = [format!("echo > '{path}'"), format!("rm '{path}'"), format!("mv draft '{path}'")];
+        let write = Call::new("write_file", json!({ "path": path }));
+        for call in commands.map(Call::terminal).into_iter().chain([write]) {
+            let call = call.cwd("/home/dev/app").project("/home/dev/app").env("HOME", "/home/dev");
+            let call = setting.into_iter().fold(call, |call, (variable, value)| call.env(variable, value));
+            if !guard.decide(&call).rule().is_some_and(|rule| rule.ends_with("host-settings")) {
+                missed.push(format!("{} with {setting:?}", call.args));
+            }
+        }
+    }
+    assert!(missed.is_empty(), "std.guard lets these through:\n{}", missed.join("\n"));
+}
