@@ -32,12 +32,16 @@ pub(super) static SPEC: Spec = Spec {
         project: &["settings.json"],
         managed: Some(Managed {
             on_linux: "/etc/gemini-cli",
-            on_macos: "/etc/gemini-cli",
+            on_macos: "/Library/Application Support/GeminiCli",
             file: "settings.json",
             parts: None,
         }),
         others: &[obstacles::TRUSTED_FOLDERS],
-        file_variables: &[],
+        file_variables: &[
+            "GEMINI_CLI_SYSTEM_SETTINGS_PATH",
+            "GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
+            "GEMINI_CLI_TRUSTED_FOLDERS_PATH",
+        ],
         dialect: Dialect { comments: true, marked_utf8: false, marked_utf16: false },
     },
     layout: Layout::Grouped,

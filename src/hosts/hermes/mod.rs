@@ -35,7 +35,8 @@ pub(super) static SPEC: Spec = Spec {
         user: &["config.yaml"],
         project: &[],
         managed: None,
-        others: &[obstacles::CONSENTS],
+        // `.env` can set `HERMES_SAFE_MODE`.
+        others: &[obstacles::CONSENTS, ".env"],
         file_variables: &[],
         dialect: Dialect { comments: false, marked_utf8: true, marked_utf16: false },
     },
