@@ -21,7 +21,7 @@ fn the_policy_lints_clean_and_passes_its_test() {
 #[test]
 fn every_link_names_a_file() {
     let pages = fs::read_dir(repo("docs")).unwrap().map(|page| page.unwrap().path());
-    for page in pages.chain([repo("README.md")]) {
+    for page in pages.chain([repo("README.md"), repo("CONTRIBUTING.md")]) {
         let text = fs::read_to_string(&page).unwrap();
         let links = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
         for link in links.filter(|link| !link.is_empty() && !link.contains(':')) {
