@@ -6,11 +6,11 @@ use std::io;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
 const PAGE_BYTES: usize = 4096;
-/// A longer file is not kept in memory, since fresh memory costs a hook more than reading twice.
-const BUFFER_BYTES: usize = 16 * PAGE_BYTES;
+/// A longer file is read only where a call needs it.
+const WHOLE_BYTES: usize = 16 * PAGE_BYTES;
 
 /// An open file, as far as the compiler knows one.
 pub(crate) trait ReadAt: Debug + Send + Sync {
@@ -26,26 +26,36 @@ pub(crate) enum Bytes {
 
 #[derive(Debug)]
 pub(crate) struct Page {
-    /// From when the file was opened, so that a later change to it is never misread.
+    /// So that a change to the file is never misread.
     checksum: u64,
     content: OnceLock<Option<Box<[u8]>>>,
 }
 
 impl Bytes {
-    /// The first `length` bytes of a file.
-    pub fn read(file: impl ReadAt + 'static, length: usize) -> Option<Self> {
-        let mut buffer = vec![0; length.min(BUFFER_BYTES)];
-        if length <= BUFFER_BYTES {
-            return file.read_at(&mut buffer, 0).ok().map(|()| Self::Whole(buffer));
+    /// One for each page.
+    pub fn checksums(bytes: &[u8]) -> impl Iterator<Item = u64> {
+        bytes.chunks(PAGE_BYTES).map(xxh3_64)
+    }
+
+    pub fn is_paged_at(length: usize) -> bool {
+        length > WHOLE_BYTES
+    }
+
+    /// The first `length` bytes of a file, which must have these [`Self::checksums`].
+    pub fn read(file: impl ReadAt + 'static, length: usize, checksums: impl Iterator<Item = u64>) -> Option<Self> {
+        if Self::is_paged_at(length) {
+            let pages: Vec<_> = checksums.map(|checksum| Page { checksum, content: OnceLock::new() }).collect();
+            let is_covered = pages.len() == length.div_ceil(PAGE_BYTES);
+            return is_covered.then(|| Self::Paged { file: Box::new(file), length, pages });
         }
-        let mut pages = Vec::with_capacity(length.div_ceil(PAGE_BYTES));
-        for start in (0..length).step_by(BUFFER_BYTES) {
-            buffer.truncate(length - start);
-            file.read_at(&mut buffer, start as u64).ok()?;
-            let page = |content| Page { checksum: xxh3_64(content), content: OnceLock::new() };
-            pages.extend(buffer.chunks(PAGE_BYTES).map(page));
-        }
-        Some(Self::Paged { file: Box::new(file), length, pages })
+        let mut bytes = vec![0; length];
+        file.read_at(&mut bytes, 0).ok()?;
+        Self::checksums(&bytes).eq(checksums).then_some(Self::Whole(bytes))
+    }
+
+    /// Reads all pages.
+    pub fn is_intact(&self) -> bool {
+        (0..self.len()).step_by(PAGE_BYTES).all(|start| self.array::<1>(start).is_some())
     }
 
     pub fn len(&self) -> usize {
@@ -53,18 +63,6 @@ impl Bytes {
             Self::Whole(bytes) => bytes.len(),
             Self::Paged { length, .. } => *length,
         }
-    }
-
-    /// The same for the same bytes, wherever they are kept.
-    pub fn checksum(&self, seed: u64) -> u64 {
-        match self {
-            Self::Whole(bytes) => Self::checksum_of(bytes, seed),
-            Self::Paged { pages, .. } => pages.iter().map(|page| page.checksum).fold(seed, add_page),
-        }
-    }
-
-    pub fn checksum_of(bytes: &[u8], seed: u64) -> u64 {
-        bytes.chunks(PAGE_BYTES).map(xxh3_64).fold(seed, add_page)
     }
 
     /// `None` if there are no such bytes, or they have changed in the file.
@@ -86,10 +84,6 @@ impl Bytes {
         let end = end.checked_sub(size_of::<u32>())?;
         Some(end.checked_sub(u32::from_le_bytes(self.array(end)?) as usize)?..end)
     }
-}
-
-fn add_page(sum: u64, page: u64) -> u64 {
-    xxh3_64_with_seed(&page.to_le_bytes(), sum)
 }
 
 fn from_pages<'a>(file: &dyn ReadAt, length: usize, pages: &'a [Page], range: Range<usize>) -> Option<Cow<'a, [u8]>> {
@@ -120,29 +114,30 @@ mod tests {
         fastrand::Rng::with_seed(1).fill(&mut content);
         let file = tempfile::tempfile().unwrap();
         file.write_all_at(&content, 0).unwrap();
-        let bytes = Bytes::read(file.try_clone().unwrap(), length).unwrap();
+        let bytes = Bytes::read(file.try_clone().unwrap(), length, Bytes::checksums(&content)).unwrap();
         (content, file, bytes)
     }
 
     #[test]
     fn a_file_reads_as_memory_does() {
-        for length in [1, BUFFER_BYTES, BUFFER_BYTES + 1, 2 * BUFFER_BYTES, 3 * BUFFER_BYTES - 7] {
+        for length in [1, WHOLE_BYTES, WHOLE_BYTES + 1, 2 * WHOLE_BYTES, 3 * WHOLE_BYTES - 7] {
             let (content, _, bytes) = stored(length);
             let places = [0, 1, PAGE_BYTES - 1, PAGE_BYTES, PAGE_BYTES + 1, length - 1, length, length + 1];
             for range in places.iter().flat_map(|&start| places.map(|end| start..end)).filter(|it| !it.is_empty()) {
                 assert_eq!(bytes.get(range.clone()).as_deref(), content.get(range.clone()), "{range:?} of {length}");
             }
-            assert_eq!(bytes.checksum(7), Bytes::Whole(content).checksum(7));
+            assert!(bytes.is_intact());
         }
     }
 
     #[test]
     fn a_later_change_to_the_file_is_not_read() {
-        let (content, file, bytes) = stored(2 * BUFFER_BYTES);
+        let (content, file, bytes) = stored(2 * WHOLE_BYTES);
         file.write_all_at(&[!content[5]], 5).unwrap();
-        file.set_len(BUFFER_BYTES as u64).unwrap();
+        file.set_len(WHOLE_BYTES as u64).unwrap();
+        assert!(!bytes.is_intact());
         assert_eq!(bytes.array::<1>(0), None);
         assert_eq!(bytes.array(PAGE_BYTES), Some([content[PAGE_BYTES]]));
-        assert_eq!(bytes.array::<1>(BUFFER_BYTES), None);
+        assert_eq!(bytes.array::<1>(WHOLE_BYTES), None);
     }
 }

@@ -1,22 +1,27 @@
 //! Compiled policies on disk. Only a cache: whatever is in doubt is compiled again.
 //!
-//! A file is the compiled policy, an [`Entry`], the entry's length, and a checksum of all that,
-//! seeded with the build of this program. So a stale, torn or foreign file fails one test.
+//! A file's content is the compiled policy, an [`Entry`] and the entry's length. Then come a checksum for
+//! each page of that, the content's length, and a checksum of those, seeded with the build of this program.
+//! So a stale, torn or foreign file fails one test.
+//!
+//! Checking every page of a large file would take a hook longer than deciding. So its writer dates it by
+//! its checksum, and while no write has changed that date, only the pages that a call needs are checked.
 
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::inputs::Inputs;
 use crate::compiler::tree::{Bytes, Compiled};
 use crate::sys::account::UserId;
-use crate::sys::atomic::{self, Mode};
+use crate::sys::atomic::{self, Flush, Mode};
 use crate::sys::{Stamp, disk, permissions, places};
 
+const WORD: usize = size_of::<u64>();
 const MAX_FILE_BYTES: u64 = 256 << 20;
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 /// Only root can write here, as only root can write the machine's policy.
@@ -61,10 +66,21 @@ impl Slot {
         if !permissions::is_writable_only_by(&facts, self.owner) || !facts.is_file() || facts.len() > MAX_FILE_BYTES {
             return None;
         }
-        let mut checksum = [0; size_of::<u64>()];
-        let length = (facts.len() as usize).checked_sub(checksum.len())?;
-        disk::read_at(&file, &mut checksum, length as u64).ok()?;
-        let bytes = Bytes::read(file, length).filter(|bytes| bytes.checksum(self.seed).to_le_bytes() == checksum)?;
+        let mut end = [[0; WORD]; 2];
+        let checksums_end = (facts.len() as usize).checked_sub(2 * WORD)?;
+        disk::read_at(&file, end.as_flattened_mut(), checksums_end as u64).ok()?;
+        let [length, checksum] = end.map(u64::from_le_bytes);
+        let length = usize::try_from(length).ok()?;
+        let mut checksums = vec![0; checksums_end.checked_sub(length)?];
+        disk::read_at(&file, &mut checksums, length as u64).ok()?;
+        if self.checksum(&checksums) != checksum {
+            return None;
+        }
+        let bytes = Bytes::read(file, length, checksums.as_chunks().0.iter().copied().map(u64::from_le_bytes))?;
+        let is_untouched = facts.modified().is_ok_and(|time| Some(time) == dated_by(checksum, time));
+        if !is_untouched && !bytes.is_intact() {
+            return None;
+        }
         let place = bytes.record_before(length)?;
         let entry = postcard::from_bytes(&bytes.get(place.clone())?).ok()?;
         Some((Compiled::from_bytes(bytes, place.start)?, entry))
@@ -81,7 +97,10 @@ impl Slot {
         let entry = postcard::to_stdvec(entry).map_err(io::Error::other)?;
         let mut content = policy.to_bytes().ok_or(io::ErrorKind::InvalidData)?;
         content.extend(entry.iter().chain(&(entry.len() as u32).to_le_bytes()));
-        content.extend(Bytes::checksum_of(&content, self.seed).to_le_bytes());
+        let length = content.len();
+        let checksums: Vec<_> = Bytes::checksums(&content).flat_map(u64::to_le_bytes).collect();
+        let checksum = self.checksum(&checksums);
+        content.extend([&checksums[..], &(length as u64).to_le_bytes(), &checksum.to_le_bytes()].concat());
 
         let folder = self.path.parent().ok_or(io::ErrorKind::NotFound)?;
         let mode = if folder == Path::new(MACHINE_CACHE) {
@@ -91,9 +110,24 @@ impl Slot {
             permissions::create_private_folder(folder)?;
             Mode::Private
         };
-        atomic::write(&self.path, &content, atomic::Options { mode, ..atomic::Options::default() })?;
+        // The date must not outlast the content in a power loss.
+        let flush = if Bytes::is_paged_at(length) { Flush::Content } else { Flush::Nothing };
+        atomic::write(&self.path, &content, atomic::Options { mode, flush, ..atomic::Options::default() })?;
+        if let Some(date) = dated_by(checksum, SystemTime::now()).filter(|_| flush == Flush::Content) {
+            disk::open(&self.path)?.set_modified(date)?;
+        }
         prune(folder)
     }
+
+    fn checksum(&self, page_checksums: &[u8]) -> u64 {
+        xxh3_64_with_seed(page_checksums, self.seed)
+    }
+}
+
+/// The same second, with nanoseconds that come from the checksum.
+fn dated_by(checksum: u64, time: SystemTime) -> Option<SystemTime> {
+    let seconds = time.duration_since(UNIX_EPOCH).ok()?.as_secs();
+    UNIX_EPOCH.checked_add(Duration::new(seconds, (checksum % 1_000_000_000) as u32))
 }
 
 fn prune(folder: &Path) -> io::Result<()> {
