@@ -59,9 +59,10 @@ fn every_name_of_an_entry_behaves_alike() {
 #[test]
 fn an_alias_gets_its_program_s_handler() {
     for (probe, name, expected) in [
-        ("§ -m pip install a", "pypy3.10", "Some(\"install\")"),
+        ("§ -m pip install a", "python3.12", "Some(\"install\")"),
         ("§ -cmd one -cmd two", "sqlite", "one\\n;two"),
         ("§ -d a.gz", "pigz", "\"/p/a\""),
+        ("§ a -delete", "gfind", "Delete"),
     ] {
         let found = effects(probe, name).concat();
         assert!(found.contains(expected), "{name}: {found}");

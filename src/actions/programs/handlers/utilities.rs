@@ -104,10 +104,6 @@ pub(super) fn tmux(invocation: &mut Invocation<'_>) {
 
 /// `python -m pip` is `pip`.
 pub(super) fn python(invocation: &mut Invocation<'_>) {
-    // The one exception to names behaving alike: `python3.12 -m` is not followed.
-    if invocation.program.starts_with("python3.") {
-        return;
-    }
     if let Some(module @ ("pip" | "pytest" | "twine" | "awscli" | "uv" | "poetry")) = invocation.value("-m") {
         let program = Arg::new(if module == "awscli" { "aws" } else { module });
         let words = invocation.words.iter().skip(invocation.words.len() - invocation.operands.len()).cloned();
