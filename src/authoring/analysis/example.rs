@@ -138,7 +138,7 @@ pub(super) fn written(call: &Call) -> String {
     line
 }
 
-/// A policy that is compiled once, and decides each example in a fresh sealed engine.
+/// A policy that is compiled once, and decides each example in a fresh engine in the test environment.
 pub(super) struct TrialEngine(Result<Arc<Loaded>, LoadError>);
 
 /// How an example was decided.

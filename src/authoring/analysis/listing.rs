@@ -1,7 +1,7 @@
 //! Which rules an example matches, without running it through all of them.
 //!
 //! The decision tree cannot index a range of numbers, and the engine adds each call to every total.
-//! With one example for each rule, many such rules would take quadratic time. So a sieve, made of the
+//! With one example for each rule, many such rules would take quadratic time. So a prefilter, made of the
 //! other parts of each condition, names the few rules that may match, and only those are run.
 
 use std::cell::{Cell, OnceCell};
@@ -27,7 +27,7 @@ pub(super) struct Listing<'a> {
     policy: &'a Policy,
     whole: OnceCell<TrialEngine>,
     prefilter: OnceCell<Option<Prefilter<'a>>>,
-    /// The work that the sieve could not save.
+    /// The work that the prefilter could not save.
     pub steps: Cell<usize>,
 }
 
@@ -136,9 +136,9 @@ impl<'a> Copier<'a> {
 }
 
 struct Prefilter<'a> {
-    /// A rule for each mesh. A mesh is the parts of an `and` that are quick to judge.
+    /// A rule for each filter. A filter is the parts of an `and` that are quick to judge.
     trials: TrialEngine,
-    /// For each mesh, the rules whose `when` has it.
+    /// For each filter, the rules whose `when` has it.
     members: Vec<Vec<Member>>,
     /// The fields that have a range.
     fields: IndexSet<&'a Field>,
@@ -147,7 +147,7 @@ struct Prefilter<'a> {
 
 struct Member {
     rule: usize,
-    /// A mesh that some call of the session must pass, for a total to be above zero.
+    /// A filter that some call of the session must pass, for a total to be above zero.
     counted: Option<usize>,
     /// Each with its field, and with both ends included.
     ranges: Vec<(usize, f64, f64)>,
@@ -162,10 +162,10 @@ impl<'a> Prefilter<'a> {
             return None;
         }
         let is_quick = quick_conds(conds);
-        let (mut meshes, mut fields) = (IndexSet::<Vec<CondId>>::default(), IndexSet::default());
-        let mut mesh = |cond: CondId| {
+        let (mut filters, mut fields) = (IndexSet::<Vec<CondId>>::default(), IndexSet::default());
+        let mut filter = |cond: CondId| {
             let quick = conjuncts(policy, cond).into_iter().filter(|&part| is_quick.get(part as usize) == Some(&true));
-            meshes.insert_full(quick.collect()).0
+            filters.insert_full(quick.collect()).0
         };
         let mut members = Vec::<Vec<Member>>::new();
         for (place, rule) in policy.rules.iter().enumerate() {
@@ -174,13 +174,13 @@ impl<'a> Prefilter<'a> {
                 .iter()
                 .filter_map(|part| range(part))
                 .map(|(field, low, high)| (fields.insert_full(field).0, low, high));
-            let counted = parts.iter().find_map(|part| counted(part)).map(&mut mesh);
-            let (member, own) = (Member { rule: place, counted, ranges: ranges.collect() }, mesh(rule.when));
+            let counted = parts.iter().find_map(|part| counted(part)).map(&mut filter);
+            let (member, own) = (Member { rule: place, counted, ranges: ranges.collect() }, filter(rule.when));
             members.resize_with(members.len().max(own + 1), Vec::new);
             members.get_mut(own)?.push(member);
         }
         let mut copier = Copier::new(policy);
-        let rules = meshes.into_iter().enumerate().map(|(place, parts)| {
+        let rules = filters.into_iter().enumerate().map(|(place, parts)| {
             let parts = parts.into_iter().map(|part| copier.copy(part)).collect();
             let when = copier.conds.intern(Cond::All(parts));
             Rule { name: place.to_string(), effect: Effect::Block(None), ..TrialEngine::probe(when, Phase::Before) }
@@ -202,9 +202,9 @@ impl<'a> Prefilter<'a> {
             Some(&Some(number)) => low <= number && number <= high,
             _ => true,
         };
-        let members = own.iter().filter_map(|&mesh| self.members.get(mesh)).flatten();
+        let members = own.iter().filter_map(|&filter| self.members.get(filter)).flatten();
         let members = members
-            .filter(|it| it.ranges.iter().all(is_inside) && it.counted.is_none_or(|mesh| by_any.contains(&mesh)));
+            .filter(|it| it.ranges.iter().all(is_inside) && it.counted.is_none_or(|filter| by_any.contains(&filter)));
         let mut candidates: Vec<_> = members.map(|it| it.rule).collect();
         candidates.sort_unstable();
         candidates
@@ -273,7 +273,7 @@ mod tests {
     }
 
     #[test]
-    fn the_sieve_keeps_few_rules_and_all_that_match() {
+    fn the_prefilter_keeps_few_rules_and_all_that_match() {
         let policy = compiled(200, |n| match n % 4 {
             0 => format!(r#"when tool == "t{n}" and count(tool == "t{n}" within 1m) > 1 then block"#),
             1 => format!(r#"when tool == "w" and args.q > {n} and args.r <= {n} then block"#),

@@ -38,7 +38,7 @@ fn is_curly_quote(c: char) -> bool {
 
 fn check(linter: &mut Linter<'_>) {
     for (id, source) in (0..).zip(linter.sources).filter(|(_, source)| source.text.contains(is_suspect)) {
-        let compared = compared_stretches(&source.text, id);
+        let compared = compared_spans(&source.text, id);
         let is_compared = |at: usize| {
             let last_before = compared.partition_point(|it| it.start as usize <= at).checked_sub(1);
             last_before.and_then(|place| compared.get(place)).is_some_and(|it| at < it.end as usize)
@@ -91,9 +91,9 @@ fn seems_to_end_a_string(quote: char, after: &str) -> bool {
 }
 
 /// Where the text is compared with calls, in order. The rest is for people, or a test's data.
-fn compared_stretches(text: &str, source: SourceId) -> Vec<Span> {
+fn compared_spans(text: &str, source: SourceId) -> Vec<Span> {
     let file = syntax::parse(text, source, &mut Vec::new());
-    let stretches = file.statements.iter().flat_map(|statement| match &statement.value {
+    let spans = file.statements.iter().flat_map(|statement| match &statement.value {
         Statement::Rule(rule) => {
             let redacted = if let Effect::Redact(regex, _) = &rule.effect.value { Some(regex) } else { None };
             [&rule.when].into_iter().chain(&rule.unless).chain(redacted).map(|it| it.span).collect()
@@ -112,5 +112,5 @@ fn compared_stretches(text: &str, source: SourceId) -> Vec<Span> {
         }
         pieces.into_iter().chain([Span { start, ..whole }])
     };
-    stretches.flat_map(without_comments).collect()
+    spans.flat_map(without_comments).collect()
 }

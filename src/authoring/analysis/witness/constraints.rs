@@ -76,7 +76,7 @@ impl<'a> Constraints<'a> {
         constraints
     }
 
-    /// Settles the right side, and turns the relation into a wish about the left.
+    /// Settles the right side, and turns the relation into a constraint on the left.
     fn relate(&mut self, left: FieldId, relation: Relation, right: FieldId, holds: bool) {
         let [left_type, right_type] = [left, right].map(|id| self.logic.field(id).root.info().ty);
         let [left, right] = [left, right].map(|id| match self.logic.field(id).root.canonical() {

@@ -55,9 +55,9 @@ pub(super) fn call(constraints: &mut Constraints<'_>, phase: Phase) -> Call {
 
 /// `None` if the day on which tests run will do.
 fn day(constraints: &mut Constraints<'_>) -> Option<i32> {
-    let (id, sealed) = (constraints.id(FieldName::Date), date::of(TEST_TIME));
-    let usual = constraints.logic.first_day.map_or(sealed, |first| first.max(sealed));
-    whole(constraints.number(Measure::Date(id), usual.into())?).filter(|&day| day != sealed)
+    let (id, test_day) = (constraints.id(FieldName::Date), date::of(TEST_TIME));
+    let usual = constraints.logic.first_day.map_or(test_day, |first| first.max(test_day));
+    whole(constraints.number(Measure::Date(id), usual.into())?).filter(|&day| day != test_day)
 }
 
 fn whole(number: Number) -> Option<i32> {
