@@ -10,8 +10,8 @@ use super::common::{compiled, wants_colour};
 use super::{Exit, Failure};
 use crate::authoring::analysis::diff::{self, Direction, Report, Version};
 use crate::compiler::diag::code;
-use crate::compiler::ir::date;
 use crate::compiler::{Compilation, Origin};
+use crate::model::Day;
 use crate::runtime::layers::{Request, Role};
 
 /// A change is neither ruled out nor reproduced.
@@ -57,7 +57,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let new_sources = compilation.sources;
     let assumption = (!conditions.is_empty()).then(|| new.conds.intern(crate::compiler::ir::Cond::All(conditions)));
     let (old, new) = (Version { policy: &old, sources: &old_sources }, Version { policy: &new, sources: &new_sources });
-    let report = diff::compare(old, new, assumption, date::of(Timestamp::now()));
+    let report = diff::compare(old, new, assumption, Day::of(Timestamp::now()));
     let report = report.map_err(|error| Failure::misuse(error.to_string()))?;
     let exit = exit(&report, args.only_stricter);
     let summary = formats::Summary { report: &report, assumptions: &args.assume, only_stricter: args.only_stricter };

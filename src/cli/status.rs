@@ -11,12 +11,12 @@ use crate::compiler::diag::code;
 use crate::hosts::Host;
 use crate::hosts::setup;
 use crate::hosts::setup::status::{self, State};
+use crate::model::Day;
 use crate::runtime::engine::{Engine, Options};
 use crate::runtime::fleet;
 use crate::runtime::layers::Layer;
 use crate::text::printable;
 
-const DAY: i64 = 24 * 60 * 60;
 /// How long before its last day a waiver is listed.
 const NOTICE_DAYS: i64 = 30;
 
@@ -75,7 +75,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         }
     }
 
-    let today = Timestamp::now().as_second().div_euclid(DAY);
+    let today = Day::of(Timestamp::now());
     let waivers: Vec<String> = layers.iter().flat_map(|layer| ending_waivers(layer, today)).collect();
     if !waivers.is_empty() {
         writeln!(out, "\nWaivers that end within {NOTICE_DAYS} days")?;
@@ -101,12 +101,12 @@ fn write_indented(out: &mut impl Write, text: &str) -> io::Result<()> {
     text.lines().try_for_each(|line| writeln!(out, "    {}", printable(line)))
 }
 
-fn ending_waivers(layer: &Layer, today: i64) -> Vec<String> {
+fn ending_waivers(layer: &Layer, today: Day) -> Vec<String> {
     let mut waivers: Vec<_> = layer.loaded.iter().flat_map(|loaded| &loaded.policy.summary.expiries).collect();
     waivers.sort_by_key(|waiver| waiver.until);
     let lines = waivers.into_iter().filter_map(|waiver| {
-        let last_day = Timestamp::from_second(i64::from(waiver.until) * DAY).ok()?.strftime("%Y-%m-%d");
-        let when = match i64::from(waiver.until) - today {
+        let last_day = waiver.until;
+        let when = match last_day.days_since(today) {
             ..0 => "expired".to_owned(),
             0 => "ends today".to_owned(),
             1 => "ends tomorrow".to_owned(),

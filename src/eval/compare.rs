@@ -21,9 +21,9 @@ use serde_json::Value as Json;
 use super::paths::{Fit, Subject};
 use super::value::Value;
 use super::{Doubt, Truth};
-use crate::compiler::ir::{Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test, date};
+use crate::compiler::ir::{Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test};
 use crate::model::glob::{self, Reading};
-use crate::model::{Anchor, CallContext, Embedded, SymbolicStr, symbolic, web};
+use crate::model::{Anchor, CallContext, Day, Embedded, SymbolicStr, symbolic, web};
 
 const WRONG_TYPE: Truth = Truth::Maybe(Doubt::WrongType);
 
@@ -110,7 +110,7 @@ fn one_of(literals: &[Literal], equals: impl Fn(&Literal) -> Option<bool>) -> Tr
 fn order(value: &Value<'_>, literal: &Literal) -> Option<std::cmp::Ordering> {
     match (value, literal) {
         (Value::Text(text), Literal::String(other)) => Some((**text).cmp(other)),
-        (Value::Text(text), Literal::Date(other)) => Some(date::parse(text)?.cmp(other)),
+        (Value::Text(text), Literal::Date(other)) => Some(Day::parse(text)?.cmp(other)),
         (Value::Date(days), Literal::Date(other)) => Some(days.cmp(other)),
         (Value::Bool(value), Literal::Bool(other)) => Some(value.cmp(other)),
         (Value::Json(json), Literal::Number(other)) => Some(number(json)?.order(*other)),

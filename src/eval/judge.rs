@@ -5,9 +5,9 @@ use foldhash::HashSet;
 use super::walk::Walker;
 use super::{Decision, Evaluator, History, Shadowed, Truth, Warning, why};
 use crate::actions::Actions;
-use crate::compiler::ir::{CondId, Effect, Message, MessagePart, Phase, Rule, Verdict, date};
+use crate::compiler::ir::{CondId, Effect, Message, MessagePart, Phase, Rule, Verdict};
 use crate::compiler::tree::{Compiled, RuleId};
-use crate::model::{Action, CallContext, json};
+use crate::model::{Action, CallContext, Day, json};
 
 /// One rule may warn about this many different actions of a call.
 const MAX_WARNINGS_A_RULE: usize = 10;
@@ -133,7 +133,7 @@ impl<'a> Evaluator<'a> {
 
     /// The conditions of the rule's waivers that have not expired.
     pub(super) fn waivers<'r>(&self, rule: &'r Rule) -> impl Iterator<Item = Option<CondId>> + use<'r> {
-        let today = date::of(self.context.now);
+        let today = Day::of(self.context.now);
         rule.waivers.iter().filter(move |waiver| waiver.until.is_none_or(|until| today <= until)).map(|it| it.when)
     }
 

@@ -4,10 +4,9 @@ use std::borrow::Cow;
 
 use serde_json::Value as Json;
 
-use crate::compiler::ir::date;
 use crate::model::{
-    Action, Branch, CallContext, Command, Embedded, Field, FieldName, Flag, Key, SymbolicStr, SymbolicText, Target,
-    symbolic,
+    Action, Branch, CallContext, Command, Day, Embedded, Field, FieldName, Flag, Key, SymbolicStr, SymbolicText,
+    Target, symbolic,
 };
 use crate::text::shortened;
 
@@ -29,7 +28,7 @@ pub(crate) enum Value<'a> {
         text: &'a SymbolicStr,
         recursive: bool,
     },
-    Date(i32),
+    Date(Day),
     Bool(bool),
     /// Never a string, a bool or null.
     Json(Cow<'a, Json>),
@@ -69,7 +68,7 @@ impl<'a> Value<'a> {
             (FieldName::Session, _) => given(&call.session),
             (FieldName::Agent, _) => given(&call.agent),
             (FieldName::User, _) => context.user().map_or(Self::Unknown, |user| Self::Text(user.into())),
-            (FieldName::Date, _) => Self::Date(date::of(context.now)),
+            (FieldName::Date, _) => Self::Date(Day::of(context.now)),
             (FieldName::Cmd, _) => of_command(&|command| Some(Self::Text(command.cmd.as_str().into()))),
             (FieldName::Program, _) => of_command(&|command| Some(Self::symbolic(&command.program))),
             (FieldName::Subcommand, _) => of_command(&|command| command.subcommand.as_deref().map(Self::symbolic)),
@@ -175,7 +174,7 @@ impl<'a> Value<'a> {
             Self::Path { text, .. } if text.is_empty() => "/".into(),
             Self::Text(text) => Cow::Borrowed(text),
             Self::Symbolic(text) | Self::Path { text, .. } => text.shown(),
-            Self::Date(days) => date::show(*days).into(),
+            Self::Date(day) => day.to_string().into(),
             Self::Bool(value) => value.to_string().into(),
             Self::Json(json) => json.to_string().into(),
             Self::Words(words) => words.iter().map(|word| word.shown()).collect::<Vec<_>>().join(" ").into(),

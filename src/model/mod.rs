@@ -3,6 +3,7 @@
 mod action;
 mod call;
 mod context;
+mod day;
 pub(crate) mod embedded;
 pub(crate) mod field;
 pub(crate) mod glob;
@@ -21,6 +22,7 @@ pub(crate) use action::{Access, Action, Command, Flag, Frame, Runs, Target};
 pub use call::Call;
 pub(crate) use call::Outcome;
 pub(crate) use context::{Branch, CallContext, Environment, FolderError};
+pub(crate) use day::Day;
 pub(crate) use embedded::Embedded;
 pub(crate) use field::{Field, FieldName, Key, Keys, Scope, Type};
 pub(crate) use path::{Anchor, Path};

@@ -6,11 +6,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::compiler::diag::Source;
-use crate::compiler::ir::{CondId, Effect, Phase, Policy, Rule, TestStep, Verdict, date};
+use crate::compiler::ir::{CondId, Effect, Phase, Policy, Rule, TestStep, Verdict};
 use crate::compiler::{self, Origin, Trust, packs};
 use crate::eval::Decision;
 use crate::eval::why::{ActionTrace, Detail};
-use crate::model::{Call, Environment, Field, FieldName, Key, portable};
+use crate::model::{Call, Day, Environment, Field, FieldName, Key, portable};
 use crate::runtime::engine::{ApprovalChannel, Engine, Options, TEST_TIME, TestEnvironment};
 use crate::runtime::layers::{LayerKind, Layers, LoadError, Loaded};
 use crate::sys::Disk;
@@ -127,7 +127,7 @@ pub(super) fn written(call: &Call) -> String {
     };
     settings.extend(given(&[("cwd", &call.cwd), ("branch", &call.branch), ("user", &call.user)]));
     settings.extend(given(&[("agent", &call.agent), ("host", &call.host)]));
-    settings.extend(call.time.map(|time| ("date".to_owned(), date::show(date::of(time)))));
+    settings.extend(call.time.map(|time| ("date".to_owned(), Day::of(time).to_string())));
     // A test cannot set these, so such a line shows the call and does not compile.
     settings.extend(given(&unsettable(call)));
     if !settings.is_empty() {

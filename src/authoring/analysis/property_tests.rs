@@ -9,10 +9,10 @@ use super::lints::{self, Settings};
 use super::logic::PolicyLogic;
 use super::search::{Effort, Prover, Question};
 use crate::compiler::diag::Source;
-use crate::compiler::ir::{Phase, Policy, Verdict, date};
+use crate::compiler::ir::{Phase, Policy, Verdict};
 use crate::compiler::{self, Origin, Trust};
 use crate::eval::{RuleMatch, Truth};
-use crate::model::{Call, Outcome};
+use crate::model::{Call, Day, Outcome};
 use crate::runtime::engine::TEST_TIME;
 use crate::sys::Disk;
 
@@ -29,8 +29,8 @@ fn compiled(text: &str) -> Option<(Policy, Vec<Source>)> {
     compiler::compile(&origin, &Disk, Trust::Full).into_result().ok()
 }
 
-fn today() -> i32 {
-    date::of(TEST_TIME)
+fn today() -> Day {
+    Day::of(TEST_TIME)
 }
 
 pub(super) fn world() -> Vec<Example> {
@@ -89,7 +89,7 @@ pub(super) fn world() -> Vec<Example> {
         let mut other = call.clone().env("E", random.choice(["1", " Yes", "0", "", "a"]).unwrap());
         other = other.env("HOME", random.choice(["/a", "/home/dev", "/home/dev/project", "/"]).unwrap());
         other.time =
-            Some(date::noon(date::parse(random.choice(["2029-12-31", "2030-01-01", "2030-01-02"]).unwrap()).unwrap()));
+            Some(Day::parse(random.choice(["2029-12-31", "2030-01-01", "2030-01-02"]).unwrap()).unwrap().noon());
         other.branch = random.choice([None, Some("main".to_owned())]).unwrap();
         let name = |every: usize| ["a", "b"].get(place % every).map(|name| (*name).to_owned());
         (other.agent, other.user, other.context) = (name(3), name(5), json!({ "c": values[place % values.len()] }));

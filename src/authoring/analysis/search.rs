@@ -9,7 +9,7 @@ use super::strings::Strings;
 use super::theory;
 use super::witness::{self, Guesser};
 use crate::compiler::ir::Phase;
-use crate::model::{Call, FieldName};
+use crate::model::{Call, Day, FieldName};
 
 /// The most other commands of the same call that one proof reasons about.
 const MAX_SIBLINGS: usize = 24;
@@ -79,7 +79,7 @@ struct Attempt {
 
 impl Prover {
     /// Days before `today` are not considered.
-    pub fn new(today: i32) -> Self {
+    pub fn new(today: Day) -> Self {
         Self { logic: Logic::new(today), strings: Strings::default(), steps: 0 }
     }
 

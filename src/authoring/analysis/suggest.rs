@@ -4,9 +4,10 @@ use super::example::{Example, TrialEngine};
 use super::listing::Listing;
 use super::logic::PolicyLogic;
 use super::search::{Effort, Prover, Question};
-use crate::compiler::ir::{Phase, Policy, Verdict, date};
+use crate::compiler::ir::{Phase, Policy, Verdict};
 use crate::eval::RuleMatch;
 use crate::eval::why::Detail;
+use crate::model::Day;
 use crate::runtime::engine::TEST_TIME;
 
 /// How many rules the searches through the whole policy may meet between them.
@@ -33,7 +34,7 @@ pub(crate) struct Suggester<'a> {
 
 impl<'a> Suggester<'a> {
     pub fn new(policy: &'a Policy) -> Self {
-        let mut prover = Prover::new(date::of(TEST_TIME));
+        let mut prover = Prover::new(Day::of(TEST_TIME));
         let whole_searches = (ENCODED_RULES / policy.rules.len().max(1)).max(MIN_WHOLE_SEARCHES);
         Self {
             encoded: PolicyLogic::new(policy, &mut prover.logic),

@@ -4,6 +4,7 @@ use super::*;
 use crate::authoring::analysis::lints::Cost;
 use crate::compiler::diag::Locator;
 use crate::compiler::driver::tidy;
+use crate::model::Day;
 
 /// Texts by name, none of which is on the disk.
 struct Buffers<'a>(&'a [(&'a str, &'a str)]);
@@ -22,7 +23,11 @@ impl Files for Buffers<'_> {
 fn checked(buffers: &[(&str, &str)], only: Option<Cost>) -> Vec<Compilation> {
     let origins: Vec<_> = buffers.iter().map(|(name, _)| Origin::File(name.into())).collect();
     let requests: Vec<_> = origins.iter().map(Request::new).collect();
-    let members = check(&requests, Some(&Buffers(buffers)), &Settings { today: 20_000, only, ..Settings::default() });
+    let members = check(
+        &requests,
+        Some(&Buffers(buffers)),
+        &Settings { today: Day::from_number(20_000), only, ..Settings::default() },
+    );
     members.into_iter().map(|member| member.compilation).collect()
 }
 

@@ -7,7 +7,7 @@ use super::arguments::unknown_argument;
 use super::history::optional;
 use super::{Checker, duplicate, verdict};
 use crate::compiler::diag::{Diagnostic, Help, Severity, Span, code};
-use crate::compiler::ir::{Expect, TestBlock, TestStep, date};
+use crate::compiler::ir::{Expect, TestBlock, TestStep};
 use crate::compiler::syntax::ast::{self, Key, Setting, SettingValue, Spanned, Statement};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
 use crate::model::field::With;
@@ -106,8 +106,8 @@ impl Checker<'_> {
         let (name, keys) = (target.value.name.value.as_str(), target.value.keys.as_slice());
         let with = FieldName::named(name).map_or(With::No, |root| root.info().with);
         let slot = match (with, keys, &value.value) {
-            (With::Date, [], SettingValue::Date(days)) => {
-                call.time = Some(date::noon(*days));
+            (With::Date, [], SettingValue::Date(day)) => {
+                call.time = Some(day.noon());
                 return Some(());
             }
             (With::Date, [], _) => {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::condition::Condition;
 use crate::compiler::ir::{Number, Query, Regex};
 use crate::compiler::syntax::ast::Spanned;
-use crate::model::{Field, FieldName, Type};
+use crate::model::{Day, Field, FieldName, Type};
 
 /// Cheap to clone, since each use of a `let` does.
 #[derive(Debug, Clone)]
@@ -14,7 +14,7 @@ pub(super) enum Value {
     Number(Number),
     Bool(bool),
     Null,
-    Date(i32),
+    Date(Day),
     Duration(u64),
     Regex(Rc<Regex>),
     Field(Rc<Field>),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{PathSpec, Regex};
 use crate::compiler::id::IndexSet;
-use crate::model::{Field, SymbolicText};
+use crate::model::{Day, Field, SymbolicText};
 
 pub(crate) type CondId = u32;
 
@@ -84,8 +84,7 @@ pub(crate) enum Literal {
     String(String),
     Number(Number),
     Bool(bool),
-    /// Days since 1970-01-01.
-    Date(i32),
+    Date(Day),
     /// Against a path field, and after `under` against a JSON or string field.
     Path(PathSpec),
 }

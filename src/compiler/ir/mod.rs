@@ -4,7 +4,6 @@
 //! however often it is used. A condition's parts always have smaller ids than it has.
 
 mod cond;
-pub(crate) mod date;
 pub(crate) mod literals;
 mod pattern;
 mod regex;

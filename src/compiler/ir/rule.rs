@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CondId, Regex};
 use crate::compiler::diag::Span;
-use crate::model::{Field, Key};
+use crate::model::{Day, Field, Key};
 
 /// What happens to a call. Ordered from the most lenient to the strictest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -80,8 +80,8 @@ impl Rule {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Waiver {
     pub when: Option<CondId>,
-    /// The last day on which it holds, in days since 1970-01-01.
-    pub until: Option<i32>,
+    /// The last day on which it holds.
+    pub until: Option<Day>,
     pub reason: String,
     pub span: Span,
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{
-    Atom, Compare, Cond, CondId, Element, Limit, Literal, Lookup, Number, PathSpec, Query, Regex, Relation, Test, date,
+    Atom, Compare, Cond, CondId, Element, Limit, Literal, Lookup, Number, PathSpec, Query, Regex, Relation, Test,
 };
 use crate::model::Anchor;
 
@@ -157,7 +157,7 @@ impl Display for Literal {
             Self::String(text) => out.write_str(&quoted(text)),
             Self::Number(number) => number.fmt(out),
             Self::Bool(value) => value.fmt(out),
-            Self::Date(days) => out.write_str(&date::show(*days)),
+            Self::Date(day) => day.fmt(out),
             Self::Path(path) => path.fmt(out),
         }
     }

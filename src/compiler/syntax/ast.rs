@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::compiler::diag::Span;
+use crate::model::Day;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Spanned<T> {
@@ -108,7 +109,7 @@ pub(crate) enum Effect {
 pub(crate) struct Waive {
     pub rule: Text,
     pub when: Option<Expr>,
-    pub until: Option<Spanned<i32>>,
+    pub until: Option<Spanned<Day>>,
     pub reason: Text,
 }
 
@@ -151,7 +152,7 @@ pub(crate) struct Setting {
 #[derive(Debug)]
 pub(crate) enum SettingValue {
     Json(Value),
-    Date(i32),
+    Date(Day),
 }
 
 #[derive(Debug)]
@@ -169,7 +170,7 @@ pub(crate) enum ExprKind {
     Bool(bool),
     Null,
     /// Days since 1970-01-01.
-    Date(i32),
+    Date(Day),
     /// Seconds.
     Duration(u64),
     Regex {

@@ -8,6 +8,7 @@ use super::ast::{self, Effect, Expr, ExprKind, Operator, Spanned, Statement, Tex
 use super::grammar::Rule;
 use super::{MAX_DEPTH, literal, too_deep, words};
 use crate::compiler::diag::{Diagnostic, Help, MAX_ERRORS, SourceId, Span, code};
+use crate::model::Day;
 use crate::text::suggest::quoted;
 
 type Pair<'a> = pest::iterators::Pair<'a, Rule>;
@@ -251,7 +252,7 @@ impl<'a> Builder<'a> {
         Spanned { value, span }
     }
 
-    fn date(&mut self, pair: &Pair<'_>) -> Option<Spanned<i32>> {
+    fn date(&mut self, pair: &Pair<'_>) -> Option<Spanned<Day>> {
         let span = self.span(pair);
         Some(Spanned { value: self.checked(literal::date(pair.as_str(), span))?, span })
     }

@@ -6,6 +6,7 @@ use jiff::civil::Date;
 
 use super::ast::ExprKind;
 use crate::compiler::diag::{Diagnostic, Help, Span, code};
+use crate::model::Day;
 use crate::text::suggest::quoted;
 
 type Parsed<T> = Result<T, Box<Diagnostic>>;
@@ -76,11 +77,9 @@ pub(super) fn number(literal: &str, span: Span) -> Parsed<serde_json::Number> {
     literal.parse().map_err(|_| bad(format!("{} is no number", quoted(literal)), span, help))
 }
 
-/// Days since 1970-01-01.
-pub(super) fn date(literal: &str, span: Span) -> Parsed<i32> {
-    let days = |date: Date| (date.duration_since(Date::constant(1970, 1, 1)).as_hours() / 24) as i32;
+pub(super) fn date(literal: &str, span: Span) -> Parsed<Day> {
     let help = "write a day of the calendar as YEAR-MONTH-DAY, such as 2027-03-01";
-    literal.parse().map(days).map_err(|_| bad(format!("{} is no date", quoted(literal)), span, help))
+    literal.parse::<Date>().map(Day::from).map_err(|_| bad(format!("{} is no date", quoted(literal)), span, help))
 }
 
 /// Seconds.

@@ -17,8 +17,8 @@ use crate::compiler::id::IndexSet;
 use crate::compiler::ir::{
     Atom, Cond, CondId, Effect, Lookup, MessagePart, Phase, Policy, Query, Rule, Totals, Verdict, Walk,
 };
-use crate::model::FieldName;
 use crate::model::tools::Tool;
+use crate::model::{Day, FieldName};
 
 /// A key and a node's id, little-endian.
 const EDGE_BYTES: usize = 12;
@@ -60,7 +60,7 @@ pub(crate) struct Summary {
 pub(crate) struct Expiry {
     pub rule: String,
     /// Its last day.
-    pub until: i32,
+    pub until: Day,
     pub reason: String,
 }
 

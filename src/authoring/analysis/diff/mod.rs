@@ -19,6 +19,7 @@ use super::search::{Answer, Effort, Prover, Question};
 use crate::compiler::diag::Source;
 use crate::compiler::ir::{CondId, Phase, Policy, Verdict};
 use crate::eval::{RuleMatch, Truth};
+use crate::model::Day;
 
 /// The most groups that are told apart for one rule.
 const MAX_GROUPS_A_RULE: usize = 6;
@@ -135,7 +136,7 @@ pub(crate) fn compare(
     old: Version<'_>,
     new: Version<'_>,
     assumption: Option<CondId>,
-    today: i32,
+    today: Day,
 ) -> Result<Report, EmptyAssumption> {
     let mut prover = Prover::new(today);
     let probe = |phase| Some((phase, TrialEngine::with_probes(new.policy, [assumption?], phase)));

@@ -1,8 +1,9 @@
 //! `diff` on mutants of `std.default`. `POLICYC_ALL_MUTANTS=1` runs every one, and not a seeded sample.
 
 use super::*;
-use crate::compiler::ir::{Atom, Cond, Effect, Test, Totals, Walk, date};
+use crate::compiler::ir::{Atom, Cond, Effect, Test, Totals, Walk};
 use crate::compiler::{self, Origin, Trust};
+use crate::model::Day;
 use crate::runtime::engine::TEST_TIME;
 use crate::sys::Disk;
 
@@ -104,7 +105,7 @@ fn reproduces_the_mutants_of_the_default_pack_and_calls_none_unchanged_that_is_n
     for &(index, mutation) in &mutations {
         let mutant = mutant(&policy, index, mutation);
         let [old, new] = [&policy, &mutant].map(|policy| Version { policy, sources: &sources });
-        let report = compare(old, new, None, date::of(TEST_TIME)).unwrap();
+        let report = compare(old, new, None, Day::of(TEST_TIME)).unwrap();
         let name = described(&policy, index, mutation);
         match (report.groups.first(), report.unknown.is_empty()) {
             (Some(group), _) => {

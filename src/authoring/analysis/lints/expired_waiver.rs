@@ -2,7 +2,6 @@
 
 use super::{Cost, Lint, Linter};
 use crate::compiler::diag::Severity;
-use crate::compiler::ir::date;
 use crate::text::suggest::quoted;
 
 pub(super) const LINT: Lint = Lint {
@@ -21,7 +20,7 @@ fn check(linter: &mut Linter<'_>) {
         for waiver in &rule.waivers {
             let Some(until) = waiver.until.filter(|&until| until < linter.settings.today) else { continue };
             if linter.is_own(waiver.span) {
-                let message = format!("the waiver of {} ended on {}", quoted(&rule.name), date::show(until));
+                let message = format!("the waiver of {} ended on {until}", quoted(&rule.name));
                 let help = "remove it, or move the date if the reason still holds";
                 linter.report(LINT.finding(message).at(waiver.span).help(help));
             }

@@ -32,6 +32,7 @@ use super::search::{Answer, Effort, Prover, Question};
 use crate::compiler::diag::{Diagnostic, MAX_ERRORS, Severity, Source, Span, code};
 use crate::compiler::ir::{Atom, Cond, CondId, Phase, Policy, RuleNotes, Totals, Walk};
 use crate::compiler::{Symbols, packs};
+use crate::model::Day;
 
 /// What the lints that prove things may spend, so that the time stays linear in the policy's size.
 const STEPS_AT_LEAST: usize = 50_000_000;
@@ -103,7 +104,7 @@ pub(crate) fn find(name: &str) -> Option<&'static Lint> {
 #[derive(Debug, Default)]
 pub(crate) struct Settings<'a> {
     /// In days since 1970-01-01.
-    pub today: i32,
+    pub today: Day,
     /// The hosts whose gaps are reported.
     pub hosts: &'a [String],
     /// Another policy uses this one, and so may read its `let`s.
@@ -246,7 +247,7 @@ mod tests {
     fn codes(text: &str, hosts: &[String], only: Option<Cost>) -> Vec<&'static str> {
         let origin = Origin::Text { name: "main.policy".into(), text: text.into() };
         let compiler::Compilation { policy, sources, symbols, .. } = compiler::compile(&origin, &Disk, Trust::Full);
-        let settings = Settings { today: 20_000, hosts, only, ..Settings::default() };
+        let settings = Settings { today: Day::from_number(20_000), hosts, only, ..Settings::default() };
         check(&policy.unwrap(), &sources, &symbols, &settings).iter().map(|finding| finding.code).collect()
     }
 

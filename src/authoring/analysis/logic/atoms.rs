@@ -6,7 +6,7 @@ use super::{Bound, Fact, FieldId, Formula, Kind, Logic, Measure, PatternId, Slot
 use crate::authoring::analysis::strings::{Fit, Pattern};
 use crate::compiler::ir::{Compare, Element, Literal, Number, PathSpec, Regex, Relation, Test};
 use crate::model::field::Presence;
-use crate::model::{Field, FieldName, Scope, Type};
+use crate::model::{Day, Field, FieldName, Scope, Type};
 
 static SWITCHED_ON: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("1|true|yes|on"));
 static MAY_MEAN_FALSE: LazyLock<Pattern> = LazyLock::new(|| trimmed_word("0|false|no|off|f|n|"));
@@ -291,7 +291,7 @@ impl Logic {
         let is_json = field.root.info().ty == Type::Json;
         let (typed, at_least, above) = match *literal {
             Literal::Date(day) if field.root == FieldName::Date => {
-                (Formula::TRUE, self.is_on_or_after(day), self.is_on_or_after(day + 1))
+                (Formula::TRUE, self.is_on_or_after(day), self.is_on_or_after(day.next()))
             }
             Literal::Number(number) if is_json => {
                 let [at_least, above] = [false, true]
@@ -317,13 +317,13 @@ impl Logic {
     }
 
     /// Whether the call is made on this day or later.
-    pub(super) fn is_on_or_after(&mut self, day: i32) -> Formula {
+    pub(super) fn is_on_or_after(&mut self, day: Day) -> Formula {
         if day <= self.today {
             self.first_day = self.first_day.max(Some(day));
             return Formula::TRUE;
         }
         let date = self.field_id(0, FieldName::Date);
-        self.fact(Fact::AtLeast(Measure::Date(date), Bound::whole(day.into())))
+        self.fact(Fact::AtLeast(Measure::Date(date), Bound::whole(day.number().into())))
     }
 
     /// A test of which nothing is known but that it gives the same answer each time.

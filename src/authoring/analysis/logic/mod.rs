@@ -23,8 +23,8 @@ pub(super) use totals::{End, Total, UNIT};
 
 use super::strings::Pattern;
 use crate::compiler::id::IndexSet;
-use crate::model::Field;
 use crate::model::tools::{self, Tool};
+use crate::model::{Day, Field};
 
 /// An `and` of more parts stays whole inside another, so that a large `let` is stored once.
 const MAX_FLATTENED: usize = 32;
@@ -120,17 +120,17 @@ pub(super) struct Logic {
     totals: Table<Total>,
     /// The built-in tools and those that any of the policies declares.
     pub tools: Vec<Tool>,
-    /// Earlier days are not considered. In days since 1970-01-01.
-    today: i32,
+    /// Earlier days are not considered.
+    today: Day,
     /// The first day that is as good as today for every comparison seen so far.
-    pub first_day: Option<i32>,
+    pub first_day: Option<Day>,
     axioms: HashMap<Fact, Formula>,
     /// For the side questions of lemmas: whether each has been shown to be impossible.
     pub refuted: HashMap<Formula, bool>,
 }
 
 impl Logic {
-    pub fn new(today: i32) -> Self {
+    pub fn new(today: Day) -> Self {
         let mut nodes = Table::new();
         nodes.id(Node::All([].into()));
         let (fields, patterns, totals) = (Table::new(), Table::new(), Table::new());

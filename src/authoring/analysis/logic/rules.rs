@@ -60,7 +60,7 @@ impl<'a> PolicyLogic<'a> {
     }
 
     pub fn waiver(&self, waiver: &Waiver, logic: &mut Logic) -> Truth {
-        let has_ended = waiver.until.map_or(Formula::FALSE, |until| logic.is_on_or_after(until + 1));
+        let has_ended = waiver.until.map_or(Formula::FALSE, |until| logic.is_on_or_after(until.next()));
         logic.all_hold(&[waiver.when.map_or(Formula::TRUE.into(), |when| self.cond(when)), (!has_ended).into()])
     }
 

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::constraints::{Constraints, HOME, PROJECT, Wanted};
 use crate::authoring::analysis::logic::{Fact, FieldId, Kind, Measure, State, View};
-use crate::compiler::ir::{Number, Phase, date};
-use crate::model::{Call, FieldName, Key, Outcome};
+use crate::compiler::ir::{Number, Phase};
+use crate::model::{Call, Day, FieldName, Key, Outcome};
 use crate::runtime::engine::TEST_TIME;
 
 /// An example holds no longer array than this.
@@ -41,7 +41,7 @@ pub(super) fn call(constraints: &mut Constraints<'_>, phase: Phase) -> Call {
     call.user = unusual(FieldName::User, &["dev", "alice"]);
     call.cwd = unusual(FieldName::Cwd, &[PROJECT, "/srv/app", "/home/dev", "/tmp"]);
     call.host_tool = unusual(FieldName::HostTool, &["terminal", "other"]);
-    call.time = day(constraints).map(date::noon);
+    call.time = day(constraints).map(Day::noon);
     let succeeded = constraints.id(FieldName::Succeeded);
     if phase == Phase::After || constraints.is(FieldName::Succeeded, State::True) {
         let mut result = document(constraints, FieldName::Result);
@@ -54,10 +54,12 @@ pub(super) fn call(constraints: &mut Constraints<'_>, phase: Phase) -> Call {
 }
 
 /// `None` if the day on which tests run will do.
-fn day(constraints: &mut Constraints<'_>) -> Option<i32> {
-    let (id, test_day) = (constraints.id(FieldName::Date), date::of(TEST_TIME));
+fn day(constraints: &mut Constraints<'_>) -> Option<Day> {
+    let (id, test_day) = (constraints.id(FieldName::Date), Day::of(TEST_TIME));
     let usual = constraints.logic.first_day.map_or(test_day, |first| first.max(test_day));
-    whole(constraints.number(Measure::Date(id), usual.into())?).filter(|&day| day != test_day)
+    whole(constraints.number(Measure::Date(id), usual.number().into())?)
+        .map(Day::from_number)
+        .filter(|&day| day != test_day)
 }
 
 fn whole(number: Number) -> Option<i32> {
