@@ -4,6 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use crate::compiler::id::Id;
+use crate::compiler::tree::RuleId;
 use crate::compiler::{self, Files, Origin, Trust, syntax};
 use crate::hosts::Host;
 use crate::mcp::{Judge, Output, Proxy};
@@ -116,7 +118,7 @@ pub fn stored(bytes: &[u8]) {
     if let Some(policy) =
         crate::compiler::tree::Compiled::from_bytes(crate::compiler::tree::Bytes::Whole(bytes.to_vec()), bytes.len())
     {
-        let is_whole = (0..policy.summary.rule_count.min(64)).all(|id| policy.rule(id).is_some());
+        let is_whole = RuleId::all(policy.summary.rule_count.min(64)).all(|id| policy.rule(id).is_some());
         assert_eq!(is_whole, !policy.is_damaged());
     }
 }

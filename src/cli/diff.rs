@@ -10,6 +10,7 @@ use super::common::{compiled, wants_colour};
 use super::{Exit, Failure};
 use crate::authoring::analysis::diff::{self, Direction, Report, Version};
 use crate::compiler::diag::code;
+use crate::compiler::id::Id;
 use crate::compiler::{Compilation, Origin};
 use crate::model::Day;
 use crate::runtime::layers::{Request, Role};
@@ -73,7 +74,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
 /// The parser's last resort is to show the statement that starts with the same word, and a condition is none.
 fn mend_help(compilation: &mut Compilation) {
     for diagnostic in compilation.diagnostics.iter_mut().filter(|it| it.code == code::SYNTAX) {
-        let source = diagnostic.span().and_then(|span| compilation.sources.get(span.source as usize));
+        let source = diagnostic.span().and_then(|span| compilation.sources.get(span.source.index()));
         let shows_a_statement = |help: &String| {
             let starts = ["use", "let", "tool", "waive", "assert", "test", "rule"];
             starts.iter().any(|start| help.starts_with(&format!("write `{start} ")))

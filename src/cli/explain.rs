@@ -9,6 +9,7 @@ use super::common::{self, EngineArgs};
 use super::{Exit, Failure};
 use crate::compiler::diag::Locator;
 use crate::compiler::ir::{Rule, Verdict};
+use crate::compiler::tree::RuleId;
 use crate::eval::why::{ActionTrace, Detail, RuleTrace};
 use crate::eval::{Approval, Decision, RuleMatch};
 use crate::hosts::setup;
@@ -173,7 +174,7 @@ fn source(out: &mut impl Write, layer: &Layer, rule: &Rule) -> io::Result<()> {
     Ok(())
 }
 
-fn action<'a>(out: &mut impl Write, trace: &ActionTrace, rule: &dyn Fn(u32) -> Option<&'a Rule>) -> io::Result<()> {
+fn action<'a>(out: &mut impl Write, trace: &ActionTrace, rule: &dyn Fn(RuleId) -> Option<&'a Rule>) -> io::Result<()> {
     writeln!(out, "  {:<8}{}", trace.verdict, printable(&trace.action))?;
     let mut line = |label: &str, trace: &RuleTrace| {
         let name = rule(trace.rule).map_or("", |rule| &rule.name);

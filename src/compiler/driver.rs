@@ -10,6 +10,7 @@ use crate::compiler::check::{self, Unit};
 use crate::compiler::diag::{
     self, Diagnostic, Diagnostics, Edit, Help, MAX_ERRORS, Source, SourceId, Span, code, render,
 };
+use crate::compiler::id::Id;
 use crate::compiler::ir;
 use crate::compiler::syntax::ast::{Statement, Use};
 use crate::compiler::syntax::{self, MAX_DEPTH};
@@ -92,7 +93,7 @@ pub(crate) fn compile_with_conditions(
     let (mut policy, symbols) = check::check(&units, &sources, matches!(trust, Trust::Project(_)), &mut diagnostics);
     let mut ids = Vec::new();
     for text in if diagnostics.iter().any(Diagnostic::is_error) { &[] } else { conditions } {
-        let condition = syntax::parse_condition(text, sources.len() as SourceId, &mut diagnostics);
+        let condition = syntax::parse_condition(text, SourceId::at(sources.len()), &mut diagnostics);
         sources.push(Source { name: "condition".to_owned(), text: text.clone() });
         ids.extend(
             condition.and_then(|it| check::check_condition(&it, &units, &sources, &mut policy, &mut diagnostics)),
@@ -209,7 +210,7 @@ impl<'a> Loader<'a> {
             return self.fail(Diagnostic::error(code::LIMIT, message), used_at);
         }
         let id = self.units.len();
-        let file = syntax::parse(&source.text, id as SourceId, &mut self.diagnostics);
+        let file = syntax::parse(&source.text, SourceId::at(id), &mut self.diagnostics);
         let (file_name, folder) = match &identity {
             Identity::Pack(name) => (format!("{}.policy", name.trim_start_matches("std.")), None),
             Identity::File(real) => {

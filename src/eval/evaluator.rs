@@ -23,7 +23,7 @@ pub(crate) struct Evaluator<'a> {
     pub(super) actions: &'a Actions<'a>,
     pub(super) history: &'a dyn History,
     pub(super) action: &'a Action,
-    truths: Memo<Truth>,
+    truths: Memo<CondId, Truth>,
     evaluations: u64,
     pub(super) totals: super::history::Totals,
 }
@@ -48,18 +48,18 @@ impl MemoScope {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Memo<T> {
-    action: HashMap<u32, T>,
-    command: HashMap<u32, T>,
-    call: HashMap<u32, T>,
+pub(super) struct Memo<K, T> {
+    action: HashMap<K, T>,
+    command: HashMap<K, T>,
+    call: HashMap<K, T>,
 }
 
-impl<T> Memo<T> {
+impl<K, T> Memo<K, T> {
     pub fn new() -> Self {
         Self { action: HashMap::default(), command: HashMap::default(), call: HashMap::default() }
     }
 
-    pub fn of(&mut self, scope: MemoScope) -> &mut HashMap<u32, T> {
+    pub fn of(&mut self, scope: MemoScope) -> &mut HashMap<K, T> {
         match scope {
             MemoScope::Action => &mut self.action,
             MemoScope::Command => &mut self.command,

@@ -5,6 +5,8 @@ use foldhash::HashSet;
 use super::walk::Walker;
 use super::{Decision, Evaluator, History, Shadowed, Truth, Warning, why};
 use crate::actions::Actions;
+#[cfg(test)]
+use crate::compiler::id::Id;
 use crate::compiler::ir::{CondId, Effect, Message, MessagePart, Phase, Rule, Verdict};
 use crate::compiler::tree::{Compiled, RuleId};
 use crate::model::{Action, CallContext, Day, json};
@@ -96,7 +98,7 @@ impl<'a> Evaluator<'a> {
         let mut rules = match candidates {
             Candidates::FromTree => Vec::with_capacity(16),
             #[cfg(test)]
-            Candidates::All => (0..self.policy.summary.rule_count).collect(),
+            Candidates::All => RuleId::all(self.policy.summary.rule_count).collect(),
         };
         let mut strictest: Option<(ActionVerdict<'a>, &'a Action)> = None;
         for action in &self.actions.list {

@@ -15,7 +15,7 @@ const FEW_GRAMS: usize = 8;
 
 pub(super) struct Walker<'a> {
     open: Vec<NodeId>,
-    children: Memo<Vec<NodeId>>,
+    children: Memo<u32, Vec<NodeId>>,
     previous: Option<&'a Action>,
 }
 

@@ -6,6 +6,7 @@ use super::judge::{Reports, RuleMatch};
 use super::value::Value;
 use super::walk::Walker;
 use super::{Doubt, Evaluator, Truth};
+use crate::compiler::id::Id;
 use crate::compiler::ir::{Atom, Cond, CondId, Lookup, Rule, Verdict, show};
 use crate::compiler::tree::RuleId;
 use crate::model::field::Shown;
@@ -83,7 +84,8 @@ impl Evaluator<'_> {
     pub fn trace(&mut self, detail: Detail) -> Vec<ActionTrace> {
         let (policy, phase) = (self.policy, self.phase());
         let count = if detail == Detail::AllRules { policy.summary.rule_count } else { 0 };
-        let mut ids: Vec<_> = (0..count).filter(|&id| policy.rule(id).is_some_and(|it| it.phase == phase)).collect();
+        let mut ids: Vec<_> =
+            RuleId::all(count).filter(|&id| policy.rule(id).is_some_and(|it| it.phase == phase)).collect();
         let (mut traces, mut walker) = (Vec::new(), Walker::new());
         for current in &self.actions.list {
             self.turn_to(current);

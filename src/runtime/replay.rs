@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::combine::{self, LayerActions};
 use crate::actions::Actions;
+use crate::compiler::id::Id;
 use crate::compiler::ir::{Phase, Query, Rule, Verdict};
 use crate::compiler::tree::{Compiled, RuleId};
 use crate::eval::history::{NoHistory, Total, UnknownTotal, fields_read};
@@ -76,7 +77,9 @@ impl Replayer {
     pub fn new(loaded: Loaded, replaces: Option<String>, pools_stores: bool, sink: Sink) -> Self {
         let loaded = Arc::new(loaded);
         let mut readers = BTreeMap::<Field, Vec<RuleId>>::new();
-        for (id, rule) in (0..loaded.policy.summary.rule_count).filter_map(|id| Some((id, loaded.policy.rule(id)?))) {
+        for (id, rule) in
+            RuleId::all(loaded.policy.summary.rule_count).filter_map(|id| Some((id, loaded.policy.rule(id)?)))
+        {
             let fields = fields_read(&loaded.policy, rule.conds());
             if rule.phase == Phase::Before && decides(rule) {
                 for field in fields.into_iter().filter(|field| may_be_unrecorded(field.root)) {

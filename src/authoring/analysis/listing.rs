@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use crate::authoring::analysis::example::{Example, TrialEngine, value_in, written};
-use crate::compiler::id::IndexSet;
+use crate::compiler::id::{Id, IndexSet};
 use crate::compiler::ir::{
     Atom, Compare, Cond, CondId, Conds, Effect, Limit, Literal, Phase, Policy, Query, Rule, Test, Totals, Verdict,
     Waiver, Walk,
@@ -164,7 +164,7 @@ impl<'a> Prefilter<'a> {
         let is_quick = quick_conds(conds);
         let (mut filters, mut fields) = (IndexSet::<Vec<CondId>>::default(), IndexSet::default());
         let mut filter = |cond: CondId| {
-            let quick = conjuncts(policy, cond).into_iter().filter(|&part| is_quick.get(part as usize) == Some(&true));
+            let quick = conjuncts(policy, cond).into_iter().filter(|&part| is_quick.get(part.index()) == Some(&true));
             filters.insert_full(quick.collect()).0
         };
         let mut members = Vec::<Vec<Member>>::new();
@@ -226,7 +226,7 @@ fn conjuncts(policy: &Policy, cond: CondId) -> BTreeSet<CondId> {
 fn quick_conds(conds: &Conds) -> Vec<bool> {
     let mut is_quick: Vec<bool> = Vec::with_capacity(conds.iter().len());
     for cond in conds.iter() {
-        let of = |part: &CondId| is_quick.get(*part as usize) == Some(&true);
+        let of = |part: &CondId| is_quick.get(part.index()) == Some(&true);
         is_quick.push(match cond {
             Cond::Atom(Atom::Total { .. } | Atom::Chance { .. }) => false,
             Cond::Atom(atom) => {

@@ -3,11 +3,12 @@
 use foldhash::{HashMap, HashSet};
 
 use super::example::Example;
-use super::logic::{Fact, Formula, Logic, State, Subject, View};
+use super::logic::{Fact, Formula, Logic, Slot, State, Subject, View};
 use super::solver::{Model, Solved, Solver};
 use super::strings::Strings;
 use super::theory;
 use super::witness::{self, Guesser};
+use crate::compiler::id::Id;
 use crate::compiler::ir::Phase;
 use crate::model::{Call, Day, FieldName};
 
@@ -159,7 +160,7 @@ impl Prover {
 
     fn awkward_facts(&mut self) -> Vec<Formula> {
         let logic = &mut self.logic;
-        let unknown = [FieldName::User, FieldName::Cwd].map(|root| !logic.state(0, root, State::Unknown));
+        let unknown = [FieldName::User, FieldName::Cwd].map(|root| !logic.state(Slot::OWN, root, State::Unknown));
         [!logic.fact(Fact::Linked), !logic.has_equivalents()].into_iter().chain(unknown).collect()
     }
 
@@ -212,7 +213,7 @@ impl Prover {
         attempt.siblings.push(elsewhere);
         let (elsewhere, own) = (self.logic.fact(elsewhere), self.logic.fact(own));
         let sibling = self.logic.all([own, attempt.everywhere]);
-        let sibling = self.logic.moved(sibling, attempt.siblings.len() as u32, &mut HashMap::default());
+        let sibling = self.logic.moved(sibling, Slot::at(attempt.siblings.len()), &mut HashMap::default());
         let lemma = self.logic.implies(elsewhere, sibling);
         attempt.solver.want(lemma, &mut self.logic);
         true

@@ -4,6 +4,7 @@ use super::example::{Example, TrialEngine};
 use super::listing::Listing;
 use super::logic::PolicyLogic;
 use super::search::{Effort, Prover, Question};
+use crate::compiler::id::Id;
 use crate::compiler::ir::{Phase, Policy, Verdict};
 use crate::eval::RuleMatch;
 use crate::eval::why::Detail;
@@ -60,7 +61,7 @@ impl<'a> Suggester<'a> {
                 None => (whole, rule),
             };
             let actions = trials.trace_in(Detail::Candidates, example);
-            let mut meetings = actions.iter().flat_map(|action| &action.rules).filter(|it| it.rule as usize == rule);
+            let mut meetings = actions.iter().flat_map(|action| &action.rules).filter(|it| it.rule.index() == rule);
             let is_wanted = |rule_match: RuleMatch| match rule_match {
                 RuleMatch::Matched(truth) => part == Part::Rule && (truth.must() || logic.fires() == logic.matched.may),
                 other => part == Part::Unless && other == RuleMatch::Excused,

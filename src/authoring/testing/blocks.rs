@@ -7,7 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::{Coverage, verdict_by};
-use crate::compiler::diag::Span;
+use crate::compiler::diag::{SourceId, Span};
+use crate::compiler::id::Id;
 use crate::compiler::ir::{self, Expect, TestBlock, TestStep, Verdict};
 use crate::eval::why::{ActionTrace, Detail};
 use crate::eval::{Decision, RuleMatch};
@@ -228,7 +229,7 @@ fn reasons(policy: &ir::Policy, traced: &Traced, is_named: bool, is_wanted: impl
     why.extend(decision.message.as_ref().map(|message| format!("the message is: {message}")));
     let mut misses = Vec::new();
     for (action, trace) in traced.actions.iter().flat_map(|action| action.rules.iter().map(move |it| (action, it))) {
-        let Some(rule) = policy.rules.get(trace.rule as usize).filter(|rule| is_wanted(rule)) else { continue };
+        let Some(rule) = policy.rules.get(trace.rule.index()).filter(|rule| is_wanted(rule)) else { continue };
         let (rank, line) = match trace.rule_match {
             RuleMatch::Matched(_) if decision.rule.as_ref() == Some(&rule.name) => continue,
             RuleMatch::Matched(_) if rule.is_shadow => (0, "matches, but is a shadow rule".to_owned()),
@@ -238,7 +239,9 @@ fn reasons(policy: &ir::Policy, traced: &Traced, is_named: bool, is_wanted: impl
             }
             RuleMatch::Matched(_) => (0, format!("does not decide: {}", trace.why)),
             _ if trace.is_near_miss => (1, format!("misses: {}", trace.why)),
-            _ if is_named || (rule.span.source == 0 && !rule.only_raises) => (2, format!("misses: {}", trace.why)),
+            _ if is_named || (rule.span.source == SourceId::ROOT && !rule.only_raises) => {
+                (2, format!("misses: {}", trace.why))
+            }
             _ => continue,
         };
         misses.push((rank, format!("for {}, {} {line}", action.action, rule.name)));

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use crate::compiler::id::Id;
 use crate::compiler::ir;
 use crate::eval::RuleMatch;
 use crate::eval::why::ActionTrace;
@@ -27,7 +28,7 @@ impl Coverage {
                 RuleMatch::Excused => Clause::Unless,
                 RuleMatch::Waived | RuleMatch::Matched(_) => Clause::When,
             };
-            self.0.insert((trace.rule as usize, clause));
+            self.0.insert((trace.rule.index(), clause));
         }
     }
 

@@ -7,7 +7,8 @@ use foldhash::HashSet;
 use super::Tested;
 use crate::authoring::analysis::{Part, Suggester};
 use crate::authoring::testing::Clause;
-use crate::compiler::diag::{Locator, Span};
+use crate::compiler::diag::{Locator, SourceId, Span};
+use crate::compiler::id::Id;
 use crate::compiler::packs;
 use crate::text::printable;
 
@@ -55,8 +56,8 @@ fn clauses(Tested { policy, sources, coverage }: &Tested) -> impl Iterator<Item 
     coverage.clauses(policy).filter_map(|(index, clause, is_exercised)| {
         let rule = policy.rules.get(index)?;
         let span = if clause == Clause::Unless { policy.notes.rules.get(index)?.unless? } else { rule.span };
-        let file = sources.get(span.source as usize)?.name.as_str();
+        let file = sources.get(span.source.index())?.name.as_str();
         let found = Found { identity: (file, span.start, clause), rule: index, name: &rule.name, span, is_exercised };
-        (span.source == 0 || packs::find(file).is_none()).then_some(found)
+        (span.source == SourceId::ROOT || packs::find(file).is_none()).then_some(found)
     })
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::Checker;
 use super::tools::{MAX_COMPARED_NAMES, Schema, type_name};
 use super::value::{Operand, Value};
-use crate::compiler::diag::{Diagnostic, Help, Locator, Span, code};
+use crate::compiler::diag::{Diagnostic, Help, Locator, SourceId, Span, code};
 use crate::compiler::ir::Number;
 use crate::compiler::syntax::ast::Operator;
 use crate::model::tools::ArgType;
@@ -76,7 +76,7 @@ impl Checker<'_> {
     /// With no tool pinned down any name may be right, but one close to a declared name is likely a slip.
     pub(super) fn check_loose_argument(&mut self, used: &ArgumentUse) {
         let name = used.field.key();
-        if used.span.source != 0 || self.tools.any_takes(name) {
+        if used.span.source != SourceId::ROOT || self.tools.any_takes(name) {
             return;
         }
         let declared = self.policy.tools.iter().flat_map(|tool| &tool.args).take(MAX_COMPARED_NAMES);

@@ -21,7 +21,8 @@ use foldhash::{HashMap, HashSet};
 
 use self::condition::Place;
 use self::scope::Scope;
-use crate::compiler::diag::{Diagnostic, Locator, MAX_ERRORS, Source, Span, code};
+use crate::compiler::diag::{Diagnostic, Locator, MAX_ERRORS, Source, SourceId, Span, code};
+use crate::compiler::id::Id;
 use crate::compiler::ir::{self, CondId};
 use crate::compiler::symbols::{Definition, Kind, Reference, Symbols};
 use crate::compiler::syntax::ast::{self, Operator, Statement};
@@ -121,7 +122,7 @@ pub(crate) fn check_condition(
 ) -> Option<CondId> {
     let mut checker = Checker::new(units, sources, std::mem::take(policy));
     checker.declare_lets();
-    checker.see_as_the_root(condition.span.source as usize);
+    checker.see_as_the_root(condition.span.source.index());
     let id = checker.placed(condition, Place::Before, None).map(|checked| checked.id);
     found.append(&mut checker.diagnostics);
     *policy = checker.policy;
@@ -186,7 +187,7 @@ impl<'a> Checker<'a> {
         for statement in self.units.iter().flat_map(|unit| &unit.file.statements) {
             let Statement::Default(word) = &statement.value else { continue };
             let verdict = verdict(word.value);
-            if statement.span.source != 0 {
+            if statement.span.source != SourceId::ROOT {
                 let error = Diagnostic::error(code::MISPLACED, "a used file cannot set `default`");
                 self.report(error.at(statement.span).help("move it to the file that has the `use`"));
             } else if let Some(first) = first {

@@ -7,6 +7,7 @@ use super::condition::Place;
 use super::history::optional;
 use super::{Checker, Item, duplicate, verdict};
 use crate::compiler::diag::{Diagnostic, Help, Span, code};
+use crate::compiler::id::Id;
 use crate::compiler::ir::{self, Atom, Effect, Message, MessagePart, Phase, Test};
 use crate::compiler::syntax::ast::{self, Statement, Text};
 use crate::model::FieldName;
@@ -53,7 +54,7 @@ impl<'a> Checker<'a> {
 
     /// Adds a rule, and says whether it calls for the `opaque` rule.
     fn rule(&mut self, syntax: &'a ast::Rule, item: Item<'a>) -> Option<bool> {
-        let unit = self.units.get(item.span.source as usize)?;
+        let unit = self.units.get(item.span.source.index())?;
         let name = match (&syntax.name, &unit.prefix) {
             (Some(name), Some(prefix)) => format!("{prefix}.{}", name.value),
             (Some(name), None) => name.value.clone(),
@@ -123,7 +124,7 @@ impl<'a> Checker<'a> {
 
     /// The full name of the rule that a file means. Its own rules go with or without its stem.
     pub(super) fn rule_named(&mut self, name: &Text) -> Option<String> {
-        let (unit, word) = (self.units.get(name.span.source as usize)?, name.value.as_str());
+        let (unit, word) = (self.units.get(name.span.source.index())?, name.value.as_str());
         let stem = unit.file_name.strip_suffix(".policy").unwrap_or(&unit.file_name);
         let own = unit.prefix.as_ref().map(|prefix| format!("{prefix}.{word}"));
         let without_stem =

@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::value::Value;
 use super::{Checker, Unit, duplicate};
 use crate::compiler::diag::{Diagnostic, Help, code};
+use crate::compiler::id::Id;
 use crate::compiler::syntax::ast::{self, Statement, Text};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
 use crate::model::{FieldName, portable};
@@ -65,7 +66,7 @@ impl<'a> Checker<'a> {
     pub(super) fn declare_lets(&mut self) {
         for statement in self.units.iter().flat_map(|unit| &unit.file.statements) {
             let Statement::Let(syntax) = &statement.value else { continue };
-            let (unit, name, id) = (statement.span.source as usize, syntax.name.value.as_str(), self.scope.lets.len());
+            let (unit, name, id) = (statement.span.source.index(), syntax.name.value.as_str(), self.scope.lets.len());
             if let Some(first) = self.scope.own.get(&(unit, name)).and_then(|&first| self.scope.lets.get(first)) {
                 let error = duplicate(&quoted(name), syntax.name.span, first.syntax.name.span);
                 self.report(error.help("give one of them another name"));
@@ -95,7 +96,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn resolve(&mut self, name: &Text) -> Option<Value> {
-        let unit = name.span.source as usize;
+        let unit = name.span.source.index();
         // In its own value, a `let`'s name keeps the meaning that it shadows.
         let own = self.scope.own.get(&(unit, name.value.as_str())).copied();
         let found = match own.filter(|own| self.scope.open.last() != Some(own)) {
@@ -179,7 +180,7 @@ impl<'a> Checker<'a> {
     }
 
     fn unknown_name(&mut self, name: &Text) -> Option<Value> {
-        let (unit, word) = (name.span.source as usize, name.value.as_str());
+        let (unit, word) = (name.span.source.index(), name.value.as_str());
         if self.is_lost(word) {
             return None;
         }

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Checker, Item, duplicate, in_quotes};
 use crate::compiler::diag::{Diagnostic, Help, Span, code};
+use crate::compiler::id::Id;
 use crate::compiler::syntax::ast::{self, Statement};
 use crate::model::portable;
 use crate::model::tools::{self, Arg, ArgType, Tool};
@@ -156,10 +157,7 @@ impl Checker<'_> {
     /// The schema of a tool, if the file that holds `span` can see it.
     pub(super) fn schema(&mut self, name: &str, span: Span) -> Option<Rc<Schema>> {
         let schema = self.tools.get(name)?.clone();
-        schema
-            .declared
-            .is_none_or(|declared| self.sees(span.source as usize, declared.source as usize))
-            .then_some(schema)
+        schema.declared.is_none_or(|declared| self.sees(span.source.index(), declared.source.index())).then_some(schema)
     }
 
     /// Any name may be some host's own tool, so only a name that no call can have is an error.

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use super::{SourceId, Span};
+use crate::compiler::id::Id;
 
 /// One policy text.
 #[derive(Debug, Clone)]
@@ -39,7 +40,7 @@ impl<'a> Locator<'a> {
     }
 
     pub fn source(&self, id: SourceId) -> Option<&'a Source> {
-        self.sources.get(id as usize)
+        self.sources.get(id.index())
     }
 
     pub fn name(&self, span: Span) -> &'a str {
@@ -84,7 +85,7 @@ impl<'a> Locator<'a> {
     }
 
     fn starts(&self, id: SourceId) -> &[u32] {
-        let Some((source, starts)) = self.source(id).zip(self.line_starts.get(id as usize)) else { return &[] };
+        let Some((source, starts)) = self.source(id).zip(self.line_starts.get(id.index())) else { return &[] };
         starts.get_or_init(|| {
             let after_breaks = memchr::memchr_iter(b'\n', source.text.as_bytes()).map(|at| at as u32 + 1);
             std::iter::once(0).chain(after_breaks).collect()

@@ -4,8 +4,17 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-/// Which of a compilation's sources. The root file is 0.
-pub(crate) type SourceId = u32;
+use crate::compiler::id::id;
+
+id! {
+    /// Which of a compilation's sources.
+    pub(crate) SourceId
+}
+
+impl SourceId {
+    /// The file that uses the others.
+    pub const ROOT: Self = Self(0);
+}
 
 /// A range of bytes in one source.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

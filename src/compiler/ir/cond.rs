@@ -5,10 +5,10 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::{PathSpec, Regex};
-use crate::compiler::id::IndexSet;
+use crate::compiler::id::{Id, IndexSet, id};
 use crate::model::{Day, Field, SymbolicText};
 
-pub(crate) type CondId = u32;
+id!(pub(crate) CondId);
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Cond {
@@ -191,11 +191,11 @@ pub(crate) struct Conds(IndexSet<Cond>);
 impl Conds {
     /// The id of this condition, which is stored if it is new.
     pub fn intern(&mut self, cond: Cond) -> CondId {
-        self.0.insert_full(cond).0 as CondId
+        CondId::at(self.0.insert_full(cond).0)
     }
 
     pub fn get(&self, id: CondId) -> Option<&Cond> {
-        self.0.get_index(id as usize)
+        self.0.get_index(id.index())
     }
 
     /// In the order of their ids, so parts come before the whole.

@@ -143,7 +143,9 @@ pub(crate) fn parse_condition(text: &str, source: SourceId, diagnostics: &mut Ve
 pub(crate) fn parse_placeholder(text: &str, span: Span) -> Option<ast::Reference> {
     let mut errors = Vec::new();
     let pairs = Grammar::parse(Rule::placeholder, text).ok()?;
-    let ast::ExprKind::Reference(mut reference) = Builder::new(0, 0, &mut errors).lone_expression(pairs)?.value else {
+    let ast::ExprKind::Reference(mut reference) =
+        Builder::new(SourceId::ROOT, 0, &mut errors).lone_expression(pairs)?.value
+    else {
         return None;
     };
     reference.name.span = span;

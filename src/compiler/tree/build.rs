@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use super::gate::Gate;
 use super::{Edge, NodeId, Probe, RuleId};
-use crate::compiler::id::{IndexMap, IndexSet};
-use crate::compiler::ir::{Cond, Conds, Phase, Policy};
+use crate::compiler::id::{Id, IndexMap, IndexSet, id};
+use crate::compiler::ir::{Cond, CondId, Conds, Phase, Policy};
 
 /// The most gates on the way to a rule. More would hardly narrow the candidates.
 const MAX_DEPTH: usize = 4;
@@ -16,7 +16,7 @@ const MAX_PRODUCT: usize = 16;
 /// A longer list is a gate only at the root, where all rules share its edges.
 const MAX_REPEATED_EDGES: usize = 64;
 
-type GateId = usize;
+id!(GateId);
 /// A condition can hold only if all gates of one of these routes open.
 type Routes = Vec<Vec<GateId>>;
 
@@ -39,7 +39,7 @@ pub(crate) type Branches<'a> = (&'a Probe, Vec<(&'a [Edge], NodeId)>);
 
 impl Tree {
     pub fn root(phase: Phase) -> NodeId {
-        phase as NodeId
+        NodeId::at(phase as usize)
     }
 
     pub fn new(policy: &Policy) -> Self {
@@ -47,13 +47,13 @@ impl Tree {
         let routes = tree.routes(&policy.conds);
         let ranks: Vec<_> = tree.gates.iter().map(Gate::rank).collect();
         let mut children = HashMap::default();
-        for (id, rule) in (0..).zip(&policy.rules) {
-            for route in routes.get(rule.when as usize).into_iter().flatten() {
+        for (id, rule) in RuleId::all(policy.rules.len()).zip(&policy.rules) {
+            for route in routes.get(rule.when.index()).into_iter().flatten() {
                 let mut node = Self::root(rule.phase);
                 for gate in tree.worthwhile(route, &ranks) {
                     node = *children.entry((node, gate)).or_insert_with(|| tree.add_child(node, gate));
                 }
-                if let Some(node) = tree.nodes.get_mut(node as usize).filter(|node| node.rules.last() != Some(&id)) {
+                if let Some(node) = tree.nodes.get_mut(node.index()).filter(|node| node.rules.last() != Some(&id)) {
                     node.rules.push(id);
                 }
             }
@@ -65,30 +65,31 @@ impl Tree {
     pub fn branches(&self, node: &Node) -> Vec<Branches<'_>> {
         let mut branches = IndexMap::<_, Vec<_>>::default();
         for &(gate, child) in &node.children {
-            let Some(gate) = self.gates.get_index(gate) else { continue };
+            let Some(gate) = self.gates.get_index(gate.index()) else { continue };
             branches.entry(&gate.probe).or_default().push((gate.edges.as_slice(), child));
         }
         branches.into_iter().collect()
     }
 
     fn add_child(&mut self, parent: NodeId, gate: GateId) -> NodeId {
-        let child = self.nodes.len() as NodeId;
+        let child = NodeId::at(self.nodes.len());
         self.nodes.push(Node::default());
-        if let Some(parent) = self.nodes.get_mut(parent as usize) {
+        if let Some(parent) = self.nodes.get_mut(parent.index()) {
             parent.children.push((gate, child));
         }
         child
     }
 
     fn worthwhile(&self, route: &[GateId], ranks: &[impl Ord]) -> Vec<GateId> {
-        let gate = |id: &GateId| self.gates.get_index(*id);
+        let gate = |id: &GateId| self.gates.get_index(id.index());
         let is_implied = |id| gate(id).is_some_and(|it| route.iter().filter_map(gate).any(|other| other.implies(it)));
         let mut route: Vec<_> = route.iter().filter(|id| !is_implied(id)).copied().collect();
-        route.sort_unstable_by_key(|&gate| (ranks.get(gate), gate));
+        route.sort_unstable_by_key(|&gate| (ranks.get(gate.index()), gate));
         route.dedup();
         let first = route.first().copied();
-        let is_short =
-            |gate: GateId| self.gates.get_index(gate).is_some_and(|gate| gate.edges.len() <= MAX_REPEATED_EDGES);
+        let is_short = |gate: GateId| {
+            self.gates.get_index(gate.index()).is_some_and(|gate| gate.edges.len() <= MAX_REPEATED_EDGES)
+        };
         route.retain(|&gate| Some(gate) == first || is_short(gate));
         route.truncate(MAX_DEPTH);
         route
@@ -99,10 +100,11 @@ impl Tree {
         let open = || vec![Vec::new()];
         let mut all: Vec<Routes> = Vec::with_capacity(conds.iter().len());
         for cond in conds.iter() {
-            let routes_of = |parts: &[u32]| parts.iter().filter_map(|&part| all.get(part as usize)).collect::<Vec<_>>();
+            let routes_of =
+                |parts: &[CondId]| parts.iter().filter_map(|&part| all.get(part.index())).collect::<Vec<_>>();
             let routes = match cond {
                 Cond::Atom(atom) => match Gate::of(atom) {
-                    Some(gate) => vec![vec![self.gates.insert_full(gate).0]],
+                    Some(gate) => vec![vec![GateId::at(self.gates.insert_full(gate).0)]],
                     None => open(),
                 },
                 Cond::Not(_) => open(),

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::table::{self, Table};
 use super::{Bytes, Edge, NodeId, Probe, RuleId, Tree, key};
-use crate::compiler::id::IndexSet;
+use crate::compiler::id::{Id, IndexSet};
 use crate::compiler::ir::{
     Atom, Cond, CondId, Effect, Lookup, MessagePart, Phase, Policy, Query, Rule, Totals, Verdict, Walk,
 };
@@ -29,9 +29,9 @@ pub(crate) struct Compiled {
     bytes: Bytes,
     /// Where the policy ends in `bytes`.
     end: usize,
-    conds: Table<Cond>,
-    rules: Table<Rule>,
-    nodes: Table<FlatNode>,
+    conds: Table<CondId, Cond>,
+    rules: Table<RuleId, Rule>,
+    nodes: Table<NodeId, FlatNode>,
     damaged: AtomicBool,
 }
 
@@ -39,7 +39,7 @@ pub(crate) struct Compiled {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Summary {
     pub default: Verdict,
-    pub rule_count: RuleId,
+    pub rule_count: usize,
     pub tools: Vec<Tool>,
     /// The fields that conditions read.
     pub roots: BTreeSet<FieldName>,
@@ -116,7 +116,7 @@ impl Edges<'_> {
 }
 
 fn decode_edge([a, b, c, d, e, f, g, h, child @ ..]: [u8; EDGE_BYTES]) -> (u64, NodeId) {
-    (u64::from_le_bytes([a, b, c, d, e, f, g, h]), NodeId::from_le_bytes(child))
+    (u64::from_le_bytes([a, b, c, d, e, f, g, h]), NodeId::at(u32::from_le_bytes(child) as usize))
 }
 
 /// Comes last in the bytes, followed by its length.
@@ -234,7 +234,7 @@ fn flatten(tree: &Tree, bytes: &mut Vec<u8>) -> Vec<FlatNode> {
         }
         let start = bytes.len() as u32;
         for (key, child) in &edges {
-            bytes.extend(key.to_le_bytes().into_iter().chain(child.to_le_bytes()));
+            bytes.extend(key.to_le_bytes().into_iter().chain((child.index() as u32).to_le_bytes()));
         }
         (!edges.is_empty()).then(|| Switch { probe: probe.clone(), edges: start..bytes.len() as u32 })
     };
@@ -262,7 +262,7 @@ impl Summary {
         let waivers = policy.rules.iter().flat_map(|rule| rule.waivers.iter().map(move |waiver| (rule, waiver)));
         Self {
             default: policy.default,
-            rule_count: policy.rules.len() as RuleId,
+            rule_count: policy.rules.len(),
             tools: policy.tools.clone(),
             roots: fields().map(|field| field.root).collect(),
             variables: variables.map(|field| field.key().to_owned()).collect(),
@@ -273,7 +273,11 @@ impl Summary {
                 .rules
                 .iter()
                 .any(|it| matches!(it.effect.verdict(), Some(Verdict::Respond | Verdict::Fail))),
-            redactions: (0..).zip(&policy.rules).filter(|(_, rule)| is_redaction(rule)).map(|(id, _)| id).collect(),
+            redactions: RuleId::all(policy.rules.len())
+                .zip(&policy.rules)
+                .filter(|(_, rule)| is_redaction(rule))
+                .map(|(id, _)| id)
+                .collect(),
             expiries: waivers
                 .filter_map(|(rule, waiver)| {
                     Some(Expiry { rule: rule.name.clone(), until: waiver.until?, reason: waiver.reason.clone() })

@@ -35,5 +35,7 @@ pub(crate) use bytes::{Bytes, ReadAt};
 pub(crate) use compiled::{Compiled, Edges, EncodeError, Switch};
 pub(crate) use gate::{Edge, GRAM_BYTES, Probe, ProbeKind, key};
 
-pub(crate) type RuleId = u32;
-pub(crate) type NodeId = u32;
+use super::id::id;
+
+id!(pub(crate) RuleId);
+id!(pub(crate) NodeId);

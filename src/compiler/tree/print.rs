@@ -1,6 +1,7 @@
 //! The decision tree for people: as indented text, Graphviz or Mermaid.
 
 use super::{Edge, NodeId, Probe, ProbeKind, RuleId, Tree};
+use crate::compiler::id::Id;
 use crate::compiler::ir::{Phase, Policy, show};
 use crate::text::printable;
 
@@ -33,7 +34,7 @@ impl Drawing {
         for (phase, title) in [(Phase::Before, "before a call"), (Phase::After, "after a call")] {
             if phase == Phase::Before || policy.rules.iter().any(|rule| rule.phase == phase) {
                 let root = Tree::root(phase);
-                unindexed += tree.nodes.get(root as usize).map_or(0, |node| node.rules.len());
+                unindexed += tree.nodes.get(root.index()).map_or(0, |node| node.rules.len());
                 drawing.add(policy, &tree, Child::Node(title.into(), root), root, None, Vec::new());
             }
         }
@@ -51,20 +52,19 @@ impl Drawing {
         parent: Option<usize>,
         is_last: Vec<bool>,
     ) {
-        let rules_at = |id: NodeId| {
-            tree.nodes.get(id as usize).into_iter().flat_map(|node| &node.rules).map(|&id| Child::Rule(id))
-        };
+        let rules_at =
+            |id: NodeId| tree.nodes.get(id.index()).into_iter().flat_map(|node| &node.rules).map(|&id| Child::Rule(id));
         let is_rule = matches!(child, Child::Rule(_));
         let (label, children) = match child {
             Child::Rule(id) => {
-                let Some(rule) = policy.rules.get(id as usize) else { return };
+                let Some(rule) = policy.rules.get(id.index()) else { return };
                 let mode = if rule.is_shadow { "shadow " } else { "" };
                 (format!("{mode}{} by {}", rule.effect.keyword(), rule.name), Vec::new())
             }
             Child::Unindexed => ("not indexed: tried on every action".to_owned(), rules_at(root).collect()),
             Child::Node(label, id) => {
                 let mut children: Vec<_> = rules_at(id).filter(|_| id != root).collect();
-                for (probe, branches) in tree.nodes.get(id as usize).map(|node| tree.branches(node)).unwrap_or_default()
+                for (probe, branches) in tree.nodes.get(id.index()).map(|node| tree.branches(node)).unwrap_or_default()
                 {
                     children
                         .extend(branches.into_iter().map(|(edges, child)| Child::Node(condition(probe, edges), child)));

@@ -1,5 +1,6 @@
 //! A list in a compiled policy whose items are decoded when first needed.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -7,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Bytes;
+use crate::compiler::id::Id;
 
 const CHUNK_ITEMS: usize = 4;
 /// Room for decoded chunks is made a shelf at a time, so that a large table costs little to open.
@@ -15,7 +17,8 @@ const OFFSET_BYTES: usize = 4;
 
 /// Stored as its chunks, and then the offset at which each starts and the last ends.
 #[derive(Debug)]
-pub(super) struct Table<T> {
+pub(super) struct Table<I, T> {
+    id: PhantomData<I>,
     offsets: Range<usize>,
     shelves: Vec<OnceLock<Box<[Chunk<T>; SHELF_CHUNKS]>>>,
 }
@@ -34,15 +37,15 @@ pub(super) fn write<T: Serialize>(items: &[T], bytes: &mut Vec<u8>) -> postcard:
     Ok(start..bytes.len())
 }
 
-impl<T: DeserializeOwned> Table<T> {
+impl<I: Id, T: DeserializeOwned> Table<I, T> {
     pub fn new(offsets: Range<usize>, bytes: &Bytes) -> Option<Self> {
         let shelves = (0..(offsets.len() / OFFSET_BYTES).div_ceil(SHELF_CHUNKS)).map(|_| OnceLock::new());
-        (offsets.end <= bytes.len()).then(|| Self { offsets, shelves: shelves.collect() })
+        (offsets.end <= bytes.len()).then(|| Self { id: PhantomData, offsets, shelves: shelves.collect() })
     }
 
     /// `None` if there is no such item, or it cannot be decoded.
-    pub fn get<'a>(&'a self, id: u32, bytes: &Bytes) -> Option<&'a T> {
-        let (chunk, place) = (id as usize / CHUNK_ITEMS, id as usize % CHUNK_ITEMS);
+    pub fn get<'a>(&'a self, id: I, bytes: &Bytes) -> Option<&'a T> {
+        let (chunk, place) = (id.index() / CHUNK_ITEMS, id.index() % CHUNK_ITEMS);
         let shelf = self.shelves.get(chunk / SHELF_CHUNKS)?;
         let shelf = shelf.get_or_init(|| Box::new([const { OnceLock::new() }; SHELF_CHUNKS]));
         shelf.get(chunk % SHELF_CHUNKS)?.get_or_init(|| self.decode(chunk, bytes)).as_ref()?.get(place)

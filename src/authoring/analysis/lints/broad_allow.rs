@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Cost, Lint, Linter};
 use crate::actions::programs::{is_interpreter, is_wrapper};
 use crate::authoring::analysis::example::Example;
-use crate::authoring::analysis::logic::{Formula, RuleLogic, Subject, View};
+use crate::authoring::analysis::logic::{Formula, RuleLogic, Slot, Subject, View};
 use crate::authoring::analysis::strings::Pattern;
 use crate::authoring::analysis::witness::commands;
 use crate::compiler::diag::{Diagnostic, Severity};
@@ -96,7 +96,7 @@ fn runner(linter: &mut Linter<'_>, rule: RuleLogic<'_>, program: &str) -> Option
         )
     };
     let calls: Vec<_> = texts.iter().map(Call::terminal).collect();
-    let subject = Subject { field: linter.prover.logic.field_id(0, FieldName::Program), view: View::Text };
+    let subject = Subject { field: linter.prover.logic.field_id(Slot::OWN, FieldName::Program), view: View::Text };
     let is_program = linter.prover.logic.surely(subject, Pattern::Equal(program.to_owned()));
     let call = allowed(linter, rule, is_program, &calls)?;
     let finding = LINT.finding(format!("this allows {}, {kind}", quoted(program)));
@@ -200,7 +200,7 @@ fn unanchored(
     let elsewhere = (field.root == FieldName::Cmd).then(|| format!(" other .*{own}"));
     let strays = [stray].into_iter().chain(elsewhere).filter(|_| !is_anchored).map(|stray| Pattern::regex(&stray));
     let strays = strays.chain(if field.root == FieldName::Url { look_alikes(pattern) } else { Vec::new() });
-    let id = linter.prover.logic.field_id(0, Field { root: field.root.canonical(), keys: field.keys.clone() });
+    let id = linter.prover.logic.field_id(Slot::OWN, Field { root: field.root.canonical(), keys: field.keys.clone() });
     let subject = Subject { field: id, view: *view };
     let example = strays.filter(Pattern::is_understood).find_map(|stray| {
         let is_stray = linter.prover.logic.surely(subject, stray);

@@ -3,7 +3,7 @@
 use super::cover::{self, Cover, Reach};
 use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::logic::RuleLogic;
-use crate::compiler::diag::{Diagnostic, Severity};
+use crate::compiler::diag::{Diagnostic, Severity, SourceId};
 use crate::compiler::ir::Verdict;
 use crate::text::suggest::quoted;
 
@@ -23,7 +23,7 @@ pub(super) const LINT: Lint = Lint {
 fn rule<'a>(linter: &mut Linter<'a>, rule: RuleLogic<'a>) -> Option<Diagnostic> {
     let (own, phase) = (rule.rule, rule.rule.phase);
     // A used file may serve other policies, in which its rules are needed.
-    let verdict = rule.verdict(phase).filter(|_| own.span.source == 0)?;
+    let verdict = rule.verdict(phase).filter(|_| own.span.source == SourceId::ROOT)?;
     let is_outranked = |other: RuleLogic<'_>| {
         other.verdict(phase) > Some(verdict) || other.index < rule.index || other.rule.effect == own.effect
     };

@@ -7,6 +7,7 @@ use crate::authoring::analysis::example::{self, Example, TrialEngine};
 use crate::authoring::analysis::logic::Formula;
 use crate::authoring::analysis::search::{Answer, Effort, Question};
 use crate::compiler::diag::{Diagnostic, Severity};
+use crate::compiler::id::Id;
 use crate::compiler::ir::{Assertion, Phase, Verdict};
 use crate::eval::why::RuleTrace;
 use crate::eval::{RuleMatch, Truth};
@@ -59,7 +60,7 @@ fn broken(assertion: &Assertion, probe: usize, trials: &TrialEngine, example: &E
         |verdict: Verdict| if assertion.at_least { verdict < assertion.verdict } else { verdict != assertion.verdict };
     let trial =
         trials.run(example).filter(|trial| trial.decision.error.is_none() && is_wrong(trial.decision.verdict))?;
-    let is_probe = |it: &RuleTrace| it.rule as usize == probe && it.rule_match == RuleMatch::Matched(Truth::Yes);
+    let is_probe = |it: &RuleTrace| it.rule.index() == probe && it.rule_match == RuleMatch::Matched(Truth::Yes);
     trials.trace(example).iter().find(|action| is_wrong(action.verdict) && action.rules.iter().any(is_probe))?;
     let decision = &trial.decision;
     let by = decision.rule.as_deref().map_or("by default".to_owned(), |rule| format!("by {}", quoted(rule)));

@@ -1,7 +1,7 @@
 //! An earlier call that excuses a later one even if it failed.
 
 use super::{Cost, Lint, Linter};
-use crate::authoring::analysis::logic::{RuleLogic, State};
+use crate::authoring::analysis::logic::{RuleLogic, Slot, State};
 use crate::compiler::diag::{Diagnostic, Severity, Span};
 use crate::compiler::ir::{Atom, Compare, CondId, Effect, Limit, Number, show};
 use crate::model::FieldName;
@@ -50,7 +50,7 @@ fn excuse(linter: &mut Linter<'_>, cond: CondId, loosens: bool) -> Option<(CondI
             (Compare::Less | Compare::AtMost, _) | (Compare::Equal, Limit::Number(Number::Whole(0))) => false,
             _ => return None,
         };
-        let succeeded = linter.prover.logic.state(0, FieldName::Succeeded, State::True);
+        let succeeded = linter.prover.logic.state(Slot::OWN, FieldName::Succeeded, State::True);
         let is_excuse = (holds_as_it_grows == is_for) == loosens;
         (is_excuse && !linter.never_together([linter.encoded.cond(query.cond).must, !succeeded]))
             .then_some((id, query.cond))

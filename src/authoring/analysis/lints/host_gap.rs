@@ -1,7 +1,7 @@
 //! What a host cannot do of what the policy asks. Only with `--host`.
 
 use super::{Cost, Lint, Linter};
-use crate::compiler::diag::{Severity, Span};
+use crate::compiler::diag::{Severity, SourceId, Span};
 use crate::compiler::ir::{Atom, Effect, Phase, Rule, Totals, Walk};
 use crate::model::hosts::profile::abilities::{Abilities, Support};
 use crate::model::{FieldName, hosts};
@@ -68,7 +68,7 @@ const HELP: &str = "if that will do, add `# lint: allow host-gap`";
 /// The root's first `use`, or else whatever comes first.
 fn first_statement(linter: &Linter<'_>) -> Option<Span> {
     let root = linter.sources.first()?;
-    let statements = linter.policy.notes.statements.iter().copied().filter(|span| span.source == 0);
+    let statements = linter.policy.notes.statements.iter().copied().filter(|span| span.source == SourceId::ROOT);
     statements.min_by_key(|&span| (!root.slice(span).starts_with("use"), span))
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Cost, Lint, Linter};
 use crate::compiler::diag::{MAX_ERRORS, Severity, SourceId, Span};
+use crate::compiler::id::Id;
 use crate::compiler::syntax;
 use crate::compiler::syntax::ast::{Effect, Statement};
 use crate::text::is_invisible;
@@ -37,7 +38,9 @@ fn is_curly_quote(c: char) -> bool {
 }
 
 fn check(linter: &mut Linter<'_>) {
-    for (id, source) in (0..).zip(linter.sources).filter(|(_, source)| source.text.contains(is_suspect)) {
+    for (id, source) in
+        SourceId::all(linter.sources.len()).zip(linter.sources).filter(|(_, source)| source.text.contains(is_suspect))
+    {
         let compared = compared_spans(&source.text, id);
         let is_compared = |at: usize| {
             let last_before = compared.partition_point(|it| it.start as usize <= at).checked_sub(1);

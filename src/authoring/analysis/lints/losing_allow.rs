@@ -3,7 +3,7 @@
 use super::cover::{self, Cover, Reach};
 use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::logic::RuleLogic;
-use crate::compiler::diag::{Diagnostic, Severity};
+use crate::compiler::diag::{Diagnostic, Severity, SourceId};
 use crate::compiler::ir::{Phase, Verdict};
 use crate::text::suggest::quoted;
 
@@ -20,7 +20,7 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn rule<'a>(linter: &mut Linter<'a>, rule: RuleLogic<'a>) -> Option<Diagnostic> {
-    if rule.verdict(Phase::Before) != Some(Verdict::Allow) || rule.rule.span.source != 0 {
+    if rule.verdict(Phase::Before) != Some(Verdict::Allow) || rule.rule.span.source != SourceId::ROOT {
         return None;
     }
     let is_eligible = &|other: RuleLogic<'_>| other.verdict(Phase::Before) > Some(Verdict::Allow);

@@ -29,7 +29,8 @@ use super::example::Example;
 use super::listing::Listing;
 use super::logic::{Fact, Formula, PolicyLogic, RuleLogic};
 use super::search::{Answer, Effort, Prover, Question};
-use crate::compiler::diag::{Diagnostic, MAX_ERRORS, Severity, Source, Span, code};
+use crate::compiler::diag::{Diagnostic, MAX_ERRORS, Severity, Source, SourceId, Span, code};
+use crate::compiler::id::Id;
 use crate::compiler::ir::{Atom, Cond, CondId, Phase, Policy, RuleNotes, Totals, Walk};
 use crate::compiler::{Symbols, packs};
 use crate::model::Day;
@@ -188,7 +189,7 @@ impl<'a> Linter<'a> {
 
     fn notes(&self, rule: RuleLogic<'_>) -> &'a RuleNotes {
         static NONE: RuleNotes =
-            RuleNotes { when: Span { source: 0, start: 0, end: 0 }, unless: None, written: Vec::new() };
+            RuleNotes { when: Span { source: SourceId::ROOT, start: 0, end: 0 }, unless: None, written: Vec::new() };
         self.policy.notes.rules.get(rule.index).unwrap_or(&NONE)
     }
 
@@ -222,8 +223,8 @@ impl<'a> Linter<'a> {
 
     /// Whether the author can change this text: it is written, and not in a pack that is only used.
     fn is_own(&self, span: Span) -> bool {
-        let is_pack = |source: &Source| span.source != 0 && packs::find(&source.name).is_some();
-        span != Span::default() && !self.sources.get(span.source as usize).is_none_or(is_pack)
+        let is_pack = |source: &Source| span.source != SourceId::ROOT && packs::find(&source.name).is_some();
+        span != Span::default() && !self.sources.get(span.source.index()).is_none_or(is_pack)
     }
 
     fn report(&mut self, finding: Diagnostic) {

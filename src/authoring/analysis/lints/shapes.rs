@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use super::Linter;
-use crate::authoring::analysis::logic::{Formula, RuleLogic, Subject, View};
+use crate::authoring::analysis::logic::{Formula, RuleLogic, Slot, Subject, View};
 use crate::authoring::analysis::strings::Pattern;
 use crate::authoring::analysis::theory::NORMAL_PATH;
 use crate::compiler::diag::Span;
@@ -51,7 +51,7 @@ pub(super) fn misfit(
             _ => continue,
         };
         let logic = &mut linter.prover.logic;
-        let subject = Subject { field: logic.field_id(0, root), view: View::Text };
+        let subject = Subject { field: logic.field_id(Slot::OWN, root), view: View::Text };
         let (is_there, fits) = (logic.guard(subject), logic.surely(subject, Pattern::clone(shape)));
         shaped.push((id, logic.implies(is_there, fits), help));
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::compiler::diag::{Source, Span};
+use crate::compiler::diag::{Source, SourceId, Span};
+use crate::compiler::id::Id;
 use crate::compiler::ir::Notes;
 
 /// A name in such a comment.
@@ -17,7 +18,7 @@ pub(super) struct Mention<'a> {
 pub(super) struct Silences<'a> {
     pub mentions: Vec<Mention<'a>>,
     /// For each name: from the start of each silenced range, as source and offset, to its end.
-    ranges: HashMap<&'a str, BTreeMap<(u32, u32), u32>>,
+    ranges: HashMap<&'a str, BTreeMap<(SourceId, u32), u32>>,
 }
 
 impl<'a> Silences<'a> {
@@ -26,7 +27,7 @@ impl<'a> Silences<'a> {
         statements.sort_unstable();
         let mut silences = Self { mentions: Vec::new(), ranges: HashMap::default() };
         for &comment in &notes.comments {
-            let Some(source) = sources.get(comment.source as usize) else { continue };
+            let Some(source) = sources.get(comment.source.index()) else { continue };
             let Some(names) = names_in(source.slice(comment)) else { continue };
             let statement = statement_of(comment, &statements, source).unwrap_or(comment);
             let (start, end) = (statement.start.min(comment.start), statement.end.max(comment.end));

@@ -1,7 +1,7 @@
 //! A `let` that nothing reads.
 
 use super::{Cost, Lint, Linter};
-use crate::compiler::diag::Severity;
+use crate::compiler::diag::{Severity, SourceId};
 use crate::compiler::symbols::Kind;
 use crate::text::suggest::quoted;
 
@@ -24,7 +24,7 @@ fn check(linter: &mut Linter<'_>) {
     }
     let Some(root) = linter.sources.first() else { return };
     // A used file may well offer more than this policy takes.
-    for span in linter.symbols.unused(Kind::Let).filter(|span| span.source == 0) {
+    for span in linter.symbols.unused(Kind::Let).filter(|span| span.source == SourceId::ROOT) {
         let finding = LINT.finding(format!("{} is never used", quoted(root.slice(span))));
         linter.report(finding.at(span).help("use it in a rule, or remove it"));
     }

@@ -19,7 +19,7 @@ impl Logic {
     /// For one value of the field.
     pub(super) fn test_of_one(&mut self, field: &Field, test: &Test, negated: bool) -> Truth {
         let id = self.value_id(field);
-        let (present, unknown) = (self.present(0, field), self.unknown(id));
+        let (present, unknown) = (self.present(Slot::OWN, field), self.unknown(id));
         let mut truth = match test {
             Test::Holds => self.holds(id, present),
             Test::Unknown => {
@@ -55,12 +55,12 @@ impl Logic {
     pub(super) fn related(&mut self, left: &Field, relation: Relation, right: &Field, negated: bool) -> Truth {
         let (mut known, mut not_absent) = (Vec::new(), Vec::new());
         for field in [left, right] {
-            let (id, present) = (self.value_id(field), self.present(0, field));
+            let (id, present) = (self.value_id(field), self.present(Slot::OWN, field));
             known.extend([present, !self.unknown(id)]);
             not_absent.extend((field.root.info().scope == Scope::Action).then_some(present));
         }
         let (known, not_absent) = (self.all(known), self.all(not_absent));
-        let (left, right) = (self.field_id(0, left.clone()), self.field_id(0, right.clone()));
+        let (left, right) = (self.field_id(Slot::OWN, left.clone()), self.field_id(Slot::OWN, right.clone()));
         let [surely, maybe] = [true, false].map(|surely| self.fact(Fact::Related { left, relation, right, surely }));
         let must = self.all([known, surely]);
         let may = self.or_doubtfully(must, [known, maybe]);
@@ -72,7 +72,7 @@ impl Logic {
     }
 
     fn value_id(&mut self, field: &Field) -> FieldId {
-        self.field_id(0, Field { root: field.root.canonical(), keys: field.keys.clone() })
+        self.field_id(Slot::OWN, Field { root: field.root.canonical(), keys: field.keys.clone() })
     }
 
     pub(in crate::authoring::analysis) fn present(&mut self, slot: Slot, field: &Field) -> Formula {
@@ -210,7 +210,7 @@ impl Logic {
             truth.may = self.or_doubtfully(truth.may, only_typed);
         } else if field.root.info().ty == Type::Json {
             let nested = if is_search { fits_as(View::Nested) } else { Formula::FALSE };
-            let mut wrong_type = vec![self.present(0, &field), !self.guard(subject)];
+            let mut wrong_type = vec![self.present(Slot::OWN, &field), !self.guard(subject)];
             if is_search {
                 wrong_type.extend([Kind::Array, Kind::Object].map(|kind| !self.kind(id, kind)));
             }
@@ -247,7 +247,7 @@ impl Logic {
         let (slot, field) = (self.slot(id), self.field(id).clone());
         let typed = match view {
             View::Typed | View::Commands => {
-                let either = [self.runs_shell_text(0), self.has_foreign_commands()];
+                let either = [self.runs_shell_text(Slot::OWN), self.has_foreign_commands()];
                 return self.any(either);
             }
             View::Nested => {
@@ -312,7 +312,7 @@ impl Logic {
             Compare::Greater => above,
             Compare::AtLeast => at_least,
         };
-        let (must, present) = (self.all([typed, accepted]), self.present(0, &field));
+        let (must, present) = (self.all([typed, accepted]), self.present(Slot::OWN, &field));
         Truth { must, may: self.or_doubtfully(must, [present, !typed]) }
     }
 
@@ -322,7 +322,7 @@ impl Logic {
             self.first_day = self.first_day.max(Some(day));
             return Formula::TRUE;
         }
-        let date = self.field_id(0, FieldName::Date);
+        let date = self.field_id(Slot::OWN, FieldName::Date);
         self.fact(Fact::AtLeast(Measure::Date(date), Bound::whole(day.number().into())))
     }
 
@@ -330,7 +330,7 @@ impl Logic {
     fn opaque_test(&mut self, id: FieldId, name: String) -> Truth {
         let (subject, pattern) = (Subject { field: id, view: View::Text }, self.patterns.id(Pattern::Opaque(name)));
         let [must, maybe] = [true, false].map(|surely| self.fact(Fact::Fits { subject, pattern, surely }));
-        let present = self.present(0, &self.field(id).clone());
+        let present = self.present(Slot::OWN, &self.field(id).clone());
         let (must, maybe) = (self.all([present, must]), self.all([present, maybe]));
         Truth { must, may: self.or_doubtfully(must, [maybe]) }
     }

@@ -121,7 +121,7 @@ impl Logic {
             consequences.push(self.runs_shell_text(self.slot(subject.field)));
         }
         if root == FieldName::Cmd && subject.view == View::Text {
-            let commands = Subject { field: self.field_id(0, FieldName::Cmd), view: View::Commands };
+            let commands = Subject { field: self.field_id(Slot::OWN, FieldName::Cmd), view: View::Commands };
             consequences.push(self.fact(Fact::Fits { subject: commands, pattern, surely }));
         }
         consequences
@@ -135,7 +135,7 @@ impl Logic {
     fn tool_with(&mut self, slot: Slot, part: ActionPart) -> Formula {
         let names: Vec<_> =
             self.tools.iter().filter(|tool| tool.may_give(part)).map(|tool| tool.name.clone()).collect();
-        let is_foreign = if slot == 0 { Formula::FALSE } else { self.has_foreign_commands() };
+        let is_foreign = if slot == Slot::OWN { Formula::FALSE } else { self.has_foreign_commands() };
         let either = [self.is_made_by(&names), is_foreign];
         self.any(either)
     }

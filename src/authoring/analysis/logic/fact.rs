@@ -3,13 +3,21 @@
 use std::cmp::Ordering;
 
 use super::End;
+use crate::compiler::id::id;
 use crate::compiler::ir::{Compare, Number, Relation};
 
-pub(in crate::authoring::analysis) type FieldId = u32;
-pub(in crate::authoring::analysis) type PatternId = u32;
-pub(in crate::authoring::analysis) type QueryId = u32;
-/// Which of a call's actions is meant. The action in question is 0.
-pub(in crate::authoring::analysis) type Slot = u32;
+id!(pub(in crate::authoring::analysis) FieldId);
+id!(pub(in crate::authoring::analysis) PatternId);
+id!(pub(in crate::authoring::analysis) QueryId);
+id! {
+    /// Which of a call's actions is meant.
+    pub(in crate::authoring::analysis) Slot
+}
+
+impl Slot {
+    /// The action in question.
+    pub const OWN: Self = Self(0);
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::authoring::analysis) enum Fact {

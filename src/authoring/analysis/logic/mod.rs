@@ -12,6 +12,7 @@ mod totals;
 
 use std::cell::Cell;
 use std::hash::Hash;
+use std::marker::PhantomData;
 use std::ops::Not;
 
 use foldhash::HashMap;
@@ -22,7 +23,7 @@ pub(super) use rules::{PolicyLogic, RuleLogic};
 pub(super) use totals::{End, Total, UNIT};
 
 use super::strings::Pattern;
-use crate::compiler::id::IndexSet;
+use crate::compiler::id::{Id, IndexSet};
 use crate::model::tools::{self, Tool};
 use crate::model::{Day, Field};
 
@@ -52,6 +53,16 @@ impl Formula {
     /// The formula that says that this one has this value.
     pub fn is(self, value: bool) -> Self {
         if value { self } else { !self }
+    }
+}
+
+impl Id for Formula {
+    fn at(index: usize) -> Self {
+        Self((index as u32) << 1)
+    }
+
+    fn index(self) -> usize {
+        (self.0 >> 1) as usize
     }
 }
 
@@ -96,28 +107,28 @@ impl Not for Truth {
 }
 
 /// Gives each distinct value a number.
-struct Table<T>(IndexSet<T>);
+struct Table<I, T>(IndexSet<T>, PhantomData<I>);
 
-impl<T: Eq + Hash> Table<T> {
+impl<I: Id, T: Eq + Hash> Table<I, T> {
     fn new() -> Self {
-        Self(IndexSet::default())
+        Self(IndexSet::default(), PhantomData)
     }
 
-    fn id(&mut self, item: T) -> u32 {
-        self.0.insert_full(item).0 as u32
+    fn id(&mut self, item: T) -> I {
+        I::at(self.0.insert_full(item).0)
     }
 
     #[expect(clippy::indexing_slicing, reason = "ids come from `id` alone, and nothing is removed")]
-    fn get(&self, id: u32) -> &T {
-        &self.0[id as usize]
+    fn get(&self, id: I) -> &T {
+        &self.0[id.index()]
     }
 }
 
 pub(super) struct Logic {
-    nodes: Table<Node>,
-    fields: Table<(Slot, Field)>,
-    patterns: Table<Pattern>,
-    totals: Table<Total>,
+    nodes: Table<Formula, Node>,
+    fields: Table<FieldId, (Slot, Field)>,
+    patterns: Table<PatternId, Pattern>,
+    totals: Table<QueryId, Total>,
     /// The built-in tools and those that any of the policies declares.
     pub tools: Vec<Tool>,
     /// Earlier days are not considered.
@@ -139,11 +150,11 @@ impl Logic {
     }
 
     pub fn node(&self, formula: Formula) -> &Node {
-        self.nodes.get(formula.0 >> 1)
+        self.nodes.get(formula)
     }
 
     pub fn fact(&mut self, fact: Fact) -> Formula {
-        Formula(self.nodes.id(Node::Fact(fact)) << 1)
+        self.nodes.id(Node::Fact(fact))
     }
 
     pub fn all(&mut self, parts: impl IntoIterator<Item = Formula>) -> Formula {
@@ -160,7 +171,7 @@ impl Logic {
         match flat.as_slice() {
             [only] => *only,
             _ if flat.array_windows().any(|&[first, second]| first == !second) => Formula::FALSE,
-            _ => Formula(self.nodes.id(Node::All(flat.into())) << 1),
+            _ => self.nodes.id(Node::All(flat.into())),
         }
     }
 
@@ -184,7 +195,7 @@ impl Logic {
     pub fn field_id(&mut self, slot: Slot, field: impl Into<Field>) -> FieldId {
         let field = field.into();
         let is_shared = field.root.info().source.is_per_call();
-        self.fields.id((if is_shared { 0 } else { slot }, field))
+        self.fields.id((if is_shared { Slot::OWN } else { slot }, field))
     }
 
     pub fn field(&self, id: FieldId) -> &Field {

@@ -35,15 +35,15 @@ fn own_names() -> impl Iterator<Item = &'static str> {
 impl Logic {
     /// Whether the action's call has equivalents.
     pub(in crate::authoring::analysis) fn has_equivalents(&mut self) -> Formula {
-        self.state(0, Name::Own, State::True)
+        self.state(Slot::OWN, Name::Own, State::True)
     }
 
     fn is_forwarded(&mut self) -> Formula {
-        self.state(0, Name::Served, State::True)
+        self.state(Slot::OWN, Name::Served, State::True)
     }
 
     fn fits_text(&mut self, field: impl Into<Field>, pattern: Pattern) -> Formula {
-        let subject = Subject { field: self.field_id(0, field), view: View::Text };
+        let subject = Subject { field: self.field_id(Slot::OWN, field), view: View::Text };
         self.surely(subject, pattern)
     }
 
@@ -64,13 +64,14 @@ impl Logic {
         let mut parts = vec![self.is_among(FieldName::Tool, own_names()), !self.is_of_an_equivalent()];
         parts.extend(
             [FieldName::Cmd, FieldName::Reads, FieldName::Writes, FieldName::Url]
-                .map(|it| !self.state(0, it, State::Present)),
+                .map(|it| !self.state(Slot::OWN, it, State::Present)),
         );
         parts.extend(
-            [FieldName::Opaque, FieldName::ForkBomb, FieldName::Recursive].map(|it| !self.state(0, it, State::True)),
+            [FieldName::Opaque, FieldName::ForkBomb, FieldName::Recursive]
+                .map(|it| !self.state(Slot::OWN, it, State::True)),
         );
         for field in [FieldName::Via, FieldName::FedBy] {
-            parts.push(!self.present(0, &field.into()));
+            parts.push(!self.present(Slot::OWN, &field.into()));
         }
         self.all(parts)
     }
@@ -116,7 +117,7 @@ impl Logic {
         if !fields.iter().any(|&id| matches!(self.field(id).root, FieldName::Tool | FieldName::Args)) {
             return same;
         }
-        let (is_foreign, other) = (self.has_foreign_commands(), self.free(format!("{same:?} in {slot}")));
+        let (is_foreign, other) = (self.has_foreign_commands(), self.free(format!("{same:?} in {slot:?}")));
         let either = [self.all([!is_foreign, same]), self.all([is_foreign, other])];
         self.any(either)
     }

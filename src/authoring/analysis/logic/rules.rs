@@ -1,6 +1,7 @@
 //! Rules and verdicts as formulas. This mirrors `eval::judge`.
 
-use super::{Formula, Logic, Total, Truth};
+use super::{Formula, Logic, Slot, Total, Truth};
+use crate::compiler::id::Id;
 use crate::compiler::ir::{Atom, Cond, CondId, Effect, Limit, Phase, Policy, Rule, Verdict, Waiver};
 
 /// One rule against one action.
@@ -56,7 +57,7 @@ impl<'a> PolicyLogic<'a> {
     }
 
     pub fn cond(&self, id: CondId) -> Truth {
-        self.conds.get(id as usize).copied().unwrap_or(Truth { must: Formula::FALSE, may: Formula::TRUE })
+        self.conds.get(id.index()).copied().unwrap_or(Truth { must: Formula::FALSE, may: Formula::TRUE })
     }
 
     pub fn waiver(&self, waiver: &Waiver, logic: &mut Logic) -> Truth {
@@ -82,7 +83,7 @@ impl<'a> PolicyLogic<'a> {
                     within_seconds: query.within_seconds,
                     since: query.since.map(|since| self.cond(since)),
                     across_fleet: query.across_fleet,
-                    slot: 0,
+                    slot: Slot::OWN,
                 };
                 match limit {
                     Limit::Number(number) => logic.total_is(total, *compare, *number),

@@ -54,7 +54,7 @@ impl Logic {
 
     /// Nothing is known of it, but that it is the same wherever it is written the same.
     pub(super) fn total_related(&mut self, total: Total, compare: Compare, limit: &Field) -> Truth {
-        let (query, limit) = (self.totals.id(total), self.field_id(0, limit.clone()));
+        let (query, limit) = (self.totals.id(total), self.field_id(Slot::OWN, limit.clone()));
         let [must, maybe] = [true, false].map(|surely| self.fact(Fact::TotalRelated { query, compare, limit, surely }));
         Truth { must, may: self.or_doubtfully(must, [maybe]) }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::authoring::analysis::logic::{Bound, Fact, FieldId, Logic, Measure, State, Subject, View};
+use crate::authoring::analysis::logic::{Bound, Fact, FieldId, Logic, Measure, Slot, State, Subject, View};
 use crate::authoring::analysis::solver::Model;
 use crate::authoring::analysis::strings::{Fit, Found, Pattern, Strings};
 use crate::authoring::analysis::theory::NORMAL_PATH;
@@ -111,7 +111,7 @@ impl<'a> Constraints<'a> {
     }
 
     pub fn id(&mut self, field: impl Into<Field>) -> FieldId {
-        self.logic.field_id(0, field)
+        self.logic.field_id(Slot::OWN, field)
     }
 
     pub fn is(&mut self, root: FieldName, state: State) -> bool {
@@ -136,7 +136,9 @@ impl<'a> Constraints<'a> {
     /// The fields with this root that the model has present, such as each variable of `env`.
     pub fn present(&self, root: FieldName) -> Vec<FieldId> {
         let present = self.model.true_facts.iter().filter_map(|fact| match *fact {
-            Fact::Is(id, State::Present) if self.logic.field(id).root == root && self.logic.slot(id) == 0 => Some(id),
+            Fact::Is(id, State::Present) if self.logic.field(id).root == root && self.logic.slot(id) == Slot::OWN => {
+                Some(id)
+            }
             _ => None,
         });
         let mut present: Vec<_> = present.collect();

@@ -10,7 +10,7 @@ use self::layout::{Gap, Group, Piece, Printer};
 use super::ast::{Expect, File, Statement, Step, Text};
 use super::grammar::{Grammar, Rule};
 use super::scan::{Kind, Scanner};
-use crate::compiler::diag::{Diagnostic, Span, code};
+use crate::compiler::diag::{Diagnostic, SourceId, Span, code};
 
 type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 
@@ -48,7 +48,7 @@ pub(crate) fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
 
 fn parsed(text: &str) -> Result<File, Vec<Diagnostic>> {
     let mut errors = Vec::new();
-    let file = super::parse(text, 0, &mut errors);
+    let file = super::parse(text, SourceId::ROOT, &mut errors);
     if errors.is_empty() { Ok(file) } else { Err(errors) }
 }
 
