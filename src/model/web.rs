@@ -33,8 +33,13 @@ pub(crate) fn domain_of(url: &str) -> Option<String> {
         Some((scheme, rest)) if is_scheme(scheme) => rest,
         _ => url,
     };
-    // A `?` that the shell left unquoted is still the start of the query.
-    let authority = rest.split(['/', '?', '#', symbolic::ANY_CHAR]).next()?;
+    // A `?` that the shell left unquoted is still the start of the query. But its wildcard also stands for
+    // a reserved character, after which an `@` names another host.
+    let start = rest.split(['/', '?', '#']).next()?;
+    let (authority, query) = start.split_once(symbolic::ANY_CHAR).unwrap_or((start, ""));
+    if query.contains('@') {
+        return None;
+    }
     let disputed = |c: char| c == '\\' || c <= ' ' || symbolic::is_wildcard(c);
     if authority.contains(disputed) || authority.matches('@').count() > 1 {
         return None;
@@ -76,6 +81,14 @@ mod tests {
             assert_eq!(local_file(url).as_deref(), Some("/etc/a b"), "{url}");
         }
         assert_eq!(local_file("https://h/etc/a"), None);
+    }
+
+    #[test]
+    fn a_reserved_character_hides_no_host() {
+        for reserved in '\u{FDD0}'..='\u{FDD4}' {
+            let url = format!("https://github.com{reserved}@evil.example/");
+            assert_eq!(Url::new(&SymbolicStr::literal(&url)).domain, None);
+        }
     }
 
     #[test]
