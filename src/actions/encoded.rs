@@ -1,7 +1,7 @@
-//! Symbolic text as the interpreter and the programs' code hold it: its encoding, in a `String`.
+//! Symbolic text as the bash interpreter holds it: its encoding, in a `String`.
 //!
 //! The compiler does not check these strings. Outside text must pass through [`literal`] on its way in, and
-//! [`SymbolicStr::from_encoded`] gives the text its type where it enters an action.
+//! [`SymbolicStr::from_encoded`] gives the text its type where it enters a word or an action.
 
 use std::borrow::Cow;
 

@@ -202,11 +202,13 @@ impl<'a> Extractor<'_, 'a> {
         let workdir = if context.call.tool == "terminal" { self.text("workdir")? } else { None };
         let workdir = workdir.and_then(|folder| context.resolve(folder));
         let tmpdir = context.variable("TMPDIR").filter(|it| it.starts_with('/')).and_then(|it| context.resolve(&it));
+        let cwd = SymbolicStr::literal(workdir.as_ref().map_or(context.cwd(), |path| path.text().encoded()));
+        let tmpdir = tmpdir.as_ref().map(|path| SymbolicStr::literal(path.text().encoded()));
         let start = Start {
-            cwd: workdir.as_ref().map_or(context.cwd(), |path| path.text().encoded()),
-            home: &context.home().name,
-            project: &context.project().name,
-            tmpdir: tmpdir.as_ref().map(|path| path.text().encoded()),
+            cwd: &cwd,
+            home: &SymbolicStr::literal(&context.home().name),
+            project: &SymbolicStr::literal(&context.project().name),
+            tmpdir: tmpdir.as_deref(),
         };
         let was_full = self.actions.list.len() >= MAX_ACTIONS;
         language::extract(language, text, start, &mut self.actions.list)?;

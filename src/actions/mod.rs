@@ -13,17 +13,17 @@ use std::borrow::Cow;
 
 pub(crate) use extract::{ExtractError, extract};
 
-use crate::model::Action;
 use crate::model::portable::Equivalent;
+use crate::model::{Action, SymbolicStr};
 
 /// What is known before the text runs. All are absolute, normalised paths.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Start<'a> {
-    pub cwd: &'a str,
-    pub home: &'a str,
-    pub project: &'a str,
+    pub cwd: &'a SymbolicStr,
+    pub home: &'a SymbolicStr,
+    pub project: &'a SymbolicStr,
     /// `None` if `TMPDIR` is unset.
-    pub tmpdir: Option<&'a str>,
+    pub tmpdir: Option<&'a SymbolicStr>,
 }
 
 /// A call as one policy sees it.

@@ -26,7 +26,7 @@ pub(crate) use day::Day;
 pub(crate) use embedded::Embedded;
 pub(crate) use field::{Field, FieldName, Key, Keys, Scope, Type};
 pub(crate) use path::{Anchor, Path};
-pub(crate) use symbolic::{SharedText, SymbolicStr, SymbolicText};
+pub(crate) use symbolic::{BoxedText, SharedText, SymbolicStr, SymbolicText};
 pub(crate) use web::Url;
 pub use wire::CallError;
 pub(crate) use wire::MAX_CALL_BYTES;

@@ -65,6 +65,10 @@ pub(crate) struct SymbolicText(String);
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct SharedText(Rc<str>);
 
+/// Owned symbolic text that no longer grows, and is a word smaller for it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct BoxedText(Box<str>);
+
 impl SymbolicStr {
     /// Outside text as symbolic text. A reserved character in it becomes a wildcard that matches that character
     /// too, so that nobody can hide a name behind one.
@@ -162,6 +166,10 @@ impl SymbolicText {
         Self(String::with_capacity(bytes))
     }
 
+    pub fn as_symbolic(&self) -> &SymbolicStr {
+        self
+    }
+
     /// As [`SymbolicStr::literal`], without a copy.
     pub fn literal(text: String) -> Self {
         if has_reserved(&text) { SymbolicStr::literal(&text).into_owned() } else { Self(text) }
@@ -198,6 +206,20 @@ impl Deref for SharedText {
 
     fn deref(&self) -> &SymbolicStr {
         SymbolicStr::from_encoded(&self.0)
+    }
+}
+
+impl Deref for BoxedText {
+    type Target = SymbolicStr;
+
+    fn deref(&self) -> &SymbolicStr {
+        SymbolicStr::from_encoded(&self.0)
+    }
+}
+
+impl From<SymbolicText> for BoxedText {
+    fn from(text: SymbolicText) -> Self {
+        Self(text.0.into())
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) use targets::{Caller, copies, last_segment, opacity, remote_path, tar
 pub(super) use terms::{Output, Properties, Property, Role};
 pub(crate) use word::{Arg, ExpandsTo};
 
-use crate::actions::encoded;
+use crate::model::symbolic::UNKNOWN;
 use crate::model::{Command, Flag, SymbolicStr, SymbolicText, Target};
 
 /// Stands for a program or subcommand that the table lacks.
@@ -34,7 +34,7 @@ static UNLISTED: LazyLock<Entry> = LazyLock::new(|| Entry::parse("unlisted: gues
 #[derive(Debug, Clone)]
 pub(super) struct Use {
     pub role: Role,
-    pub text: String,
+    pub text: SymbolicText,
     pub recursive: bool,
     pub is_operand: bool,
 }
@@ -42,20 +42,20 @@ pub(super) struct Use {
 /// One run of a program.
 #[derive(Debug, Default)]
 pub(super) struct Invocation<'a> {
-    pub program: &'a str,
+    pub program: &'a SymbolicStr,
     /// The words after the program's name.
     pub words: &'a [Arg],
-    /// Symbolic text; `None` if nothing is fed to it.
-    pub stdin: Option<&'a str>,
+    /// `None` if nothing is fed to it.
+    pub stdin: Option<&'a SymbolicStr>,
     /// The table has the program.
     pub listed: bool,
-    pub subcommand: Option<String>,
+    pub subcommand: Option<SymbolicText>,
     pub flags: Vec<Flag>,
     /// The program may get a flag, a subcommand or a command that the words do not show.
     pub may_hide_flag: bool,
-    pub operands: Vec<String>,
+    pub operands: Vec<SymbolicText>,
     /// The variables that its flags set, for itself and all that it runs.
-    pub vars: Vec<(String, String)>,
+    pub vars: Vec<(SymbolicText, SymbolicText)>,
     pub properties: Properties,
     pub uses: Vec<Use>,
     /// The commands that it runs.
@@ -64,21 +64,21 @@ pub(super) struct Invocation<'a> {
     pub fills_in_names: bool,
     pub opaque: Option<&'static str>,
     /// The names that it prints, each line standing for any number of them.
-    pub listing: Option<String>,
+    pub listing: Option<SymbolicText>,
     pub output: Output,
     /// See [`Entry::set_up`].
     set_up: &'static str,
 }
 
 impl<'a> Invocation<'a> {
-    pub fn of(program: &'a str, words: &'a [Arg], stdin: Option<&'a str>) -> Self {
-        let entry = table::lookup(program);
+    pub fn of(program: &'a SymbolicStr, words: &'a [Arg], stdin: Option<&'a SymbolicStr>) -> Self {
+        let entry = table::lookup(program.encoded());
         let listed = entry.as_deref().is_some_and(lists_words);
         let entry = entry.as_deref().unwrap_or_else(|| &UNLISTED);
         let mut invocation =
             Self { program, words, stdin, listed, output: entry.output, set_up: entry.set_up, ..Self::default() };
         options::read(&mut invocation, entry);
-        if invocation.subcommand.as_deref().is_some_and(encoded::has_wildcard) {
+        if invocation.subcommand.as_deref().is_some_and(SymbolicStr::has_wildcard) {
             invocation.opaque = Some("the subcommand is unknown");
         }
         if invocation.listed {
@@ -87,50 +87,50 @@ impl<'a> Invocation<'a> {
                 (script.role, invocation.opaque) = (Role::Url, Some("it runs code from the network"));
             }
         } else {
-            let may_be_subcommand = |word: &&String| !word.is_empty() && !word.contains(['/', '.', ' ', '=']);
+            let may_be_subcommand = |word: &&SymbolicText| !word.is_empty() && !word.contains(['/', '.', ' ', '=']);
             invocation.subcommand = invocation.operands.first().filter(may_be_subcommand).cloned();
         }
         invocation
     }
 
     /// What a policy sees of it. `args` start with the name as typed, and `vars` are those that the caller sets.
-    pub fn command(&self, args: &[Arg], mut vars: Vec<(String, String)>, may_be_other_file: bool) -> Command {
+    pub fn command(
+        &self,
+        args: &[Arg],
+        mut vars: Vec<(SymbolicText, SymbolicText)>,
+        may_be_other_file: bool,
+    ) -> Command {
         let mut cmd = String::with_capacity(args.iter().map(|arg| arg.text.len() + 1).sum());
         for arg in args {
-            cmd.extend([&*arg.typed.as_deref().map_or_else(|| encoded::shown(&arg.text), Into::into), " "]);
+            cmd.extend([&*arg.typed.as_deref().map_or_else(|| arg.text.shown(), Into::into), " "]);
         }
         cmd.pop();
         vars.extend_from_slice(&self.vars);
         Command {
             cmd,
-            program: SymbolicStr::from_encoded(self.program).to_owned(),
+            program: self.program.to_owned(),
             may_be_other_file,
-            subcommand: self.subcommand.clone().map(SymbolicText::from_encoded),
+            subcommand: self.subcommand.clone(),
             flags: self.flags.clone(),
             has_unknown_flags: self.has_unknown_flags(),
-            operands: self.operands.iter().cloned().map(SymbolicText::from_encoded).collect(),
-            exports: vars.iter().map(|(name, _)| SymbolicText::from_encoded(name.clone())).collect(),
-            vars: vars
-                .into_iter()
-                .map(|(name, value)| (SymbolicText::from_encoded(name), SymbolicText::from_encoded(value)))
-                .collect(),
+            operands: self.operands.clone(),
+            exports: vars.iter().map(|(name, _)| name.clone()).collect(),
+            vars,
             stdin: None,
         }
     }
 
     /// Why its action on this target is opaque, if it is.
     pub fn opacity(&self, target: &Target) -> Option<&'static str> {
-        if encoded::has_wildcard(self.program) {
-            Some("the program is unknown")
-        } else {
-            self.opaque.or(opacity(target))
-        }
+        if self.program.has_wildcard() { Some("the program is unknown") } else { self.opaque.or(opacity(target)) }
     }
 
     /// Whether it prints the shell code for its own set-up, as in `eval "$(pyenv init -)"`.
     pub fn prints_set_up(&self) -> bool {
-        let words = || self.words.iter().map(|word| word.text.as_str());
-        let is_given = |start: &str| start == "*" || start.split('+').eq(words().take(start.split('+').count()));
+        let words = || self.words.iter().map(|word| word.text.as_symbolic());
+        let is_given = |start: &'static str| {
+            start == "*" || SymbolicStr::constant(start).split('+').eq(words().take(start.split('+').count()))
+        };
         // It may copy a word into its code.
         self.set_up.split_terminator(',').any(is_given)
             && words().all(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.=".contains(c)))
@@ -146,25 +146,35 @@ impl<'a> Invocation<'a> {
         if self.properties.has(Property::Sensitive) {
             self.may_hide_flag
         } else {
-            self.operands.iter().any(|operand| operand.starts_with(encoded::UNKNOWN))
+            self.operands.iter().any(|operand| operand.starts_with(UNKNOWN))
         }
     }
 
     /// The last value of the flag, under any of its spellings.
-    pub fn value(&self, flag: &str) -> Option<&str> {
-        self.flags.iter().rev().find(|given| given.is(flag))?.value.as_deref().map(SymbolicStr::encoded)
+    pub fn value(&self, flag: &str) -> Option<&SymbolicStr> {
+        self.flags.iter().rev().find(|given| given.is(flag))?.value.as_deref()
     }
 
-    pub fn add(&mut self, role: Role, text: &str) {
+    /// The same, if it has no wildcard.
+    pub fn known_value(&self, flag: &str) -> Option<&str> {
+        self.value(flag)?.known()
+    }
+
+    /// The subcommand, if it has one without a wildcard.
+    pub fn known_subcommand(&self) -> Option<&str> {
+        self.subcommand.as_deref()?.known()
+    }
+
+    pub fn add(&mut self, role: Role, text: &SymbolicStr) {
         self.fill(Slot { role, ..Slot::default() }, text, false);
     }
 
     /// Adds a path that is taken with all that is in it.
-    pub fn add_tree(&mut self, role: Role, text: &str) {
+    pub fn add_tree(&mut self, role: Role, text: &SymbolicStr) {
         self.fill(Slot { role, recursive: true, repeats: false }, text, false);
     }
 
-    fn fill(&mut self, slot: Slot, text: &str, is_operand: bool) {
+    fn fill(&mut self, slot: Slot, text: &SymbolicStr, is_operand: bool) {
         if !matches!(slot.role, Role::Text | Role::Pattern) {
             self.uses.push(Use { role: slot.role, text: text.to_owned(), recursive: slot.recursive, is_operand });
         }
@@ -179,13 +189,13 @@ impl<'a> Invocation<'a> {
             && !reads_stdin
             && (slot.repeats || slot.role == Role::Into)
         {
-            self.fill(slot, ".", true);
+            self.fill(slot, SymbolicStr::constant("."), true);
         }
     }
 }
 
-fn is_url(text: &str) -> bool {
-    let is_web = |scheme: &str| matches!(scheme, "http" | "https" | "ftp" | "ftps" | "sftp" | "ssh" | "ws" | "wss");
+fn is_url(text: &SymbolicStr) -> bool {
+    let is_web = |scheme: &SymbolicStr| scheme.is_one_of(&["http", "https", "ftp", "ftps", "sftp", "ssh", "ws", "wss"]);
     text.split_once("://").is_some_and(|(scheme, _)| is_web(scheme)) && !text.contains(char::is_whitespace)
 }
 

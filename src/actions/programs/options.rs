@@ -7,7 +7,7 @@
 
 use super::entry::{Entry, FlagEntry, Slot, Takes};
 use super::{Arg, ExpandsTo, Invocation, Property, Role};
-use crate::actions::encoded;
+use crate::model::symbolic::{UNKNOWN_TEXT, is_wildcard, symbolic};
 use crate::model::{Flag, SymbolicStr, SymbolicText};
 
 /// No program has this many short flags.
@@ -36,7 +36,7 @@ pub(super) fn read(invocation: &mut Invocation<'_>, program: &Entry) {
 }
 
 fn is_listed(name: &Arg) -> bool {
-    name.text.rsplit('/').next().is_some_and(super::is_listed)
+    super::is_listed(name.text.after_last('/').encoded())
 }
 
 #[derive(Clone, Copy, Default)]
@@ -104,7 +104,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
     }
 
     /// The next word, as the value of a flag.
-    fn value(&mut self) -> Option<&'a str> {
+    fn value(&mut self) -> Option<&'a SymbolicStr> {
         let word = self.next()?;
         self.may_be_misaligned |= std::mem::take(&mut self.may_want_value);
         self.passes_over(word);
@@ -134,7 +134,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
     }
 
     fn word(&mut self, word: &'a Arg) {
-        let text = word.text.as_str();
+        let text = word.text.as_symbolic();
         let is_flag = text.len() > 1 && (text.starts_with('-') || (text.starts_with('+') && self.has(Property::Plus)));
         self.invocation.may_hide_flag |= !self.flags_ended && word.may_hide_flag();
         if self.flags_ended {
@@ -172,24 +172,24 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
     }
 
     /// Takes the word as part of the subcommand, if one is due.
-    fn subcommand(&mut self, word: &str) -> bool {
+    fn subcommand(&mut self, word: &SymbolicStr) -> bool {
         let choices = if self.listed { self.entry.subcommands.as_slice() } else { &[] };
-        let found = choices.iter().find_map(|entry| entry.name_for(word).zip(Some(entry)));
+        let found = choices.iter().find_map(|entry| entry.name_for(word.known()?).zip(Some(entry)));
         // An entry with operands of its own takes only the subcommands that it lists.
         let any_word = !choices.is_empty() && self.entry.operands.is_empty();
         if found.is_none() && !any_word && self.words_wanted == 0 && self.verbs.is_empty() {
             return false;
         }
-        let name = found.map_or(word, |(name, _)| name);
+        let name = found.map_or(word, |(name, _)| SymbolicStr::constant(name));
         match &mut self.invocation.subcommand {
-            Some(so_far) => so_far.extend([" ", name]),
+            Some(so_far) => so_far.extend([SymbolicStr::constant(" "), name]),
             none => *none = Some(name.to_owned()),
         }
         self.words_wanted = self.words_wanted.saturating_sub(1);
-        let is_verb = |verb: &str| verb.strip_suffix('*').map_or(verb == word, |start| word.starts_with(start));
+        let is_verb = |verb: &'static str| verb.strip_suffix('*').map_or(word == verb, |start| word.starts_with(start));
         // In `gcloud deploy targets delete`, the first word is a group.
         let so_far = self.invocation.subcommand.as_deref().unwrap_or_default();
-        let is_first = matches!(so_far.trim_start_matches("alpha ").trim_start_matches("beta "), "deploy" | "run");
+        let is_first = so_far.trim_start_matches("alpha ").trim_start_matches("beta ").is_one_of(&["deploy", "run"]);
         if self.verbs.split_terminator(',').any(is_verb) && !is_first {
             self.verbs = "";
         }
@@ -214,17 +214,18 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         std::iter::once(self.entry).chain(self.outer.iter().rev().copied())
     }
 
-    fn find(&self, name: &str) -> Option<&'e FlagEntry> {
+    fn find(&self, name: &SymbolicStr) -> Option<&'e FlagEntry> {
+        let name = name.known()?;
         self.entries().find_map(|entry| entry.flag(name))
     }
 
     /// Whether a word with one dash is no cluster: `-20`, or a listed name such as `-name`.
-    fn is_whole_flag(&self, text: &str) -> bool {
-        let name = text.split('=').next().unwrap_or(text);
-        name.len() > 2 && (name.bytes().skip(1).all(|byte| byte.is_ascii_digit()) || self.find(name).is_some())
+    fn is_whole_flag(&self, text: &SymbolicStr) -> bool {
+        let name = text.before('=');
+        name.len() > 2 && (name.chars().skip(1).all(|c| c.is_ascii_digit()) || self.find(name).is_some())
     }
 
-    fn long(&mut self, text: &'a str) {
+    fn long(&mut self, text: &'a SymbolicStr) {
         let (mut name, attached) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
         let mut flag = self.find(name);
         if flag.is_none() && self.has(Property::SingleDash) {
@@ -234,30 +235,30 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         } else if flag.is_none()
             && name.len() > 2
             && !self.has(Property::Exact)
-            && let Some((full, entry)) = self.entries().find_map(|entry| entry.abbreviated(name))
+            && let Some((full, entry)) = self.entries().find_map(|entry| entry.abbreviated(name.known()?))
         {
-            (name, flag) = (full, Some(entry));
+            (name, flag) = (SymbolicStr::constant(full), Some(entry));
         }
         self.flag(name, flag, attached);
     }
 
-    fn cluster(&mut self, text: &'a str) {
-        let mut letters = text.chars();
-        let sign = letters.next().unwrap_or('-');
+    fn cluster(&mut self, text: &'a SymbolicStr) {
+        let Some((sign, mut letters)) = text.split_first_char() else { return };
         let first_flag = self.invocation.flags.len();
         let mut has_unlisted = false;
-        while let Some(letter) = letters.next() {
+        while let Some((letter, rest)) = letters.split_first_char() {
+            letters = rest;
             if self.invocation.flags.len() - first_flag >= MAX_CLUSTER {
                 self.invocation.opaque = Some("it has too many flags in one word");
                 return;
             }
-            let mut name = String::from_iter(['-', letter]);
+            let mut name = symbolic!['-', letter];
             let mut flag = self.find(&name);
             if sign == '+' {
-                name = String::from_iter([sign, letter]);
+                name = symbolic![sign, letter];
                 flag = flag.filter(|flag| flag.takes != Takes::Nothing || letter == 'c');
             }
-            let rest = letters.as_str();
+
             // The rest of the word may be the value of an unlisted letter.
             self.may_want_value |= has_unlisted;
             has_unlisted |= flag.is_none();
@@ -267,14 +268,14 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             // So does `tree` with every value, but for that of `-L2`.
             let is_tree_value = self.has(Property::ValuesAhead)
                 && flag.is_some_and(|flag| flag.takes == Takes::One)
-                && !(letter == 'L' && rest.parse::<u32>().is_ok());
+                && !(letter == 'L' && rest.known().is_some_and(|depth| depth.parse::<u32>().is_ok()));
             if is_tree_value || skips_ahead && matches!(letter, 'o' | 'O') {
                 self.flag(&name, flag, None);
                 continue;
             }
             let ends_cluster = match flag {
                 Some(flag) => flag.takes != Takes::Nothing,
-                None => !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || encoded::is_wildcard(c)),
+                None => !rest.starts_with(|c: char| c.is_ascii_alphanumeric() || is_wildcard(c)),
             };
             if ends_cluster {
                 let attached =
@@ -287,21 +288,21 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
     }
 
     /// Handles a flag that ends its word, and so may take the next.
-    fn flag(&mut self, name: &str, flag: Option<&'e FlagEntry>, attached: Option<&'a str>) {
+    fn flag(&mut self, name: &SymbolicStr, flag: Option<&'e FlagEntry>, attached: Option<&'a SymbolicStr>) {
         let Some(entry) = flag else {
-            self.may_want_value = attached.is_none() && !name.bytes().skip(1).all(|byte| byte.is_ascii_digit());
+            self.may_want_value = attached.is_none() && !name.chars().skip(1).all(|c| c.is_ascii_digit());
             if let Some(value) = attached.filter(|_| self.slots.iter().any(|slot| slot.role == Role::Guess)) {
                 self.invocation.add(Role::Guess, value);
             }
             if attached.is_none() && self.may_be_value() {
                 self.reading.has_doubtful_flag = true;
                 if self.unlisted_take_values {
-                    let value = self.next().map(|word| word.text.as_str());
+                    let value = self.next().map(|word| word.text.as_symbolic());
                     return self.record(name.to_owned(), None, value);
                 }
             }
             // Nobody knows whether this flag takes the next word, so that is both a value and an operand.
-            let next = self.rest.first().map(|word| word.text.as_str()).filter(|text| !text.starts_with('-'));
+            let next = self.rest.first().map(|word| word.text.as_symbolic()).filter(|text| !text.starts_with('-'));
             let next = next.filter(|_| name.starts_with("--") || !self.listed || !self.invocation.listed);
             return self.record(name.to_owned(), None, attached.or(next));
         };
@@ -310,7 +311,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             value = self.value();
         } else {
             // With an empty `x`, `-n"$x"` takes the next word.
-            self.may_want_value = value == Some(encoded::UNKNOWN_TEXT) && !name.starts_with("--");
+            self.may_want_value = value == Some(UNKNOWN_TEXT) && !name.starts_with("--");
         }
         let used = if entry.takes == Takes::Two { self.value() } else { value };
         if let Some(text) = used {
@@ -328,30 +329,24 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         };
         match self.entry.subcommands.as_slice() {
             [] => self.slots.iter().any(|slot| slot.role == Role::Command) && !is_listed(next),
-            choices => {
-                !encoded::has_wildcard(&next.text) && choices.iter().all(|entry| entry.name_for(&next.text).is_none())
-            }
+            choices => next.text.known().is_some_and(|word| choices.iter().all(|entry| entry.name_for(word).is_none())),
         }
     }
 
-    fn record(&mut self, name: String, entry: Option<&'e FlagEntry>, value: Option<&str>) {
+    fn record(&mut self, name: SymbolicText, entry: Option<&'e FlagEntry>, value: Option<&SymbolicStr>) {
         if let Some(entry) = entry {
             // `--dry-run=false` switches it off.
-            if entry.takes == Takes::One || !matches!(value, Some("false" | "0" | "none")) {
+            if entry.takes == Takes::One || !value.is_some_and(|value| value.is_one_of(&["false", "0", "none"])) {
                 self.invocation.properties.add_all(entry.properties);
             }
             self.flags_ended |= entry.properties.has(Property::Stop);
             self.slots = entry.operands.as_deref().unwrap_or(self.slots);
-        } else if encoded::has_wildcard(&name) {
+        } else if name.has_wildcard() {
             self.invocation.properties.add(Property::Recursive);
             self.invocation.may_hide_flag = true;
         }
         let spellings = entry.map_or("", |entry| entry.spellings);
-        self.invocation.flags.push(Flag {
-            name: SymbolicText::from_encoded(name),
-            spellings,
-            value: value.map(|it| SymbolicStr::from_encoded(it).to_owned()),
-        });
+        self.invocation.flags.push(Flag { name, spellings, value: value.map(SymbolicStr::to_owned) });
     }
 
     fn assign_roles(self) {
@@ -371,8 +366,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
                 _ if taken.is_empty() => invocation.lacks(*slot),
                 Role::Command => invocation.commands.push(taken.iter().copied().cloned().collect()),
                 Role::Code if slot.repeats => {
-                    invocation
-                        .add(Role::Code, &taken.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "));
+                    invocation.add(Role::Code, &SymbolicText::join(taken.iter().map(|word| &word.text), " "));
                 }
                 _ => taken.iter().for_each(|word| invocation.fill(*slot, &word.text, true)),
             }

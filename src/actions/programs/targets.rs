@@ -1,25 +1,29 @@
 //! The paths and URLs that a program's words name.
 
 use super::{Invocation, Property, Role, Use, is_url};
-use crate::actions::encoded::{self, UNKNOWN};
-use crate::model::{Access, Path, SymbolicStr, Target, Url, patch};
+use crate::model::symbolic::{UNKNOWN, is_wildcard, symbolic};
+use crate::model::{Access, Path, SymbolicStr, SymbolicText, Target, Url, patch};
 
 /// What the interpreter of the language that starts the program knows of the files around it.
 pub(in crate::actions) trait Caller {
     type Error;
 
     /// Resolves symbolic text from the working folder; `None` if the path is unknown.
-    fn path(&mut self, text: &str) -> Option<Path>;
+    fn path(&mut self, text: &SymbolicStr) -> Option<Path>;
     fn knows_folder(&mut self) -> bool;
     /// Whether the absolute path is known to be a folder.
-    fn is_folder(&self, path: &str) -> bool;
+    fn is_folder(&self, path: &SymbolicStr) -> bool;
     /// The file that a write reaches: `/dev/fd/3` is what the caller has open there.
     fn reopened(&mut self, path: Option<Path>) -> Option<Path>;
     /// The program writes this file, which the call may go on to read or run.
     fn note_written(&mut self, invocation: &Invocation<'_>, file: &Use) -> Result<(), Self::Error>;
     /// The program gives `copy` the text of `source`.
-    fn note_copied(&mut self, invocation: &Invocation<'_>, source: Option<&Use>, copy: &str)
-    -> Result<(), Self::Error>;
+    fn note_copied(
+        &mut self,
+        invocation: &Invocation<'_>,
+        source: Option<&Use>,
+        copy: &SymbolicStr,
+    ) -> Result<(), Self::Error>;
 }
 
 /// Each target, and whether it is taken recursively.
@@ -43,14 +47,14 @@ pub(in crate::actions) fn targets<C: Caller>(caller: &mut C, invocation: &Invoca
         let texts = invocation
             .stdin
             .into_iter()
-            .chain(invocation.operands.iter().map(String::as_str).filter(|text| text.contains('\n')));
-        for (access, name) in texts.flat_map(patch::files) {
-            touch(caller, invocation, access, name, false, &mut targets);
+            .chain(invocation.operands.iter().map(SymbolicText::as_symbolic).filter(|text| text.contains('\n')));
+        for (access, name) in texts.flat_map(|text| patch::files(text.encoded())) {
+            touch(caller, invocation, access, SymbolicStr::from_encoded(name), false, &mut targets);
         }
         // A patch that is not known may change any file below the folder.
         let writes = |(target, _): &(Target, bool)| matches!(target, Target::Path(Access::Write | Access::Delete, _));
         if !targets.iter().any(writes) && caller.knows_folder() {
-            touch(caller, invocation, Access::Write, ".", true, &mut targets);
+            touch(caller, invocation, Access::Write, SymbolicStr::constant("."), true, &mut targets);
         }
     }
     if targets.is_empty() {
@@ -65,21 +69,21 @@ fn use_one<C: Caller>(
     used: &Use,
     targets: &mut Targets,
 ) -> Result<(), C::Error> {
-    let text = used.text.as_str();
+    let text = used.text.as_symbolic();
     let recursive = used.recursive || (used.is_operand && invocation.properties.has(Property::Recursive));
     if used.is_operand
         && invocation.properties.has(Property::Hosts)
         && let Some(url) = remote_path(text)
     {
-        targets.push((Target::Url(Url::new(SymbolicStr::from_encoded(&url))), recursive));
+        targets.push((Target::Url(Url::new(&url)), recursive));
         return Ok(());
     }
     let in_place = used.is_operand && invocation.properties.has(Property::InPlace);
-    let (text, accesses): (&str, &[Access]) = match used.role {
+    let (text, accesses): (&SymbolicStr, &[Access]) = match used.role {
         Role::Read | Role::Guess if in_place => (text, &[Access::Read, Access::Write]),
         Role::Read | Role::Input | Role::Script => (text, &[Access::Read]),
         Role::Guess if is_url(text) => {
-            targets.push((Target::Url(Url::new(SymbolicStr::from_encoded(text))), false));
+            targets.push((Target::Url(Url::new(text)), false));
             return Ok(());
         }
         Role::Guess => (plain_path(text).unwrap_or_default(), &[Access::Read]),
@@ -90,7 +94,7 @@ fn use_one<C: Caller>(
         Role::Move => (text, &[Access::Read, Access::Delete]),
         Role::Into => return copy_into(caller, invocation, used, targets),
         Role::Url | Role::Host => {
-            targets.push((Target::Url(Url::new(SymbolicStr::from_encoded(text))), false));
+            targets.push((Target::Url(Url::new(text)), false));
             return Ok(());
         }
         _ => return Ok(()),
@@ -108,7 +112,7 @@ fn touch(
     caller: &mut impl Caller,
     invocation: &Invocation<'_>,
     access: Access,
-    text: &str,
+    text: &SymbolicStr,
     recursive: bool,
     targets: &mut Targets,
 ) {
@@ -143,19 +147,19 @@ pub(in crate::actions) fn copies<'u>(
     caller: &mut impl Caller,
     invocation: &'u Invocation<'_>,
     into: &Use,
-) -> Vec<(Option<&'u Use>, String)> {
+) -> Vec<(Option<&'u Use>, SymbolicText)> {
     let is_source = |used: &&Use| used.is_operand && matches!(used.role, Role::Read | Role::Move | Role::Link);
     let sources: Vec<_> = invocation.uses.iter().filter(is_source).collect();
     let path = caller.path(&into.text);
-    let name = path.as_ref().map_or("", |path| path.text().encoded());
+    let name = path.as_ref().map(Path::text).unwrap_or_default();
     let is_folder = !into.is_operand
         || sources.len() > 1
         || into.text.ends_with('/')
-        || matches!(last_segment(&into.text), "." | "..")
+        || last_segment(&into.text).is_one_of(&[".", ".."])
         || name == "/tmp"
         || caller.is_folder(name);
     let may_take_folder = path.is_some() && !invocation.properties.has(Property::OntoFile) && !sources.is_empty();
-    let has_extension = |path: &str| {
+    let has_extension = |path: &SymbolicStr| {
         let ends = last_segment(path).rsplit_once('.');
         ends.is_some_and(|(stem, end)| !stem.is_empty() && end.starts_with(char::is_alphabetic))
     };
@@ -167,37 +171,37 @@ pub(in crate::actions) fn copies<'u>(
         copies.push((sources.first().copied(), into.text.clone()));
     }
     for source in sources.iter().filter(|_| into_folder) {
-        let name = source.text.rsplit(':').next().map_or("", last_segment);
-        // rsync copies what is in `folder/`, and not the folder itcaller.
-        let is_contents = matches!(name, "." | "..")
+        let name = last_segment(source.text.after_last(':'));
+        // rsync copies what is in `folder/`, and not the folder itself.
+        let is_contents = name.is_one_of(&[".", ".."])
             || (invocation.properties.has(Property::SlashContents) && source.text.ends_with('/'));
-        copies.push((Some(source), if is_contents { into.text.clone() } else { format!("{}/{name}", into.text) }));
+        copies.push((Some(source), if is_contents { into.text.clone() } else { symbolic![&into.text, "/", name] }));
     }
     copies
 }
 
-pub(in crate::actions) fn last_segment(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+pub(in crate::actions) fn last_segment(path: &SymbolicStr) -> &SymbolicStr {
+    path.trim_end_matches('/').after_last('/')
 }
 
 /// Names such as /etc, ~/.ssh, /etc/cron.d and /usr/local/bin.
-fn looks_like_folder(path: &str) -> bool {
+fn looks_like_folder(path: &SymbolicStr) -> bool {
     let name = last_segment(path);
-    path.rfind('/') == Some(0) || name.rfind('.') == Some(0) || name.ends_with(".d") || matches!(name, "bin" | "sbin")
+    path.rfind('/') == Some(0) || name.rfind('.') == Some(0) || name.ends_with(".d") || name.is_one_of(&["bin", "sbin"])
 }
 
 /// The URL that `[user@]host:path` stands for.
-pub(in crate::actions) fn remote_path(text: &str) -> Option<String> {
+pub(in crate::actions) fn remote_path(text: &SymbolicStr) -> Option<SymbolicText> {
     let (host, path) = text.split_once(':').filter(|(host, _)| !host.is_empty() && !host.contains('/'))?;
     Some(if path.starts_with("//") {
         text.to_owned()
     } else {
-        format!("ssh://{host}/{}", path.trim_start_matches('/'))
+        symbolic!["ssh://", host, "/", path.trim_start_matches('/')]
     })
 }
 
 /// The path in a word of an unknown program, if it plainly holds one.
-fn plain_path(word: &str) -> Option<&str> {
+fn plain_path(word: &SymbolicStr) -> Option<&SymbolicStr> {
     let text = word.split_once('=').filter(|(name, _)| !name.contains('/')).map_or(word, |(_, value)| value);
     let text = text.strip_prefix('@').or_else(|| text.strip_prefix("file://")).unwrap_or(text);
     let has_extension =
@@ -208,9 +212,9 @@ fn plain_path(word: &str) -> Option<&str> {
 }
 
 /// The file in `@file`, `name@file`, `name=@file;type=…` or `name=<file`.
-fn path_after_at(text: &str) -> Option<&str> {
+fn path_after_at(text: &SymbolicStr) -> Option<&SymbolicStr> {
     let (name, rest) = text.split_at(text.find(['@', '='])?);
     let path = rest.strip_prefix('@').or_else(|| rest.strip_prefix("=@")).or_else(|| rest.strip_prefix("=<"))?;
-    let is_name = name.chars().all(|c| c.is_alphanumeric() || "_-.[]".contains(c) || encoded::is_wildcard(c));
-    is_name.then(|| path.split(';').next())?
+    let is_name = name.chars().all(|c| c.is_alphanumeric() || "_-.[]".contains(c) || is_wildcard(c));
+    is_name.then(|| path.before(';'))
 }

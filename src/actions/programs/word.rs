@@ -1,15 +1,15 @@
 //! A word after expansion, and what it may turn out to be when the command runs.
 
-use crate::actions::encoded::{self, CLASS};
+use crate::model::symbolic::{CLASS, is_wildcard};
+use crate::model::{BoxedText, SymbolicStr, SymbolicText};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Arg {
-    /// Symbolic text.
-    pub text: String,
+    pub text: SymbolicText,
     /// The word with its unknown parts as they were typed, if it has any.
     pub typed: Option<String>,
     /// What is left of it if the programs whose output it holds fail. Empty if no word is left.
-    pub without_output: Option<Box<str>>,
+    pub without_output: Option<BoxedText>,
     pub expands_to: ExpandsTo,
 }
 
@@ -25,14 +25,14 @@ pub(crate) enum ExpandsTo {
 }
 
 impl Arg {
-    pub fn new(text: impl Into<String>) -> Self {
+    pub fn new(text: impl Into<SymbolicText>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
 
     /// Whether the program may get a flag from it that its text does not show.
     pub fn may_hide_flag(&self) -> bool {
         // In `$(pwd -x)--output`, the substitution prints nothing.
-        let changes_name = |left: &str| flag_name(left) != flag_name(&self.text);
+        let changes_name = |left: &SymbolicStr| flag_name(left) != flag_name(&self.text);
         self.expands_to == ExpandsTo::AnyWords
             || may_match_dash(&self.text)
             || self.without_output.as_deref().is_some_and(changes_name)
@@ -40,18 +40,18 @@ impl Arg {
 
     /// Whether the words after it may stand in other places than they seem to.
     pub fn may_shift_words(&self) -> bool {
-        self.expands_to != ExpandsTo::OneWord || self.without_output.as_deref() == Some("")
+        self.expands_to != ExpandsTo::OneWord || self.without_output.as_deref().is_some_and(SymbolicStr::is_empty)
     }
 }
 
-fn flag_name(word: &str) -> Option<&str> {
-    word.split('=').next().filter(|name| name.starts_with('-'))
+fn flag_name(word: &SymbolicStr) -> Option<&SymbolicStr> {
+    Some(word.before('=')).filter(|name| name.starts_with('-'))
 }
 
 /// Whether the text starts with a wildcard that may stand for a dash.
-fn may_match_dash(text: &str) -> bool {
+fn may_match_dash(text: &SymbolicStr) -> bool {
     match text.strip_prefix(CLASS).and_then(|rest| rest.split_once(']')) {
         Some((class, _)) => !class.split('-').all(|part| !part.is_empty() && part.chars().all(char::is_alphanumeric)),
-        None => text.starts_with(encoded::is_wildcard),
+        None => text.starts_with(is_wildcard),
     }
 }

@@ -104,6 +104,16 @@ impl SymbolicStr {
         self.0.chars()
     }
 
+    pub fn split_first_char(&self) -> Option<(char, &Self)> {
+        let mut chars = self.chars();
+        Some((chars.next()?, Self::from_encoded(chars.as_str())))
+    }
+
+    /// Whether it is spelt as one of these.
+    pub fn is_one_of(&self, constants: &[&'static str]) -> bool {
+        constants.contains(&&self.0)
+    }
+
     pub fn contains(&self, pattern: impl Pattern) -> bool {
         self.split_once(pattern).is_some()
     }
@@ -148,12 +158,57 @@ impl SymbolicStr {
         self.0.split(separator).map(Self::from_encoded)
     }
 
-    pub fn trim_start_matches(&self, c: char) -> &Self {
-        Self::from_encoded(self.0.trim_start_matches(c))
+    /// As `split`, at any pattern that is not empty.
+    pub fn split_by(&self, pattern: impl Pattern) -> impl Iterator<Item = &Self> {
+        let mut rest = Some(self);
+        std::iter::from_fn(move || {
+            let text = rest.take()?;
+            let Some((part, after)) = text.split_once(pattern) else { return Some(text) };
+            rest = Some(after);
+            Some(part)
+        })
     }
 
-    pub fn trim_end_matches(&self, c: char) -> &Self {
-        Self::from_encoded(self.0.trim_end_matches(c))
+    /// The first part of `split`: all of it, if the pattern is not there.
+    pub fn before(&self, pattern: impl Pattern) -> &Self {
+        self.split_once(pattern).map_or(self, |(before, _)| before)
+    }
+
+    /// The last part of `split`: all of it, if the pattern is not there.
+    pub fn after_last(&self, pattern: impl Pattern) -> &Self {
+        self.rsplit_once(pattern).map_or(self, |(_, after)| after)
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &Self> {
+        self.0.lines().map(Self::from_encoded)
+    }
+
+    pub fn split_whitespace(&self) -> impl Iterator<Item = &Self> {
+        self.0.split_whitespace().map(Self::from_encoded)
+    }
+
+    pub fn trim_start(&self) -> &Self {
+        Self::from_encoded(self.0.trim_start())
+    }
+
+    pub fn trim_start_matches(&self, pattern: impl Pattern) -> &Self {
+        let mut text = self;
+        while let Some(rest) = text.strip_prefix(pattern).filter(|rest| rest.len() < text.len()) {
+            text = rest;
+        }
+        text
+    }
+
+    pub fn trim_end_matches(&self, pattern: impl Pattern) -> &Self {
+        let mut text = self;
+        while let Some(rest) = text.strip_suffix(pattern).filter(|rest| rest.len() < text.len()) {
+            text = rest;
+        }
+        text
+    }
+
+    pub fn to_ascii_lowercase(&self) -> SymbolicText {
+        SymbolicText(self.0.to_ascii_lowercase())
     }
 
     pub fn replace(&self, from: impl Pattern, to: impl Piece) -> SymbolicText {
@@ -174,6 +229,23 @@ impl SymbolicText {
         let mut text = Self::with_capacity(pieces.iter().map(|piece| piece.bytes()).sum());
         pieces.iter().for_each(|piece| piece.add_to(&mut text));
         text
+    }
+
+    pub fn join<P: Piece>(pieces: impl IntoIterator<Item = P, IntoIter: Clone>, separator: &'static str) -> Self {
+        let pieces = pieces.into_iter();
+        let bytes: usize = pieces.clone().map(|piece| piece.bytes() + separator.len()).sum();
+        let mut text = Self::with_capacity(bytes.saturating_sub(separator.len()));
+        for (index, piece) in pieces.enumerate() {
+            if index > 0 {
+                text.push(separator);
+            }
+            text.push(piece);
+        }
+        text
+    }
+
+    pub fn make_ascii_lowercase(&mut self) {
+        self.0.make_ascii_lowercase();
     }
 
     pub fn push(&mut self, piece: impl Piece) {

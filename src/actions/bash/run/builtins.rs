@@ -16,6 +16,7 @@ use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::is_name;
 use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{Arg, ExpandsTo, Invocation, Property};
+use crate::model::SymbolicStr;
 
 /// The folders that `pushd` has left, the latest last.
 const FOLDER_STACK: &str = "pushd stack";
@@ -66,26 +67,24 @@ pub(in crate::actions::bash) fn is_builtin(name: &str) -> bool {
 impl Interpreter<'_> {
     /// Returns the state after a failure, and why the command is opaque, if it is.
     pub(super) fn builtin(&mut self, invocation: &Invocation<'_>) -> Result<(State, Option<&'static str>), Limit> {
-        let words: Vec<&str> = invocation.words.iter().map(|word| word.text.as_str()).collect();
+        let words: Vec<&str> = invocation.words.iter().map(|word| word.text.encoded()).collect();
         let operands = invocation.operands.as_slice();
         let mut opaque = None;
-        match invocation.program {
+        let program = invocation.program.encoded();
+        match program {
             "cd" | "pushd" | "popd" => return Ok((self.change_directory(invocation)?, None)),
             "command" | "builtin" if !invocation.properties.has(Property::Inert) && !invocation.commands.is_empty() => {
                 let command = invocation.commands.concat();
-                return Ok((
-                    self.wrapped(invocation.program, |interpreter| interpreter.program(&command, true))?,
-                    None,
-                ));
+                return Ok((self.wrapped(program, |interpreter| interpreter.program(&command, true))?, None));
             }
             "export" | "declare" | "typeset" | "local" | "readonly" => self.declare(invocation)?,
-            "unset" => operands.iter().try_for_each(|name| self.unset(name, invocation.has("-f")))?,
+            "unset" => operands.iter().try_for_each(|name| self.unset(name.encoded(), invocation.has("-f")))?,
             "set" => self.set(&words)?,
             "shift" => self.shift(words.first().map_or(Some(1), |count| count.parse().ok()))?,
             "shopt" if invocation.has("-s") => {
-                operands
-                    .iter()
-                    .try_for_each(|option| self.store(&format!("shopt {option}"), Value::text("on"), false))?;
+                operands.iter().try_for_each(|option| {
+                    self.store(&format!("shopt {}", option.encoded()), Value::text("on"), false)
+                })?;
             }
             "read" | "mapfile" | "readarray" => self.read(invocation)?,
             "getopts" => {
@@ -100,10 +99,10 @@ impl Interpreter<'_> {
             }
             "source" | "." => opaque = self.source(invocation)?,
             "trap" => match operands {
-                [code, _, ..] if code != "-" && !invocation.has("-p") => {
-                    self.traps.push((code.clone(), self.state.clone()))
+                [code, _, ..] if *code != "-" && !invocation.has("-p") => {
+                    self.traps.push((code.encoded().to_owned(), self.state.clone()))
                 }
-                [only] if encoded::has_unknown(only) => opaque = Some(UNKNOWN_CODE),
+                [only] if only.has_unknown() => opaque = Some(UNKNOWN_CODE),
                 _ => {}
             },
             "alias" => words
@@ -113,7 +112,7 @@ impl Interpreter<'_> {
             "hash" => invocation
                 .value("-p")
                 .zip(operands.first())
-                .map_or(Ok(()), |(file, name)| self.define_alias(name, file))?,
+                .map_or(Ok(()), |(file, name)| self.define_alias(name.encoded(), file.encoded()))?,
             "exit" => self.leave(|interpreter| &mut interpreter.exits)?,
             "break" | "continue" if words.is_empty() && self.place.in_loop => {
                 self.leave(|interpreter| &mut interpreter.jumps)?
@@ -123,15 +122,14 @@ impl Interpreter<'_> {
             _ => {}
         }
         if self.output.is_some() {
-            let prints = matches!(invocation.program, "echo" | "printf" | "command")
+            let prints = matches!(program, "echo" | "printf" | "command")
                 && !(invocation.program == "printf" && invocation.has("-v"));
-            let lists_settings = words.len() <= 1
-                && matches!(invocation.program, "set" | "export" | "declare" | "alias")
-                && operands.is_empty();
+            let lists_settings =
+                words.len() <= 1 && matches!(program, "set" | "export" | "declare" | "alias") && operands.is_empty();
             let printed = if prints || lists_settings { self.printed(invocation)? } else { Stream::default() };
-            self.print_as(invocation.program, printed)?;
+            self.print_as(program, printed)?;
         }
-        let cannot_fail = matches!(invocation.program, "true" | ":" | "export" | "echo");
+        let cannot_fail = matches!(program, "true" | ":" | "export" | "echo");
         Ok((if cannot_fail { self.cannot_fail() } else { self.may_fail() }?, opaque))
     }
 
@@ -142,7 +140,7 @@ impl Interpreter<'_> {
         }
         let names =
             words.iter().zip(words.iter().skip(1)).filter(|(flag, _)| flag.text == "-v" || flag.may_hide_flag());
-        names.map(|(_, name)| &name.text).try_for_each(|name| self.expand().variable_name(name))
+        names.map(|(_, name)| name.text.encoded()).try_for_each(|name| self.expand().variable_name(name))
     }
 
     /// `-v` assigns the output, and `%n` a count to the variable that an operand names.
@@ -151,10 +149,11 @@ impl Interpreter<'_> {
             self.evaluates_unknown()?;
         }
         if let Some((format, names)) = invocation.operands.split_first() {
-            let is_count =
-                |rest: &str| rest.trim_start_matches(|c| "#'-+ .*0123456789hjlLtz".contains(c)).starts_with('n');
-            if encoded::has_wildcard(format) || format.split('%').skip(1).any(is_count) {
-                for name in names {
+            let is_count = |rest: &SymbolicStr| {
+                rest.trim_start_matches(|c| "#'-+ .*0123456789hjlLtz".contains(c)).starts_with('n')
+            };
+            if format.has_wildcard() || format.split('%').skip(1).any(is_count) {
+                for name in names.iter().map(|name| name.encoded()) {
                     if is_environment(name) || self.is_set(name) {
                         self.assign(name, Value::unknown())?;
                     } else if encoded::has_wildcard(name) {
@@ -163,7 +162,7 @@ impl Interpreter<'_> {
                 }
             }
         }
-        let Some(name) = invocation.value("-v") else { return Ok(()) };
+        let Some(name) = invocation.value("-v").map(SymbolicStr::encoded) else { return Ok(()) };
         let text = super::printf::printf(&invocation.operands, &mut self.budget)?;
         self.expand().variable_name(name)?;
         match name.split_once('[') {
@@ -185,7 +184,7 @@ impl Interpreter<'_> {
         let before = self.state.clone();
         let has_stack = invocation.program != "cd" && self.pick(FOLDER_STACK)? != Value::Inherited;
         let mut stack = if has_stack { self.items(FOLDER_STACK)? } else { Vec::new() };
-        let to = match (invocation.program, invocation.operands.first().map(String::as_str)) {
+        let to = match (invocation.program.encoded(), invocation.operands.first().map(|operand| operand.encoded())) {
             ("pushd" | "popd", _) if !invocation.flags.is_empty() => UNKNOWN_TEXT.to_owned(),
             ("pushd" | "popd", Some(place)) if place.starts_with('+') => UNKNOWN_TEXT.to_owned(),
             ("popd", _) | ("pushd", None) => stack.pop().unwrap_or_else(|| from.to_string()),
@@ -209,14 +208,13 @@ impl Interpreter<'_> {
 
     fn declare(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
         let exports = (invocation.program == "export" && !invocation.has("-n")) || invocation.has("-x");
-        let is_scoped = matches!(invocation.program, "local" | "declare" | "typeset") && !invocation.has("-g");
-        for operand in &invocation.operands {
+        let is_scoped = invocation.program.is_one_of(&["local", "declare", "typeset"]) && !invocation.has("-g");
+        for operand in invocation.operands.iter().map(|operand| operand.encoded()) {
             if invocation.has("-f") {
                 self.export(&function_key(operand))?;
                 continue;
             }
-            let (target, text) =
-                operand.split_once('=').map_or((operand.as_str(), None), |(name, text)| (name, Some(text)));
+            let (target, text) = operand.split_once('=').map_or((operand, None), |(name, text)| (name, Some(text)));
             let (name, append) = target.strip_suffix('+').map_or((target, false), |name| (name, true));
             let is_local = is_scoped && self.make_local(name);
             match text {
@@ -303,7 +301,7 @@ impl Interpreter<'_> {
     /// `read` may get any line of the input.
     fn read(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
         let has_plain_lines = !["-u", "-n", "-N"].iter().any(|flag| invocation.has(flag))
-            && invocation.value("-d").is_none_or(str::is_empty);
+            && invocation.value("-d").is_none_or(SymbolicStr::is_empty);
         let stdin =
             self.stdin.clone().filter(|stdin| has_plain_lines && !stdin.text.contains('\\') && !stdin.text.is_empty());
         let mut lines: Vec<&str> = stdin.iter().flat_map(|stdin| stdin.items()).take(MAX_LINES + 1).collect();
@@ -311,7 +309,7 @@ impl Interpreter<'_> {
             lines = vec![UNKNOWN_TEXT];
         }
         self.budget.spend(stdin.as_ref().map_or(0, |stdin| stdin.text.len()))?;
-        let name = invocation.operands.first().map(String::as_str);
+        let name = invocation.operands.first().map(|operand| operand.encoded());
         if invocation.program != "read" {
             return self
                 .assign_named(name.unwrap_or("MAPFILE"), Value::Array(lines.into_iter().map(str::to_owned).collect()));
@@ -322,7 +320,7 @@ impl Interpreter<'_> {
         if let Some(array) = invocation.value("-a") {
             let items: Rc<[String]> =
                 rest.split(|c| separators.contains(c)).filter(|item| !item.is_empty()).map(str::to_owned).collect();
-            return self.assign_named(array, Value::Array(items));
+            return self.assign_named(array.encoded(), Value::Array(items));
         }
         let Some((last, others)) = invocation.operands.split_last() else {
             return self.assign("REPLY", Value::text(rest));
@@ -331,19 +329,20 @@ impl Interpreter<'_> {
             rest = rest.trim_start_matches(is_blank);
             let unsplit = (rest, if encoded::has_unknown(rest) { UNKNOWN_TEXT } else { "" });
             let (field, after) = rest.split_once(|c| separators.contains(c)).unwrap_or(unsplit);
-            self.assign_named(name, Value::text(field))?;
+            self.assign_named(name.encoded(), Value::text(field))?;
             rest = after;
         }
-        self.assign_named(last, Value::text(rest.trim_matches(is_blank)))
+        self.assign_named(last.encoded(), Value::text(rest.trim_matches(is_blank)))
     }
 
     fn source(&mut self, invocation: &Invocation<'_>) -> Opacity {
         let Some((file, arguments)) = invocation.operands.split_first() else { return Ok(None) };
         let outer = self.state.get(ARGUMENTS).cloned();
         if !arguments.is_empty() {
-            self.set_arguments(arguments.to_vec())?;
+            self.set_arguments(arguments.iter().map(|argument| argument.encoded().to_owned()).collect())?;
         }
-        let opaque = self.wrapped(invocation.program, |interpreter| interpreter.script(file, true))?;
+        let opaque =
+            self.wrapped(invocation.program.encoded(), |interpreter| interpreter.script(file.encoded(), true))?;
         if !arguments.is_empty() {
             self.put(ARGUMENTS, outer)?;
         }

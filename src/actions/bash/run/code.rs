@@ -11,6 +11,7 @@ use crate::actions::bash::stream::{Certainty, Stream, add_sources, has_foreign_s
 use crate::actions::bash::syntax;
 use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{Invocation, Property, Role, last_segment};
+use crate::model::SymbolicStr;
 
 pub(super) const UNKNOWN_CODE: &str = "the code that it runs is unknown";
 const HELPER_VARIABLES: [&str; 10] = [
@@ -82,9 +83,9 @@ impl Interpreter<'_> {
         }
         for used in &invocation.uses {
             let found = match used.role {
-                Role::Code => self.in_new_shell(|interpreter| interpreter.uncertain_code(&used.text))?,
-                Role::Script => self.script(&used.text, is_shell)?,
-                Role::Inline => is_unknown_program(&used.text, &self.substituted).then_some(UNKNOWN_CODE),
+                Role::Code => self.in_new_shell(|interpreter| interpreter.uncertain_code(used.text.encoded()))?,
+                Role::Script => self.script(used.text.encoded(), is_shell)?,
+                Role::Inline => is_unknown_program(used.text.encoded(), &self.substituted).then_some(UNKNOWN_CODE),
                 _ => continue,
             };
             // `--rcfile` comes before the shell's work, and is not the work.
@@ -94,7 +95,7 @@ impl Interpreter<'_> {
         if let Some(module) =
             invocation.value("-m").filter(|_| !self.files.is_empty() && invocation.properties.has(Property::Modules))
         {
-            opaque = opaque.or(self.script(&(module.replace('.', "/") + ".py"), false)?);
+            opaque = opaque.or(self.script(&(module.encoded().replace('.', "/") + ".py"), false)?);
         }
         if !has_work && (invocation.properties.has(Property::Shell) || !is_shell) {
             opaque = opaque.or(self.script("-", is_shell)?);
@@ -105,9 +106,13 @@ impl Interpreter<'_> {
     fn start_shell(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
         let takes_name =
             invocation.uses.iter().any(|used| used.is_operand && matches!(used.role, Role::Code | Role::Script));
-        let mut operands = invocation.operands.iter().skip(usize::from(takes_name && invocation.has("-c"))).cloned();
+        let mut operands = invocation
+            .operands
+            .iter()
+            .skip(usize::from(takes_name && invocation.has("-c")))
+            .map(|operand| operand.encoded().to_owned());
         let name = if takes_name { operands.next() } else { None };
-        self.store("0", Value::text(name.as_deref().unwrap_or(invocation.program)), false)?;
+        self.store("0", Value::text(name.as_deref().unwrap_or(invocation.program.encoded())), false)?;
         self.set_arguments(operands.collect())?;
         if self.is_set("BASH_ENV") {
             let file = self.value_text("BASH_ENV")?;
@@ -174,7 +179,7 @@ impl Interpreter<'_> {
                     interpreter.place.shell += 1;
                     interpreter
                         .capturing(|interpreter| {
-                            interpreter.wrapped(invocation.program, |interpreter| interpreter.code(&code))
+                            interpreter.wrapped(invocation.program.encoded(), |interpreter| interpreter.code(&code))
                         })
                         .map(|(failed, _)| failed)
                 })?;
@@ -185,7 +190,7 @@ impl Interpreter<'_> {
 
     /// Follows a program that this call has written.
     pub(super) fn written_program(&mut self, name: &str, invocation: &Invocation<'_>) -> Opacity {
-        if self.files.is_empty() || encoded::has_wildcard(invocation.program) {
+        if self.files.is_empty() || invocation.program.has_wildcard() {
             return Ok(None);
         }
         let mut versions = Vec::new();
@@ -199,8 +204,9 @@ impl Interpreter<'_> {
             let found = self.in_new_shell(|interpreter| {
                 interpreter.place.shell += 1;
                 interpreter.store("0", Value::text(name), false)?;
-                interpreter.set_arguments(invocation.words.iter().map(|word| word.text.clone()).collect())?;
-                interpreter.wrapped(invocation.program, |interpreter| {
+                interpreter
+                    .set_arguments(invocation.words.iter().map(|word| word.text.encoded().to_owned()).collect())?;
+                interpreter.wrapped(invocation.program.encoded(), |interpreter| {
                     interpreter.stream_code(&version, is_shell_script(&version.text))
                 })
             })?;
@@ -216,7 +222,7 @@ impl Interpreter<'_> {
         }
         let set = if self.is_set("PATH") { self.value_text("PATH")? } else { String::new() };
         self.budget.spend(set.len())?;
-        let own = ["bin", ".local/bin"].map(|folder| format!("{}/{folder}", self.start.home));
+        let own = ["bin", ".local/bin"].map(|folder| format!("{}/{folder}", self.start.home.encoded()));
         let folders = set.split_terminator(':').filter(|folder| !encoded::has_wildcard(folder)).chain(USUAL_FOLDERS);
         Ok(folders.chain(own.iter().map(String::as_str)).map(|folder| [folder, "/", name].concat()).collect())
     }
@@ -246,7 +252,8 @@ fn is_unknown_program(code: &str, sources: &[String]) -> bool {
 
 fn is_shell_script(text: &str) -> bool {
     let Some(line) = text.strip_prefix("#!").and_then(|rest| rest.lines().next()) else { return true };
-    let runs_other_code =
-        |word: &str| Invocation::of(last_segment(word), &[], None).properties.has(Property::Interpreter);
+    let runs_other_code = |word: &str| {
+        Invocation::of(last_segment(SymbolicStr::from_encoded(word)), &[], None).properties.has(Property::Interpreter)
+    };
     !line.split_whitespace().take(3).any(runs_other_code)
 }

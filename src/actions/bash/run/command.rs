@@ -15,7 +15,8 @@ impl Interpreter<'_> {
         let args = self.expand().words(words)?;
         // The parser takes the `{a[i]}` of `{a[i]}>file` for a word.
         for arg in args.iter().filter(|_| !redirects.is_empty()) {
-            if let Some(name) = arg.text.strip_prefix('{').filter(|name| name.ends_with("]}") && name_length(name) > 0)
+            if let Some(name) =
+                arg.text.encoded().strip_prefix('{').filter(|name| name.ends_with("]}") && name_length(name) > 0)
                 && let Some((array, subscript)) = name.split_at_checked(name_length(name))
                 && subscript.starts_with(['[', CLASS])
             {
@@ -68,9 +69,9 @@ impl Interpreter<'_> {
         let Some((name, rest)) = args.split_first() else { return self.cannot_fail() };
         if self.functions.any_defined() {
             if matches!(words.first().map(Vec::as_slice), Some([Part::Bare(_)])) {
-                self.alias(&name.text, rest)?;
+                self.alias(name.text.encoded(), rest)?;
             }
-            if let Value::Function(function) = self.pick(&function_key(&name.text))? {
+            if let Value::Function(function) = self.pick(&function_key(name.text.encoded()))? {
                 return self.call(&function, rest);
             }
         }

@@ -268,7 +268,7 @@ impl Interpreter<'_> {
 
     fn for_each(&mut self, name: &str, words: Option<&[Word]>, body: &List) -> Result<(), Limit> {
         let mut items: Vec<String> = match words {
-            Some(words) => self.expand().words(words)?.into_iter().map(|word| word.text).collect(),
+            Some(words) => self.expand().words(words)?.into_iter().map(|word| word.text.into_encoded()).collect(),
             None => self.arguments()?,
         };
         let mut rounds = None;

@@ -85,7 +85,7 @@ impl Shell for Interpreter<'_> {
     }
 
     fn home(&self) -> &str {
-        self.start.home
+        self.start.home.encoded()
     }
 
     fn note_output(&mut self, text: &str, sources: &[String]) {

@@ -3,22 +3,23 @@
 use super::Interpreter;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::stream::{Stream, has_foreign_source};
-use crate::actions::encoded::UNKNOWN_TEXT;
+
 use crate::actions::programs::{Caller, Invocation, Property, Role, Use, remote_path};
-use crate::model::Path;
+use crate::model::symbolic::UNKNOWN_TEXT;
+use crate::model::{Path, SymbolicStr};
 
 impl Caller for Interpreter<'_> {
     type Error = Limit;
 
-    fn path(&mut self, text: &str) -> Option<Path> {
-        Interpreter::path(self, text)
+    fn path(&mut self, text: &SymbolicStr) -> Option<Path> {
+        Interpreter::path(self, text.encoded())
     }
 
     fn knows_folder(&mut self) -> bool {
         self.folder().is_some()
     }
 
-    fn is_folder(&self, path: &str) -> bool {
+    fn is_folder(&self, path: &SymbolicStr) -> bool {
         path == self.start.home || path == self.start.cwd
     }
 
@@ -32,7 +33,7 @@ impl Caller for Interpreter<'_> {
         if file.role == Role::Alter && !makes_pipe {
             return Ok(());
         }
-        let Some(path) = self.path(&file.text) else { return Ok(()) };
+        let Some(path) = self.path(file.text.encoded()) else { return Ok(()) };
         let mut written = match &self.stdin {
             Some(stdin) if invocation.properties.has(Property::CopiesInput) => Stream::clone(stdin),
             _ => {
@@ -42,12 +43,17 @@ impl Caller for Interpreter<'_> {
             }
         };
         self.budget.spend(written.text.len())?;
-        written.sources.push(invocation.program.to_owned());
+        written.sources.push(invocation.program.encoded().to_owned());
         self.write_file(path.text().encoded(), written, invocation.properties.has(Property::Append))
     }
 
-    fn note_copied(&mut self, invocation: &Invocation<'_>, source: Option<&Use>, copy: &str) -> Result<(), Limit> {
-        let Some(copy) = self.path(copy) else { return Ok(()) };
+    fn note_copied(
+        &mut self,
+        invocation: &Invocation<'_>,
+        source: Option<&Use>,
+        copy: &SymbolicStr,
+    ) -> Result<(), Limit> {
+        let Some(copy) = self.path(copy.encoded()) else { return Ok(()) };
         for version in self.copied_text(invocation, source)? {
             self.write_file(copy.text().encoded(), version, false)?;
         }
@@ -59,10 +65,10 @@ impl Interpreter<'_> {
     fn copied_text(&mut self, invocation: &Invocation<'_>, source: Option<&Use>) -> Result<Vec<Stream>, Limit> {
         let text = source.map_or(UNKNOWN_TEXT, |source| &source.text);
         if invocation.properties.has(Property::Hosts) && remote_path(text).is_some() {
-            return Ok(vec![Stream { sources: vec![invocation.program.to_owned()], ..Stream::unknown() }]);
+            return Ok(vec![Stream { sources: vec![invocation.program.encoded().to_owned()], ..Stream::unknown() }]);
         }
         let versions =
-            self.path(text).map(|path| self.versions(path.text().encoded())).transpose()?.unwrap_or_default();
+            self.path(text.encoded()).map(|path| self.versions(path.text().encoded())).transpose()?.unwrap_or_default();
         Ok(if versions.is_empty() { vec![Stream { has_old_text: true, ..Stream::unknown() }] } else { versions })
     }
 }

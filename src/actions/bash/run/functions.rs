@@ -74,7 +74,7 @@ impl Interpreter<'_> {
         let outermost = self.functions.calls.iter_mut().find(|call| Arc::ptr_eq(&call.function, function));
         outermost.into_iter().for_each(|call| call.is_recursive = true);
         let caller = self.state.clone();
-        self.set_arguments(args.iter().map(|arg| arg.text.clone()).collect())?;
+        self.set_arguments(args.iter().map(|arg| arg.text.encoded().to_owned()).collect())?;
         if let Some((_, mut earlier)) = previous {
             let mode = if count == 1 { Join::All } else { Join::Widen };
             if count >= MAX_ACTIVE || !join(&mut self.budget, &mut earlier, &self.state, mode)? {
@@ -153,7 +153,7 @@ impl Interpreter<'_> {
             return Ok(());
         }
         let Value::Text(text) = self.pick(&alias_key(name))? else { return Ok(()) };
-        let code = args.iter().fold(text.to_string(), |code, arg| code + " " + &single_quoted(&arg.text));
+        let code = args.iter().fold(text.to_string(), |code, arg| code + " " + &single_quoted(arg.text.encoded()));
         self.functions.active_aliases.push(name.to_owned());
         let before = self.state.clone();
         let failed = self.nested(|interpreter| interpreter.perhaps(|interpreter| interpreter.code(&code)))?;

@@ -3,9 +3,9 @@
 use super::Interpreter;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::syntax::is_name;
-use crate::actions::encoded::UNKNOWN_TEXT;
 use crate::actions::programs::Arg;
-use crate::model::Action;
+use crate::model::symbolic::UNKNOWN_TEXT;
+use crate::model::{Action, SymbolicStr};
 
 /// Whether a plain assignment to the variable reaches later programs: it is commonly in the
 /// environment already, or bash finds programs by it.
@@ -25,7 +25,14 @@ impl Interpreter<'_> {
     /// A shell that outlives the call keeps `PATH=.` for the next one, as it keeps an `export`.
     pub(super) fn note_changed_environment(&mut self) -> Result<(), Limit> {
         let is_changed = |name: &&str| is_name(name) && self.is_set(name) && is_kept(name);
-        let mut names: Vec<_> = self.state.variables().map(|it| &*it.name).filter(is_changed).map(Arg::new).collect();
+        let mut names: Vec<_> = self
+            .state
+            .variables()
+            .map(|it| &*it.name)
+            .filter(is_changed)
+            .map(SymbolicStr::from_encoded)
+            .map(Arg::new)
+            .collect();
         names.sort_by(|a, b| a.text.cmp(&b.text));
         let is_export = |action: &Action| action.command.as_ref().is_some_and(|command| command.program == "export");
         if names.is_empty() || self.actions.iter().any(is_export) { Ok(()) } else { self.implied("export", &names) }

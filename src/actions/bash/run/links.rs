@@ -13,16 +13,14 @@ impl Interpreter<'_> {
     pub(super) fn note_links(&mut self, invocation: &Invocation<'_>) {
         for into in invocation.uses.iter().filter(|used| used.role == Role::Into) {
             for (source, link) in programs::copies(self, invocation, into) {
-                let Some((source, link)) = source.filter(|it| it.role == Role::Link).zip(self.path(&link)) else {
+                let Some((source, link)) = source.filter(|it| it.role == Role::Link).zip(self.path(link.encoded()))
+                else {
                     continue;
                 };
                 let target = if invocation.has("-s") && !invocation.has("-r") {
-                    Path::resolve(
-                        SymbolicStr::from_encoded(&source.text),
-                        link.text().rsplit_once('/').map(|(folder, _)| folder),
-                    )
+                    Path::resolve(&source.text, link.text().rsplit_once('/').map(|(folder, _)| folder))
                 } else {
-                    self.path(&source.text)
+                    self.path(source.text.encoded())
                 };
                 let Some(target) = target else { continue };
                 let targets = self.links.entry(link.into_text()).or_default();

@@ -4,8 +4,9 @@ use foldhash::HashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Interpreter;
-use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{Arg, Invocation, last_segment};
+use crate::model::SymbolicStr;
+use crate::model::symbolic::UNKNOWN_TEXT;
 
 /// The texts that substitutions are taken to print. They are known by their hashes, wherever
 /// variables have carried them.
@@ -15,7 +16,7 @@ pub(super) struct Outputs(HashSet<u64>);
 impl Outputs {
     pub fn note(&mut self, text: &str, printed_by: &[String]) {
         let may_fail = printed_by.iter().any(|program| program != "echo" && program != "printf");
-        if may_fail && !text.is_empty() && text != UNKNOWN_TEXT {
+        if may_fail && !text.is_empty() && text != UNKNOWN_TEXT.encoded() {
             self.0.insert(xxh3_64(text.as_bytes()));
         }
     }
@@ -30,7 +31,10 @@ impl Interpreter<'_> {
     /// that may be missing.
     pub(super) fn without_missing_name(&mut self, args: &[Arg], invocation: &Invocation<'_>) -> Option<Vec<Arg>> {
         let is_subcommand = |arg: &Arg| {
-            invocation.subcommand.as_ref().is_some_and(|name| name.starts_with(&arg.text) || name.ends_with(&arg.text))
+            invocation
+                .subcommand
+                .as_ref()
+                .is_some_and(|name| name.starts_with(&*arg.text) || name.ends_with(&*arg.text))
         };
         for (at, arg) in args.iter().enumerate().filter(|(at, arg)| *at == 0 || is_subcommand(arg)) {
             let Some(left) = self.what_may_be_left(arg) else { continue };
@@ -51,9 +55,8 @@ impl Interpreter<'_> {
         None
     }
 
-    fn what_may_be_left<'a>(&mut self, arg: &'a Arg) -> Option<&'a str> {
-        let is_null_glob =
-            arg.text != UNKNOWN_TEXT && encoded::has_wildcard(&arg.text) && self.is_set("shopt nullglob");
-        if is_null_glob { Some("") } else { arg.without_output.as_deref() }
+    fn what_may_be_left<'a>(&mut self, arg: &'a Arg) -> Option<&'a SymbolicStr> {
+        let is_null_glob = arg.text != UNKNOWN_TEXT && arg.text.has_wildcard() && self.is_set("shopt nullglob");
+        if is_null_glob { Some(SymbolicStr::constant("")) } else { arg.without_output.as_deref() }
     }
 }

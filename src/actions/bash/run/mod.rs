@@ -111,7 +111,7 @@ impl<'a> Interpreter<'a> {
     pub fn new(start: Start<'a>) -> Self {
         Self {
             start,
-            first_folder: encoded::literal(start.cwd).into(),
+            first_folder: start.cwd.encoded().into(),
             budget: Budget::default(),
             state: State::default(),
             substituted: Vec::new(),

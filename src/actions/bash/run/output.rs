@@ -9,6 +9,7 @@ use crate::actions::bash::stream::{Stream, add_sources};
 use crate::actions::encoded::{self, ANY_NAME, CLASS, STAR, UNKNOWN, UNKNOWN_TEXT};
 use crate::actions::programs::{Invocation, Output, Property, Role, last_segment};
 use crate::model::path::is_under;
+use crate::model::{SymbolicStr, SymbolicText};
 
 impl Interpreter<'_> {
     /// Prints the text as the output of this program, and so of all that feed it.
@@ -21,10 +22,10 @@ impl Interpreter<'_> {
     pub(super) fn printed(&mut self, invocation: &Invocation<'_>) -> Result<Stream, Limit> {
         let operands = invocation.operands.as_slice();
         let lines = |line: &dyn Fn(&str) -> String| {
-            Stream::exact(operands.iter().map(|text| line(text) + "\n").collect::<String>())
+            Stream::exact(operands.iter().map(|text| line(text.encoded()) + "\n").collect::<String>())
         };
         if let Some(listing) = &invocation.listing {
-            return Ok(Stream::listing(listing.clone()));
+            return Ok(Stream::listing(listing.encoded().to_owned()));
         }
         Ok(match invocation.output {
             _ if invocation.properties.has(Property::Rewrites) => Stream::unknown(),
@@ -32,14 +33,15 @@ impl Interpreter<'_> {
             _ if invocation.properties.has(Property::Lists) => listing(invocation),
             // Like the text of a sourced file, it is trusted and not seen.
             _ if invocation.prints_set_up() => Stream::default(),
-            Output::Git if invocation.subcommand.as_deref() == Some("rev-parse") => self.git_folder(invocation),
+            Output::Git if invocation.known_subcommand() == Some("rev-parse") => self.git_folder(invocation),
             Output::Echo => Stream::exact(echo(invocation.words)),
             Output::Printf => Stream::exact(printf(operands, &mut self.budget)?),
             Output::Files => self.input_text(invocation)?,
             Output::Input => self.stdin.as_deref().cloned().unwrap_or_else(Stream::unknown),
-            Output::Yes => {
-                Stream::listing(if operands.is_empty() { "y".to_owned() } else { operands.join(" ") } + "\n")
-            }
+            Output::Yes => Stream::listing(
+                if operands.is_empty() { "y".to_owned() } else { SymbolicText::join(operands, " ").into_encoded() }
+                    + "\n",
+            ),
             Output::Folder => Stream::exact(self.folder().as_deref().unwrap_or(UNKNOWN_TEXT).to_owned() + "\n"),
             Output::TemporaryName => Stream::exact(self.temporary_name(invocation)? + "\n"),
             Output::Dirname => lines(&dirname),
@@ -52,7 +54,7 @@ impl Interpreter<'_> {
             }
             Output::Realpath | Output::Readlink if is_canonical(invocation) => {
                 let paths = operands.iter().map(|text| {
-                    self.path(text).map_or(UNKNOWN_TEXT.to_owned(), |path| path.into_text().into_encoded())
+                    self.path(text.encoded()).map_or(UNKNOWN_TEXT.to_owned(), |path| path.into_text().into_encoded())
                 });
                 Stream::exact(paths.map(|path| path + "\n").collect::<String>())
             }
@@ -79,7 +81,7 @@ impl Interpreter<'_> {
     /// The files that the program reads, one after another, or else its input.
     fn input_text(&mut self, invocation: &Invocation<'_>) -> Result<Stream, Limit> {
         let mut files: Vec<&str> =
-            invocation.uses.iter().filter(|used| used.is_operand).map(|used| used.text.as_str()).collect();
+            invocation.uses.iter().filter(|used| used.is_operand).map(|used| used.text.encoded()).collect();
         if files.is_empty() {
             files.push("-");
         }
@@ -99,12 +101,12 @@ impl Interpreter<'_> {
 
     /// Within the project, the top of the repository is taken to be the project's root.
     fn git_folder(&mut self, invocation: &Invocation<'_>) -> Stream {
-        let project = encoded::literal(self.start.project);
+        let project = self.start.project.encoded();
         let asks_for_top = matches!(invocation.flags.as_slice(), [.., last] if last.name == "--show-toplevel")
             && invocation.flags.iter().rev().skip(1).all(|flag| flag.name == "-C")
             && invocation.operands.is_empty();
         let is_elsewhere = self.place.remote || self.is_set("GIT_DIR") || self.is_set("GIT_WORK_TREE");
-        if asks_for_top && !is_elsewhere && self.folder().is_some_and(|folder| is_under(&folder, &project)) {
+        if asks_for_top && !is_elsewhere && self.folder().is_some_and(|folder| is_under(&folder, project)) {
             Stream::exact(format!("{project}\n"))
         } else {
             Stream::unknown()
@@ -114,11 +116,13 @@ impl Interpreter<'_> {
     /// The template stands for the fresh name.
     fn temporary_name(&mut self, invocation: &Invocation<'_>) -> Result<String, Limit> {
         let template = invocation.operands.first();
-        let name =
-            [template.map_or("tmp.XXXXXXXXXX", String::as_str), invocation.value("--suffix").unwrap_or_default()]
-                .concat();
+        let name = [
+            template.map_or("tmp.XXXXXXXXXX", |template| template.encoded()),
+            invocation.value("--suffix").unwrap_or_default().encoded(),
+        ]
+        .concat();
         let folder = match invocation.value("-p").or(invocation.value("--tmpdir")) {
-            Some(folder) => folder.to_owned(),
+            Some(folder) => folder.encoded().to_owned(),
             None if template.is_some() && !invocation.has("-t") && !invocation.has("--tmpdir") => return Ok(name),
             None => self.value_text("TMPDIR")?,
         };
@@ -135,9 +139,9 @@ fn is_canonical(invocation: &Invocation<'_>) -> bool {
 fn listing(invocation: &Invocation<'_>) -> Stream {
     let mut text = String::new();
     for used in invocation.uses.iter().filter(|used| used.is_operand && matches!(used.role, Role::Read | Role::List)) {
-        let name = &used.text;
+        let name = used.text.encoded();
         let is_file = used.role == Role::Read && !used.recursive && !invocation.properties.has(Property::Recursive);
-        text += &match name.as_str() {
+        text += &match name {
             _ if is_file
                 || (invocation.output == Output::Ls && (invocation.has("-d") || encoded::has_wildcard(name))) =>
             {
@@ -156,7 +160,7 @@ fn listing(invocation: &Invocation<'_>) -> Stream {
 
 fn dirname(path: &str) -> String {
     match path.trim_end_matches('/').rsplit_once('/') {
-        _ if encoded::has_unknown(last_segment(path)) => UNKNOWN_TEXT,
+        _ if last_segment(SymbolicStr::from_encoded(path)).has_unknown() => UNKNOWN_TEXT,
         Some((folder, _)) if !folder.trim_end_matches('/').is_empty() => folder.trim_end_matches('/'),
         _ if path.starts_with('/') => "/",
         _ => ".",
@@ -164,20 +168,20 @@ fn dirname(path: &str) -> String {
     .to_owned()
 }
 
-fn basename(operands: &[String]) -> String {
-    let path = operands.first().map_or("", String::as_str);
+fn basename(operands: &[SymbolicText]) -> String {
+    let path = operands.first().map(SymbolicText::as_symbolic).unwrap_or_default();
     let name = last_segment(path);
-    match operands.get(1).and_then(|suffix| name.strip_suffix(suffix.as_str())) {
+    match operands.get(1).and_then(|suffix| name.strip_suffix(suffix.as_symbolic())) {
         _ if name.is_empty() && !path.is_empty() => "/".to_owned(),
-        _ if encoded::has_unknown(name) => ANY_NAME.to_string(),
-        Some(stem) if !stem.is_empty() => stem.to_owned(),
-        _ => name.to_owned(),
+        _ if name.has_unknown() => ANY_NAME.to_string(),
+        Some(stem) if !stem.is_empty() => stem.encoded().to_owned(),
+        _ => name.encoded().to_owned(),
     }
 }
 
 /// A date without a slash, as in the name of a backup, is neither a path of its own nor code.
 fn date(invocation: &Invocation<'_>) -> Stream {
-    let format = invocation.words.iter().find_map(|word| word.text.strip_prefix('+')).unwrap_or("%a");
+    let format = invocation.words.iter().find_map(|word| word.text.encoded().strip_prefix('+')).unwrap_or("%a");
     let (start, fields) = format.split_once('%').unwrap_or((format, ""));
     let is_plain = format.chars().all(|c| c.is_ascii_alphanumeric() || "%-_:. ".contains(c))
         && fields.split('%').all(|field| field.starts_with(|c| "YymdHMSsNFTjaAbBzZ3".contains(c)));

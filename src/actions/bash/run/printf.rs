@@ -5,6 +5,7 @@ use crate::actions::bash::limits::{Budget, Limit};
 use crate::actions::bash::state::NUMBER;
 use crate::actions::encoded::{self, UNKNOWN, UNKNOWN_TEXT};
 use crate::actions::programs::Arg;
+use crate::model::SymbolicText;
 use crate::text::quote::backslashed;
 
 pub(super) fn echo(words: &[Arg]) -> String {
@@ -13,8 +14,8 @@ pub(super) fn echo(words: &[Arg]) -> String {
             .strip_prefix('-')
             .is_some_and(|letters| !letters.is_empty() && letters.chars().all(|c| "neE".contains(c)))
     };
-    let options: Vec<&str> = words.iter().take_while(is_option).map(|word| word.text.as_str()).collect();
-    let mut text = words.iter().skip(options.len()).map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
+    let options: Vec<&str> = words.iter().take_while(is_option).map(|word| word.text.encoded()).collect();
+    let mut text = words.iter().skip(options.len()).map(|word| word.text.encoded()).collect::<Vec<_>>().join(" ");
     let options = options.concat();
     if !options.contains('n') {
         text.push('\n');
@@ -23,14 +24,14 @@ pub(super) fn echo(words: &[Arg]) -> String {
 }
 
 /// The format is used again until the values are spent.
-pub(super) fn printf(operands: &[String], budget: &mut Budget) -> Result<String, Limit> {
+pub(super) fn printf(operands: &[SymbolicText], budget: &mut Budget) -> Result<String, Limit> {
     let Some((format, values)) = operands.split_first() else { return Ok(String::new()) };
-    let mut values = values.iter().map(String::as_str);
+    let mut values = values.iter().map(|value| value.encoded());
     let mut text = String::new();
     loop {
         budget.spend(format.len())?;
         let unspent = values.len();
-        let mut rest = format.as_str();
+        let mut rest = format.encoded();
         while let Some((plain, directive)) = rest.split_once('%') {
             text += &decode(plain, Dialect::Format).text;
             let (options, after) =

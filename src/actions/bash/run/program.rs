@@ -7,9 +7,9 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{FOLDER, Value};
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::is_name;
-use crate::actions::encoded::{self, UNKNOWN_TEXT};
+use crate::actions::encoded::UNKNOWN_TEXT;
 use crate::actions::programs::{self, Arg, Invocation, Property, Role};
-use crate::model::{Action, Command, SharedText};
+use crate::model::{Action, Command, SharedText, SymbolicStr};
 
 /// A program in one of these is taken to be the usual one of its name.
 pub(super) const USUAL_FOLDERS: [&str; 6] =
@@ -20,14 +20,14 @@ impl Interpreter<'_> {
     pub(super) fn program(&mut self, args: &[Arg], in_shell: bool) -> Failed {
         let Some((name, words)) = args.split_first() else { return self.cannot_fail() };
         self.budget.spend(args.iter().map(|arg| 2 * (arg.text.len() + size_of::<String>())).sum())?;
-        let program = name.text.rsplit('/').next().unwrap_or_default();
+        let program = name.text.after_last('/');
         let stdin = self.stdin.as_deref().and_then(Stream::whole_text);
         self.budget.spend(stdin.as_deref().map_or(0, str::len))?;
-        let invocation = Invocation::of(program, words, stdin.as_deref());
+        let invocation = Invocation::of(program, words, stdin.as_deref().map(SymbolicStr::from_encoded));
         if let Some(left) = self.without_missing_name(args, &invocation) {
             return self.nested(|interpreter| interpreter.program(&left, in_shell));
         }
-        let is_builtin = in_shell && name.text == program && super::builtins::is_builtin(program);
+        let is_builtin = in_shell && name.text == program && super::builtins::is_builtin(program.encoded());
 
         let own_actions = self.actions.len();
         let command = Command {
@@ -47,7 +47,7 @@ impl Interpreter<'_> {
         let (failed, opaque) = if is_builtin {
             self.builtin(&invocation)?
         } else {
-            let opaque = self.delegate(&name.text, &invocation)?;
+            let opaque = self.delegate(name.text.encoded(), &invocation)?;
             if let Some(before) = before {
                 self.state = before;
             }
@@ -60,9 +60,9 @@ impl Interpreter<'_> {
     }
 
     /// Notes a builtin's action, without running it.
-    pub(super) fn implied(&mut self, builtin: &str, words: &[Arg]) -> Result<(), Limit> {
+    pub(super) fn implied(&mut self, builtin: &'static str, words: &[Arg]) -> Result<(), Limit> {
         let args = [&[Arg::new(builtin)], words].concat();
-        let invocation = Invocation::of(builtin, words, None);
+        let invocation = Invocation::of(SymbolicStr::constant(builtin), words, None);
         let command = self.describe(&args, &invocation, true)?;
         self.own_actions(command, &invocation)
     }
@@ -71,21 +71,23 @@ impl Interpreter<'_> {
     fn input_files(&mut self, invocation: &Invocation<'_>) -> Result<Option<Rc<str>>, Limit> {
         let mut text = Stream::default();
         for used in invocation.uses.iter().filter(|used| used.role == Role::Input) {
-            if let Some(path) = self.path(&used.text).filter(|path| self.files.contains_key(path.text().encoded())) {
+            if let Some(path) =
+                self.path(used.text.encoded()).filter(|path| self.files.contains_key(path.text().encoded()))
+            {
                 text.append(self.file_text(path.text().encoded())?);
             }
         }
         if !text.text.is_empty() {
-            text.append(Stream::exact(invocation.stdin.unwrap_or_default()));
+            text.append(Stream::exact(invocation.stdin.unwrap_or_default().encoded()));
         }
         Ok(text.whole_text())
     }
 
     fn describe(&mut self, args: &[Arg], invocation: &Invocation<'_>, is_builtin: bool) -> Result<Command, Limit> {
         let may_be_other_file = match args.first().and_then(|name| name.text.rsplit_once('/')) {
-            Some((folder, _)) => {
-                !self.path(&[folder, "/"].concat()).is_some_and(|path| USUAL_FOLDERS.contains(&path.text().encoded()))
-            }
+            Some((folder, _)) => !self
+                .path(&[folder.encoded(), "/"].concat())
+                .is_some_and(|path| USUAL_FOLDERS.contains(&path.text().encoded())),
             None => !is_builtin && self.is_set("PATH"),
         };
         let vars = if is_builtin { Vec::new() } else { self.exported()? };
@@ -115,7 +117,7 @@ impl Interpreter<'_> {
             .uses
             .iter()
             .filter(|used| used.role == Role::Chdir)
-            .try_for_each(|used| self.change_folder(&used.text))
+            .try_for_each(|used| self.change_folder(used.text.encoded()))
     }
 
     /// Follows all that the program runs, and notes what it prints. Returns why it is opaque, if it is.
@@ -128,8 +130,8 @@ impl Interpreter<'_> {
         if !invocation.properties.has(Property::Inert) && (has_code || runs_input || !invocation.commands.is_empty()) {
             self.subshell(|interpreter| {
                 interpreter.prepare_child(invocation)?;
-                opaque =
-                    opaque.or(interpreter.wrapped(invocation.program, |interpreter| interpreter.children(invocation))?);
+                opaque = opaque.or(interpreter
+                    .wrapped(invocation.program.encoded(), |interpreter| interpreter.children(invocation))?);
                 interpreter.may_fail()
             })?;
         } else if name == UNKNOWN_TEXT && invocation.words.first().is_some_and(|next| !next.text.starts_with('-')) {
@@ -141,7 +143,7 @@ impl Interpreter<'_> {
         if self.output.is_some() {
             let is_wrapper = self.step != first_step && invocation.listing.is_none();
             let printed = if is_wrapper { Stream::default() } else { self.printed(invocation)? };
-            self.print_as(invocation.program, printed)?;
+            self.print_as(invocation.program.encoded(), printed)?;
         }
         Ok(opaque)
     }
@@ -159,7 +161,7 @@ impl Interpreter<'_> {
             self.enter_folders(invocation)?;
         }
         for used in invocation.uses.iter().filter(|used| used.role == Role::Assign) {
-            let (name, text) = used.text.split_once('=').unwrap_or((&used.text, UNKNOWN_TEXT));
+            let (name, text) = used.text.encoded().split_once('=').unwrap_or((used.text.encoded(), UNKNOWN_TEXT));
             if is_name(name) {
                 self.store(name, Value::text(text), true)?;
             }
@@ -167,7 +169,7 @@ impl Interpreter<'_> {
         self.place.shell += 1;
         if invocation.fills_in_names {
             self.place.names_filled_in =
-                !invocation.words.iter().any(|word| encoded::has_unknown(&word.text) && word.text.contains(' '));
+                !invocation.words.iter().any(|word| word.text.has_unknown() && word.text.contains(' '));
             // The commands do not get the input, but they are made from it.
             self.stdin = self
                 .stdin
@@ -183,7 +185,7 @@ impl Interpreter<'_> {
             let first = self.actions.len();
             let run = |interpreter: &mut Self| interpreter.subshell(|interpreter| interpreter.program(command, false));
             if invocation.fills_in_names { self.perhaps(run) } else { run(self) }?;
-            if invocation.fills_in_names && command.iter().any(|word| encoded::has_wildcard(&word.text)) {
+            if invocation.fills_in_names && command.iter().any(|word| word.text.has_wildcard()) {
                 self.looped(first, None);
             }
         }

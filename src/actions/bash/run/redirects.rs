@@ -96,7 +96,7 @@ impl Interpreter<'_> {
             return Ok(());
         }
         for word in self.expand().words(std::slice::from_ref(&redirect.word))? {
-            let text = word.text.as_str();
+            let text = word.text.encoded();
             let is_descriptor = text.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
             if redirect.kind == CopyInput || (redirect.kind == CopyOutput && (is_descriptor || !is_output)) {
                 let copied = text.trim_end_matches('-').parse().ok();

@@ -10,7 +10,7 @@ use crate::actions::bash::stream::add_sources;
 use crate::actions::bash::syntax::{Assigned, Assignment, is_name};
 use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::model::symbolic::symbolic;
-use crate::model::{Path, SymbolicStr};
+use crate::model::{Path, SymbolicStr, SymbolicText};
 
 /// No longer path can be opened.
 const MAX_FOLDER_BYTES: usize = 4096;
@@ -81,11 +81,9 @@ impl Interpreter<'_> {
             add_sources(&mut self.substituted, sources);
         }
         Ok(match (self.pick(name)?, name) {
-            (Value::Inherited, "HOME") => Value::text(&encoded::literal(self.start.home)),
+            (Value::Inherited, "HOME") => Value::text(self.start.home.encoded()),
             (Value::Inherited, "PWD") => self.folder().map_or_else(Value::unknown, Value::Text),
-            (Value::Inherited, "TMPDIR") => {
-                self.start.tmpdir.map_or(Value::Unset, |path| Value::text(&encoded::literal(path)))
-            }
+            (Value::Inherited, "TMPDIR") => self.start.tmpdir.map_or(Value::Unset, |path| Value::text(path.encoded())),
             (Value::Inherited, "IFS") => Value::text(" \t\n"),
             (Value::Inherited, _) if NUMERIC_VARIABLES.contains(&name) => Value::text(NUMBER),
             (value, _) => value,
@@ -230,7 +228,7 @@ impl Interpreter<'_> {
     }
 
     /// The variables that the text passes to the current command.
-    pub(super) fn exported(&mut self) -> Result<Vec<(String, String)>, Limit> {
+    pub(super) fn exported(&mut self) -> Result<Vec<(SymbolicText, SymbolicText)>, Limit> {
         if !self.has_exports {
             return Ok(Vec::new());
         }
@@ -244,7 +242,10 @@ impl Interpreter<'_> {
                 _ => UNKNOWN_TEXT,
             };
             cost += variable.name.len() + text.len() + 2 * size_of::<String>();
-            exported.push((variable.name.to_string(), text.to_owned()));
+            exported.push((
+                SymbolicStr::from_encoded(&variable.name).to_owned(),
+                SymbolicStr::from_encoded(text).to_owned(),
+            ));
         }
         self.budget.spend(cost)?;
         exported.sort();

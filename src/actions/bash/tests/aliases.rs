@@ -1,7 +1,7 @@
 //! Each name of an entry does what its other names do.
 
+use crate::actions::bash::actions;
 use crate::actions::bash::run::is_builtin;
-use crate::actions::bash::{Start, actions};
 use crate::actions::programs;
 
 /// Between them, these reach the handlers, and what the interpreter asks of an entry. `§` is the program.
@@ -27,7 +27,7 @@ const PROBES: [&str; 16] = [
 /// All that the text does, with the program's name left out.
 fn effects(probe: &str, name: &str) -> Vec<String> {
     let text = probe.replace('§', name);
-    let list = actions(&text, Start { cwd: "/p", home: "/h", project: "/p", tmpdir: None }).unwrap();
+    let list = actions(&text, super::start("/p", "/h")).unwrap();
     let shown = list.iter().map(|action| {
         let command = action.command.as_ref().map(|it| (&it.subcommand, &it.flags, &it.operands));
         format!("{:?}", (&action.target, action.recursive, action.opaque, action.runs, command))

@@ -1,8 +1,8 @@
-use crate::actions::bash::{Start, actions};
+use crate::actions::bash::actions;
 use crate::model::{Access, Action, Target};
 
 fn actions_of(text: &str) -> Vec<Action> {
-    actions(text, Start { cwd: "/p", home: "/h", project: "/p", tmpdir: None }).unwrap()
+    actions(text, super::start("/p", "/h")).unwrap()
 }
 
 /// Each target as `r`, `w`, `d` or `u`, a `+` if it is recursive, and its path or domain; sorted.

@@ -10,10 +10,14 @@ mod options;
 use std::fmt::Write;
 
 use super::{Limit, Start, actions};
-use crate::model::{Action, SymbolicText, Target};
+use crate::model::{Action, SymbolicStr, SymbolicText, Target};
 
-const START: Start<'static> =
-    Start { cwd: "/home/dev/project", home: "/home/dev", project: "/home/dev/project", tmpdir: None };
+const START: Start<'static> = start("/home/dev/project", "/home/dev");
+
+const fn start(project: &'static str, home: &'static str) -> Start<'static> {
+    let (project, home) = (SymbolicStr::constant(project), SymbolicStr::constant(home));
+    Start { cwd: project, home, project, tmpdir: None }
+}
 
 fn actions_of(text: &str) -> Result<Vec<Action>, Limit> {
     actions(text, START)
@@ -37,7 +41,7 @@ fn describe(action: &Action) -> String {
     let frame = &action.frame;
     note(action.recursive, "recursive".into());
     let cwd = frame.cwd.as_ref().map_or("?".into(), |cwd| cwd.shown());
-    note(cwd != START.cwd, format!("in {cwd}"));
+    note(cwd != START.cwd.shown(), format!("in {cwd}"));
     note(!frame.via.is_empty(), format!("via {}", joined(&frame.via)));
     note(!frame.fed_by.is_empty(), format!("fed by {}", joined(&frame.fed_by)));
     note(frame.remote, "remote".into());

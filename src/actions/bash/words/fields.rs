@@ -7,6 +7,7 @@ use crate::actions::bash::limits::{Limit, MAX_WORDS};
 use crate::actions::bash::state::is_known_but_for_numbers;
 use crate::actions::encoded::{self, ANY_CHAR, CLASS, STAR, UNKNOWN};
 use crate::actions::programs::{Arg, ExpandsTo};
+use crate::model::{BoxedText, SymbolicText};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -75,7 +76,7 @@ impl Fields {
         self.outputs.extend(self.output_start.take().map(|start| start..self.current.len()));
     }
 
-    fn without_output(&mut self) -> Option<Box<str>> {
+    fn without_output(&mut self) -> Option<BoxedText> {
         let has_quotes = take(&mut self.has_quotes);
         self.outputs.extend(self.output_start.as_mut().map(|start| take(start)..self.current.len()));
         if self.outputs.is_empty() {
@@ -87,7 +88,7 @@ impl Fields {
             start = output.end;
         }
         left += self.current.get(start..).unwrap_or_default();
-        (!has_quotes || !left.is_empty()).then(|| close_classes(&left).into())
+        (!has_quotes || !left.is_empty()).then(|| SymbolicText::from_encoded(close_classes(&left)).into())
     }
 
     pub fn unknown(&mut self, as_typed: &str) {
@@ -158,7 +159,7 @@ impl Fields {
         let text = take(&mut self.current);
         let text = if text.contains(CLASS) { close_classes(&text) } else { text };
         let expands_to = if encoded::has_wildcard(&text) { expands_to } else { ExpandsTo::OneWord };
-        self.done.push(Arg { text, typed, without_output, expands_to });
+        self.done.push(Arg { text: SymbolicText::from_encoded(text), typed, without_output, expands_to });
     }
 }
 

@@ -16,8 +16,9 @@ use super::stream::Certainty;
 use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, name_length};
 use crate::actions::encoded::{self, ANY_NAME, STAR, UNKNOWN_TEXT};
 use crate::actions::programs::{self, Arg, ExpandsTo, Output};
-use crate::model::SymbolicStr;
 use crate::model::path::tilde_folders;
+use crate::model::symbolic::{UNKNOWN, symbolic};
+use crate::model::{SymbolicStr, SymbolicText};
 
 /// A part of a word, once braces have cut it up.
 #[derive(Clone, Copy)]
@@ -52,8 +53,10 @@ impl<S: Shell> Expander<'_, S> {
         let mut fields = Fields::new(Mode::Words, words.len());
         for word in words {
             match word.as_slice() {
-                [Part::Quoted(text)] => fields.whole(Arg::new(text)),
-                [Part::Bare(text)] if !text.contains(['{', '~', '*', '?', '[', '(']) => fields.whole(Arg::new(text)),
+                [Part::Quoted(text)] => fields.whole(Arg::new(SymbolicStr::from_encoded(text))),
+                [Part::Bare(text)] if !text.contains(['{', '~', '*', '?', '[', '(']) => {
+                    fields.whole(Arg::new(SymbolicStr::from_encoded(text)))
+                }
                 [Part::Assignment(assignment)] => fields.whole(self.declared(assignment)?),
                 _ if has_braces(word) => {
                     for choice in braces::expand(word, self.shell.budget())? {
@@ -71,12 +74,12 @@ impl<S: Shell> Expander<'_, S> {
         }
         let mut args = fields.into_args();
         self.shell.budget().spend(args.iter().map(|arg| arg.text.len() + size_of::<Arg>()).sum())?;
-        for arg in args.iter_mut().filter(|arg| !arg.text.is_ascii() && arg.text.contains(STAR)) {
+        for arg in args.iter_mut().filter(|arg| arg.text.has_wildcard() && arg.text.contains(STAR)) {
             if self.shell.is_set("shopt globstar") {
-                arg.text = arg.text.replace(&String::from_iter([STAR, STAR]), UNKNOWN_TEXT);
+                arg.text = arg.text.replace(&*symbolic![STAR, STAR], UNKNOWN);
             }
             if self.shell.is_set("shopt dotglob") || self.shell.is_set("GLOBIGNORE") {
-                arg.text = arg.text.replace(STAR, &ANY_NAME.to_string());
+                arg.text = arg.text.replace(STAR, ANY_NAME);
             }
         }
         Ok(args)
@@ -84,17 +87,17 @@ impl<S: Shell> Expander<'_, S> {
 
     /// A word that is neither split nor a glob.
     pub(super) fn text(&mut self, word: &[Part]) -> Result<String, Limit> {
-        self.single(word, Mode::Text).map(|arg| arg.text)
+        self.single(word, Mode::Text).map(|arg| arg.text.into_encoded())
     }
 
     pub(super) fn assigned_text(&mut self, word: &Word) -> Result<String, Limit> {
-        self.single(word, Mode::Assigned).map(|arg| arg.text)
+        self.single(word, Mode::Assigned).map(|arg| arg.text.into_encoded())
     }
 
     /// Items with keys lose their order, so an unknown item follows them.
     pub(super) fn array_items(&mut self, words: &[Word]) -> Result<Vec<String>, Limit> {
         let has_key = |word: &Word| matches!(word.first(), Some(Part::Bare(text)) if text.starts_with('['));
-        let items = self.words(words)?.into_iter().map(|arg| arg.text);
+        let items = self.words(words)?.into_iter().map(|arg| arg.text.into_encoded());
         if !words.iter().any(has_key) {
             return Ok(items.collect());
         }
@@ -129,11 +132,14 @@ impl<S: Shell> Expander<'_, S> {
                 }
                 None => self.single(word, Mode::Assigned)?,
             };
-            return Ok(Arg { typed: value.typed.map(|typed| name.clone() + &typed), ..Arg::new(name + &value.text) });
+            return Ok(Arg {
+                typed: value.typed.map(|typed| name.clone() + &typed),
+                ..Arg::new(SymbolicText::from_encoded(name + value.text.encoded()))
+            });
         }
         let value = self.shell.assigned(assignment)?;
         self.shell.assign(&assignment.name, value)?;
-        Ok(Arg::new(name + "(…)"))
+        Ok(Arg::new(SymbolicText::from_encoded(name + "(…)")))
     }
 
     fn pieces(&mut self, pieces: &[Piece<'_>], fields: &mut Fields) -> Result<(), Limit> {

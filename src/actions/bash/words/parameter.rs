@@ -147,7 +147,7 @@ impl<S: Shell> Expander<'_, S> {
                 found = Found::one(if is_prompt { self.shell.expand_prompt(&text)? } else { UNKNOWN_TEXT.to_owned() });
             }
             operator => {
-                let pattern = self.single(&parameter.operand, Mode::Pattern)?.text;
+                let pattern = self.single(&parameter.operand, Mode::Pattern)?.text.into_encoded();
                 let replacement = self.text(&parameter.replacement)?;
                 for item in &mut found.items {
                     let rate = if encoded::has_wildcard(&pattern) { item.len().min(256) * 8 } else { 1 };

@@ -1,6 +1,8 @@
 //! Archivers, whose mode decides what is read and what is written.
 
 use super::{Arg, Invocation, Property, Role, inside};
+use crate::model::SymbolicStr;
+use crate::model::symbolic::symbolic;
 
 /// The letters of tar's short flags that take a value.
 const TAR_VALUE_LETTERS: &str = "bfgCFHIKLNTVX";
@@ -23,7 +25,7 @@ pub(super) fn tar(invocation: &mut Invocation<'_>) {
         members.iter().for_each(|member| invocation.add_tree(role, member));
     } else if invocation.has("--extract") && !invocation.has_any(&["--to-stdout", "--to-command"]) {
         if members.is_empty() {
-            invocation.add_tree(Role::Alter, folder.as_deref().unwrap_or("."));
+            invocation.add_tree(Role::Alter, folder.as_deref().unwrap_or(SymbolicStr::constant(".")));
         }
         members.iter().for_each(|member| invocation.add_tree(Role::Alter, member));
     }
@@ -32,13 +34,13 @@ pub(super) fn tar(invocation: &mut Invocation<'_>) {
 /// `czf a.tgz src` as `-c -z -f a.tgz src`; `None` if the words have their dashes already.
 fn with_dashes(words: &[Arg]) -> Option<Vec<Arg>> {
     let (letters, rest) = words.split_first()?;
-    if !letters.text.bytes().all(|letter| letter.is_ascii_alphabetic()) {
+    if !letters.text.chars().all(|letter| letter.is_ascii_alphabetic()) {
         return None;
     }
     let mut rest = rest.iter().cloned();
     let mut spelt_out = Vec::new();
     for letter in letters.text.chars() {
-        spelt_out.push(Arg::new(format!("-{letter}")));
+        spelt_out.push(Arg::new(symbolic!['-', letter]));
         if TAR_VALUE_LETTERS.contains(letter) {
             spelt_out.extend(rest.next());
         }
@@ -49,7 +51,7 @@ fn with_dashes(words: &[Arg]) -> Option<Vec<Arg>> {
 
 pub(super) fn unzip(invocation: &mut Invocation<'_>) {
     if !invocation.operands.is_empty() {
-        let folder = invocation.value("-d").unwrap_or(".").to_owned();
+        let folder = invocation.value("-d").unwrap_or(SymbolicStr::constant(".")).to_owned();
         invocation.add_tree(Role::Alter, &folder);
     }
 }
@@ -59,7 +61,9 @@ pub(super) fn decompress(invocation: &mut Invocation<'_>) {
     let unpacks = invocation.properties.has(Property::Unpacks) || invocation.has("--decompress");
     if unpacks && !invocation.has_any(&["--stdout", "--test", "--list"]) {
         for packed in invocation.operands.clone() {
-            if let Some((name, "gz" | "bz2" | "xz")) = packed.rsplit_once('.') {
+            if let Some((name, extension)) = packed.rsplit_once('.')
+                && extension.is_one_of(&["gz", "bz2", "xz"])
+            {
                 invocation.add(Role::Write, name);
             }
         }

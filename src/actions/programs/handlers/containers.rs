@@ -1,9 +1,10 @@
 //! Container tools: their two spellings of each command, entry points and mounts.
 
 use super::{Arg, Invocation, Role};
+use crate::model::SymbolicStr;
 
 pub(super) fn docker(invocation: &mut Invocation<'_>) {
-    let long_form = invocation.subcommand.clone().filter(|it| it.starts_with("container ") && it != "container prune");
+    let long_form = invocation.subcommand.clone().filter(|it| it.starts_with("container ") && *it != "container prune");
     if long_form.is_some() {
         let mut words = invocation.words.to_vec();
         if let Some(noun) = position_of_noun(invocation) {
@@ -27,11 +28,12 @@ fn position_of_noun(invocation: &Invocation<'_>) -> Option<usize> {
 pub(super) fn compose(invocation: &mut Invocation<'_>) {
     invocation.read_as("docker", &[&[Arg::new("compose")], invocation.words].concat());
     starts_container(invocation);
-    invocation.subcommand = invocation.subcommand.take().and_then(|it| it.strip_prefix("compose ").map(str::to_owned));
+    invocation.subcommand =
+        invocation.subcommand.take().and_then(|it| it.strip_prefix("compose ").map(SymbolicStr::to_owned));
 }
 
 fn starts_container(invocation: &mut Invocation<'_>) {
-    if !matches!(invocation.subcommand.as_deref(), Some("run" | "create" | "compose run")) {
+    if !matches!(invocation.known_subcommand(), Some("run" | "create" | "compose run")) {
         return;
     }
     if let Some(entry_point) = invocation.value("--entrypoint").filter(|it| !it.is_empty()).map(Arg::new) {

@@ -2,8 +2,8 @@
 
 use super::xargs::{bounded, fill_in};
 use super::{Arg, ExpandsTo, Invocation, Role};
-use crate::actions::encoded::{self, ANY_CHAR, ANY_NAME, CLASS, UNKNOWN};
 use crate::model::glob::{self, Reading};
+use crate::model::symbolic::{ANY_CHAR, ANY_NAME, CLASS, STAR, UNKNOWN, UNKNOWN_TEXT, symbolic};
 use crate::model::{Flag, SymbolicStr, SymbolicText};
 
 const TESTS_WITH_A_VALUE: &str = "-amin -anewer -atime -cmin -cnewer -ctime -fstype -gid -group -ilname -inum -ipath \
@@ -22,7 +22,7 @@ enum Selection {
     /// All of one type, which leaves little of the tree.
     OfType,
     Some,
-    Names(Vec<String>),
+    Names(Vec<SymbolicText>),
 }
 
 impl Selection {
@@ -83,13 +83,13 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
     invocation.flags.clear();
     let mut rest = invocation.words;
     while let [first, after @ ..] = rest
-        && (matches!(first.text.as_str(), "-H" | "-L" | "-P" | "-E" | "-X" | "-x" | "-s" | "-D" | "--")
+        && (first.text.is_one_of(&["-H", "-L", "-P", "-E", "-X", "-x", "-s", "-D", "--"])
             || first.text.starts_with("-O"))
     {
-        invocation.flags.push(Flag { name: SymbolicText::from_encoded(first.text.clone()), ..Flag::default() });
+        invocation.flags.push(Flag { name: first.text.clone(), ..Flag::default() });
         rest = after.get(usize::from(first.text == "-D")..).unwrap_or_default();
     }
-    let is_root = |word: &&Arg| !word.text.starts_with('-') && !matches!(word.text.as_str(), "(" | "!");
+    let is_root = |word: &&Arg| !word.text.starts_with('-') && !word.text.is_one_of(&["(", "!"]);
     let (roots, expression) = rest.split_at(rest.iter().take_while(is_root).count());
     invocation.operands = roots.iter().map(|root| root.text.clone()).collect();
     // A value that is one word stays a value, and the expression's own words are looked at below.
@@ -100,23 +100,23 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
     if acts.len() > MAX_ACTS || roots.len() > MAX_ROOTS {
         invocation.opaque = Some("the expression is too long to follow");
     }
-    let mut listing = Some(String::new());
+    let mut listing = Some(SymbolicText::new());
     for (act, selection) in acts.into_iter().take(MAX_ACTS) {
         let paths = paths(invocation, &selection, matches!(act, Act::Delete));
         match act {
-            Act::Print => {
-                listing.iter_mut().for_each(|listing| listing.extend(paths.iter().flat_map(|path| [path, "\n"])))
-            }
+            Act::Print => listing.iter_mut().for_each(|listing| {
+                listing.extend(paths.iter().flat_map(|path| [path.as_symbolic(), SymbolicStr::constant("\n")]))
+            }),
             Act::Delete if invocation.has("-empty") && selection == Selection::Some => {
                 paths.iter().for_each(|path| invocation.add(Role::Delete, path))
             }
             Act::Delete => paths.iter().for_each(|path| invocation.add_tree(Role::Delete, path)),
-            Act::Run(command) => {
-                invocation.commands.extend(bounded(paths, command).iter().map(|path| fill_in(command, "{}", path)))
-            }
+            Act::Run(command) => invocation
+                .commands
+                .extend(bounded(paths, command).iter().map(|path| fill_in(command, SymbolicStr::constant("{}"), path))),
             Act::RunOnAll(command) => {
                 for path in bounded(paths, command) {
-                    let mut words = fill_in(command, "{}", &path);
+                    let mut words = fill_in(command, SymbolicStr::constant("{}"), &path);
                     words.last_mut().into_iter().for_each(|names| names.expands_to = ExpandsTo::Matches);
                     invocation.commands.push(words);
                 }
@@ -124,19 +124,17 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
             Act::Describe => listing = None,
         }
     }
-    invocation.listing = Some(listing.unwrap_or_else(|| UNKNOWN.to_string()));
+    invocation.listing = Some(listing.unwrap_or_else(|| UNKNOWN_TEXT.to_owned()));
     invocation.fills_in_names = true;
 }
 
 /// Whether a word may turn out to be an action, or to hold one.
 fn may_be_action(word: &Arg) -> bool {
-    let fits = |text: &str| {
-        ACTIONS
-            .iter()
-            .any(|action| glob::overlaps(SymbolicStr::constant(action), Reading::Text, SymbolicStr::from_encoded(text)))
+    let fits = |text: &SymbolicStr| {
+        ACTIONS.iter().any(|action| glob::overlaps(SymbolicStr::constant(action), Reading::Text, text))
     };
     word.expands_to == ExpandsTo::AnyWords
-        || (encoded::has_wildcard(&word.text) && fits(&word.text))
+        || (word.text.has_wildcard() && fits(&word.text))
         || word.without_output.as_deref().is_some_and(|left| left.starts_with('-'))
 }
 
@@ -146,13 +144,13 @@ fn may_end_early(command: &[Arg]) -> bool {
     let may_end = |word: &Arg| {
         word.text.starts_with(';')
             || word.without_output.is_some()
-            || (encoded::has_wildcard(&word.text)
-                && [";", "+", "{}"].iter().any(|end| {
-                    glob::overlaps(SymbolicStr::constant(end), Reading::Text, SymbolicStr::from_encoded(&word.text))
-                }))
+            || (word.text.has_wildcard()
+                && [";", "+", "{}"]
+                    .iter()
+                    .any(|end| glob::overlaps(SymbolicStr::constant(end), Reading::Text, &word.text)))
     };
     let mut after_end = command.iter().skip_while(|word| !may_end(word)).skip(1);
-    after_end.any(|word| ACTIONS.contains(&word.text.as_str()) || may_be_action(word))
+    after_end.any(|word| word.text.is_one_of(&ACTIONS) || may_be_action(word))
 }
 
 fn read_expression<'a>(mut rest: &'a [Arg], invocation: &mut Invocation<'a>) -> Vec<(Act<'a>, Selection)> {
@@ -160,9 +158,10 @@ fn read_expression<'a>(mut rest: &'a [Arg], invocation: &mut Invocation<'a>) -> 
     let (mut level, mut negated) = (Level::within(Selection::All, false), false);
     let mut may_be_misaligned = false;
     while let [word, after @ ..] = rest {
-        let (name, value) = (word.text.as_str(), after.first().map_or("", |value| value.text.as_str()));
+        let (name, value) =
+            (word.text.as_symbolic(), after.first().map(|value| value.text.as_symbolic()).unwrap_or_default());
         let (mut test, mut values) = (Selection::All, 0);
-        match name {
+        match name.known().unwrap_or_default() {
             "!" | "-not" => negated = !negated,
             "(" => {
                 let inner = Level::within(level.reached(), std::mem::take(&mut negated));
@@ -175,7 +174,7 @@ fn read_expression<'a>(mut rest: &'a [Arg], invocation: &mut Invocation<'a>) -> 
             "-o" | "-or" | "," => (level.earlier, level.current) = (Some(level.whole()), Selection::All),
             "-name" | "-iname" if value == "*" => values = 1,
             "-name" | "-iname" => (test, values) = (Selection::Names(vec![name_glob(value, name == "-iname")]), 1),
-            "-type" | "-xtype" if !value.contains(['f', 'd']) && !encoded::has_wildcard(value) => {
+            "-type" | "-xtype" if !value.contains(['f', 'd']) && !value.has_wildcard() => {
                 (test, values) = (Selection::Some, 1)
             }
             "-type" | "-xtype" => (test, values) = (Selection::OfType, 1),
@@ -202,28 +201,27 @@ fn read_expression<'a>(mut rest: &'a [Arg], invocation: &mut Invocation<'a>) -> 
                 acts.push((if is_on_all { Act::RunOnAll(command) } else { Act::Run(command) }, level.reached()));
                 values = length + 1;
             }
-            _ if name.starts_with("-newer") || TESTS_WITH_A_VALUE.split(' ').any(|test| test == name) => {
+            _ if name.starts_with("-newer") || TESTS_WITH_A_VALUE.split(' ').any(|test| name == test) => {
                 (test, values) = (Selection::Some, 1)
             }
-            _ => invocation.may_hide_flag |= encoded::has_wildcard(name) || word.without_output.is_some(),
+            _ => invocation.may_hide_flag |= name.has_wildcard() || word.without_output.is_some(),
         }
         // After a value that is missing, or several words, a later value may stand where an action does.
         may_be_misaligned |= word.may_shift_words();
         if let Some(value) = after.first().filter(|_| values > 0) {
-            invocation.may_hide_flag |=
-                may_be_misaligned && (ACTIONS.contains(&value.text.as_str()) || may_be_action(value));
+            invocation.may_hide_flag |= may_be_misaligned && (value.text.is_one_of(&ACTIONS) || may_be_action(value));
             may_be_misaligned |= value.may_shift_words();
         }
-        if !matches!(name, "!" | "-not") && std::mem::take(&mut negated) {
+        if !name.is_one_of(&["!", "-not"]) && std::mem::take(&mut negated) {
             // All but a few is as good as all.
             test = Selection::OfType;
         }
         level.current = level.current.and(test);
         if name.starts_with('-') {
             invocation.flags.push(Flag {
-                name: SymbolicStr::from_encoded(name).to_owned(),
+                name: name.to_owned(),
                 spellings: "",
-                value: (values > 0).then(|| SymbolicStr::from_encoded(value).to_owned()),
+                value: (values > 0).then(|| value.to_owned()),
             });
         }
         rest = after.get(values..).unwrap_or_default();
@@ -235,40 +233,39 @@ fn read_expression<'a>(mut rest: &'a [Arg], invocation: &mut Invocation<'a>) -> 
 }
 
 /// Globs for all that the selection may hold. A delete takes each with all that is in it.
-fn paths(invocation: &Invocation<'_>, selection: &Selection, is_delete: bool) -> Vec<String> {
-    let here = [if invocation.has("-files0-from") { UNKNOWN.to_string() } else { ".".to_owned() }];
+fn paths(invocation: &Invocation<'_>, selection: &Selection, is_delete: bool) -> Vec<SymbolicText> {
+    let here = [if invocation.has("-files0-from") { UNKNOWN_TEXT.to_owned() } else { ".".into() }];
     let roots = if invocation.operands.is_empty() { here.as_slice() } else { &invocation.operands };
     let skips_root = invocation.value("-mindepth").is_some_and(|depth| depth != "0");
-    let between = if invocation.value("-maxdepth") == Some("1") { String::new() } else { format!("{UNKNOWN}/") };
+    let between =
+        if invocation.known_value("-maxdepth") == Some("1") { SymbolicText::new() } else { symbolic![UNKNOWN, "/"] };
     let mut paths = Vec::new();
     for root in roots.iter().take(MAX_ROOTS) {
         let folder = root.trim_end_matches('/');
         match selection {
-            _ if invocation.value("-maxdepth") == Some("0") || root == encoded::UNKNOWN_TEXT => {
-                paths.push(root.clone())
-            }
-            Selection::Names(names) => paths.extend(names.iter().map(|name| format!("{folder}/{between}{name}"))),
+            _ if invocation.known_value("-maxdepth") == Some("0") || root == UNKNOWN_TEXT => paths.push(root.clone()),
+            Selection::Names(names) => paths.extend(names.iter().map(|name| symbolic![folder, "/", &between, name])),
             Selection::All if !skips_root && is_delete => paths.push(root.clone()),
-            Selection::All if !skips_root => paths.extend([root.clone(), format!("{folder}/{between}{ANY_NAME}")]),
-            Selection::All | Selection::OfType if is_delete => paths.push(format!("{folder}/{ANY_NAME}")),
-            _ => paths.push(format!("{folder}/{between}{ANY_NAME}")),
+            Selection::All if !skips_root => paths.extend([root.clone(), symbolic![folder, "/", &between, ANY_NAME]]),
+            Selection::All | Selection::OfType if is_delete => paths.push(symbolic![folder, "/", ANY_NAME]),
+            _ => paths.push(symbolic![folder, "/", &between, ANY_NAME]),
         }
     }
     paths
 }
 
 /// The pattern of `-name` as symbolic text.
-fn name_glob(pattern: &str, ignores_case: bool) -> String {
+fn name_glob(pattern: &SymbolicStr, ignores_case: bool) -> SymbolicText {
     if pattern.len() > 255 {
-        return ANY_NAME.to_string();
+        return symbolic![ANY_NAME];
     }
-    let mut glob = String::new();
+    let mut glob = SymbolicText::new();
     let mut chars = pattern.chars();
     while let Some(c) = chars.next() {
         match c {
-            '*' | UNKNOWN | encoded::STAR => glob.push(ANY_NAME),
+            '*' | UNKNOWN | STAR => glob.push(ANY_NAME),
             '?' => glob.push(ANY_CHAR),
-            '[' | CLASS if chars.as_str().contains(']') => {
+            '[' | CLASS if chars.clone().any(|c| c == ']') => {
                 chars.find(|c| *c == ']');
                 glob.push(ANY_CHAR);
             }

@@ -1,8 +1,8 @@
 //! git: which operands are paths, which are remotes, and which settings run code.
 
 use super::{Arg, Invocation, Property, Role};
-use crate::actions::encoded;
 use crate::model::SymbolicStr;
+use crate::model::symbolic::{UNKNOWN, symbolic};
 
 /// The ends of the names of settings whose value is a command.
 const COMMAND_SETTINGS: [&str; 12] = [
@@ -27,7 +27,7 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
     settings(invocation);
     variables(invocation);
     operand_for_subcommand(invocation);
-    match invocation.subcommand.as_deref().unwrap_or_default() {
+    match invocation.known_subcommand().unwrap_or_default() {
         "checkout" => checkout(invocation),
         "restore" if invocation.has("--staged") && !invocation.has("--worktree") => {
             invocation.properties.add(Property::DryRun)
@@ -37,15 +37,17 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
             scp_style_remote(invocation);
         }
         // Only git knows which files are untracked.
-        "clean" if invocation.operands.is_empty() => invocation.add(Role::Delete, &format!("./{}", encoded::UNKNOWN)),
-        "init" if invocation.operands.is_empty() => invocation.add(Role::Alter, ".git"),
-        "reset" if invocation.has("--hard") && !invocation.has("--help") => invocation.add_tree(Role::Alter, "."),
+        "clean" if invocation.operands.is_empty() => invocation.add(Role::Delete, &symbolic!["./", UNKNOWN]),
+        "init" if invocation.operands.is_empty() => invocation.add(Role::Alter, SymbolicStr::constant(".git")),
+        "reset" if invocation.has("--hard") && !invocation.has("--help") => {
+            invocation.add_tree(Role::Alter, SymbolicStr::constant("."))
+        }
         "fetch" | "pull" | "push" | "ls-remote" => scp_style_remote(invocation),
         "config" if only_reads_settings(invocation) => invocation.properties.add(Property::DryRun),
         // It drops a `--`, and hands the other words to `git log`.
         "stash list" | "stash show" => {
             invocation.may_hide_flag |=
-                invocation.operands.iter().any(|word| word.starts_with('-') || encoded::has_wildcard(word));
+                invocation.operands.iter().any(|word| word.starts_with('-') || word.has_wildcard());
         }
         "config get" | "config list" => invocation.properties.add(Property::DryRun),
         _ => {}
@@ -61,7 +63,7 @@ fn variables(invocation: &mut Invocation<'_>) {
             ("--git-dir", _) => "GIT_DIR",
             _ => continue,
         };
-        invocation.vars.push((name.to_owned(), flag.value.clone().unwrap_or_default().into_encoded()));
+        invocation.vars.push((name.into(), flag.value.clone().unwrap_or_default()));
     }
 }
 
@@ -70,7 +72,7 @@ fn operand_for_subcommand(invocation: &mut Invocation<'_>) {
     let Some((group, verb)) = invocation.subcommand.as_deref().and_then(|name| name.split_once(' ')) else { return };
     // The value of `-C` may be the group's name too, so each such word counts.
     let is_apart = |pair: &[Arg]| matches!(pair, [first, next] if first.text == group && next.text.starts_with('-'));
-    if matches!((group, verb), ("stash", "list" | "show") | ("config", "list" | "get"))
+    if matches!(invocation.known_subcommand(), Some("stash list" | "stash show" | "config list" | "config get"))
         && invocation.words.windows(2).any(is_apart)
     {
         invocation.operands.insert(0, verb.to_owned());
@@ -92,11 +94,12 @@ fn settings(invocation: &mut Invocation<'_>) {
         let name = name.to_ascii_lowercase();
         if let Some(code) = value.strip_prefix('!') {
             invocation.add(Role::Code, code);
-        } else if name.strip_prefix("alias.").is_some_and(|alias| invocation.is(alias)) {
-            let after_alias = invocation.words.iter().skip_while(|word| !invocation.is(&word.text)).skip(1).cloned();
-            let words = ["git"].into_iter().chain(value.split_whitespace()).map(Arg::new);
+        } else if name.strip_prefix("alias.").is_some_and(|alias| invocation.is_word(alias)) {
+            let after_alias =
+                invocation.words.iter().skip_while(|word| !invocation.is_word(&word.text)).skip(1).cloned();
+            let words = [SymbolicStr::constant("git")].into_iter().chain(value.split_whitespace()).map(Arg::new);
             invocation.commands.push(words.chain(after_alias).collect());
-        } else if name.starts_with("pager.") || COMMAND_SETTINGS.iter().any(|end| name.ends_with(end)) {
+        } else if name.starts_with("pager.") || COMMAND_SETTINGS.iter().any(|end| name.ends_with(*end)) {
             invocation.add(Role::Code, value);
         }
     }
@@ -116,8 +119,8 @@ fn checkout(invocation: &mut Invocation<'_>) {
     }
 }
 
-fn looks_like_a_path(word: &str) -> bool {
-    let name = word.rsplit('/').next().unwrap_or(word);
+fn looks_like_a_path(word: &SymbolicStr) -> bool {
+    let name = word.after_last('/');
     // A version such as 1.x or v2.0.rc is a branch or a tag.
     let has_extension = name.rsplit_once('.').is_some_and(|(stem, extension)| {
         let is_version = stem.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit()) && !stem.contains('_');
@@ -126,20 +129,21 @@ fn looks_like_a_path(word: &str) -> bool {
             && !extension.contains('-')
             && !is_version
     });
-    let is_glob = encoded::has_wildcard(word) && !encoded::has_unknown(word) || word.contains('*');
+    let is_glob = word.has_wildcard() && !word.has_unknown() || word.contains('*');
     let is_no_valid_branch = word.starts_with(['.', '/']) || word.starts_with(":/") || word.ends_with('/');
-    let is_usual_branch = BRANCH_PREFIXES.iter().any(|prefix| word.starts_with(prefix));
+    let is_usual_branch = BRANCH_PREFIXES.iter().any(|prefix| word.starts_with(*prefix));
     has_extension && !is_usual_branch
         || is_glob
         || is_no_valid_branch
-        || matches!(name, "Makefile" | "Dockerfile" | "Gemfile" | "LICENSE")
+        || name.is_one_of(&["Makefile", "Dockerfile", "Gemfile", "LICENSE"])
 }
 
 /// Without a folder, the clone is named after the repository.
 fn clone_folder(invocation: &mut Invocation<'_>) {
     let [remote] = invocation.operands.as_slice() else { return };
-    let name = remote.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/').rsplit(['/', ':']).next();
-    if let Some(name) = name.filter(|name| !encoded::has_wildcard(name) && !name.starts_with('.')).map(str::to_owned) {
+    let name = remote.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/').after_last(['/', ':']);
+    if name.is_known() && !name.starts_with('.') {
+        let name = name.to_owned();
         invocation.add(Role::Alter, &name);
     }
 }

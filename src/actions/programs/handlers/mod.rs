@@ -13,8 +13,8 @@ mod utilities;
 mod xargs;
 
 use super::{Arg, ExpandsTo, Invocation, Property, Role};
-use crate::actions::encoded;
-use crate::model::SymbolicText;
+use crate::model::symbolic::symbolic;
+use crate::model::{SymbolicStr, SymbolicText};
 
 /// Defines `run_one` as a `match`: a table of pointers would have to be relocated at each start.
 macro_rules! handlers {
@@ -88,8 +88,13 @@ pub(super) fn run(names: &str, invocation: &mut Invocation<'_>) {
 }
 
 impl Invocation<'_> {
-    fn is(&self, subcommand: &str) -> bool {
-        self.subcommand.as_deref() == Some(subcommand)
+    fn is(&self, subcommand: &'static str) -> bool {
+        self.subcommand.as_ref().is_some_and(|own| *own == subcommand)
+    }
+
+    /// Whether the subcommand is spelt as this word.
+    fn is_word(&self, word: &SymbolicStr) -> bool {
+        self.subcommand.as_deref() == Some(word)
     }
 
     fn has_any(&self, flags: &[&str]) -> bool {
@@ -97,17 +102,18 @@ impl Invocation<'_> {
     }
 
     /// Every value of a flag that may be repeated.
-    fn values(&self, flag: &str) -> Vec<String> {
+    fn values(&self, flag: &str) -> Vec<SymbolicText> {
         let given = self.flags.iter().filter(|given| given.is(flag));
-        given.filter_map(|given| given.value.clone()).map(SymbolicText::into_encoded).collect()
+        given.filter_map(|given| given.value.clone()).collect()
     }
 
     /// Starts again from other words, as the table has them for `program`.
-    fn read_as(&mut self, program: &str, words: &[Arg]) {
+    fn read_as(&mut self, program: &'static str, words: &[Arg]) {
         let Some(entry) = super::table::lookup(program) else { return };
-        let mut other = Invocation { program, words, stdin: self.stdin, ..Invocation::default() };
+        let mut other =
+            Invocation { program: SymbolicStr::constant(program), words, stdin: self.stdin, ..Invocation::default() };
         super::options::read(&mut other, &entry);
-        if other.subcommand.as_deref().is_some_and(encoded::has_wildcard) {
+        if other.subcommand.as_deref().is_some_and(SymbolicStr::has_wildcard) {
             self.opaque = Some("the subcommand is unknown");
         }
         self.may_hide_flag |= other.may_hide_flag;
@@ -117,9 +123,9 @@ impl Invocation<'_> {
 }
 
 /// `path` as seen from `folder`.
-fn inside(folder: Option<&str>, path: &str) -> String {
+fn inside(folder: Option<&SymbolicStr>, path: &SymbolicStr) -> SymbolicText {
     match folder {
-        Some(folder) if !path.starts_with('/') => format!("{folder}/{path}"),
+        Some(folder) if !path.starts_with('/') => symbolic![folder, "/", path],
         _ => path.to_owned(),
     }
 }

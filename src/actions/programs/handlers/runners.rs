@@ -1,17 +1,18 @@
 //! Tools that run a command given in a syntax of their own.
 
 use super::{Arg, ExpandsTo, Invocation, Property, Role};
-use crate::actions::encoded;
+use crate::model::symbolic::{ANY_NAME, UNKNOWN, UNKNOWN_TEXT, symbolic};
+use crate::model::{SymbolicStr, SymbolicText};
 
 const MAX_FD_COMMANDS: usize = 8;
 
 /// `-i inplace`, and `system("…")` with a plain string.
 pub(super) fn awk(invocation: &mut Invocation<'_>) {
-    if invocation.value("--include") == Some("inplace") {
+    if invocation.known_value("--include") == Some("inplace") {
         invocation.properties.add(Property::InPlace);
     }
     let Some(program) = invocation.operands.first().filter(|it| it.contains("system(")).cloned() else { return };
-    for call in program.split("system(").skip(1) {
+    for call in program.split_by("system(").skip(1) {
         let quoted = call.trim_start().strip_prefix('"').and_then(|rest| rest.split_once('"'));
         match quoted.filter(|(code, after)| !code.contains('\\') && after.trim_start().starts_with(')')) {
             Some((code, _)) => invocation.add(Role::Code, code),
@@ -22,7 +23,7 @@ pub(super) fn awk(invocation: &mut Invocation<'_>) {
 
 /// `fd PATTERN FOLDER… -x COMMAND` runs the command on names below each folder.
 pub(super) fn fd(invocation: &mut Invocation<'_>) {
-    let is_marker = |word: &Arg| matches!(word.text.as_str(), "-x" | "--exec" | "-X" | "--exec-batch");
+    let is_marker = |word: &Arg| word.text.is_one_of(&["-x", "--exec", "-X", "--exec-batch"]);
     let Some((search, [_, command @ ..])) =
         invocation.words.iter().position(is_marker).map(|at| invocation.words.split_at(at))
     else {
@@ -50,17 +51,17 @@ pub(super) fn fd(invocation: &mut Invocation<'_>) {
     let mut after_unknown = command.iter().skip_while(|word| !word.may_hide_flag());
     invocation.may_hide_flag |= after_unknown.next().is_some_and(|word| word.expands_to != ExpandsTo::OneWord)
         || after_unknown.any(|word| word.text.starts_with('-') || word.may_hide_flag());
-    let expands_to = if invocation.words.iter().any(|word| matches!(word.text.as_str(), "-X" | "--exec-batch")) {
+    let expands_to = if invocation.words.iter().any(|word| word.text.is_one_of(&["-X", "--exec-batch"])) {
         ExpandsTo::Matches
     } else {
         ExpandsTo::OneWord
     };
-    let ending = invocation.value("--extension").map_or(String::new(), |extension| format!(".{extension}"));
-    let pattern = invocation.operands.first().map_or("", String::as_str);
+    let ending = invocation.value("--extension").map_or(SymbolicText::new(), |extension| symbolic![".", extension]);
+    let pattern = invocation.operands.first().map(SymbolicText::as_symbolic).unwrap_or_default();
     let is_plain = !pattern.is_empty() && pattern.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'));
-    let name = if is_plain { format!("{0}{pattern}{0}", encoded::ANY_NAME) } else { encoded::ANY_NAME.to_string() };
+    let name = if is_plain { symbolic![ANY_NAME, pattern, ANY_NAME] } else { symbolic![ANY_NAME] };
     for folder in invocation.uses.iter().filter(|it| it.role == Role::List) {
-        let found = format!("{}/{}/{name}{ending}", folder.text, encoded::UNKNOWN);
+        let found = symbolic![&folder.text, "/", UNKNOWN, "/", &name, &ending];
         for command in commands.iter().take(MAX_FD_COMMANDS) {
             let fill = |word: &Arg| match filled_in(&word.text, &found) {
                 text if text == word.text => word.clone(),
@@ -68,16 +69,16 @@ pub(super) fn fd(invocation: &mut Invocation<'_>) {
             };
             let mut words: Vec<_> = command.iter().map(fill).collect();
             if words == *command {
-                words.push(Arg { expands_to, ..Arg::new(&found) });
+                words.push(Arg { expands_to, ..Arg::new(found.clone()) });
             }
             invocation.commands.push(words);
         }
     }
 }
 
-fn filled_in(word: &str, found: &str) -> String {
+fn filled_in(word: &SymbolicStr, found: &SymbolicStr) -> SymbolicText {
     let parts = ["{.}", "{/}", "{//}", "{/.}"].iter();
-    parts.fold(word.replace("{}", found), |word, part| word.replace(part, encoded::UNKNOWN_TEXT))
+    parts.fold(word.replace("{}", found), |word, part| word.replace(*part, UNKNOWN_TEXT))
 }
 
 /// `uv run a.py` is `uv run python a.py`.
@@ -112,8 +113,8 @@ pub(super) fn nix(invocation: &mut Invocation<'_>) {
 }
 
 /// In these subcommands, all words after one of the markers are a command.
-fn after_marker(invocation: &mut Invocation<'_>, subcommands: &str, markers: &[&str]) {
-    let command = invocation.words.iter().skip_while(|word| !markers.contains(&word.text.as_str())).skip(1);
+fn after_marker(invocation: &mut Invocation<'_>, subcommands: &'static str, markers: &[&'static str]) {
+    let command = invocation.words.iter().skip_while(|word| !word.text.is_one_of(markers)).skip(1);
     let command: Vec<_> = command.cloned().collect();
     if subcommands.split('|').any(|name| invocation.is(name)) && !command.is_empty() {
         invocation.commands.push(command);
@@ -123,7 +124,7 @@ fn after_marker(invocation: &mut Invocation<'_>, subcommands: &str, markers: &[&
 /// These runners name a package, and run the program that it brings: `npx prisma@latest`.
 pub(super) fn package_names(invocation: &mut Invocation<'_>) {
     for name in invocation.commands.iter_mut().filter_map(|command| command.first_mut()) {
-        let package = name.text.rsplit('/').next().and_then(|last| last.split(['@', '=']).next()).unwrap_or_default();
+        let package = name.text.after_last('/').before(['@', '=']);
         if package == "aws-cdk" {
             *name = Arg::new("cdk");
         } else if !package.is_empty() && !name.text.ends_with(package) {
@@ -137,7 +138,7 @@ pub(super) fn installed_program(invocation: &mut Invocation<'_>) {
     if ["prisma", "rimraf", "cdk", "cdktf", "node", "tsx", "ts-node"].iter().any(|name| invocation.is(name)) {
         invocation
             .commands
-            .push(invocation.words.iter().skip_while(|word| !invocation.is(&word.text)).cloned().collect());
+            .push(invocation.words.iter().skip_while(|word| !invocation.is_word(&word.text)).cloned().collect());
     }
 }
 
@@ -160,14 +161,16 @@ pub(super) fn gcloud(invocation: &mut Invocation<'_>) {
         .position(|word| word.text == "--")
         .and_then(|at| invocation.words.get(at..)?.split_first())
     {
-        let host = invocation.operands.first().map_or(encoded::UNKNOWN_TEXT, String::as_str);
-        invocation.commands.push(["ssh", host].map(Arg::new).into_iter().chain(words.iter().cloned()).collect());
+        let host = invocation.operands.first().map_or(UNKNOWN_TEXT, SymbolicText::as_symbolic);
+        invocation.commands.push(
+            [SymbolicStr::constant("ssh"), host].map(Arg::new).into_iter().chain(words.iter().cloned()).collect(),
+        );
     }
 }
 
 /// What follows `--` and the account goes to its shell: `su postgres -- -c 'code'`.
 pub(super) fn shell_arguments(invocation: &mut Invocation<'_>) {
-    let code = invocation.operands.iter().skip_while(|word| *word != "-c").nth(1).cloned();
+    let code = invocation.operands.iter().skip_while(|word| **word != "-c").nth(1).cloned();
     if let Some(code) = code.filter(|_| invocation.commands.is_empty()) {
         invocation.add(Role::Code, &code);
     }
@@ -175,9 +178,9 @@ pub(super) fn shell_arguments(invocation: &mut Invocation<'_>) {
 
 /// Only some modules take their arguments as a command.
 pub(super) fn ansible(invocation: &mut Invocation<'_>) {
-    let module = invocation.value("-m").and_then(|name| name.rsplit('.').next()).unwrap_or("command");
+    let module = invocation.value("-m").map_or(SymbolicStr::constant("command"), |name| name.after_last('.'));
     if let Some(code) =
-        invocation.value("-a").filter(|_| matches!(module, "command" | "shell" | "raw")).map(str::to_owned)
+        invocation.value("-a").filter(|_| module.is_one_of(&["command", "shell", "raw"])).map(SymbolicStr::to_owned)
     {
         invocation.properties.add(Property::Remote);
         invocation.add(Role::Code, &code);
@@ -186,7 +189,8 @@ pub(super) fn ansible(invocation: &mut Invocation<'_>) {
 
 /// Each operand is shell text, or names scripts of a package: `npm:watch-*`.
 pub(super) fn concurrently(invocation: &mut Invocation<'_>) {
-    let is_script = |word: &str| ["npm:", "yarn:", "pnpm:", "bun:"].iter().any(|prefix| word.starts_with(prefix));
+    let is_script =
+        |word: &SymbolicStr| ["npm:", "yarn:", "pnpm:", "bun:"].iter().any(|prefix| word.starts_with(*prefix));
     for code in invocation.operands.clone().iter().filter(|word| !is_script(word)) {
         invocation.add(Role::Code, code);
     }

@@ -1,17 +1,15 @@
 //! `sed`: the files and commands that its script names.
 
 use super::{Invocation, Role};
-use crate::actions::encoded;
-use crate::model::SymbolicText;
+use crate::model::{SymbolicStr, SymbolicText};
 
 pub(super) fn refine(invocation: &mut Invocation<'_>) {
     let given = invocation.flags.iter().filter(|flag| flag.is("-e"));
-    let mut scripts: Vec<String> =
-        given.filter_map(|flag| flag.value.clone()).map(SymbolicText::into_encoded).collect();
+    let mut scripts: Vec<SymbolicText> = given.filter_map(|flag| flag.value.clone()).collect();
     if scripts.is_empty() && !invocation.has("-f") {
         // In BSD's `-i ''` the empty word is the suffix, and the script comes next.
         let has_suffix = invocation.has("-i")
-            && invocation.operands.first().is_some_and(String::is_empty)
+            && invocation.operands.first().is_some_and(|first| first.is_empty())
             && !invocation.uses.is_empty();
         if has_suffix {
             invocation.uses.remove(0);
@@ -19,12 +17,12 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
         scripts.extend(invocation.operands.get(usize::from(has_suffix)).cloned());
     }
     if !invocation.has("--sandbox") {
-        invocation.may_hide_flag |= scripts.iter().any(|script| encoded::has_wildcard(script));
-        read_script(&scripts.join("\n"), invocation);
+        invocation.may_hide_flag |= scripts.iter().any(|script| script.has_wildcard());
+        read_script(&SymbolicText::join(&scripts, "\n"), invocation);
     }
 }
 
-fn read_script(mut rest: &str, invocation: &mut Invocation<'_>) {
+fn read_script(mut rest: &SymbolicStr, invocation: &mut Invocation<'_>) {
     while let Some(command) = next(&mut rest) {
         match command {
             '/' => skip_regex('/', &mut rest),
@@ -38,7 +36,7 @@ fn read_script(mut rest: &str, invocation: &mut Invocation<'_>) {
                 }
                 skip_to(delimiter, &mut rest);
                 let (flags, after) =
-                    rest.split_at(rest.bytes().take_while(|byte| b"gpiImMe0123456789".contains(byte)).count());
+                    rest.split_at(rest.chars().take_while(|c| "gpiImMe0123456789".contains(*c)).count());
                 rest = after;
                 if flags.contains('e') {
                     invocation.opaque = Some("it runs the lines that it edits");
@@ -47,7 +45,7 @@ fn read_script(mut rest: &str, invocation: &mut Invocation<'_>) {
             'w' | 'W' => invocation.add(Role::Write, line(&mut rest)),
             'r' | 'R' => invocation.add(Role::Read, line(&mut rest)),
             'e' => match line(&mut rest) {
-                "" => invocation.opaque = Some("it runs the lines that it reads"),
+                code if code.is_empty() => invocation.opaque = Some("it runs the lines that it reads"),
                 code => invocation.add(Role::Code, code),
             },
             'a' | 'i' | 'c' | '#' => skip_to('\n', &mut rest),
@@ -59,15 +57,14 @@ fn read_script(mut rest: &str, invocation: &mut Invocation<'_>) {
     }
 }
 
-fn next(rest: &mut &str) -> Option<char> {
-    let mut chars = rest.chars();
-    let c = chars.next();
-    *rest = chars.as_str();
-    c
+fn next(rest: &mut &SymbolicStr) -> Option<char> {
+    let (c, after) = rest.split_first_char()?;
+    *rest = after;
+    Some(c)
 }
 
 /// Moves past the next delimiter that no backslash escapes.
-fn skip_to(delimiter: char, rest: &mut &str) {
+fn skip_to(delimiter: char, rest: &mut &SymbolicStr) {
     while let Some(c) = next(rest).filter(|c| *c != delimiter) {
         if c == '\\' {
             next(rest);
@@ -76,7 +73,7 @@ fn skip_to(delimiter: char, rest: &mut &str) {
 }
 
 /// As `skip_to`, but a delimiter in brackets ends nothing: `s/[/]/x/`.
-fn skip_regex(delimiter: char, rest: &mut &str) {
+fn skip_regex(delimiter: char, rest: &mut &SymbolicStr) {
     while let Some(c) = next(rest).filter(|c| *c != delimiter) {
         match c {
             '\\' => drop(next(rest)),
@@ -87,18 +84,20 @@ fn skip_regex(delimiter: char, rest: &mut &str) {
 }
 
 /// Moves past the `]` that closes a `[`. One that comes first, or that ends `[:alpha:]`, does not.
-fn skip_brackets(rest: &mut &str) {
+fn skip_brackets(rest: &mut &SymbolicStr) {
     *rest = rest.strip_prefix('^').unwrap_or(rest);
     *rest = rest.strip_prefix(']').unwrap_or(rest);
     while let Some(c) = next(rest).filter(|c| *c != ']') {
-        if let Some(end) = [":]", ".]", "=]"].into_iter().find(|end| c == '[' && rest.get(..1) == end.get(..1)) {
-            *rest = rest.split_once(end).map_or("", |(_, after)| after);
+        if let Some(end) =
+            [":]", ".]", "=]"].into_iter().find(|end| c == '[' && rest.chars().next() == end.chars().next())
+        {
+            *rest = rest.split_once(end).map(|(_, after)| after).unwrap_or_default();
         }
     }
 }
 
-fn line<'a>(rest: &mut &'a str) -> &'a str {
-    let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+fn line<'a>(rest: &mut &'a SymbolicStr) -> &'a SymbolicStr {
+    let (line, after) = rest.split_once('\n').unwrap_or((rest, SymbolicStr::constant("")));
     *rest = after;
     line.trim_start()
 }

@@ -1,15 +1,16 @@
 //! Tools that need only a small correction.
 
 use super::{Invocation, Property, Role, inside};
-use crate::actions::encoded;
+use crate::model::SymbolicStr;
+use crate::model::symbolic::symbolic;
 
 /// Every service takes an operation, and any value may come from a `file://`.
 pub(super) fn aws(invocation: &mut Invocation<'_>) {
     if let Some(service) =
         invocation.subcommand.as_mut().filter(|it| !it.contains(' ') && !invocation.operands.is_empty())
     {
-        service.extend([" ", &invocation.operands.remove(0)]);
-        if encoded::has_wildcard(service) {
+        service.extend([SymbolicStr::constant(" "), &invocation.operands.remove(0)]);
+        if service.has_wildcard() {
             invocation.opaque = Some("the subcommand is unknown");
         }
     }
@@ -30,7 +31,7 @@ pub(super) fn cargo(invocation: &mut Invocation<'_>) {
 /// The pieces are named after the second operand.
 pub(super) fn split(invocation: &mut Invocation<'_>) {
     if let Some(prefix) = invocation.operands.get(1).cloned().filter(|_| !invocation.has("--filter")) {
-        invocation.add(Role::Alter, &format!("{prefix}aa"));
+        invocation.add(Role::Alter, &symbolic![prefix, "aa"]);
     }
 }
 
@@ -38,7 +39,7 @@ pub(super) fn parted(invocation: &mut Invocation<'_>) {
     const LOOKING: [&str; 13] =
         ["print", "p", "free", "all", "list", "devices", "unit", "s", "B", "MB", "MiB", "GB", "GiB"];
     let commands = invocation.operands.get(1..).unwrap_or_default();
-    if !commands.is_empty() && commands.iter().flat_map(|it| it.split(' ')).all(|word| LOOKING.contains(&word)) {
+    if !commands.is_empty() && commands.iter().flat_map(|it| it.split(' ')).all(|word| word.is_one_of(&LOOKING)) {
         invocation.properties.add(Property::DryRun);
     }
 }
@@ -50,7 +51,10 @@ pub(super) fn policyc(invocation: &mut Invocation<'_>) {
     }
     let given = invocation.operands.first().cloned();
     let file = given.clone().filter(|it| it.ends_with(".policy"));
-    invocation.add(Role::Alter, &file.unwrap_or_else(|| inside(given.as_deref(), ".policyc/main.policy")));
+    invocation.add(
+        Role::Alter,
+        &file.unwrap_or_else(|| inside(given.as_deref(), SymbolicStr::constant(".policyc/main.policy"))),
+    );
 }
 
 /// `-f` names the key to make, unless another flag only looks at it.

@@ -1,8 +1,7 @@
 //! Code for the core programs and wrappers that have a syntax of their own.
 
 use super::{Arg, ExpandsTo, Invocation, Property, Role, xargs};
-use crate::actions::encoded;
-use crate::model::{Flag, SymbolicStr};
+use crate::model::{Flag, SymbolicStr, SymbolicText};
 
 /// Before version 14 the value of `--engine` is optional.
 pub(super) fn ripgrep(invocation: &mut Invocation<'_>) {
@@ -12,14 +11,14 @@ pub(super) fn ripgrep(invocation: &mut Invocation<'_>) {
 }
 
 pub(super) fn grep(invocation: &mut Invocation<'_>) {
-    if invocation.value("-d") == Some("recurse") {
+    if invocation.known_value("-d") == Some("recurse") {
         invocation.properties.add(Property::Recursive);
     }
 }
 
 pub(super) fn dd(invocation: &mut Invocation<'_>) {
     for word in invocation.words {
-        match word.text.split_once('=') {
+        match word.text.split_once('=').and_then(|(name, path)| name.known().zip(Some(path))) {
             Some(("if", path)) => invocation.add(Role::Read, path),
             Some(("of", path)) => invocation.add(Role::Write, path),
             _ => {}
@@ -35,7 +34,7 @@ pub(super) fn uniq(invocation: &mut Invocation<'_>) {
     invocation.may_hide_flag |= at + 1 < invocation.words.len();
     if let Some(word) = invocation.words.get(at).filter(|word| word.expands_to != ExpandsTo::OneWord) {
         invocation.may_hide_flag = true;
-        if !encoded::has_unknown(&word.text) {
+        if !word.text.has_unknown() {
             invocation.add(Role::Write, &word.text);
         }
     }
@@ -44,24 +43,20 @@ pub(super) fn uniq(invocation: &mut Invocation<'_>) {
 /// Only the first word with a dash is a signal. A later one is a process group.
 pub(super) fn kill(invocation: &mut Invocation<'_>) {
     invocation.flags.clear();
-    let mut words = invocation.words.iter().map(|word| word.text.as_str()).peekable();
+    let mut words = invocation.words.iter().map(|word| word.text.as_symbolic()).peekable();
     let mut has_signal = false;
     while let Some(word) = words.next_if(|word| word.starts_with('-') && (!has_signal || *word == "--")) {
         if word == "--" {
             break;
         }
         let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
-        let spellings = super::super::flag_spellings("kill", name).unwrap_or_default();
-        let takes_value = matches!(name, "-s" | "-n" | "--signal" | "-q" | "--queue");
+        let spellings = name.known().and_then(|name| super::super::flag_spellings("kill", name)).unwrap_or_default();
+        let takes_value = name.is_one_of(&["-s", "-n", "--signal", "-q", "--queue"]);
         let value = attached.or_else(|| words.next_if(|_| takes_value));
-        invocation.flags.push(Flag {
-            name: SymbolicStr::from_encoded(name).to_owned(),
-            spellings,
-            value: value.map(|it| SymbolicStr::from_encoded(it).to_owned()),
-        });
-        has_signal = !matches!(name, "-q" | "--queue" | "--verbose");
+        invocation.flags.push(Flag { name: name.to_owned(), spellings, value: value.map(SymbolicStr::to_owned) });
+        has_signal = !name.is_one_of(&["-q", "--queue", "--verbose"]);
     }
-    invocation.operands = words.map(str::to_owned).collect();
+    invocation.operands = words.map(SymbolicStr::to_owned).collect();
 }
 
 /// `env -S` splits its value into words, which `env` then reads as its own.
@@ -82,20 +77,20 @@ pub(super) fn ssh(invocation: &mut Invocation<'_>) {
     for option in options.collect::<Vec<_>>() {
         let Some((name, code)) = option.split_once(['=', ' ']) else { continue };
         if name.shown().to_ascii_lowercase().ends_with("command") && code != "none" {
-            invocation.add(Role::Code, code.encoded());
+            invocation.add(Role::Code, code);
         }
     }
 }
 
 /// Keys that end in Enter are taken as a command for the shell in that window.
 pub(super) fn tmux(invocation: &mut Invocation<'_>) {
-    if invocation.subcommand.as_deref() == Some("send-keys") {
-        let key = |word: &'_ String| match word.as_str() {
-            "Enter" | "C-m" | "C-j" => "\n".to_owned(),
-            "Space" => " ".to_owned(),
+    if invocation.is("send-keys") {
+        let key = |word: &'_ SymbolicText| match word.known().unwrap_or_default() {
+            "Enter" | "C-m" | "C-j" => "\n".into(),
+            "Space" => " ".into(),
             _ => word.clone(),
         };
-        let typed: String = invocation.operands.iter().map(key).collect();
+        let typed: SymbolicText = invocation.operands.iter().map(key).collect();
         if typed.contains('\n') {
             invocation.add(Role::Code, &typed);
         }
@@ -104,8 +99,10 @@ pub(super) fn tmux(invocation: &mut Invocation<'_>) {
 
 /// `python -m pip` is `pip`.
 pub(super) fn python(invocation: &mut Invocation<'_>) {
-    if let Some(module @ ("pip" | "pytest" | "twine" | "awscli" | "uv" | "poetry")) = invocation.value("-m") {
-        let program = Arg::new(if module == "awscli" { "aws" } else { module });
+    if let Some(module) = invocation.value("-m")
+        && module.is_one_of(&["pip", "pytest", "twine", "awscli", "uv", "poetry"])
+    {
+        let program = Arg::new(if module == "awscli" { SymbolicStr::constant("aws") } else { module });
         let words = invocation.words.iter().skip(invocation.words.len() - invocation.operands.len()).cloned();
         invocation.commands.push([program].into_iter().chain(words).collect());
         invocation.uses.retain(|used| !used.is_operand);

@@ -1,8 +1,8 @@
 //! `xargs` and `parallel`: commands that are made from input.
 
 use super::{Arg, ExpandsTo, Invocation, Role};
-use crate::actions::encoded::{self, UNKNOWN_TEXT};
-use crate::model::{Flag, SymbolicStr};
+use crate::model::symbolic::{UNKNOWN_TEXT, symbolic};
+use crate::model::{Flag, SymbolicStr, SymbolicText};
 use crate::text::quote::single_quoted;
 
 /// What filling in names may make. Past it, the remaining items count as one unknown item.
@@ -14,15 +14,15 @@ pub(super) fn xargs(invocation: &mut Invocation<'_>) {
     let placeholder = invocation
         .value("-I")
         .or(invocation.value("-J"))
-        .or(invocation.has("-i").then(|| invocation.value("-i").unwrap_or("{}")));
+        .or(invocation.has("-i").then(|| invocation.value("-i").unwrap_or(SymbolicStr::constant("{}"))));
     let items = input_items(invocation, placeholder.is_some());
     let group = if invocation.has("-L") || invocation.has("-l") {
         None
     } else {
-        invocation.value("-n").and_then(|count| count.parse().ok())
+        invocation.known_value("-n").and_then(|count| count.parse().ok())
     };
     let splits_at_blanks = !invocation.has("-0") && !invocation.has("-d");
-    let followed_by = |command: &[Arg], items: &[String]| -> Vec<Arg> {
+    let followed_by = |command: &[Arg], items: &[SymbolicText]| -> Vec<Arg> {
         command.iter().cloned().chain(items.iter().map(|item| appended(item, splits_at_blanks))).collect()
     };
     invocation.commands = match placeholder {
@@ -41,8 +41,8 @@ pub(super) fn xargs(invocation: &mut Invocation<'_>) {
 }
 
 /// An item of the input. A filter may have dropped it, or an earlier `--`, and a name may hold blanks.
-fn appended(item: &str, splits_at_blanks: bool) -> Arg {
-    let is_open = item.starts_with('-') || item == UNKNOWN_TEXT || (splits_at_blanks && encoded::has_wildcard(item));
+fn appended(item: &SymbolicStr, splits_at_blanks: bool) -> Arg {
+    let is_open = item.starts_with('-') || item == UNKNOWN_TEXT || (splits_at_blanks && item.has_wildcard());
     Arg { expands_to: if is_open { ExpandsTo::AnyWords } else { ExpandsTo::Matches }, ..Arg::new(item) }
 }
 
@@ -59,7 +59,7 @@ fn has_unfollowed_options(invocation: &Invocation<'_>) -> bool {
     given(&["-I", "-i", "-J"]) > 1
         || after_placeholder.any(counts_items)
         || given(&["-0", "-d"]) > 1
-        || invocation.value("-d").is_some_and(|text| text.len() != 1 && !matches!(text, "\\n" | "\\0"))
+        || invocation.value("-d").is_some_and(|text| text.len() != 1 && !text.is_one_of(&["\\n", "\\0"]))
 }
 
 /// GNU parallel hands each command to a shell.
@@ -67,53 +67,55 @@ pub(super) fn parallel(invocation: &mut Invocation<'_>) {
     let words = invocation.commands.pop().unwrap_or_default();
     let mut groups = words.split(|word| word.text.starts_with(":::"));
     let command = groups.next().unwrap_or_default();
-    let mut items: Vec<String> = groups.flatten().map(|word| word.text.clone()).collect();
+    let mut items: Vec<SymbolicText> = groups.flatten().map(|word| word.text.clone()).collect();
     if words.iter().any(|word| word.text.starts_with("::::")) {
         items = vec![UNKNOWN_TEXT.to_owned()];
     } else if items.is_empty() {
         items = input_items(invocation, true);
     }
-    let template = command.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-    let placeholder = invocation.value("-I").unwrap_or("{}").to_owned();
+    let template = SymbolicText::join(command.iter().map(|word| &word.text), " ");
+    let placeholder = invocation.value("-I").unwrap_or(SymbolicStr::constant("{}")).to_owned();
     let template = ["{.}", "{/}", "{//}", "{/.}", "{1}", "{2}"]
         .iter()
-        .fold(template, |text, other| text.replace(other, UNKNOWN_TEXT));
+        .fold(template, |text, other| text.replace(*other, UNKNOWN_TEXT));
     for item in bounded(items, command) {
-        let quoted = single_quoted(&item);
-        let code = match template.as_str() {
-            "" => item,
-            _ if template.contains(&placeholder) => template.replace(&placeholder, &quoted),
-            _ => format!("{template} {quoted}"),
+        let quoted = SymbolicText::from_encoded(single_quoted(item.encoded()));
+        let code = if template.is_empty() {
+            item
+        } else if template.contains(&*placeholder) {
+            template.replace(&*placeholder, &quoted)
+        } else {
+            symbolic![&template, " ", quoted]
         };
         invocation.add(Role::Code, &code);
     }
     invocation.fills_in_names = true;
 }
 
-fn input_items(invocation: &Invocation<'_>, by_line: bool) -> Vec<String> {
+fn input_items(invocation: &Invocation<'_>, by_line: bool) -> Vec<SymbolicText> {
     let input = invocation.stdin.filter(|_| !invocation.has("-a")).unwrap_or(UNKNOWN_TEXT);
     let delimiter = invocation.value("-d").filter(|text| text.len() == 1).and_then(|text| text.chars().next());
     if invocation.has("-0") || invocation.has("-d") {
         // A listing has a line for each name, whatever the program was asked to put between them.
-        let items = input.split_terminator(['\0', '\n', delimiter.unwrap_or('\0')]);
-        items.filter(|item| !item.is_empty()).take(MAX_FILLED_BYTES).map(str::to_owned).collect()
+        let items = input.split_by(['\0', '\n', delimiter.unwrap_or('\0')]);
+        items.filter(|item| !item.is_empty()).take(MAX_FILLED_BYTES).map(SymbolicStr::to_owned).collect()
     } else if by_line {
         let lines = input.lines().take(MAX_FILLED_BYTES).map(split_words).filter(|words| !words.is_empty());
-        lines.map(|words| words.join(" ")).collect()
+        lines.map(|words| SymbolicText::join(&words, " ")).collect()
     } else {
         split_words(input)
     }
 }
 
 /// Splits at blanks, minding quotes and backslashes.
-pub(super) fn split_words(text: &str) -> Vec<String> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+pub(super) fn split_words(text: &SymbolicStr) -> Vec<SymbolicText> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<SymbolicText>, None);
     let mut chars = text.chars();
     while let Some(c) = chars.next().filter(|_| words.len() < MAX_FILLED_BYTES) {
         match (c, quote) {
             (' ' | '\t' | '\n', None) => words.extend(word.take()),
             ('\\', None) => word.get_or_insert_default().extend(chars.next()),
-            ('\'' | '"', None) => (quote, word) = (Some(c), word.or(Some(String::new()))),
+            ('\'' | '"', None) => (quote, word) = (Some(c), word.or(Some(SymbolicText::new()))),
             _ if quote == Some(c) => quote = None,
             _ => word.get_or_insert_default().push(c),
         }
@@ -123,10 +125,10 @@ pub(super) fn split_words(text: &str) -> Vec<String> {
 }
 
 /// As many items as the command can be copied for.
-pub(super) fn bounded(mut items: Vec<String>, command: &[Arg]) -> Vec<String> {
+pub(super) fn bounded(mut items: Vec<SymbolicText>, command: &[Arg]) -> Vec<SymbolicText> {
     let size: usize = command.iter().map(|word| word.text.len() + size_of::<Arg>()).sum();
     let mut total = 0_usize;
-    let fits = |item: &&String| {
+    let fits = |item: &&SymbolicText| {
         total = total.saturating_add(size + size * item.len() / 32);
         total <= MAX_FILLED_BYTES
     };
@@ -138,12 +140,13 @@ pub(super) fn bounded(mut items: Vec<String>, command: &[Arg]) -> Vec<String> {
     items
 }
 
-pub(super) fn fill_in(command: &[Arg], placeholder: &str, item: &str) -> Vec<Arg> {
+pub(super) fn fill_in(command: &[Arg], placeholder: &SymbolicStr, item: &SymbolicStr) -> Vec<Arg> {
     let fill = |word: &Arg| {
         if placeholder.is_empty() || !word.text.contains(placeholder) {
             return word.clone();
         }
-        let typed = (item == UNKNOWN_TEXT).then(|| word.typed.clone().unwrap_or_else(|| word.text.clone()));
+        let typed =
+            (item == UNKNOWN_TEXT).then(|| word.typed.clone().unwrap_or_else(|| word.text.encoded().to_owned()));
         Arg { typed, expands_to: word.expands_to, ..Arg::new(word.text.replace(placeholder, item)) }
     };
     command.iter().map(fill).collect()

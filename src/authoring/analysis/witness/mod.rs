@@ -18,7 +18,7 @@ use super::strings::Strings;
 use crate::actions::{Start, language};
 use crate::compiler::ir::Phase;
 use crate::model::tools::Language;
-use crate::model::{Call, Command, Frame};
+use crate::model::{Call, Command, Frame, SymbolicStr};
 
 /// How many seeds are changed for one model, and how many words of each.
 const MAX_SEEDS: usize = 8;
@@ -72,8 +72,8 @@ fn with_word(seed: &Example, word: &str) -> Vec<Example> {
 
 /// The commands that shell text runs in a test's folder.
 pub(super) fn commands(text: &str) -> Vec<(Rc<Command>, Rc<Frame>)> {
-    let start =
-        Start { cwd: constraints::PROJECT, home: constraints::HOME, project: constraints::PROJECT, tmpdir: None };
+    let (project, home) = (SymbolicStr::constant(constraints::PROJECT), SymbolicStr::constant(constraints::HOME));
+    let start = Start { cwd: project, home, project, tmpdir: None };
     let mut actions = Vec::new();
     if language::extract(Language::Bash, text, start, &mut actions).is_err() {
         return Vec::new();
