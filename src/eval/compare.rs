@@ -225,8 +225,10 @@ fn nested(json: &Json, test: &Test, context: &CallContext<'_>) -> Truth {
 
 /// A search in a result that is JSON in text, where escapes would hide what is sought.
 pub(super) fn embedded(text: &str, test: &Test, context: &CallContext<'_>) -> Truth {
-    let is_search = matches!(test, Test::Matches(_) | Test::Contains(_));
-    is_search.then(|| Embedded::of(text).value()).flatten().map_or(Truth::No, |json| nested(&json, test, context))
+    if !matches!(test, Test::Matches(_) | Test::Contains(_)) {
+        return Truth::No;
+    }
+    Embedded::of(text).value().map_or(Truth::No, |json| nested(&json, test, context))
 }
 
 fn elements(list: &Value<'_>, wanted: &[Element], every: bool, context: &CallContext<'_>) -> Truth {

@@ -106,7 +106,7 @@ fn json_in(text: &str, depth: usize) -> Option<&str> {
 
 fn matches(text: &str, Redaction { regex, with }: &Redaction<'_>) -> Vec<Change> {
     let in_text = |text: &str| -> Vec<Change> {
-        let regex = regex.may_match(text).then(|| regex.compiled()).flatten();
+        let regex = if regex.may_match(text) { regex.compiled() } else { None };
         let each = regex.into_iter().flat_map(|regex| regex.find_iter(text));
         each.filter(|it| !it.is_empty()).map(|it| (it.range(), (*with).to_owned())).collect()
     };

@@ -92,7 +92,9 @@ pub(super) fn world() -> Vec<Example> {
             Some(Day::parse(random.choice(["2029-12-31", "2030-01-01", "2030-01-02"]).unwrap()).unwrap().noon());
         other.branch = random.choice([None, Some("main".to_owned())]).unwrap();
         let name = |every: usize| ["a", "b"].get(place % every).map(|name| (*name).to_owned());
-        (other.agent, other.user, other.context) = (name(3), name(5), json!({ "c": values[place % values.len()] }));
+        other.agent = name(3);
+        other.user = name(5);
+        other.context = json!({ "c": values[place % values.len()] });
         other.session = name(17);
         let earlier = (0..random.usize(..3))
             .map(|_| Call { time: other.time, ..random.choice(&calls).unwrap().clone() })

@@ -139,7 +139,10 @@ impl Prover {
                         continue;
                     }
                     self.steps += STEPS_A_TRIAL * (1 + example.earlier.len());
-                    match tried.insert(example.fingerprint()).then(|| reproduces(&example)).flatten() {
+                    if !tried.insert(example.fingerprint()) {
+                        continue;
+                    }
+                    match reproduces(&example) {
                         Some(found) if is_second_best => second_best = Some(found),
                         Some(found) => return Answer::Found(found),
                         None => {}

@@ -99,7 +99,8 @@ impl Regex {
             // Classes beyond ASCII take most of the time to build, and change nothing where all is ASCII.
             let may_escape_ascii = [r"\x", r"\u", r"\U"].iter().any(|escape| self.pattern.contains(escape));
             let is_ascii = text.is_ascii() && self.pattern.is_ascii() && !may_escape_ascii;
-            let engine = is_ascii.then(|| self.quick_engine(false)).flatten().or_else(|| self.quick_engine(true))?;
+            let ascii_engine = if is_ascii { self.quick_engine(false) } else { None };
+            let engine = ascii_engine.or_else(|| self.quick_engine(true))?;
             return Some(engine.is_match(&mut engine.create_cache(), text));
         }
         self.compiled().map(|regex| regex.is_match(text))

@@ -22,7 +22,7 @@ pub(super) fn untrusted(loaded: &Loaded<'_>, _: &Installed<'_>) -> Option<&'stat
 }
 
 fn trusts_project(loaded: &Loaded<'_>) -> bool {
-    // A project cannot switch the check off for itloaded.
+    // A project cannot switch the check off for itself.
     let check = [Scope::Managed, Scope::User].into_iter().flat_map(|scope| loaded.in_scope(scope));
     let checks_trust = check.filter_map(|file| file.get("/security/folderTrust/enabled").as_bool()).next();
     match std::env::var("GEMINI_CLI_TRUST_WORKSPACE").as_deref() {

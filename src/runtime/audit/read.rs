@@ -168,7 +168,8 @@ impl Reader {
                 self.open_next()?;
                 continue;
             }
-            (self.number, self.is_used) = (self.number + 1, true);
+            self.number += 1;
+            self.is_used = true;
             if !self.line.trim_ascii().is_empty() {
                 return Ok(Some(Line { bytes: self.line.trim_ascii(), file: &self.file, number: self.number }));
             }
@@ -201,7 +202,8 @@ impl Reader {
 
     fn open_next(&mut self) -> io::Result<()> {
         self.file = self.waiting.pop_front().unwrap_or_default();
-        (self.input, self.number) = (Some(BufReader::new(File::open(&self.file).map_err(named(&self.file))?)), 0);
+        self.input = Some(BufReader::new(File::open(&self.file).map_err(named(&self.file))?));
+        self.number = 0;
         Ok(())
     }
 }

@@ -186,7 +186,8 @@ impl<'a> Cursor<'a> {
         let PriorAttempt { identity, mut counted, waiting, .. } = self.prior;
         for kind in events.call.into_iter().chain(events.result) {
             let mut event = Event { kind, at: entry.call.at, identity: Some(identity), ..Event::default() };
-            (event.about, event.waiting) = (counted, waiting);
+            event.about = counted;
+            event.waiting = waiting;
             if kind.counts() {
                 event.call = Some(entry.call.clone());
                 // What is worked out from the log is exact only if all that the query reads is on record.

@@ -224,7 +224,8 @@ impl<'a> Ledger<'a> {
                 break;
             };
             self.take_in(&event, place, next, &event.deltas)?;
-            (place, taken) = (next, taken + 1);
+            place = next;
+            taken += 1;
             if taken % EVENTS_A_CHECKPOINT == 0 {
                 self.save()?;
             }
@@ -243,7 +244,8 @@ impl<'a> Ledger<'a> {
                 }
                 head.calls = head.calls.max(identity.number.saturating_add(1));
             }
-            (head.last, head.end) = (place, next);
+            head.last = place;
+            head.end = next;
         }
         for query in &terms.queries {
             let totals = head.totals.entry(query.key).or_default();

@@ -319,14 +319,14 @@ fn outline(text: &str) -> Option<String> {
     let mut outline = String::new();
     let mut rest = files.as_slice();
     while !rest.is_empty() && outline.len() <= MAX_VALUE_BYTES {
-        let line;
-        (line, rest) = match rest {
+        let (line, later) = match rest {
             [(Access::Read, from), _, (_, to), rest @ ..] => (format!("*** Move File: {from} -> {to}\n"), rest),
             [(Access::Delete, name), rest @ ..] => (format!("*** Delete File: {name}\n"), rest),
             [(_, name), rest @ ..] => (format!("*** Update File: {name}\n"), rest),
             [] => break,
         };
         outline += &line;
+        rest = later;
     }
     (outline.len() <= MAX_VALUE_BYTES && patch::files(&outline) == files).then_some(outline)
 }

@@ -97,7 +97,8 @@ impl Printer {
     /// Prints each piece from the start of a new line.
     pub fn add(&mut self, pieces: Vec<Piece<'_>>) {
         for piece in pieces {
-            (self.line_has_ended, self.indent) = (true, 0);
+            self.line_has_ended = true;
+            self.indent = 0;
             self.group(&Group::new(vec![piece], false), 0);
         }
     }
@@ -151,7 +152,8 @@ impl Printer {
     fn write(&mut self, text: &str) {
         if std::mem::take(&mut self.line_has_ended) {
             self.text.extend((!self.text.is_empty()).then_some('\n'));
-            (self.column, self.spaces) = (0, self.indent);
+            self.column = 0;
+            self.spaces = self.indent;
         }
         self.text.extend(std::iter::repeat_n(' ', self.spaces));
         self.text.push_str(text);

@@ -111,7 +111,9 @@ impl Plan {
             self.cmd.dedup();
         }
         let typed = constraints.wanted_of(FieldName::Cmd, View::Typed);
-        self.typed.extend(typed.asks_for_something().then(|| constraints.string(&typed, &[])).flatten());
+        if typed.asks_for_something() {
+            self.typed.extend(constraints.string(&typed, &[]));
+        }
     }
 
     /// The words that set this plan apart, for use in other commands.

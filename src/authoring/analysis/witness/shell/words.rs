@@ -134,9 +134,11 @@ fn url(constraints: &mut Constraints<'_>) -> Target {
     plain.extend(free);
     let mut words: Vec<_> = plain.iter().map(|url| example_word(url)).collect();
     if constraints.is(FieldName::Url, State::Unknown) {
-        (plain, words) = (Vec::new(), vec![UNKNOWN.to_owned()]);
+        plain = Vec::new();
+        words = vec![UNKNOWN.to_owned()];
     } else if constraints.is(FieldName::Domain, State::Unknown) {
-        (plain, words) = (vec!["https://example.com\\@example.org/".to_owned()], vec![format!("https://{UNKNOWN}/")]);
+        plain = vec!["https://example.com\\@example.org/".to_owned()];
+        words = vec![format!("https://{UNKNOWN}/")];
     } else if !as_text.maybe.is_empty() || constraints.is(FieldName::Url, State::PartlyUnknown) {
         words = plain.iter().flat_map(|url| blurred(url)).collect();
     }
