@@ -15,9 +15,10 @@ use crate::compiler::ir::Cond;
 use crate::compiler::ir::{Atom, Compare, Element, Limit, Literal, Phase, Policy, Relation, Test, TestStep};
 use crate::compiler::{self, Origin, Trust};
 use crate::eval::Value;
-use crate::model::field::{Presence, Source, With};
+use crate::model::field::{Presence, Recorded, Source, With};
 use crate::model::{Action, Call, CallContext, Field, FieldName, Keys, Scope, Target, Type};
 use crate::runtime::engine::TestEnvironment;
+use crate::runtime::{RecordingEnvironment, Snapshot};
 use crate::sys::Disk;
 
 const LABELLED_COMMANDS: [&str; 4] = [
@@ -78,12 +79,20 @@ fn the_soundness_corpus_has_every_field_and_operator() {
     assert!(missing.is_empty(), "property_atoms.txt needs comparisons with {missing:?}");
 }
 
+fn corpus_calls() -> impl Iterator<Item = Call> {
+    world().into_iter().chain(finished_calls()).map(|example| completed(&example.call, 0).unwrap())
+}
+
 fn calls() -> Vec<Call> {
     let labelled = LABELLED_COMMANDS.iter().flat_map(|file| file.lines());
     let labelled = labelled.map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
     let labelled = labelled.map(|case| Call::terminal(case["cmd"].as_str().unwrap()));
-    let of_the_corpus = world().into_iter().chain(finished_calls()).map(|example| example.call);
-    of_the_corpus.chain(labelled).map(|call| completed(&call, 0).unwrap()).collect()
+    corpus_calls().chain(labelled.map(|call| completed(&call, 0).unwrap())).collect()
+}
+
+fn fields(policies: &[Policy]) -> BTreeSet<Field> {
+    let bare = FieldName::ALL.iter().filter(|root| root.info().keys != Keys::One).map(|&root| Field::from(root));
+    corpus_atoms(policies).flat_map(Atom::fields).cloned().chain(bare).collect()
 }
 
 fn is_partly_unknown(value: &Value<'_>) -> bool {
@@ -137,8 +146,7 @@ fn share_the_value(source: Source, one: &Action, other: &Action) -> bool {
 #[test]
 fn each_row_holds_of_the_evaluators_values() {
     let policies = [Phase::Before, Phase::After].map(corpus);
-    let bare = FieldName::ALL.iter().filter(|root| root.info().keys != Keys::One).map(|&root| Field::from(root));
-    let fields: BTreeSet<_> = corpus_atoms(&policies).flat_map(Atom::fields).cloned().chain(bare).collect();
+    let fields = fields(&policies);
     let mut without_a_value: BTreeSet<_> = FieldName::ALL.iter().collect();
     let mut broken = std::collections::BTreeMap::new();
     for call in calls() {
@@ -164,6 +172,37 @@ fn each_row_holds_of_the_evaluators_values() {
     }
     assert!(broken.is_empty(), "the field table is wrong in these rows and columns: {broken:#?}");
     assert!(without_a_value.is_empty(), "no call of the corpus has a value for {without_a_value:?}");
+}
+
+/// Otherwise history and `replay` would judge a value that the call never had.
+#[test]
+fn a_record_gives_each_field_its_value_back_or_says_that_it_lacks_it() {
+    let policies = [Phase::Before, Phase::After].map(corpus);
+    let (tools, mut fields) = (&policies[0].tools, fields(&policies));
+    fields.retain(|field| field.root.info().recorded != Recorded::Later);
+    let mut wrong = std::collections::BTreeMap::new();
+    for call in corpus_calls() {
+        let recorder = RecordingEnvironment::new(&TestEnvironment);
+        let context = CallContext::new(&call, &recorder, 0).unwrap();
+        let Ok(actions) = extract(&context, tools) else { continue };
+        let stored = serde_json::to_string(&Snapshot::of(&context, &recorder, &[])).unwrap();
+        let record: Snapshot = serde_json::from_str(&stored).unwrap();
+        let past_call = record.call();
+        let past = CallContext::new(&past_call, &record, 0).unwrap();
+        let past_actions = extract(&past, tools).unwrap().list;
+        let has_actions = record.has_its_actions(tools);
+        assert!(!has_actions || actions.list.len() == past_actions.len(), "{}", written(&call));
+        for (action, past_action) in actions.list.iter().zip(&past_actions) {
+            for field in fields.iter().filter(|field| !record.lacks(field, past_action, has_actions)) {
+                let was = format!("{:?}", Value::of(field, &context, action));
+                let is = format!("{:?}", Value::of(field, &past, past_action));
+                if was != is {
+                    wrong.entry(field.root).or_insert_with(|| format!("{was} became {is} in {}", written(&call)));
+                }
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "the column `Recorded` is wrong in these rows: {wrong:#?}");
 }
 
 /// Otherwise `lint` and `diff` would print examples that do not show what they claim.
