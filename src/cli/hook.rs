@@ -13,7 +13,7 @@ use clap::ValueEnum;
 
 use super::common::{EngineArgs, STDERR};
 use super::{Exit, Failure};
-use crate::hosts::{self, DEADLINE_SECONDS, Host, Reply, setup};
+use crate::hosts::{self, DEADLINE_SECONDS, HookError, Host, PayloadError, Reply, setup};
 use crate::model::{Call, MAX_CALL_BYTES};
 use crate::runtime::audit;
 use crate::runtime::engine::Engine;
@@ -85,11 +85,11 @@ pub(super) fn refuse(command_line: &[OsString], cause: &str) -> Result<Exit, Fai
         return Err(Failure::misuse(cause.trim_start_matches("error: ").trim_end()));
     }
     let first_paragraph = cause.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-    let cause = format!("the hook's command line is wrong: {first_paragraph}");
+    let cause = HookError::CommandLine(first_paragraph.to_owned());
     let host = command_line.iter().find_map(|word| Host::from_str(word.to_str()?, false).ok());
     Ok(match host {
         Some(host) => serve(host, DEADLINE_SECONDS, None, |_| Err(cause)),
-        None => send(&hosts::refuse_any(&cause)),
+        None => send(&hosts::refuse_any(&cause.to_string())),
     })
 }
 
@@ -98,20 +98,26 @@ fn session_folder(args: &Args, call: &Call) -> Option<PathBuf> {
     args.project.clone().or(call.project.clone().map(PathBuf::from)).or_else(|| (args.host.hook.session_folder)(call))
 }
 
-fn serve(host: Host, deadline: u32, state: Option<&Path>, answer: impl FnOnce(&[u8]) -> Result<Reply, String>) -> Exit {
+fn serve(
+    host: Host,
+    deadline: u32,
+    state: Option<&Path>,
+    answer: impl FnOnce(&[u8]) -> Result<Reply, HookError>,
+) -> Exit {
     let timers_state = state.map(Path::to_owned);
     let timer = thread::Builder::new().spawn(move || keep_deadline(host, deadline, timers_state));
-    let payload = read_payload().map_err(|error| format!("the hook's payload cannot be read: {error}"));
-    let answered = payload.map(|payload| PAYLOAD.get_or_init(|| payload)).and_then(|payload| match &timer {
-        Ok(_) => answer(payload),
-        Err(error) => Err(format!("the hook cannot keep its deadline: {error}")),
-    });
+    let payload = read_payload().map(|payload| PAYLOAD.get_or_init(|| payload));
+    let (timer, answered) = match (timer, payload) {
+        (timer, Err(error)) => (timer.ok(), Err(PayloadError::Io(error).into())),
+        (Err(error), Ok(_)) => (None, Err(HookError::NoTimer(error))),
+        (Ok(timer), Ok(payload)) => (Some(timer), answer(payload)),
+    };
     let reply = answered.unwrap_or_else(|cause| {
         audit::refuse(state, Some(host.name()), &cause, STDERR);
         host.hook.refuse(arrived(), &cause)
     });
     if HAS_REPLIED.swap(true, Ordering::SeqCst)
-        && let Ok(timer) = timer
+        && let Some(timer) = timer
     {
         // The timer is writing its denial, and then ends the process.
         drop(timer.join());
@@ -124,8 +130,10 @@ fn keep_deadline(host: Host, deadline: u32, state: Option<PathBuf>) {
     if HAS_REPLIED.swap(true, Ordering::SeqCst) {
         return;
     }
-    let late = if PAYLOAD.get().is_some() { "no decision was reached" } else { "the payload did not end" };
-    let cause = format!("{late} within the hook's deadline of {deadline} s");
+    let cause = match PAYLOAD.get() {
+        Some(_) => HookError::LateDecision { seconds: deadline },
+        None => HookError::LatePayload { seconds: deadline },
+    };
     let exit = send(&host.hook.refuse(arrived(), &cause));
     // The log may be the very thing that is stuck, and the host waits for this process to end.
     let (done, logged) = mpsc::channel();

@@ -108,7 +108,7 @@ impl Target {
         Settings::read(self.host.files.dialect, &self.file()?).map_err(Self::refusal)
     }
 
-    pub fn refusal(cause: String) -> Failure {
+    pub fn refusal(cause: setup::SettingsError) -> Failure {
         Failure::failed(format!("{cause}\nNothing was changed. Repair the file and run this again."))
     }
 

@@ -15,8 +15,8 @@ mod tests;
 
 use clap::builder::PossibleValue;
 
-pub(crate) use hook::DEADLINE_SECONDS;
 pub(crate) use hook::reply::{self, Reply, refuse_any};
+pub(crate) use hook::{DEADLINE_SECONDS, HookError, PayloadError};
 pub(crate) use setup::Host;
 
 impl Host {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::error::ListError;
 use super::message::{Id, Message, Object};
 
 /// A server whose cursor never ends is not followed further.
@@ -26,9 +27,9 @@ pub(super) struct Pages {
 
 impl Pages {
     /// The cursor for the page after this one. Only a missing or null cursor ends a list; `""` is one like any other.
-    pub fn next_cursor(&mut self, page: &Value) -> Result<Option<Value>, String> {
+    pub fn next_cursor(&mut self, page: &Value) -> Result<Option<Value>, ListError> {
         let listed = page.get("tools").filter(|tools| tools.is_array() || tools.is_null());
-        let listed = listed.ok_or("a page of the server's list of tools has no list `tools`")?;
+        let listed = listed.ok_or(ListError::NoList)?;
         let cursor = page.get("nextCursor").filter(|cursor| !cursor.is_null());
         self.read += 1;
         // Some servers always write the member, and answer `""` with their only page again.
@@ -37,17 +38,11 @@ impl Pages {
         match self.read {
             1 => self.first = digest,
             2 if digest.is_some() && digest == self.first => return Ok(None),
-            MAX_PAGES.. if cursor.is_some() => {
-                return Err(format!("the server's list of tools has more than {MAX_PAGES} pages"));
-            }
+            MAX_PAGES.. if cursor.is_some() => return Err(ListError::TooManyPages { limit: MAX_PAGES }),
             _ => {}
         }
         Ok(cursor.cloned())
     }
-}
-
-pub(super) fn not_listed(error: &Value) -> String {
-    format!("the server does not list its tools: {}", error.get("message").unwrap_or(error))
 }
 
 /// Each tool of a page, with its name.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 
+use super::error::ListError;
 use super::message::{
     CAPABILITIES_KEY, CLIENT_KEY, Id, Line, METHOD_NOT_FOUND, Message, Remains, Unreadable, VERSION_KEY, object,
 };
@@ -45,10 +46,10 @@ impl Inquiry {
         (inquiry, opening.into_line())
     }
 
-    pub fn server_line(&mut self, line: &[u8]) -> Result<Step, String> {
+    pub fn server_line(&mut self, line: &[u8]) -> Result<Step, ListError> {
         self.bytes += line.len();
         if self.bytes >= MAX_CALL_BYTES {
-            return Err(format!("the server's output reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20));
+            return Err(ListError::TooLarge);
         }
         let (members, is_batch) = match Line::read(line) {
             Line::Blank => (Vec::new(), false),
@@ -69,7 +70,7 @@ impl Inquiry {
                     answers.push(Message::error(Some(id), METHOD_NOT_FOUND, "not supported").into_line());
                 }
                 Err(Unreadable { cause, remains: Remains::Response(_), .. }) => {
-                    return Err(format!("the server's answer cannot be read: {cause}"));
+                    return Err(ListError::Unreadable(cause));
                 }
                 _ => {}
             }
@@ -80,7 +81,7 @@ impl Inquiry {
         Ok(Step::Send([answers, requests].concat()))
     }
 
-    fn response(&mut self, outcome: Result<Value, Value>) -> Result<Step, String> {
+    fn response(&mut self, outcome: Result<Value, Value>) -> Result<Step, ListError> {
         let messages = match (self.request, outcome) {
             (0, Ok(_)) => {
                 let ready = Message::Notification { method: "notifications/initialized".into(), params: None };
@@ -99,7 +100,7 @@ impl Inquiry {
                     cursor => vec![self.next_page(cursor)],
                 }
             }
-            (_, Err(error)) => return Err(catalog::not_listed(&error)),
+            (_, Err(error)) => return Err(ListError::Refused(error)),
         };
         Ok(Step::Send(messages.into_iter().map(Message::into_line).collect()))
     }

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use crate::model::{MAX_CALL_BYTES, json};
+use crate::model::{InputError, MAX_CALL_BYTES, json};
 
 pub(super) type Object = Map<String, Value>;
 
@@ -99,7 +99,7 @@ pub(super) enum Line {
 impl Line {
     pub fn read(line: &[u8]) -> Self {
         if line.len() >= MAX_CALL_BYTES {
-            let cause = format!("it reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20);
+            let cause = InputError::TooLarge.to_string();
             return Self::One(Err(Unreadable { code: INVALID_REQUEST, cause, remains: Remains::TooLong }));
         }
         match line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line).trim_ascii() {
@@ -112,7 +112,7 @@ impl Line {
     fn batch(line: &[u8]) -> Self {
         let members = utf8(line).and_then(|text| {
             let members = json::check_size(text).and_then(|()| serde_json::from_str::<Vec<&RawValue>>(text));
-            members.map_err(|error| error.to_string())
+            members.map_err(InputError::from)
         });
         let (code, cause) = match members {
             Ok(members) if members.is_empty() => (INVALID_REQUEST, "the batch is empty".to_owned()),
@@ -120,7 +120,7 @@ impl Line {
                 let texts = members.iter().map(|member| member.get().as_bytes());
                 return Self::Batch(texts.map(|text| (Message::read(text), text.len())).collect());
             }
-            Err(cause) => (PARSE_ERROR, cause),
+            Err(cause) => (PARSE_ERROR, cause.to_string()),
         };
         let unreadable = |remains| Err(Unreadable { code, cause: cause.clone(), remains });
         let text = tolerant(line);
@@ -131,8 +131,8 @@ impl Line {
     }
 }
 
-fn utf8(line: &[u8]) -> Result<&str, String> {
-    std::str::from_utf8(line).map_err(|_| "it is not valid UTF-8".to_owned())
+fn utf8(line: &[u8]) -> Result<&str, InputError> {
+    std::str::from_utf8(line).map_err(|_| InputError::NotUtf8)
 }
 
 /// Python writes these words, and careless programs raw tabs; neither should hide an id.
@@ -145,9 +145,9 @@ impl Message {
         let text = utf8(line);
         // A response has had its effect already, so it is mended rather than lost.
         let mended = |text| json::parse_mended(text).ok().filter(|value| value.get("method").is_none());
-        let value = text.and_then(|text| json::parse(text).or_else(|error| mended(text).ok_or(error.to_string())));
+        let value = text.and_then(|text| json::parse(text).or_else(|error| mended(text).ok_or_else(|| error.into())));
         let message = value
-            .map_err(|cause| (PARSE_ERROR, cause))
+            .map_err(|cause| (PARSE_ERROR, cause.to_string()))
             .and_then(|value| Self::of(value).map_err(|cause| (INVALID_REQUEST, cause.to_owned())));
         message.map_err(|(code, cause)| Unreadable { code, cause, remains: Remains::of(&tolerant(line)) })
     }

@@ -8,6 +8,7 @@ mod batch;
 mod capabilities;
 mod catalog;
 mod declare;
+mod error;
 mod io;
 mod judge;
 mod message;
@@ -45,7 +46,7 @@ pub(crate) enum Output {
 }
 
 /// A call of a server's tool, as rules see it.
-fn portable_call(server: Option<&str>, tool: &str, arguments: Value) -> Result<Call, String> {
+fn portable_call(server: Option<&str>, tool: &str, arguments: Value) -> Result<Call, portable::ReshapeError> {
     let mut call = Call::new(server.map_or_else(|| tool.to_owned(), |it| portable::mcp_name(it, tool)), arguments);
     call.host = Some(HOST.into());
     portable::make_portable(&mut call)?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::error::RequestError;
 use super::message::{Id, Object, VERSION_KEY};
 use super::{portable_call, resource};
 use crate::model::Call;
@@ -65,12 +66,20 @@ pub(super) struct Request {
 }
 
 impl Request {
-    pub fn read(server: Option<&str>, id: Id, kind: Kind, mut params: Object, bytes: usize) -> Result<Self, String> {
+    pub fn read(
+        server: Option<&str>,
+        id: Id,
+        kind: Kind,
+        mut params: Object,
+        bytes: usize,
+    ) -> Result<Self, RequestError> {
         if params.get("task").is_some_and(|task| !task.is_null()) {
-            return Err("a call cannot run as a task through this proxy; send it without `task`".into());
+            return Err(RequestError::Task);
         }
         params.retain(|name, value| kind.params().contains(&name.as_str()) && !value.is_null());
-        let text = |name| params.get(name).and_then(Value::as_str).ok_or(format!("`{name}` must be a string"));
+        let text = |name| {
+            params.get(name).and_then(Value::as_str).ok_or(RequestError::WrongType { name, expected: "a string" })
+        };
         let (name, call) = if kind == Kind::Tool {
             let name = text("name")?;
             (name, portable_call(server, name, params.get("arguments").cloned().unwrap_or_default())?)
@@ -115,21 +124,21 @@ pub(super) struct Listen {
 }
 
 impl Listen {
-    pub fn read(id: Id, mut params: Object, bytes: usize) -> Result<Self, String> {
+    pub fn read(id: Id, mut params: Object, bytes: usize) -> Result<Self, RequestError> {
         params.retain(|name, _| name == "notifications" || name == "_meta");
         let filter = params.get_mut("notifications").and_then(Value::as_object_mut);
-        let filter = filter.ok_or("`notifications` must be an object")?;
+        let filter = filter.ok_or(RequestError::WrongType { name: "notifications", expected: "an object" })?;
         filter.retain(|name, _| name == RESOURCES_KEY || name.is_ascii() && !name.eq_ignore_ascii_case(RESOURCES_KEY));
         let uris: Option<VecDeque<String>> = serde_json::from_value(filter.get(RESOURCES_KEY).cloned().into())
-            .map_err(|_| format!("`{RESOURCES_KEY}` must be a list of strings"))?;
+            .map_err(|_| RequestError::WrongType { name: RESOURCES_KEY, expected: "a list of strings" })?;
         let undecided = uris.unwrap_or_default();
         if undecided.len() > MAX_LISTENED_RESOURCES {
-            return Err(format!("a subscription may name at most {MAX_LISTENED_RESOURCES} resources"));
+            return Err(RequestError::TooManyResources { limit: MAX_LISTENED_RESOURCES });
         }
         Ok(Self { id, params, undecided, allowed: Vec::new(), refusal: None, bytes })
     }
 
-    /// The parameters with only the allowed resources, or the refusal if nothing is left to listen to.
+    /// The parameters with only the allowed resources, or the policy's message if nothing is left to listen to.
     pub fn narrowed(mut self) -> Result<Object, String> {
         if let Some(refusal) = self.refusal
             && let Some(Value::Object(filter)) = self.params.get_mut("notifications")

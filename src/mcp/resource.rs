@@ -3,6 +3,7 @@
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
+use super::error::RequestError;
 use super::{HOST, portable_call};
 use crate::model::{Call, web};
 
@@ -12,7 +13,7 @@ const NETWORK_SCHEMES: [&str; 8] = ["http", "https", "ws", "wss", "ftp", "ftps",
 const IGNORED: [char; 3] = ['\t', '\n', '\r'];
 
 /// A file is a `read_file` and a network address a `web_fetch`. Any other is the server's tool `resources/read`.
-pub(super) fn call(server: Option<&str>, method: &str, uri: &str) -> Result<Call, String> {
+pub(super) fn call(server: Option<&str>, method: &str, uri: &str) -> Result<Call, RequestError> {
     // As URL parsers do.
     let cleaned = uri.trim_matches(|c: char| c <= ' ').replace(IGNORED, "");
     let is_scheme = |text: &str| {
@@ -24,7 +25,7 @@ pub(super) fn call(server: Option<&str>, method: &str, uri: &str) -> Result<Call
     let mut call = match cleaned.split_once(':').filter(|(scheme, _)| is_scheme(scheme)) {
         Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => {
             let standard = web::local_file(&format!("file://{}", without_host(rest)));
-            let standard = standard.ok_or("`uri` is not a valid file URI")?;
+            let standard = standard.ok_or(RequestError::BadFileUri)?;
             read_file(uri, standard, without_parsing(rest))
         }
         Some((scheme, _)) if is_network(&scheme.to_ascii_lowercase()) => {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{CallError, Embedded, portable};
+use super::{CallError, Embedded, InputError, portable};
 
 /// A tool call that an agent is about to make or, with a result, has made.
 ///
@@ -177,11 +177,11 @@ impl Call {
     /// The call that a program has built, checked and made portable as one from the wire is.
     pub(crate) fn finished(&self) -> Result<Cow<'_, Self>, CallError> {
         if self.is_time_out_of_range {
-            return Err(CallError("`time` is outside the years -9999 to 9999".into()));
+            return Err(CallError(InputError::TimeOutOfRange));
         }
         let mut call = Cow::Borrowed(self);
         if self.host.is_some() && self.host_tool.is_none() {
-            portable::make_portable(call.to_mut()).map_err(CallError)?;
+            portable::make_portable(call.to_mut()).map_err(|error| CallError(error.into()))?;
         }
         Ok(call)
     }

@@ -20,7 +20,7 @@
 
 mod parse;
 
-pub(crate) use parse::{MAX_PATH_BYTES, path_globs, string_globs};
+pub(crate) use parse::{MAX_PATH_BYTES, PatternError, path_globs, string_globs};
 
 use super::SymbolicStr;
 use super::symbolic::{ANY_CHAR, ANY_NAME, CLASS, STAR, UNKNOWN};

@@ -29,4 +29,4 @@ pub(crate) use path::{Anchor, Path};
 pub(crate) use symbolic::{BoxedText, SharedText, SymbolicStr, SymbolicText};
 pub(crate) use web::Url;
 pub use wire::CallError;
-pub(crate) use wire::MAX_CALL_BYTES;
+pub(crate) use wire::{InputError, MAX_CALL_BYTES};

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use serde_json::value::RawValue;
 
-use super::{Call, CallError, MAX_CALL_BYTES};
+use super::{Call, CallError, InputError, MAX_CALL_BYTES};
 use crate::text;
 
 /// Reads one line without its end. `Ok(None)` at the end of the input. A line that reaches the
@@ -19,9 +19,9 @@ pub(crate) fn read_line<'a>(
     }
     if buffer.len() >= MAX_CALL_BYTES && !buffer.ends_with(b"\n") {
         input.skip_until(b'\n')?;
-        return Ok(Some(Err(CallError::too_large())));
+        return Ok(Some(Err(CallError(InputError::TooLarge))));
     }
-    let line = std::str::from_utf8(buffer).map_err(|_| CallError("it is not valid UTF-8".into()));
+    let line = std::str::from_utf8(buffer).map_err(|_| CallError(InputError::NotUtf8));
     Ok(Some(line.map(|line| line.trim_start_matches('\u{FEFF}').trim_ascii())))
 }
 
@@ -33,13 +33,16 @@ impl Calls {
     /// Reads the input whole, up to the size limit of one call.
     pub fn read(input: impl Read) -> Result<Self, CallError> {
         let mut bytes = Vec::new();
-        input.take(MAX_CALL_BYTES as u64).read_to_end(&mut bytes).map_err(|error| CallError(error.to_string()))?;
-        if bytes.len() < MAX_CALL_BYTES { Self::new(&bytes) } else { Err(CallError::too_large()) }
+        input
+            .take(MAX_CALL_BYTES as u64)
+            .read_to_end(&mut bytes)
+            .map_err(|error| CallError(InputError::Unreadable(error.to_string())))?;
+        if bytes.len() < MAX_CALL_BYTES { Self::new(&bytes) } else { Err(CallError(InputError::TooLarge)) }
     }
 
     /// Fails if the bytes are not text.
     pub fn new(bytes: &[u8]) -> Result<Self, CallError> {
-        let text = text::decode(bytes).map_err(CallError)?;
+        let text = text::decode(bytes).map_err(|error| CallError(error.into()))?;
         let mut calls = Vec::new();
         let (mut line, mut counted) = (1, 0);
         let mut add = |part: &str, call| {

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::json::{self, Strict};
 use super::{Call, Outcome, portable};
+use crate::text::DecodeError;
 
 /// A call or a host's payload of this size or more is refused.
 pub(crate) const MAX_CALL_BYTES: usize = 32 << 20;
@@ -13,11 +14,39 @@ pub(crate) const MAX_CALL_BYTES: usize = 32 << 20;
 /// Why a text is not a call.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("the call cannot be read: {0}")]
-pub struct CallError(pub(crate) String);
+pub struct CallError(pub(crate) InputError);
 
-impl CallError {
-    pub(crate) fn too_large() -> Self {
-        Self(format!("it reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20))
+/// What is wrong with a call, a host's payload or an MCP message.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum InputError {
+    #[error("it reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20)]
+    TooLarge,
+    #[error("it is not valid UTF-8")]
+    NotUtf8,
+    #[error(transparent)]
+    Encoding(#[from] DecodeError),
+    /// The words of the system or of the JSON parser, whose errors cannot be cloned or compared.
+    #[error("{0}")]
+    Unreadable(String),
+    #[error("expected a JSON object with `tool` and `args`")]
+    NotACall,
+    #[error("`tool` is empty")]
+    NoTool,
+    #[error("`time` is {0:?}, not an RFC 3339 time such as 2026-01-31T12:00:00Z")]
+    BadTime(String),
+    #[error("`time` is outside the years -9999 to 9999")]
+    TimeOutOfRange,
+    #[error("`env` must be an object of strings")]
+    BadEnv,
+    #[error("the variable `{0}` in `env` must be a string")]
+    BadVariable(String),
+    #[error(transparent)]
+    Arguments(#[from] portable::ReshapeError),
+}
+
+impl From<serde_json::Error> for InputError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Unreadable(error.to_string())
     }
 }
 
@@ -55,18 +84,22 @@ impl Call {
     /// # Errors
     /// If the text is not one JSON object of that format, has a key twice, or reaches 32 MiB.
     pub fn from_json(text: &str) -> Result<Self, CallError> {
+        Self::read(text).map_err(CallError)
+    }
+
+    fn read(text: &str) -> Result<Self, InputError> {
         if text.len() >= MAX_CALL_BYTES {
-            return Err(CallError::too_large());
+            return Err(InputError::TooLarge);
         }
         // serde would take an array as the fields in order.
         if !text.trim_start().starts_with('{') {
-            return Err(CallError("expected a JSON object with `tool` and `args`".into()));
+            return Err(InputError::NotACall);
         }
         let line = json::check_size(text).and_then(|()| serde_json::from_str(text));
-        let line: Line = line.map_err(|error| CallError(with_hint(&error, text)))?;
-        let mut call = line.into_call().map_err(CallError)?;
+        let line: Line = line.map_err(|error| InputError::Unreadable(with_hint(&error, text)))?;
+        let mut call = line.into_call()?;
         if call.host_tool.is_none() {
-            portable::make_portable(&mut call).map_err(CallError)?;
+            portable::make_portable(&mut call)?;
         }
         Ok(call)
     }
@@ -109,16 +142,14 @@ fn with_hint(error: &serde_json::Error, text: &str) -> String {
 }
 
 impl Line {
-    fn into_call(self) -> Result<Call, String> {
+    fn into_call(self) -> Result<Call, InputError> {
         if self.tool.is_empty() {
-            return Err("`tool` is empty".into());
+            return Err(InputError::NoTool);
         }
-        let time = self.time.map(|time| {
-            time.parse().map_err(|_| format!("`time` is {time:?}, not an RFC 3339 time such as 2026-01-31T12:00:00Z"))
-        });
+        let time = self.time.map(|time| time.parse().map_err(|_| InputError::BadTime(time)));
         let outcome = self.result.map(|raw| match json::parse(raw.get()) {
             Ok(result) => Ok(Outcome { result, raw: Some(raw), is_error: self.is_error }),
-            Err(error) => Err(format!("in `result`: {error}")),
+            Err(error) => Err(InputError::Unreadable(format!("in `result`: {error}"))),
         });
         Ok(Call {
             id: self.id.map(|Strict(id)| id),
@@ -137,13 +168,13 @@ impl Line {
     }
 }
 
-fn variables(env: Value) -> Result<Vec<(String, String)>, String> {
-    let Value::Object(env) = env else { return Err("`env` must be an object of strings".into()) };
+fn variables(env: Value) -> Result<Vec<(String, String)>, InputError> {
+    let Value::Object(env) = env else { return Err(InputError::BadEnv) };
     env.into_iter()
         .filter(|(_, value)| !value.is_null())
         .map(|(name, value)| match value {
             Value::String(value) => Ok((name, value)),
-            _ => Err(format!("the variable `{name}` in `env` must be a string")),
+            _ => Err(InputError::BadVariable(name)),
         })
         .collect()
 }

@@ -2,8 +2,16 @@
 
 use std::borrow::Cow;
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum DecodeError {
+    #[error("line {line} is not valid UTF-8; save the file as UTF-8")]
+    Utf8 { line: usize },
+    #[error("the text is not valid UTF-16; save the file as UTF-8")]
+    Utf16,
+}
+
 /// Decodes UTF-8 or UTF-16, with or without a byte-order mark. Line ends are kept.
-pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, DecodeError> {
     match bytes {
         [0xEF, 0xBB, 0xBF, rest @ ..] => utf8(rest),
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
@@ -20,20 +28,19 @@ pub(crate) fn is_utf16(start: &[u8]) -> bool {
     matches!(start, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=0x7F, 0, ..] | [0, 1..=0x7F, ..])
 }
 
-fn utf8(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
+fn utf8(bytes: &[u8]) -> Result<Cow<'_, str>, DecodeError> {
     std::str::from_utf8(bytes).map(Cow::Borrowed).map_err(|error| {
         let before = bytes.iter().take(error.valid_up_to());
-        let line = 1 + before.filter(|&&byte| byte == b'\n').count();
-        format!("line {line} is not valid UTF-8; save the file as UTF-8")
+        DecodeError::Utf8 { line: 1 + before.filter(|&&byte| byte == b'\n').count() }
     })
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>, String> {
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>, DecodeError> {
     let (pairs, odd_byte) = bytes.as_chunks::<2>();
     char::decode_utf16(pairs.iter().map(|&pair| unit(pair)))
         .collect::<Result<String, _>>()
         .ok()
         .filter(|_| odd_byte.is_empty())
         .map(Cow::Owned)
-        .ok_or_else(|| "the text is not valid UTF-16; save the file as UTF-8".to_owned())
+        .ok_or(DecodeError::Utf16)
 }

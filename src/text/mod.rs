@@ -6,5 +6,5 @@ mod printing;
 pub(crate) mod quote;
 pub(crate) mod suggest;
 
-pub(crate) use decoding::{decode, is_utf16};
+pub(crate) use decoding::{DecodeError, decode, is_utf16};
 pub(crate) use printing::{is_blank, is_invisible, printable, shortened};

@@ -138,7 +138,7 @@ impl<'a> BlockRunner<'a> {
 }
 
 /// A step's call with all that the step leaves unsaid.
-fn completed(call: &Call, index: usize, clock: Timestamp) -> Result<Call, String> {
+fn completed(call: &Call, index: usize, clock: Timestamp) -> Result<Call, portable::ReshapeError> {
     let mut call = call.clone().id(format!("step-{index}")).session("test");
     // `with date` moves one call to that day, at the clock's time of day.
     let days = call.time.map_or(0, |day| Day::of(day).days_since(Day::of(clock)));

@@ -5,7 +5,7 @@ use super::{Checker, in_quotes};
 use crate::compiler::diag::{Diagnostic, Help, Span, code};
 use crate::compiler::ir::{Element, Literal, PathSpec, Regex, Test};
 use crate::model::field::Content;
-use crate::model::glob::string_globs;
+use crate::model::glob::{PatternError, string_globs};
 use crate::model::{Field, FieldName, Type, hosts, web};
 use crate::text::suggest::quoted;
 
@@ -150,13 +150,11 @@ impl Checker<'_> {
         self.fail(impossible(format!("{} is no domain", quoted(text)), span, help))
     }
 
-    fn pattern<T>(&mut self, parsed: Result<T, String>, span: Span) -> Option<T> {
-        let report = |reason: String| {
-            let (message, help) =
-                reason.split_once("; ").map_or((reason.as_str(), None), |(message, help)| (message, Some(help)));
+    fn pattern<T>(&mut self, parsed: Result<T, PatternError>, span: Span) -> Option<T> {
+        let report = |error: PatternError| {
             self.report(Diagnostic {
-                help: help.map(str::to_owned),
-                ..Diagnostic::error(code::BAD_PATTERN, message).at(span)
+                help: error.help().map(str::to_owned),
+                ..Diagnostic::error(code::BAD_PATTERN, error.to_string()).at(span)
             });
         };
         parsed.map_err(report).ok()

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::glob::{MAX_PATH_BYTES, path_globs};
+use crate::model::glob::{MAX_PATH_BYTES, PatternError, path_globs};
 use crate::model::path::split_tilde;
 use crate::model::symbolic::{self, symbolic};
 use crate::model::{Anchor, SymbolicStr, SymbolicText};
@@ -20,13 +20,13 @@ pub(crate) struct PathSpec {
 impl PathSpec {
     pub const PROJECT: Self = Self { anchor: Anchor::Project, up: 0, rest: SymbolicText::new() };
 
-    /// A path taken literally. Fails with the reason if it is empty or starts with `~name`.
-    pub fn path(text: &str) -> Result<Self, String> {
+    /// A path taken literally. Fails if it is empty or starts with `~name`.
+    pub fn path(text: &str) -> Result<Self, PatternError> {
         Self::anchored(&SymbolicStr::literal(text))
     }
 
     /// The globs that one `like` pattern stands for. One that starts with `**` fits anywhere.
-    pub fn globs(text: &str) -> Result<Vec<Self>, String> {
+    pub fn globs(text: &str) -> Result<Vec<Self>, PatternError> {
         let rooted = |glob: SymbolicText| if glob.starts_with(symbolic::UNKNOWN) { symbolic!["/", glob] } else { glob };
         path_globs(text)?.into_iter().map(|glob| Self::anchored(&rooted(glob))).collect()
     }
@@ -36,14 +36,14 @@ impl PathSpec {
         self.rest.known_folder()
     }
 
-    fn anchored(text: &SymbolicStr) -> Result<Self, String> {
+    fn anchored(text: &SymbolicStr) -> Result<Self, PatternError> {
         if text.len() >= MAX_PATH_BYTES {
-            return Err(format!("the path reaches the limit of {MAX_PATH_BYTES} bytes"));
+            return Err(PatternError::LongPath);
         }
         let (anchor, below) = match split_tilde(text) {
             Some((name, below)) if name.is_empty() => (Anchor::Home, below),
-            Some(_) => return Err("`~` stands only for the home folder; write another user's in full".into()),
-            None if text.is_empty() => return Err("the path is empty; write `project` or \"/\"".into()),
+            Some(_) => return Err(PatternError::OthersHome),
+            None if text.is_empty() => return Err(PatternError::EmptyPath),
             None if text.starts_with('/') => (Anchor::Root, text),
             None => (Anchor::Project, text),
         };

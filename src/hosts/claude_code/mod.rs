@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 
 use super::hook::reply::{Answer, Fields, Reply, Step, text_of};
-use super::hook::{Event, Payload, Protocol, Stage};
+use super::hook::{Event, Payload, PayloadError, Protocol, Stage};
 use super::setup::{Dialect, Files, Layout, Managed, Moved, Spec, TIMEOUT_SECONDS};
 use crate::model::{Call, Outcome, hosts};
 use crate::runtime::engine::ApprovalChannel;
@@ -61,16 +61,16 @@ fn entry(_: Stage, line: &str) -> Value {
     json!({"matcher": "*", "hooks": [handler]})
 }
 
-fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), String> {
+fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), PayloadError> {
     call.outcome = match stage {
         Stage::After => {
-            let result = payload.result("tool_response")?;
+            let result = payload.required("tool_response")?;
             // `grep` or `test` with exit code 1 comes as a success too, and so does a command that still runs.
             let is_set = |key: &&str| result.get(key).is_some_and(|value| !value.is_null() && value != false);
             let is_error = ["interrupted", "returnCodeInterpretation", "backgroundTaskId"].iter().any(is_set);
             Some(Outcome::new(result, Some(is_error)))
         }
-        Stage::AfterFailure => Some(Outcome::new(payload.result("error")?, Some(true))),
+        Stage::AfterFailure => Some(Outcome::new(payload.required("error")?, Some(true))),
         _ => None,
     };
     Ok(())

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::hook::reply::{Answer, Fields, Reply, Step, text_of};
-use super::hook::{Event, Payload, Protocol, Stage};
+use super::hook::{Event, Payload, PayloadError, Protocol, Stage};
 use super::setup::{Dialect, Files, Layout, Managed, Moved, Scope, Spec, TIMEOUT_SECONDS, project_root};
 use crate::model::{Call, Outcome, hosts};
 use crate::runtime::engine::ApprovalChannel;
@@ -66,10 +66,10 @@ fn trust_step(scope: Scope) -> &'static str {
     }
 }
 
-fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), String> {
+fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), PayloadError> {
     call.project = payload.text("workspace_cwd")?;
     if stage == Stage::After {
-        let result = payload.result("tool_response")?;
+        let result = payload.required("tool_response")?;
         // A command's text is its own output, with no exit code.
         let is_error = match &result {
             Value::String(text) => Some(call.tool == "patch" && !text.starts_with("Exit code: 0\n")),

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::hook::reply::{Answer, Fields, Reply, Step, never_blank, text_of};
-use super::hook::{Event, Payload, Protocol, Stage};
+use super::hook::{Event, Payload, PayloadError, Protocol, Stage};
 use super::setup::{Dialect, Files, Layout, Managed, Moved, Spec, TIMEOUT_SECONDS};
 use crate::model::{Call, Outcome, hosts, portable};
 use crate::runtime::engine::ApprovalChannel;
@@ -62,14 +62,14 @@ fn entry(_: Stage, line: &str) -> Value {
     json!({"matcher": "*", "hooks": [{"type": "command", "name": "policyc", "command": line, "timeout": timeout}]})
 }
 
-fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), String> {
+fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), PayloadError> {
     // The tool's name alone does not say where the server's name ends.
     let mut mcp = payload.object("mcp_context")?;
     if let (Some(server), Some(tool)) = (mcp.text("server_name")?, mcp.text("tool_name")?) {
         call.tool = portable::mcp_name(&server, &tool);
     }
     if stage == Stage::After {
-        let result = payload.result("tool_response")?;
+        let result = payload.required("tool_response")?;
         let has_error = result.get("error").is_some_and(|error| !error.is_null());
         let text = result.get("llmContent").and_then(Value::as_str).unwrap_or_default();
         let is_error = has_error || (call.tool == "terminal" && command_failed(text));

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::hook::reply::{Answer, Reply, Step};
-use super::hook::{Event, Payload, Protocol, Stage};
+use super::hook::{Event, Payload, PayloadError, Protocol, Stage};
 use super::setup::{Dialect, Files, Layout, Moved, Spec, TIMEOUT_SECONDS};
 use crate::model::{Call, Outcome, hosts};
 use crate::runtime::engine::ApprovalChannel;
@@ -71,7 +71,7 @@ fn entry(stage: Stage, line: &str) -> Value {
     }
 }
 
-fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), String> {
+fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), PayloadError> {
     let mut extra = payload.object("extra")?;
     // Some providers number the calls of each turn anew, which would make a new call look like a retry.
     let request = extra.text("api_request_id")?.map(|request| request + ":").unwrap_or_default();
@@ -79,7 +79,7 @@ fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), Stri
     if stage == Stage::After {
         // A command that exits with an error can still have the status "ok".
         let is_error = extra.text("status")?.is_some_and(|status| status != "ok");
-        call.outcome = Some(Outcome::new(extra.result("result")?, is_error.then_some(true)));
+        call.outcome = Some(Outcome::new(extra.required("result")?, is_error.then_some(true)));
     }
     Ok(())
 }

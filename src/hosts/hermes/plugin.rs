@@ -58,7 +58,8 @@ fn probe() -> Result<(), String> {
         });
     let python = named.filter(|path| !path.contains(' ')).map_or_else(|| hermes.with_file_name("python3"), Into::into);
     // From the root, since Python would import a module that lies in the working folder.
-    match output_of(Command::new(&python).args(["-c", SCRIPT]).current_dir("/"), "")?.trim() {
+    let output = output_of(Command::new(&python).args(["-c", SCRIPT]).current_dir("/"), "");
+    match output.map_err(|error| error.to_string())?.trim() {
         "True" => Ok(()),
         _ => Err(format!("the plugin is enabled, but {} cannot load it; install policyc there", python.display())),
     }

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::Protocol;
-use crate::model::{Call, MAX_CALL_BYTES, json, portable};
+use super::{PayloadError, Protocol};
+use crate::model::{Call, InputError, MAX_CALL_BYTES, json, portable};
 use crate::text;
 
 /// A key that only `policyc status` sends. A model writes the arguments, never the payload's own keys.
@@ -37,15 +37,15 @@ pub(crate) struct Event {
 }
 
 impl Event {
-    pub(super) fn read(host: &Protocol, bytes: &[u8]) -> Result<Self, String> {
+    pub(super) fn read(host: &Protocol, bytes: &[u8]) -> Result<Self, PayloadError> {
         let mut payload = Payload::parse(bytes)?;
-        let name = payload.text("hook_event_name")?.ok_or("it has no `hook_event_name`")?;
+        let name = payload.required_text("hook_event_name")?;
         let stage = stage_of(host, name.as_bytes()).ok_or_else(|| {
-            let known: Vec<_> = host.events.iter().map(|(name, _)| *name).collect();
-            format!("`{name}` is not a tool event of {}, which has {}", host.name(), known.join(", "))
+            let known = host.events.iter().map(|(name, _)| *name).collect();
+            PayloadError::UnknownEvent { event: name, host: host.name(), known }
         })?;
-        let tool = payload.text("tool_name")?.ok_or("it has no `tool_name`")?;
-        let args = payload.take("tool_input").ok_or("it has no `tool_input`")?;
+        let tool = payload.required_text("tool_name")?;
+        let args = payload.required("tool_input")?;
         let mut call = Call {
             host: Some(host.name().to_owned()),
             id: payload.text("tool_use_id")?.map(Value::String),
@@ -54,7 +54,7 @@ impl Event {
             cwd: payload.text("cwd")?,
             ..Call::new(tool, args)
         };
-        portable::make_portable(&mut call)?;
+        portable::make_portable(&mut call).map_err(InputError::from)?;
         (host.read)(&mut payload, stage, &mut call)?;
         Ok(Self { stage, call, is_probe: payload.take(PROBE_KEY).is_some() })
     }
@@ -88,17 +88,17 @@ fn first_value<'a>(bytes: &'a [u8], key: &str) -> Option<&'a [u8]> {
 pub(crate) struct Payload(Map<String, Value>);
 
 impl Payload {
-    fn parse(bytes: &[u8]) -> Result<Self, String> {
+    fn parse(bytes: &[u8]) -> Result<Self, PayloadError> {
         if bytes.len() >= MAX_CALL_BYTES {
-            return Err(format!("it reaches the size limit of {} MiB", MAX_CALL_BYTES >> 20));
+            return Err(InputError::TooLarge.into());
         }
-        let text = text::decode(bytes)?;
+        let text = text::decode(bytes).map_err(InputError::from)?;
         if text.trim().is_empty() {
-            return Err("it is empty".into());
+            return Err(PayloadError::Empty);
         }
-        match json::parse_mended(&text).map_err(|error| error.to_string())? {
+        match json::parse_mended(&text).map_err(InputError::from)? {
             Value::Object(fields) => Ok(Self(fields)),
-            _ => Err("it is not a JSON object".into()),
+            _ => Err(PayloadError::NotJsonObject),
         }
     }
 
@@ -107,24 +107,28 @@ impl Payload {
     }
 
     /// A string field. Hosts send an empty one for "none".
-    pub fn text(&mut self, key: &str) -> Result<Option<String>, String> {
+    pub fn text(&mut self, key: &'static str) -> Result<Option<String>, PayloadError> {
         match self.take(key) {
             None | Some(Value::Null) => Ok(None),
             Some(Value::String(text)) => Ok(Some(text).filter(|text| !text.is_empty())),
-            Some(_) => Err(format!("`{key}` is not a string")),
+            Some(_) => Err(PayloadError::NotAString(key)),
         }
     }
 
     /// An object field, which is empty if it is absent.
-    pub fn object(&mut self, key: &str) -> Result<Self, String> {
+    pub fn object(&mut self, key: &'static str) -> Result<Self, PayloadError> {
         match self.take(key) {
             None | Some(Value::Null) => Ok(Self(Map::new())),
             Some(Value::Object(fields)) => Ok(Self(fields)),
-            Some(_) => Err(format!("`{key}` is not an object")),
+            Some(_) => Err(PayloadError::NotAnObject(key)),
         }
     }
 
-    pub fn result(&mut self, key: &str) -> Result<Value, String> {
-        self.take(key).ok_or_else(|| format!("it has no `{key}`"))
+    pub fn required(&mut self, key: &'static str) -> Result<Value, PayloadError> {
+        self.take(key).ok_or(PayloadError::Missing(key))
+    }
+
+    fn required_text(&mut self, key: &'static str) -> Result<String, PayloadError> {
+        self.text(key)?.ok_or(PayloadError::Missing(key))
     }
 }

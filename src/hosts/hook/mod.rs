@@ -3,6 +3,7 @@
 //! A payload becomes an [`Event`], the engine decides its call, and [`reply::reply`] turns the
 //! decision, or any failure, into what that host acts on. A [`Protocol`] holds what differs by host.
 
+mod error;
 mod event;
 pub(crate) mod reply;
 
@@ -13,6 +14,7 @@ use crate::eval::Decision;
 use crate::model::Call;
 use crate::model::hosts::Profile;
 use crate::runtime::engine::ApprovalChannel;
+pub(crate) use error::{HookError, PayloadError};
 pub(crate) use event::{Event, PROBE_KEY, Payload, Stage};
 use reply::{Answer, Reply};
 
@@ -29,7 +31,7 @@ pub(crate) struct Protocol {
     /// Added to the block that stands for an `approve`.
     pub why_not_asked: Option<&'static str>,
     /// Takes what only this host sends.
-    pub read: fn(&mut Payload, Stage, &mut Call) -> Result<(), String>,
+    pub read: fn(&mut Payload, Stage, &mut Call) -> Result<(), PayloadError>,
     pub write: fn(&Event, Answer<'_>) -> Reply,
     /// A JSON pointer to the reason in a denial before the call.
     pub denial_reason: &'static str,
@@ -57,27 +59,27 @@ impl Protocol {
         &self,
         payload: &[u8],
         decide: impl FnOnce(&mut Event, ApprovalChannel) -> Decision,
-    ) -> Result<Reply, String> {
+    ) -> Result<Reply, HookError> {
         let answered = catch_unwind(AssertUnwindSafe(|| {
             let mut event = Event::read(self, payload)?;
             let channel = if event.stage == Stage::Prompt { ApprovalChannel::Host } else { self.channel };
             let decision = decide(&mut event, channel);
-            Ok::<_, String>(reply::reply(self, &event, &decision))
+            Ok(reply::reply(self, &event, &decision))
         }));
         match answered {
-            Ok(reply) => reply.map_err(|cause| format!("the hook's payload cannot be read: {cause}")),
+            Ok(reply) => reply,
             Err(panic) => {
                 let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-                Err(format!("internal error: {}", said.unwrap_or("a panic")))
+                Err(HookError::Panic(said.unwrap_or("a panic").to_owned()))
             }
         }
     }
 
     /// The denial for a payload, or for as much of one as has arrived.
-    pub fn refuse(&self, payload: &[u8], cause: &str) -> Reply {
+    pub fn refuse(&self, payload: &[u8], cause: &HookError) -> Reply {
         // Reading a large payload may be what ran out of time.
         let is_small = payload.len() < 1 << 20;
-        let event = is_small.then(|| catch_unwind(|| Event::read(self, payload)).ok()?.ok()).flatten();
+        let event = if is_small { catch_unwind(|| Event::read(self, payload).ok()).unwrap_or(None) } else { None };
         reply::reply(self, &event.unwrap_or_else(|| Event::guess(self, payload)), &Decision::failure(cause))
     }
 }

@@ -19,7 +19,7 @@ use crate::model::{Environment, Key};
 pub(crate) use command::{HookCommand, locate};
 pub(crate) use files::{Files, Managed, Moved, Scope};
 pub(crate) use obstacles::{Installed, Loaded, is_same_file};
-pub(crate) use settings::{Dialect, Settings};
+pub(crate) use settings::{Dialect, Settings, SettingsError};
 pub(crate) use spec::{Host, Layout, Plugin, Spec};
 
 /// The host's own timeout. Most hosts run the tool when it passes, so the hook's deadline comes first.
@@ -87,7 +87,11 @@ pub(crate) fn is_installed(host: Host, settings: &Settings) -> bool {
 }
 
 /// Edits the settings so that each event runs this command once. Returns what the user should know.
-pub(crate) fn install(host: Host, settings: &mut Settings, command: &HookCommand) -> Result<Vec<String>, String> {
+pub(crate) fn install(
+    host: Host,
+    settings: &mut Settings,
+    command: &HookCommand,
+) -> Result<Vec<String>, SettingsError> {
     if host.enabled_plugin(settings).is_some() {
         let note = "The policyc plugin is enabled and decides every call, so no shell hook is needed.";
         return Ok(uninstall(host, settings)?.into_iter().chain([note.to_owned()]).collect());
@@ -115,7 +119,7 @@ pub(crate) fn install(host: Host, settings: &mut Settings, command: &HookCommand
 }
 
 /// Takes every handler of policyc's out of the settings. Returns what the user should know.
-pub(crate) fn uninstall(host: Host, settings: &mut Settings) -> Result<Vec<String>, String> {
+pub(crate) fn uninstall(host: Host, settings: &mut Settings) -> Result<Vec<String>, SettingsError> {
     let before = handlers(host, settings);
     before
         .iter()
@@ -126,7 +130,7 @@ pub(crate) fn uninstall(host: Host, settings: &mut Settings) -> Result<Vec<Strin
 }
 
 /// Removes a handler, and with it whatever would be left empty.
-fn remove(settings: &mut Settings, handler: &Handler) -> Result<(), String> {
+fn remove(settings: &mut Settings, handler: &Handler) -> Result<(), SettingsError> {
     let size = |value: &Value| value.as_array().map(Vec::len).or(value.as_object().map(|fields| fields.len()));
     let hooks = settings.get("/hooks");
     let entries = hooks.get(&handler.event).unwrap_or(&Value::Null);

@@ -33,7 +33,7 @@ impl<'a> Loaded<'a> {
             if path.exists() && !loaded.files.iter().any(is_known) {
                 match Settings::read(host.files.dialect, &path) {
                     Ok(settings) => loaded.files.push((scope, settings)),
-                    Err(cause) => loaded.unreadable.push(cause),
+                    Err(cause) => loaded.unreadable.push(cause.to_string()),
                 }
             }
         }

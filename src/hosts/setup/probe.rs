@@ -18,6 +18,16 @@ use crate::runtime::engine::Engine;
 
 const ALL_IS_WELL: &str = "it is a probe, and every policy loads";
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ProbeError {
+    #[error("the probe failed to run {program}: {error}")]
+    NotRun { program: String, error: std::io::Error },
+    #[error("it blocks every call: {0}")]
+    BlocksAll(String),
+    #[error("its command gave no denial for the probe")]
+    NoDenial,
+}
+
 /// The hook's answer to a probe.
 pub(crate) fn decide(engine: &mut Engine, call: &Call) -> Decision {
     let layers = engine.layers(call.cwd.as_deref().unwrap_or("."));
@@ -28,7 +38,7 @@ pub(crate) fn decide(engine: &mut Engine, call: &Call) -> Decision {
 }
 
 /// Runs a line that [`super::HookCommand::parse`] has accepted, and checks its denial.
-pub(super) fn hook(host: Host, line: &str, project: &Path) -> Result<(), String> {
+pub(super) fn hook(host: Host, line: &str, project: &Path) -> Result<(), ProbeError> {
     let payload = json!({
         "hook_event_name": host.hook.event_name(Stage::Before),
         "tool_name": PROBE_KEY,
@@ -43,13 +53,13 @@ pub(super) fn hook(host: Host, line: &str, project: &Path) -> Result<(), String>
     let reason = reasons.iter().find_map(|pointer| reply.pointer(pointer).and_then(Value::as_str));
     match reason.map(|reason| reason.split_once(": ").map_or(reason, |(_, cause)| cause)) {
         Some(ALL_IS_WELL) => Ok(()),
-        Some(cause) => Err(format!("it blocks every call: {cause}")),
-        None => Err("its command gave no denial for the probe".into()),
+        Some(cause) => Err(ProbeError::BlocksAll(cause.to_owned())),
+        None => Err(ProbeError::NoDenial),
     }
 }
 
 /// Files stand in for pipes, so that waiting is all that needs a limit.
-pub(crate) fn output_of(command: &mut Command, input: &str) -> Result<String, String> {
+pub(crate) fn output_of(command: &mut Command, input: &str) -> Result<String, ProbeError> {
     let program = command.get_program().display().to_string();
     let mut attempt = || {
         let (mut stdin, mut stdout) = (tempfile::tempfile()?, tempfile::tempfile()?);
@@ -70,5 +80,5 @@ pub(crate) fn output_of(command: &mut Command, input: &str) -> Result<String, St
         stdout.take(1 << 20).read_to_string(&mut output)?;
         Ok(output)
     };
-    attempt().map_err(|error: std::io::Error| format!("the probe failed to run {program}: {error}"))
+    attempt().map_err(|error| ProbeError::NotRun { program, error })
 }

@@ -13,6 +13,40 @@ use crate::sys::atomic::{self, Flush, Keep, Mode};
 use crate::sys::{Disk, disk};
 use crate::text;
 
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum SettingsError {
+    #[error("{} cannot be read: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: ReadError },
+    #[error("in {}, `hooks` must be an object and `hooks.{event}` a list", path.display())]
+    WrongShape { path: PathBuf, event: String },
+    #[error(
+        "`hooks` in {} is written in a form that cannot be edited safely; write it out in plain block style",
+        path.display()
+    )]
+    NotEditable { path: PathBuf },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReadError {
+    #[error("it is not a file")]
+    NotAFile,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Encoding(#[from] text::DecodeError),
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error(transparent)]
+    Yaml(#[from] yaml_rust2::ScanError),
+    #[error("it holds more than one YAML document")]
+    SeveralDocuments,
+    /// Without the excerpt, which may hold a secret.
+    #[error("{}", .0.message())]
+    Toml(#[from] Box<toml::de::Error>),
+    #[error("its top level is not an object")]
+    NotAnObject,
+}
+
 /// What a host accepts in its files. A file's extension says whether it is JSON, YAML or TOML.
 #[derive(Clone, Copy)]
 pub(crate) struct Dialect {
@@ -61,15 +95,18 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    pub fn read(dialect: Dialect, path: &Path) -> Result<Self, String> {
-        let unreadable = |cause: String| format!("{} cannot be read: {cause}", path.display());
+    pub fn read(dialect: Dialect, path: &Path) -> Result<Self, SettingsError> {
+        Self::load(dialect, path).map_err(|cause| SettingsError::Unreadable { path: path.to_owned(), cause })
+    }
+
+    fn load(dialect: Dialect, path: &Path) -> Result<Self, ReadError> {
         let bytes = match fs::metadata(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             // Opening a pipe or a device could wait for ever.
-            Ok(file) if !file.is_file() => return Err(unreadable("it is not a file".into())),
-            _ => Disk.read(path).map_err(|error| unreadable(error.to_string()))?,
+            Ok(file) if !file.is_file() => return Err(ReadError::NotAFile),
+            _ => Disk.read(path)?,
         };
-        let decoded = text::decode(&bytes).map_err(unreadable)?;
+        let decoded = text::decode(&bytes)?;
         let text = decoded.replace("\r\n", "\n");
         let format = match path.extension().and_then(|extension| extension.to_str()) {
             Some("toml") => Format::Toml,
@@ -88,7 +125,7 @@ impl Settings {
         };
         Ok(Self {
             path: path.to_owned(),
-            value: parse(&text, format).map_err(unreadable)?,
+            value: parse(&text, format)?,
             has_crlf: 2 * (decoded.len() - text.len()) > text.matches('\n').count(),
             encoding,
             original: text.clone(),
@@ -108,13 +145,11 @@ impl Settings {
     }
 
     /// Appends to the list at `hooks.EVENT`.
-    pub fn push(&mut self, event: &str, entry: &Value) -> Result<(), String> {
+    pub fn push(&mut self, event: &str, entry: &Value) -> Result<(), SettingsError> {
         let mut expected = self.value.clone();
         let list = member(&mut expected, "hooks", json!({}))
             .and_then(|hooks| member(hooks, event, json!([]))?.as_array_mut())
-            .ok_or_else(|| {
-                format!("in {}, `hooks` must be an object and `hooks.{event}` a list", self.path.display())
-            })?;
+            .ok_or_else(|| SettingsError::WrongShape { path: self.path.clone(), event: event.to_owned() })?;
         list.push(entry.clone());
         let edited = match self.format {
             Format::Yaml => yaml_edit::push(&mut self.text, event, entry),
@@ -128,7 +163,7 @@ impl Settings {
         self.confirm(edited, expected)
     }
 
-    pub fn remove(&mut self, path: &[Key]) -> Result<(), String> {
+    pub fn remove(&mut self, path: &[Key]) -> Result<(), SettingsError> {
         let mut expected = self.value.clone();
         let edited = remove_from(&mut expected, path).and_then(|()| match self.format {
             Format::Yaml => yaml_edit::remove(&mut self.text, path),
@@ -138,12 +173,9 @@ impl Settings {
     }
 
     /// An edit of the text counts only if it changed the settings in just the way that was meant.
-    fn confirm(&mut self, edited: Option<()>, expected: Value) -> Result<(), String> {
-        if edited.is_none() || parse(&self.text, self.format).as_ref() != Ok(&expected) {
-            return Err(format!(
-                "`hooks` in {} is written in a form that cannot be edited safely; write it out in plain block style",
-                self.path.display()
-            ));
+    fn confirm(&mut self, edited: Option<()>, expected: Value) -> Result<(), SettingsError> {
+        if edited.is_none() || !parse(&self.text, self.format).is_ok_and(|value| value == expected) {
+            return Err(SettingsError::NotEditable { path: self.path.clone() });
         }
         self.value = expected;
         Ok(())
@@ -169,18 +201,18 @@ impl Settings {
     }
 }
 
-fn parse(text: &str, format: Format) -> Result<Value, String> {
+fn parse(text: &str, format: Format) -> Result<Value, ReadError> {
     let from_json = |text: &str| match text.trim() {
         "" => Ok(json!({})),
-        _ => json::parse(text).map_err(|error| error.to_string()),
+        _ => json::parse(text),
     };
     let value = match format {
         Format::Json => from_json(text)?,
         Format::JsonWithComments => from_json(&json_edit::without_comments(text))?,
         Format::Yaml => Some(yaml_edit::parse(text)?).filter(|value| !value.is_null()).unwrap_or_else(|| json!({})),
-        Format::Toml => toml::from_str(text).map_err(|error| error.message().to_owned())?,
+        Format::Toml => toml::from_str(text).map_err(Box::new)?,
     };
-    if value.is_object() { Ok(value) } else { Err("its top level is not an object".into()) }
+    if value.is_object() { Ok(value) } else { Err(ReadError::NotAnObject) }
 }
 
 fn member<'a>(object: &'a mut Value, name: &str, empty: Value) -> Option<&'a mut Value> {

@@ -85,6 +85,7 @@ fn installed<'a>(loaded: &'a Loaded<'_>) -> Vec<Installed<'a>> {
     loaded.files.iter().flat_map(of_file).filter(is_ours).collect()
 }
 
+/// Fails with the finding to report.
 fn prove<'a>(loaded: &Loaded<'_>, hook: &'a Installed<'_>) -> Result<&'a HookCommand, String> {
     if let Some(obstacle) = loaded.obstacle(hook) {
         return Err(obstacle);
@@ -102,7 +103,7 @@ fn prove<'a>(loaded: &Loaded<'_>, hook: &'a Installed<'_>) -> Result<&'a HookCom
             program.display()
         ));
     }
-    probe::hook(loaded.host, line, loaded.project).map(|()| command)
+    probe::hook(loaded.host, line, loaded.project).map(|()| command).map_err(|error| error.to_string())
 }
 
 fn weaknesses(host: Host, handler: &Handler, command: &HookCommand) -> Vec<String> {

@@ -7,13 +7,14 @@ use std::ops::Range;
 use serde_json::Value;
 use yaml_rust2::{Yaml, YamlLoader};
 
+use super::settings::ReadError;
 use crate::model::Key;
 
-pub(super) fn parse(text: &str) -> Result<Value, String> {
-    match YamlLoader::load_from_str(text).map_err(|error| error.to_string())?.as_slice() {
+pub(super) fn parse(text: &str) -> Result<Value, ReadError> {
+    match YamlLoader::load_from_str(text)?.as_slice() {
         [] => Ok(Value::Null),
         [document] => Ok(as_json(document)),
-        _ => Err("it holds more than one YAML document".into()),
+        _ => Err(ReadError::SeveralDocuments),
     }
 }
 

@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::declare::{Inquiry, Step};
+use super::error::ListError;
 use super::{Output, Proxy};
 use crate::eval::Decision;
 use crate::runtime::engine::Options;
@@ -175,15 +176,14 @@ impl Relay<'_> {
 }
 
 /// Starts a server and asks it for its tools.
-pub(crate) fn list_tools(program: &OsStr, args: &[OsString], note: Notes) -> io::Result<Result<Vec<Value>, String>> {
-    const ENDED: &str = "the server ended before it had listed its tools";
+pub(crate) fn list_tools(program: &OsStr, args: &[OsString], note: Notes) -> io::Result<Result<Vec<Value>, ListError>> {
     let (sender, events) = mpsc::sync_channel(0);
     let (mut server, output) = Server::start(program, args, sender.clone(), note)?;
     pipes::read_lines(output, Side::Server, sender, Vec::new());
     let (mut inquiry, opening) = Inquiry::new();
     server.send(opening);
     let mut limit = Instant::now() + PATIENCE;
-    let mut silence = format!("the server did not list its tools within {} s", PATIENCE.as_secs());
+    let mut silence = ListError::Late(PATIENCE);
     let tools = loop {
         match receive(&events, Some(limit)) {
             Some(Event::Line(_, line)) => {
@@ -194,10 +194,10 @@ pub(crate) fn list_tools(program: &OsStr, args: &[OsString], note: Notes) -> io:
                     Err(cause) => break Err(cause),
                 }
             }
-            Some(Event::End(_)) => break Err(ENDED.into()),
+            Some(Event::End(_)) => break Err(ListError::Ended),
             Some(Event::Exited) if server.has_no_reader() => {
                 limit = Instant::now() + EXIT_GRACE;
-                silence = ENDED.into();
+                silence = ListError::Ended;
             }
             Some(_) => {}
             None => break Err(silence),

@@ -138,8 +138,8 @@ impl Proxy {
         self.last_job
     }
 
-    fn log_refusal(&mut self, cause: &str) {
-        self.start_job(Task::Log(cause.to_owned()), Waiting::Nothing);
+    fn log_refusal(&mut self, cause: impl ToString) {
+        self.start_job(Task::Log(cause.to_string()), Waiting::Nothing);
     }
 
     fn report(&mut self, decision: &Decision) {

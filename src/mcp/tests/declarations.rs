@@ -27,7 +27,7 @@ fn an_endless_list_is_an_error() {
     let (mut inquiry, _) = Inquiry::new();
     let mut pages = (0..2000).map(|id| answer(id, json!({"tools": [], "nextCursor": "c"})).to_string());
     let error = pages.find_map(|page| inquiry.server_line(page.as_bytes()).err());
-    assert_eq!(error.unwrap(), "the server's list of tools has more than 1000 pages");
+    assert_eq!(error.unwrap().to_string(), "the server's list of tools has more than 1000 pages");
 }
 
 #[test]
@@ -69,7 +69,8 @@ fn listed(pages: &[Value]) -> Result<Vec<Value>, String> {
     let (mut inquiry, _) = Inquiry::new();
     last_sent(&mut inquiry, answer(0, json!({})));
     for (index, page) in pages.iter().enumerate() {
-        match inquiry.server_line(json!([answer(index + 1, page.clone())]).to_string().as_bytes())? {
+        let line = json!([answer(index + 1, page.clone())]).to_string();
+        match inquiry.server_line(line.as_bytes()).map_err(|error| error.to_string())? {
             Step::Send(lines) => {
                 assert_eq!(serde_json::from_str::<Value>(&lines[0]).unwrap()["params"]["cursor"], page["nextCursor"]);
             }

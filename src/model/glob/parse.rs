@@ -8,19 +8,52 @@ pub(crate) const MAX_PATH_BYTES: usize = 4096;
 /// The most globs that the braces in one may stand for.
 const MAX_BRACE_EXPANSION: usize = 1024;
 
+/// Why a path or a glob in a policy cannot be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum PatternError {
+    #[error("the glob reaches the limit of {MAX_PATH_BYTES} bytes")]
+    LongGlob,
+    #[error("the path reaches the limit of {MAX_PATH_BYTES} bytes")]
+    LongPath,
+    #[error("the path is empty")]
+    EmptyPath,
+    #[error("`~` stands only for the home folder")]
+    OthersHome,
+    #[error("the glob ends in a backslash")]
+    TrailingBackslash,
+    #[error("the braces stand for more than {MAX_BRACE_EXPANSION} globs")]
+    TooManyGlobs,
+    #[error("a `{{` is never closed")]
+    OpenBrace,
+    #[error("a `[` is never closed")]
+    OpenBracket,
+}
+
+impl PatternError {
+    pub fn help(self) -> Option<&'static str> {
+        match self {
+            Self::EmptyPath => Some("write `project` or \"/\""),
+            Self::OthersHome => Some("write another user's in full"),
+            Self::OpenBrace => Some("write `[{]` for the character"),
+            Self::OpenBracket => Some("write `[[]` for the character"),
+            Self::LongGlob | Self::LongPath | Self::TrailingBackslash | Self::TooManyGlobs => None,
+        }
+    }
+}
+
 /// The globs that a `like` pattern on a string stands for. `*` crosses slashes.
-pub(crate) fn string_globs(text: &str) -> Result<Vec<SymbolicText>, String> {
+pub(crate) fn string_globs(text: &str) -> Result<Vec<SymbolicText>, PatternError> {
     parse_globs(text, symbolic::UNKNOWN)
 }
 
 /// The same for a path, where `*` stays within a segment.
-pub(crate) fn path_globs(text: &str) -> Result<Vec<SymbolicText>, String> {
+pub(crate) fn path_globs(text: &str) -> Result<Vec<SymbolicText>, PatternError> {
     parse_globs(text, symbolic::ANY_NAME)
 }
 
-fn parse_globs(text: &str, star: char) -> Result<Vec<SymbolicText>, String> {
+fn parse_globs(text: &str, star: char) -> Result<Vec<SymbolicText>, PatternError> {
     if text.len() >= MAX_PATH_BYTES {
-        return Err(format!("the glob reaches the limit of {MAX_PATH_BYTES} bytes"));
+        return Err(PatternError::LongGlob);
     }
     let text = SymbolicStr::literal(text);
     let mut chars = text.chars().peekable();
@@ -35,7 +68,7 @@ fn parse_globs(text: &str, star: char) -> Result<Vec<SymbolicText>, String> {
             }
             '*' => symbolic![star],
             '?' => symbolic![symbolic::ANY_CHAR],
-            '\\' => symbolic![chars.next().ok_or("the glob ends in a backslash")?],
+            '\\' => symbolic![chars.next().ok_or(PatternError::TrailingBackslash)?],
             '[' => class(&mut chars)?,
             '{' => {
                 open.push((std::mem::replace(&mut globs, vec![SymbolicText::new()]), Vec::new()));
@@ -51,7 +84,7 @@ fn parse_globs(text: &str, star: char) -> Result<Vec<SymbolicText>, String> {
                 }
                 ends.append(&mut globs);
                 if starts.len() * ends.len() > MAX_BRACE_EXPANSION {
-                    return Err(format!("the braces stand for more than {MAX_BRACE_EXPANSION} globs"));
+                    return Err(PatternError::TooManyGlobs);
                 }
                 globs = starts.iter().flat_map(|start| ends.iter().map(move |end| symbolic![start, end])).collect();
                 continue;
@@ -60,10 +93,10 @@ fn parse_globs(text: &str, star: char) -> Result<Vec<SymbolicText>, String> {
         };
         globs.iter_mut().for_each(|glob| glob.push(&piece));
     }
-    if open.is_empty() { Ok(globs) } else { Err("a `{` is never closed; write `[{]` for the character".into()) }
+    if open.is_empty() { Ok(globs) } else { Err(PatternError::OpenBrace) }
 }
 
-fn class(chars: &mut std::iter::Peekable<std::str::Chars<'_>>) -> Result<SymbolicText, String> {
+fn class(chars: &mut std::iter::Peekable<std::str::Chars<'_>>) -> Result<SymbolicText, PatternError> {
     let mut class = symbolic![symbolic::CLASS];
     class.extend(chars.next_if(|&c| c == '!' || c == '^'));
     class.extend(chars.next());
@@ -73,5 +106,5 @@ fn class(chars: &mut std::iter::Peekable<std::str::Chars<'_>>) -> Result<Symboli
             return Ok(class);
         }
     }
-    Err("a `[` is never closed; write `[[]` for the character".into())
+    Err(PatternError::OpenBracket)
 }

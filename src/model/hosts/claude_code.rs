@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::profile::abilities::Support::{self, Full, Gap};
 use super::profile::abilities::{AS_DENIAL, Abilities};
 use super::profile::equivalents::{Equivalents, Family, Finder, Given, Variable, family};
-use super::profile::reshape::names_only;
+use super::profile::reshape::{ReshapeError, names_only};
 use super::profile::spelling::Elsewhere::Always;
 use super::profile::spelling::{CONTENT, FILE_PATH, NEW_STRING, PATH, PATTERN, Spelling, URL, spelt};
 use super::profile::{Args, ForeignNames, Profile};
@@ -56,15 +56,18 @@ const SPELLINGS: &[Spelling] = &[
     spelt("WebSearch", "web_search", &[]).elsewhere(Always),
 ];
 
-fn several_edits(args: &mut Args) -> Result<(), String> {
+fn several_edits(args: &mut Args) -> Result<(), ReshapeError> {
     let edits = args.get("edits").and_then(Value::as_array).into_iter().flatten();
     let new_texts: Vec<&str> = edits.filter_map(|edit| edit.get("new_string")?.as_str()).collect();
     args.insert("content".into(), new_texts.join("\n").into());
     Ok(())
 }
 
-fn socket_url(args: &mut Args) -> Result<(), String> {
-    let url = args.get("ws").and_then(|socket| socket.get("url")).ok_or("`ws` has no `url`")?;
+fn socket_url(args: &mut Args) -> Result<(), ReshapeError> {
+    let url = args
+        .get("ws")
+        .and_then(|socket| socket.get("url"))
+        .ok_or(ReshapeError::NoMember { argument: "ws", member: "url" })?;
     args.insert("url".into(), url.clone());
     Ok(())
 }

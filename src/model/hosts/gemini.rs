@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::profile::abilities::Support::{self, Full, Gap};
 use super::profile::abilities::{AS_DENIAL, Abilities, BY_GRANT};
-use super::profile::reshape::{MAX_LISTED, items, names_only, set_first_and_all};
+use super::profile::reshape::{MAX_LISTED, ReshapeError, items, names_only, set_first_and_all};
 use super::profile::spelling::Elsewhere::{Always, With};
 use super::profile::spelling::{CONTENT, FILE_PATH, NEW_STRING, PATTERN, Spelling, URL, URLS, spelt};
 use super::profile::{Args, ForeignNames, Profile};
@@ -55,7 +55,7 @@ const SPELLINGS: &[Spelling] = &[
 ];
 
 /// Before Gemini opens a path, it drops NULs and the `@` of a mention, and decodes `%2E`, at times twice.
-fn as_gemini_opens(args: &mut Args) -> Result<(), String> {
+fn as_gemini_opens(args: &mut Args) -> Result<(), ReshapeError> {
     let Some(Value::String(path)) = args.get_mut("path") else { return Ok(()) };
     path.retain(|c| c != '\0');
     if let Some(mentioned) = path.strip_prefix('@').map(|rest| rest.trim_start_matches(['/', '\\']))
@@ -69,7 +69,7 @@ fn as_gemini_opens(args: &mut Args) -> Result<(), String> {
             None => return Ok(()),
         }
     }
-    Err("the path is percent-encoded many times over".into())
+    Err(ReshapeError::EncodedOften)
 }
 
 /// `None` if there is no escape or, as for JavaScript's `decodeURIComponent`, a malformed one.
@@ -84,17 +84,17 @@ fn percent_decoded(text: &str) -> Option<String> {
     String::from_utf8(bytes).ok()
 }
 
-fn included_files(args: &mut Args) -> Result<(), String> {
+fn included_files(args: &mut Args) -> Result<(), ReshapeError> {
     args.shift_remove("path");
     let files = items(args.get("include"));
     set_first_and_all(args, "path", "paths", files)
 }
 
-fn urls_in_prompt(args: &mut Args) -> Result<(), String> {
+fn urls_in_prompt(args: &mut Args) -> Result<(), ReshapeError> {
     let prose = match args.get("prompt") {
         Some(Value::String(prose)) => prose.clone(),
         None | Some(Value::Null) => String::new(),
-        Some(_) => return Err("`prompt` must be a string".into()),
+        Some(_) => return Err(ReshapeError::NotAString("prompt")),
     };
     let given = items(args.get("url")).into_iter().chain(items(args.get("urls")));
     set_first_and_all(args, "url", "urls", given.chain(urls_in(&prose).map(Value::from)))

@@ -6,7 +6,7 @@ use super::profile::abilities::Support::{self, Full, Gap};
 use super::profile::abilities::{AS_DENIAL, Abilities, BY_GRANT, ONLY_LOGGED};
 use super::profile::browser;
 use super::profile::equivalents::{Equivalents, Family, Finder, Given, Variable, family, joined, path_word};
-use super::profile::reshape::{items, names_only, set_first_and_all};
+use super::profile::reshape::{ReshapeError, items, names_only, set_first_and_all};
 use super::profile::spelling::Elsewhere::With;
 use super::profile::spelling::{NEW_STRING, PATH, PATTERN, Spelling, URL, URLS, is_one_of, spelt};
 use super::profile::{Args, ForeignNames, Profile};
@@ -65,20 +65,20 @@ const SPELLINGS: &[Spelling] = &[
 ];
 
 /// Text that is typed into a running process, which may well be a shell.
-fn typed_text(args: &mut Args) -> Result<(), String> {
+fn typed_text(args: &mut Args) -> Result<(), ReshapeError> {
     let typed = match args.get("data") {
         None | Some(Value::Null) => String::new(),
         // A terminal turns the Enter key's carriage return into a line feed.
         Some(Value::String(text)) => text.replace('\r', "\n"),
         Some(scalar @ (Value::Number(_) | Value::Bool(_))) => scalar.to_string(),
-        Some(_) => return Err("`data` must be a string".into()),
+        Some(_) => return Err(ReshapeError::NotAString("data")),
     };
     args.insert("command".into(), typed.into());
     Ok(())
 }
 
 /// URLs, or search results that hold one.
-fn listed_urls(args: &mut Args) -> Result<(), String> {
+fn listed_urls(args: &mut Args) -> Result<(), ReshapeError> {
     let urls = items(args.shift_remove("urls").as_ref()).into_iter().flat_map(|item| {
         let links: Vec<Value> =
             ["url", "href"].iter().filter_map(|key| Some(item.get(key)?.as_str()?.into())).collect();

@@ -13,15 +13,16 @@ use serde_json::Value;
 use super::Call;
 use super::hosts;
 pub(crate) use super::hosts::profile::equivalents::{Equivalent, Family};
+pub(crate) use super::hosts::profile::reshape::ReshapeError;
 use super::hosts::profile::spelling::{Elsewhere, Spelling};
 use super::hosts::profile::{Args, ForeignNames, Profile};
 pub(crate) use super::hosts::strands::mcp::{FORWARDERS, FORWARDERS_ARGUMENTS, FORWARDING};
 pub(crate) use equivalents::{EquivalentError, Source, equivalents, families};
 
 /// Rewrites `tool` and `args` from the spelling of `call.host`, and keeps the old name as `host_tool`.
-pub(crate) fn make_portable(call: &mut Call) -> Result<(), String> {
+pub(crate) fn make_portable(call: &mut Call) -> Result<(), ReshapeError> {
     let Value::Object(args) = &mut call.args else {
-        return Err("the tool's arguments must be a JSON object".into());
+        return Err(ReshapeError::NotAnObject);
     };
     let host = call.host.as_deref().and_then(hosts::named);
     let mut spelling = own_spelling(host, &call.tool, args);
@@ -101,15 +102,15 @@ fn foreign_spelling(host: Option<&Profile>, name: &str, args: &Args) -> Option<&
 }
 
 /// Without the host's word for it, nothing says which of two spellings the tool will read.
-fn refuse_clashes(spelling: &Spelling, args: &Args) -> Result<(), String> {
+fn refuse_clashes(spelling: &Spelling, args: &Args) -> Result<(), ReshapeError> {
     let differ = |portable: &str, own: &str| args.get(portable).zip(args.get(own)).is_some_and(|(a, b)| a != b);
     match spelling.renames.iter().find(|(portable, own)| differ(portable, own)) {
-        Some((portable, own)) => Err(format!("`{portable}` and `{own}` differ; send one of them, or name the `host`")),
+        Some(&(portable, own)) => Err(ReshapeError::Clash { portable, own }),
         None => Ok(()),
     }
 }
 
-fn rebuild(spelling: &Spelling, args: &mut Args) -> Result<(), String> {
+fn rebuild(spelling: &Spelling, args: &mut Args) -> Result<(), ReshapeError> {
     for optional in optional_arguments(spelling.tool) {
         if !spelling.renames.contains(&(optional, optional)) {
             args.shift_remove(*optional);

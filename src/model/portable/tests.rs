@@ -5,7 +5,7 @@ use crate::model::tools;
 
 fn portable(host: &str, tool: &str, args: Value) -> Result<Call, String> {
     let mut call = Call { host: (!host.is_empty()).then(|| host.to_owned()), ..Call::new(tool, args) };
-    make_portable(&mut call).map(|()| call)
+    make_portable(&mut call).map(|()| call).map_err(|error| error.to_string())
 }
 
 /// Each row is the host, its tool and arguments, the portable tool, and portable arguments, of

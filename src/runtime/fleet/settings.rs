@@ -45,8 +45,8 @@ pub(crate) struct SettingsError {
 pub(crate) enum SettingsProblem {
     #[error(transparent)]
     Io(Arc<io::Error>),
-    #[error("{0}")]
-    Encoding(String),
+    #[error(transparent)]
+    Encoding(text::DecodeError),
     #[error(
         "line {line} is not valid; expected a `[fleet]` table with the string `url`, and optionally the strings \
          `password`, `ca_file`, `cert_file` and `key_file` and the number `timeout_ms`"

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Args;
+use super::reshape::ReshapeError;
 
 /// One tool of one host.
 pub(crate) struct Spelling {
@@ -13,7 +14,7 @@ pub(crate) struct Spelling {
     pub renames: &'static [(&'static str, &'static str)],
     pub applies: fn(&Args) -> bool,
     /// What renaming cannot do.
-    pub reshape: fn(&mut Args) -> Result<(), String>,
+    pub reshape: fn(&mut Args) -> Result<(), ReshapeError>,
     pub elsewhere: Elsewhere,
 }
 
@@ -39,7 +40,7 @@ impl Spelling {
         Self { applies, ..self }
     }
 
-    pub const fn then(self, reshape: fn(&mut Args) -> Result<(), String>) -> Self {
+    pub const fn then(self, reshape: fn(&mut Args) -> Result<(), ReshapeError>) -> Self {
         Self { reshape, ..self }
     }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::profile::abilities::Support::Full;
 use super::profile::abilities::{Abilities, ONLY_LOGGED, TEXT_ONLY};
 use super::profile::equivalents::Finder;
-use super::profile::reshape::{items, set_first_and_all};
+use super::profile::reshape::{ReshapeError, items, set_first_and_all};
 use super::profile::spelling::{CONTENT, PATH, Spelling, URL, is_one_of, spelt};
 use super::profile::{Args, ForeignNames, Profile};
 use crate::text::quote::shell_word;
@@ -60,7 +60,7 @@ fn is_editor(args: &Args, commands: &[&str]) -> bool {
 }
 
 /// Paths with commas between them, and a file to compare them with.
-fn listed_files(args: &mut Args) -> Result<(), String> {
+fn listed_files(args: &mut Args) -> Result<(), ReshapeError> {
     let Some(Value::String(list)) = args.get("path").cloned() else { return Ok(()) };
     let listed = list.split(',').map(str::trim).filter(|path| !path.is_empty()).map(Value::from);
     let files = listed.chain(items(args.get("comparison_path")));
@@ -68,7 +68,7 @@ fn listed_files(args: &mut Args) -> Result<(), String> {
 }
 
 /// Commands that each get a shell of their own, as one script.
-fn several_commands(args: &mut Args) -> Result<(), String> {
+fn several_commands(args: &mut Args) -> Result<(), ReshapeError> {
     let commands = items(args.get("command"));
     let script = match commands.as_slice() {
         [Value::String(command)] => command.clone(),
@@ -78,9 +78,9 @@ fn several_commands(args: &mut Args) -> Result<(), String> {
     Ok(())
 }
 
-fn script_line(item: &Value) -> Result<String, String> {
+fn script_line(item: &Value) -> Result<String, ReshapeError> {
     let command = item.as_str().or_else(|| item.get("command")?.as_str());
-    let command = command.ok_or("each item of `command` must be a string, or an object with a `command`")?;
+    let command = command.ok_or(ReshapeError::BadItem("command"))?;
     let line = if stands_alone(command) { command.to_owned() } else { format!("sh -c {}", shell_word(command)) };
     Ok(match item.get("work_dir").and_then(Value::as_str) {
         Some(folder) => format!("(cd {}; {line})", shell_word(folder)),

@@ -5,7 +5,7 @@ mod tests;
 
 use serde_json::json;
 
-use super::{make_portable, mcp_name, optional_arguments};
+use super::{ReshapeError, make_portable, mcp_name, optional_arguments};
 use crate::model::hosts::profile::equivalents::{Equivalent, Equivalents, Family, Finder, Forwarded, Given, Variable};
 use crate::model::{Call, hosts};
 
@@ -53,8 +53,8 @@ impl Family {
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum EquivalentError {
     /// The call that it hands on cannot be made portable.
-    #[error("{0}")]
-    Forwarded(String),
+    #[error(transparent)]
+    Forwarded(ReshapeError),
     #[error("the call cannot be read: `{tool}` is never `{equivalent}`")]
     Stray { tool: String, equivalent: String },
     #[error("the call reaches the limit of {MAX_EQUIVALENTS} files and addresses")]
@@ -92,7 +92,7 @@ fn add_forwarded(
     forwarded: Forwarded<'_>,
     variable: Variable<'_>,
     found: &mut Equivalents,
-) -> Result<(), String> {
+) -> Result<(), ReshapeError> {
     let args = forwarded.args.cloned().unwrap_or_else(|| json!({}));
     let mut bare = Call { host: Some(host.to_owned()), ..Call::new(forwarded.tool, args) };
     make_portable(&mut bare)?;
