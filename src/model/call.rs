@@ -1,13 +1,12 @@
 //! A tool call, and what the tool returned.
 
-use std::borrow::Cow;
 use std::time::SystemTime;
 
 use jiff::Timestamp;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{CallError, Embedded, InputError, portable};
+use super::Embedded;
 
 /// A tool call that an agent is about to make or, with a result, has made.
 ///
@@ -172,17 +171,5 @@ impl Call {
     pub fn outcome(mut self, result: Value, is_error: bool) -> Self {
         self.outcome = Some(Outcome::new(result, Some(is_error)));
         self
-    }
-
-    /// The call that a program has built, checked and made portable as one from the wire is.
-    pub(crate) fn finished(&self) -> Result<Cow<'_, Self>, CallError> {
-        if self.is_time_out_of_range {
-            return Err(CallError(InputError::TimeOutOfRange));
-        }
-        let mut call = Cow::Borrowed(self);
-        if self.host.is_some() && self.host_tool.is_none() {
-            portable::make_portable(call.to_mut()).map_err(|error| CallError(error.into()))?;
-        }
-        Ok(call)
     }
 }

@@ -1,5 +1,7 @@
 //! A call as one line of JSON.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -100,6 +102,18 @@ impl Call {
         let mut call = line.into_call()?;
         if call.host_tool.is_none() {
             portable::make_portable(&mut call)?;
+        }
+        Ok(call)
+    }
+
+    /// The call that a program has built, checked and made portable as one from the wire is.
+    pub(crate) fn finished(&self) -> Result<Cow<'_, Self>, CallError> {
+        if self.is_time_out_of_range {
+            return Err(CallError(InputError::TimeOutOfRange));
+        }
+        let mut call = Cow::Borrowed(self);
+        if self.host.is_some() && self.host_tool.is_none() {
+            portable::make_portable(call.to_mut()).map_err(|error| CallError(error.into()))?;
         }
         Ok(call)
     }
