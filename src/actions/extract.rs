@@ -292,9 +292,12 @@ impl<'a> Extractor<'_, 'a> {
 fn add_real_names(actions: &mut Vec<Action>, context: &CallContext<'_>) {
     let real_name = |action: &Action| {
         let Target::Path(access, Some(path)) = &action.target else { return None };
+        if action.frame.remote {
+            return None;
+        }
         // Deleting a link leaves its target alone.
         let follow_last = *access != Access::Delete;
-        let real = (!action.frame.remote).then(|| context.environment.real_path(path.as_walked(), follow_last))??;
+        let real = context.environment.real_path(path.as_walked(), follow_last)?;
         let real = Path::resolve(&real, None).filter(|real| real.text() != path.text() && !real.is_stream())?;
         Some(Action { target: Target::Path(*access, Some(real)), ..action.clone() })
     };

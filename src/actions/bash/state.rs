@@ -122,12 +122,14 @@ fn without_shared_ends<'a>(ours: &'a Bucket, theirs: &'a Bucket) -> (&'a [Variab
     while let ([a, our_rest @ ..], [b, their_rest @ ..]) = (ours, theirs)
         && is_shared(a, b)
     {
-        (ours, theirs) = (our_rest, their_rest);
+        ours = our_rest;
+        theirs = their_rest;
     }
     while let ([our_rest @ .., a], [their_rest @ .., b]) = (ours, theirs)
         && is_shared(a, b)
     {
-        (ours, theirs) = (our_rest, their_rest);
+        ours = our_rest;
+        theirs = their_rest;
     }
     (ours, theirs)
 }

@@ -76,7 +76,8 @@ impl Stream {
     pub fn append_to_file(&mut self, more: Self) {
         let hides_nothing = more.has_old_text || !encoded::has_unknown(&more.text);
         if self.has_old_text && !hides_nothing {
-            (self.has_old_text, self.certainty) = (false, Certainty::Partial);
+            self.has_old_text = false;
+            self.certainty = Certainty::Partial;
         }
         self.append(more);
     }

@@ -84,7 +84,8 @@ impl<'a> Invocation<'a> {
         if invocation.listed {
             handlers::run(entry.handlers, &mut invocation);
             for script in invocation.uses.iter_mut().filter(|used| used.role == Role::Script && is_url(&used.text)) {
-                (script.role, invocation.opaque) = (Role::Url, Some("it runs code from the network"));
+                script.role = Role::Url;
+                invocation.opaque = Some("it runs code from the network");
             }
         } else {
             let may_be_subcommand = |word: &&SymbolicText| !word.is_empty() && !word.contains(['/', '.', ' ', '=']);

@@ -204,7 +204,9 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         if !entry.verbs.is_empty() {
             self.verbs = entry.verbs;
         }
-        (self.entry, self.slots, self.listed) = (entry, &entry.operands, found.is_some());
+        self.entry = entry;
+        self.slots = &entry.operands;
+        self.listed = found.is_some();
         self.reading.has_listed_subcommand |= found.is_some();
         self.flags_ended = false;
         true
@@ -237,7 +239,8 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             && !self.has(Property::Exact)
             && let Some((full, entry)) = self.entries().find_map(|entry| entry.abbreviated(name.known()?))
         {
-            (name, flag) = (SymbolicStr::constant(full), Some(entry));
+            name = SymbolicStr::constant(full);
+            flag = Some(entry);
         }
         self.flag(name, flag, attached);
     }

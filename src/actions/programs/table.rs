@@ -63,7 +63,7 @@ fn search(program: &str) -> Option<&'static str> {
     let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     header(program)
         .or_else(|| header(&format!("{}.*", program.split_once('.')?.0)))
-        .or_else(|| (unversioned != program).then(|| header(unversioned))?)
+        .or_else(|| if unversioned == program { None } else { header(unversioned) })
 }
 
 fn header(name: &str) -> Option<&'static str> {

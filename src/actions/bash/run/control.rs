@@ -136,15 +136,20 @@ impl Interpreter<'_> {
         let jumps = replace(&mut self.jumps, state.as_ended());
         let exits = replace(&mut self.exits, state.as_ended());
         let traps = take(&mut self.traps);
-        (self.state.ended, self.place.in_loop) = (false, false);
+        self.state.ended = false;
+        self.place.in_loop = false;
         let failed = run(self)?;
         if !self.traps.is_empty() {
             self.merge(&failed)?;
             self.merge(&self.exits.clone())?;
             self.run_traps()?;
         }
-        (self.state, self.place, self.stdin, self.jumps, self.exits, self.traps) =
-            (state, place, stdin, jumps, exits, traps);
+        self.state = state;
+        self.place = place;
+        self.stdin = stdin;
+        self.jumps = jumps;
+        self.exits = exits;
+        self.traps = traps;
         Ok(())
     }
 

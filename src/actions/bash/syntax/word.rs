@@ -263,7 +263,8 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
             if self.eat("))") {
                 return Ok(ExpansionKind::Arithmetic(expression));
             }
-            (self.rest, self.session.complete) = (start, complete);
+            self.rest = start;
+            self.session.complete = complete;
         }
         self.substitution().map(ExpansionKind::Command)
     }

@@ -18,8 +18,11 @@ impl<S: Shell> Expander<'_, S> {
     /// Evaluates an expression whose own expansions are done. `None` if its value is unknown.
     pub fn arithmetic(&mut self, expression: &str) -> Result<Option<i64>, Limit> {
         let plain = self.with_values(expression, &mut Vec::new())?;
+        if plain.len() > MAX_EVALUATED_BYTES {
+            return Ok(None);
+        }
         let mut rest = plain.as_str();
-        Ok((plain.len() <= MAX_EVALUATED_BYTES).then(|| sum(&mut rest)).flatten().filter(|_| rest.trim().is_empty()))
+        Ok(sum(&mut rest).filter(|_| rest.trim().is_empty()))
     }
 
     /// Puts the variables' values in their places. bash evaluates those in turn.

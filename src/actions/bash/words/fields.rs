@@ -59,7 +59,8 @@ impl Fields {
 
     pub fn quoted(&mut self, text: &str) {
         self.current.push_str(text);
-        (self.started, self.has_quotes) = (true, true);
+        self.started = true;
+        self.has_quotes = true;
     }
 
     /// Notes that the current word may become several.

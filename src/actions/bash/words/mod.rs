@@ -178,7 +178,8 @@ impl<S: Shell> Expander<'_, S> {
             }
             let (separator, after) = after.split_at(after.len().min(1));
             fields.bare(separator);
-            (is_live, rest) = (separator == ":", after);
+            is_live = separator == ":";
+            rest = after;
         }
         Ok(())
     }

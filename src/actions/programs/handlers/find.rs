@@ -171,13 +171,23 @@ fn read_expression<'a>(mut rest: &'a [Arg], invocation: &mut Invocation<'a>) -> 
                 test = if level.negated { Selection::OfType } else { level.whole() };
                 level = around.pop().unwrap_or_else(|| Level::within(Selection::All, false));
             }
-            "-o" | "-or" | "," => (level.earlier, level.current) = (Some(level.whole()), Selection::All),
-            "-name" | "-iname" if value == "*" => values = 1,
-            "-name" | "-iname" => (test, values) = (Selection::Names(vec![name_glob(value, name == "-iname")]), 1),
-            "-type" | "-xtype" if !value.contains(['f', 'd']) && !value.has_wildcard() => {
-                (test, values) = (Selection::Some, 1)
+            "-o" | "-or" | "," => {
+                level.earlier = Some(level.whole());
+                level.current = Selection::All;
             }
-            "-type" | "-xtype" => (test, values) = (Selection::OfType, 1),
+            "-name" | "-iname" if value == "*" => values = 1,
+            "-name" | "-iname" => {
+                test = Selection::Names(vec![name_glob(value, name == "-iname")]);
+                values = 1;
+            }
+            "-type" | "-xtype" if !value.contains(['f', 'd']) && !value.has_wildcard() => {
+                test = Selection::Some;
+                values = 1;
+            }
+            "-type" | "-xtype" => {
+                test = Selection::OfType;
+                values = 1;
+            }
             "-maxdepth" | "-mindepth" | "-regextype" | "-files0-from" => values = 1,
             "-empty" | "-nouser" | "-nogroup" | "-executable" => test = Selection::Some,
             "-print" | "-print0" => acts.push((Act::Print, level.reached())),
@@ -202,7 +212,8 @@ fn read_expression<'a>(mut rest: &'a [Arg], invocation: &mut Invocation<'a>) -> 
                 values = length + 1;
             }
             _ if name.starts_with("-newer") || TESTS_WITH_A_VALUE.split(' ').any(|test| name == test) => {
-                (test, values) = (Selection::Some, 1)
+                test = Selection::Some;
+                values = 1;
             }
             _ => invocation.may_hide_flag |= name.has_wildcard() || word.without_output.is_some(),
         }

@@ -117,8 +117,12 @@ impl Invocation<'_> {
             self.opaque = Some("the subcommand is unknown");
         }
         self.may_hide_flag |= other.may_hide_flag;
-        (self.subcommand, self.flags, self.operands) = (other.subcommand, other.flags, other.operands);
-        (self.properties, self.uses, self.commands) = (other.properties, other.uses, other.commands);
+        self.subcommand = other.subcommand;
+        self.flags = other.flags;
+        self.operands = other.operands;
+        self.properties = other.properties;
+        self.uses = other.uses;
+        self.commands = other.commands;
     }
 }
 

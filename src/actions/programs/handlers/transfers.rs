@@ -9,7 +9,8 @@ pub(super) fn curl(invocation: &mut Invocation<'_>) {
     let local_role = if invocation.has("--upload-file") { Role::Write } else { Role::Read };
     for url in invocation.uses.iter_mut().filter(|it| it.role == Role::Url) {
         if let Some(path) = web::local_file(url.text.encoded()) {
-            (url.role, url.text) = (local_role, SymbolicText::from_encoded(path));
+            url.role = local_role;
+            url.text = SymbolicText::from_encoded(path);
         }
     }
     let folder = invocation.value("--output-dir").map(SymbolicStr::to_owned);

@@ -115,7 +115,10 @@ pub(super) fn split_words(text: &SymbolicStr) -> Vec<SymbolicText> {
         match (c, quote) {
             (' ' | '\t' | '\n', None) => words.extend(word.take()),
             ('\\', None) => word.get_or_insert_default().extend(chars.next()),
-            ('\'' | '"', None) => (quote, word) = (Some(c), word.or(Some(SymbolicText::new()))),
+            ('\'' | '"', None) => {
+                quote = Some(c);
+                word = word.or(Some(SymbolicText::new()));
+            }
             _ if quote == Some(c) => quote = None,
             _ => word.get_or_insert_default().push(c),
         }
