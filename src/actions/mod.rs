@@ -4,7 +4,6 @@
 //! interpreter, such as [`bash`]. An interpreter asks [`programs`] what each program that it starts does.
 
 mod bash;
-mod encoded;
 mod extract;
 pub(crate) mod language;
 pub(crate) mod programs;

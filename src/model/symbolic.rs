@@ -138,6 +138,11 @@ impl SymbolicStr {
         Self::from_encoded(self.known_folder())
     }
 
+    /// A hash of its spelling that is the same in every run.
+    pub fn fingerprint(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(self.0.as_bytes())
+    }
+
     /// As a person would write it, with `**` for an unknown part.
     pub fn shown(&self) -> Cow<'_, str> {
         if let Some(text) = self.known() {
@@ -187,9 +192,9 @@ impl SymbolicText {
 }
 
 impl SharedText {
-    /// As [`SymbolicStr::from_encoded`].
-    pub fn from_encoded(text: Rc<str>) -> Self {
-        Self(text)
+    /// Whether one is a clone of the other.
+    pub fn ptr_eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
     }
 }
 
@@ -220,6 +225,25 @@ impl Deref for BoxedText {
 impl From<SymbolicText> for BoxedText {
     fn from(text: SymbolicText) -> Self {
         Self(text.0.into())
+    }
+}
+
+/// For a parameter that takes symbolic text or a constant. The lifetime keeps outside text out.
+impl AsRef<SymbolicStr> for &'static str {
+    fn as_ref(&self) -> &SymbolicStr {
+        SymbolicStr::constant(self)
+    }
+}
+
+impl AsRef<Self> for SymbolicStr {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
+impl AsRef<SymbolicStr> for SymbolicText {
+    fn as_ref(&self) -> &SymbolicStr {
+        self
     }
 }
 

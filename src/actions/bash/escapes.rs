@@ -1,6 +1,6 @@
 //! Backslash escapes, as `$'…'`, `printf` and `echo -e` read them.
 
-use crate::actions::encoded;
+use crate::model::{SymbolicStr, SymbolicText};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -10,13 +10,13 @@ pub(crate) enum Dialect {
 }
 
 pub(crate) struct Decoded {
-    pub text: String,
+    pub text: SymbolicText,
     /// A `\c` ended the output.
     pub stopped: bool,
 }
 
-pub(crate) fn decode(text: &str, dialect: Dialect) -> Decoded {
-    let mut decoded = String::with_capacity(text.len());
+pub(crate) fn decode(text: &SymbolicStr, dialect: Dialect) -> Decoded {
+    let mut decoded = SymbolicText::with_capacity(text.len());
     // Escapes give bytes, and several of them may make one character.
     let mut bytes = Vec::new();
     let mut rest = text;
@@ -24,7 +24,7 @@ pub(crate) fn decode(text: &str, dialect: Dialect) -> Decoded {
         let (plain, escape) = rest.split_once('\\').map_or((rest, None), |(plain, escape)| (plain, Some(escape)));
         let stopped = dialect == Dialect::Echo && escape.is_some_and(|escape| escape.starts_with('c'));
         if !plain.is_empty() || escape.is_none() || stopped {
-            decoded.extend([&encoded::literal(&String::from_utf8_lossy(&bytes)), plain]);
+            decoded.extend([&*SymbolicStr::literal(&String::from_utf8_lossy(&bytes)), plain]);
             bytes.clear();
         }
         match escape {
@@ -35,11 +35,9 @@ pub(crate) fn decode(text: &str, dialect: Dialect) -> Decoded {
 }
 
 /// Decodes the escape after a backslash, and returns what follows it.
-fn one_escape<'a>(text: &'a str, dialect: Dialect, bytes: &mut Vec<u8>) -> &'a str {
-    let mut chars = text.chars();
-    let letter = chars.next();
-    let rest = chars.as_str();
-    let low_byte = |(code, rest): (u32, &'a str)| ((code & 0xff) as u8, rest);
+fn one_escape<'a>(text: &'a SymbolicStr, dialect: Dialect, bytes: &mut Vec<u8>) -> &'a SymbolicStr {
+    let (letter, rest) = text.split_first_char().map_or((None, text), |(letter, rest)| (Some(letter), rest));
+    let low_byte = |(code, rest): (u32, &'a SymbolicStr)| ((code & 0xff) as u8, rest);
     let byte = match letter {
         Some('a') => Some((7, rest)),
         Some('b') => Some((8, rest)),
@@ -55,7 +53,7 @@ fn one_escape<'a>(text: &'a str, dialect: Dialect, bytes: &mut Vec<u8>) -> &'a s
         Some('0'..='7') => number(text, 8, 3).map(low_byte),
         Some('x') => number(rest, 16, 2).map(low_byte),
         Some('c') if dialect == Dialect::Quotes => {
-            chars.next().map(|c| low_byte((u32::from(c) & 0x1f, chars.as_str())))
+            rest.split_first_char().map(|(c, rest)| low_byte((u32::from(c) & 0x1f, rest)))
         }
         Some(c @ ('u' | 'U')) => {
             if let Some((code, rest)) = number(rest, 16, if c == 'u' { 4 } else { 8 }) {
@@ -72,7 +70,7 @@ fn one_escape<'a>(text: &'a str, dialect: Dialect, bytes: &mut Vec<u8>) -> &'a s
     rest
 }
 
-fn number(text: &str, radix: u32, max_digits: usize) -> Option<(u32, &str)> {
+fn number(text: &SymbolicStr, radix: u32, max_digits: usize) -> Option<(u32, &SymbolicStr)> {
     let (digits, rest) = text.split_at(text.chars().take(max_digits).take_while(|c| c.is_digit(radix)).count());
-    Some((u32::from_str_radix(digits, radix).ok()?, rest))
+    Some((u32::from_str_radix(digits.known()?, radix).ok()?, rest))
 }

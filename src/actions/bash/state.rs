@@ -4,10 +4,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::syntax::Function;
-use crate::actions::encoded::{self, UNKNOWN_TEXT};
+use crate::model::symbolic::UNKNOWN_TEXT;
+use crate::model::{SharedText, SymbolicStr, SymbolicText};
 
 /// Some digits: a process id, a count.
-pub(super) const NUMBER: &str = "\u{FDD4}0-9]\u{FDD1}";
+pub(super) const NUMBER: &SymbolicStr = SymbolicStr::constant("\u{FDD4}0-9]\u{FDD1}");
 /// The variables in which bash itself keeps a number.
 pub(super) const NUMERIC_VARIABLES: [&str; 15] = [
     "?",
@@ -27,12 +28,12 @@ pub(super) const NUMERIC_VARIABLES: [&str; 15] = [
     "PIPESTATUS",
 ];
 /// The name under which the working folder is kept. No variable can have it.
-pub(super) const FOLDER: &str = ".";
+pub(super) const FOLDER: &SymbolicStr = SymbolicStr::constant(".");
 /// The name under which `$0`, `$1` and so on are kept.
-pub(super) const ARGUMENTS: &str = "@";
+pub(super) const ARGUMENTS: &SymbolicStr = SymbolicStr::constant("@");
 
-pub(super) fn is_known_but_for_numbers(text: &str) -> bool {
-    text.is_ascii() || !text.split(NUMBER).any(encoded::has_wildcard)
+pub(super) fn is_known_but_for_numbers(text: &SymbolicStr) -> bool {
+    text.is_known() || text.split_by(NUMBER).all(SymbolicStr::is_known)
 }
 
 /// Further values of one variable become one unknown value.
@@ -45,16 +46,16 @@ pub(super) enum Value {
     #[default]
     Inherited,
     Unset,
-    Text(Rc<str>),
-    Array(Rc<[String]>),
+    Text(SharedText),
+    Array(Rc<[SymbolicText]>),
     /// `declare -n`
-    Reference(Rc<str>),
+    Reference(SharedText),
     Function(Arc<Function>),
 }
 
 impl Value {
-    pub fn text(text: &str) -> Self {
-        Self::Text(text.into())
+    pub fn text(text: impl AsRef<SymbolicStr>) -> Self {
+        Self::Text(text.as_ref().into())
     }
 
     pub fn unknown() -> Self {
@@ -62,7 +63,7 @@ impl Value {
     }
 
     fn is_number(&self) -> bool {
-        matches!(self, Self::Text(text) if &**text == NUMBER || text.parse::<u64>().is_ok())
+        matches!(self, Self::Text(text) if &**text == NUMBER || text.parse::<u64>().is_some())
     }
 }
 
@@ -70,7 +71,7 @@ impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Inherited, Self::Inherited) | (Self::Unset, Self::Unset) => true,
-            (Self::Text(a), Self::Text(b)) | (Self::Reference(a), Self::Reference(b)) => Rc::ptr_eq(a, b) || a == b,
+            (Self::Text(a), Self::Text(b)) | (Self::Reference(a), Self::Reference(b)) => a.ptr_eq(b) || a == b,
             (Self::Array(a), Self::Array(b)) => Rc::ptr_eq(a, b) || a == b,
             (Self::Function(a), Self::Function(b)) => Arc::ptr_eq(a, b),
             _ => false,
@@ -80,7 +81,7 @@ impl PartialEq for Value {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Variable {
-    pub name: Rc<str>,
+    pub name: SharedText,
     /// Each value that it may have.
     pub values: Rc<[Value]>,
     pub exported: bool,
@@ -105,11 +106,11 @@ pub(super) struct State {
     pub ended: bool,
 }
 
-fn bucket_of(name: &str) -> usize {
-    xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as usize % BUCKETS
+fn bucket_of(name: &SymbolicStr) -> usize {
+    name.fingerprint() as usize % BUCKETS
 }
 
-fn find<'a>(bucket: &'a Bucket, name: &str) -> Option<&'a Variable> {
+fn find<'a>(bucket: &'a Bucket, name: &SymbolicStr) -> Option<&'a Variable> {
     let variables = bucket.as_ref()?;
     variables.get(variables.binary_search_by(|variable| (*variable.name).cmp(name)).ok()?)
 }
@@ -117,7 +118,7 @@ fn find<'a>(bucket: &'a Bucket, name: &str) -> Option<&'a Variable> {
 /// Two buckets mostly differ in one place.
 fn without_shared_ends<'a>(ours: &'a Bucket, theirs: &'a Bucket) -> (&'a [Variable], &'a [Variable]) {
     let all = |bucket: &'a Bucket| bucket.as_ref().map_or(&[][..], |variables| variables.as_slice());
-    let is_shared = |a: &Variable, b: &Variable| Rc::ptr_eq(&a.name, &b.name) && Rc::ptr_eq(&a.values, &b.values);
+    let is_shared = |a: &Variable, b: &Variable| a.name.ptr_eq(&b.name) && Rc::ptr_eq(&a.values, &b.values);
     let (mut ours, mut theirs) = (all(ours), all(theirs));
     while let ([a, our_rest @ ..], [b, their_rest @ ..]) = (ours, theirs)
         && is_shared(a, b)
@@ -135,12 +136,12 @@ fn without_shared_ends<'a>(ours: &'a Bucket, theirs: &'a Bucket) -> (&'a [Variab
 }
 
 impl State {
-    pub fn get(&self, name: &str) -> Option<&Variable> {
+    pub fn get(&self, name: &SymbolicStr) -> Option<&Variable> {
         find(self.buckets.as_ref()?.get(bucket_of(name))?, name)
     }
 
     /// Returns how many variables it may have had to copy.
-    pub fn put(&mut self, name: &str, variable: Option<Variable>) -> usize {
+    pub fn put(&mut self, name: &SymbolicStr, variable: Option<Variable>) -> usize {
         let buckets = Rc::make_mut(self.buckets.get_or_insert_default());
         let Some(bucket) = buckets.get_mut(bucket_of(name)) else { return 0 };
         let variables = Rc::make_mut(bucket.get_or_insert_default());

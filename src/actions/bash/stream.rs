@@ -1,9 +1,8 @@
 //! Text that flows through pipes, substitutions and the files that a call writes.
 
-use std::rc::Rc;
-
-use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{self, Property};
+use crate::model::symbolic::{UNKNOWN_TEXT, symbolic};
+use crate::model::{SharedText, SymbolicStr, SymbolicText};
 
 /// Further programs count as one unknown program.
 const MAX_SOURCES: usize = 64;
@@ -23,17 +22,16 @@ pub(super) enum Certainty {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Stream {
-    /// Symbolic text.
-    pub text: String,
+    pub text: SymbolicText,
     pub certainty: Certainty,
     /// The programs whose output is in it.
-    pub sources: Vec<String>,
+    pub sources: Vec<SymbolicText>,
     /// What is unknown of it was on the disk before the call.
     pub has_old_text: bool,
 }
 
 impl Stream {
-    pub fn exact(text: impl Into<String>) -> Self {
+    pub fn exact(text: impl Into<SymbolicText>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
 
@@ -41,7 +39,7 @@ impl Stream {
         Self::exact(UNKNOWN_TEXT)
     }
 
-    pub fn listing(text: String) -> Self {
+    pub fn listing(text: SymbolicText) -> Self {
         Self { text, certainty: Certainty::Listing, ..Self::default() }
     }
 
@@ -53,7 +51,7 @@ impl Stream {
         if self.text.is_empty() {
             self.text = more.text;
         } else {
-            self.text.push_str(&more.text);
+            self.text.push(&more.text);
         }
         add_sources(&mut self.sources, &more.sources);
     }
@@ -68,13 +66,13 @@ impl Stream {
         if !self.text.ends_with(['\n', '\0']) {
             self.text.push('\n');
         }
-        self.text.push_str(if other.text.is_empty() { "\n" } else { &other.text });
+        self.text.push(if other.text.is_empty() { SymbolicStr::constant("\n") } else { &other.text });
         add_sources(&mut self.sources, &other.sources);
     }
 
     /// Appends to the text of a file, which stays old only if nothing else in it is unknown.
     pub fn append_to_file(&mut self, more: Self) {
-        let hides_nothing = more.has_old_text || !encoded::has_unknown(&more.text);
+        let hides_nothing = more.has_old_text || !more.text.has_unknown();
         if self.has_old_text && !hides_nothing {
             self.has_old_text = false;
             self.certainty = Certainty::Partial;
@@ -91,29 +89,29 @@ impl Stream {
     }
 
     /// All that it may hold; `None` if that is nothing.
-    pub fn whole_text(&self) -> Option<Rc<str>> {
+    pub fn whole_text(&self) -> Option<SharedText> {
         (!self.text.is_empty()).then(|| match self.certainty {
-            Certainty::Partial => [&self.text, UNKNOWN_TEXT].concat().into(),
-            _ => self.text.as_str().into(),
+            Certainty::Partial => symbolic![&self.text, UNKNOWN_TEXT].as_symbolic().into(),
+            _ => self.text.as_symbolic().into(),
         })
     }
 
     /// Each line or name that it may hold.
-    pub fn items(&self) -> impl Iterator<Item = &str> {
+    pub fn items(&self) -> impl Iterator<Item = &SymbolicStr> {
         let unknown = (self.certainty == Certainty::Partial).then_some(UNKNOWN_TEXT);
         self.text.split_terminator(['\n', '\0']).chain(unknown)
     }
 }
 
 /// Whether a download or a decoder is among the programs.
-pub(super) fn has_foreign_source(sources: &[String]) -> bool {
-    sources.iter().any(|source| source == UNKNOWN_TEXT || programs::has(source, Property::Foreign))
+pub(super) fn has_foreign_source(sources: &[SymbolicText]) -> bool {
+    sources.iter().any(|source| *source == UNKNOWN_TEXT || programs::has(source, Property::Foreign))
 }
 
-pub(super) fn add_sources(sources: &mut Vec<String>, more: &[String]) {
+pub(super) fn add_sources(sources: &mut Vec<SymbolicText>, more: &[SymbolicText]) {
     for program in more {
         let program = if sources.len() < MAX_SOURCES || sources.contains(program) { program } else { UNKNOWN_TEXT };
-        if !sources.iter().any(|source| source == program) {
+        if !sources.iter().any(|source| *source == program) {
             sources.push(program.to_owned());
         }
     }

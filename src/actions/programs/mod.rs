@@ -15,6 +15,7 @@ mod targets;
 mod terms;
 mod word;
 
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use entry::{Entry, Slot};
@@ -72,7 +73,7 @@ pub(super) struct Invocation<'a> {
 
 impl<'a> Invocation<'a> {
     pub fn of(program: &'a SymbolicStr, words: &'a [Arg], stdin: Option<&'a SymbolicStr>) -> Self {
-        let entry = table::lookup(program.encoded());
+        let entry = entry_of(program);
         let listed = entry.as_deref().is_some_and(lists_words);
         let entry = entry.as_deref().unwrap_or_else(|| &UNLISTED);
         let mut invocation =
@@ -200,6 +201,11 @@ fn is_url(text: &SymbolicStr) -> bool {
     text.split_once("://").is_some_and(|(scheme, _)| is_web(scheme)) && !text.contains(char::is_whitespace)
 }
 
+/// By spelling, since a header such as `mkfs.*` also covers a name whose end is not known.
+fn entry_of(program: &SymbolicStr) -> Option<Rc<Entry>> {
+    table::lookup(program.encoded())
+}
+
 /// Whether the table has the program.
 pub(crate) fn is_listed(program: &str) -> bool {
     table::lookup(program).is_some_and(|entry| lists_words(&entry))
@@ -210,12 +216,12 @@ fn lists_words(entry: &Entry) -> bool {
 }
 
 /// Whether the program has the property whatever its words are.
-pub(super) fn has(program: &str, property: Property) -> bool {
-    table::lookup(program).is_some_and(|entry| entry.properties.has(property))
+pub(super) fn has(program: &SymbolicStr, property: Property) -> bool {
+    entry_of(program).is_some_and(|entry| entry.properties.has(property))
 }
 
-pub(super) fn output(program: &str) -> Output {
-    table::lookup(program).map_or(Output::Unknown, |entry| entry.output)
+pub(super) fn output(program: &SymbolicStr) -> Output {
+    entry_of(program).map_or(Output::Unknown, |entry| entry.output)
 }
 
 /// Every spelling of this flag of the program or of one of its subcommands, joined by `|`.

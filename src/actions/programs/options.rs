@@ -36,7 +36,7 @@ pub(super) fn read(invocation: &mut Invocation<'_>, program: &Entry) {
 }
 
 fn is_listed(name: &Arg) -> bool {
-    super::is_listed(name.text.after_last('/').encoded())
+    super::entry_of(name.text.after_last('/')).is_some_and(|entry| super::lists_words(&entry))
 }
 
 #[derive(Clone, Copy, Default)]

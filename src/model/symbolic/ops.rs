@@ -1,6 +1,9 @@
 //! Cutting and joining symbolic text. Each method does what its namesake on `str` or `String` does, with a
 //! wildcard as one more character: `$x/a` does not start with `/`, though it may stand for something that does.
 
+use std::ops::Range;
+use std::str::FromStr;
+
 use super::{SharedText, SymbolicStr, SymbolicText};
 
 /// What may be added to symbolic text. A string that is not a constant has to be escaped first.
@@ -104,6 +107,19 @@ impl SymbolicStr {
         self.0.chars()
     }
 
+    pub fn char_indices(&self) -> std::str::CharIndices<'_> {
+        self.0.char_indices()
+    }
+
+    pub fn get(&self, bytes: Range<usize>) -> Option<&Self> {
+        self.0.get(bytes).map(Self::from_encoded)
+    }
+
+    /// `None` also if it has a wildcard.
+    pub fn parse<T: FromStr>(&self) -> Option<T> {
+        self.0.parse().ok().filter(|_| self.is_known())
+    }
+
     pub fn split_first_char(&self) -> Option<(char, &Self)> {
         let mut chars = self.chars();
         Some((chars.next()?, Self::from_encoded(chars.as_str())))
@@ -169,6 +185,19 @@ impl SymbolicStr {
         })
     }
 
+    pub fn split_inclusive(&self, is_separator: impl FnMut(char) -> bool) -> impl Iterator<Item = &Self> {
+        self.0.split_inclusive(is_separator).map(Self::from_encoded)
+    }
+
+    pub fn split_terminator<const N: usize>(&self, separators: [char; N]) -> impl Iterator<Item = &Self> {
+        self.0.split_terminator(separators).map(Self::from_encoded)
+    }
+
+    /// The longest start whose characters all pass, and the rest.
+    pub fn split_while(&self, mut passes: impl FnMut(char) -> bool) -> (&Self, &Self) {
+        self.split_at(self.0.find(|c| !passes(c)).unwrap_or(self.len()))
+    }
+
     /// The first part of `split`: all of it, if the pattern is not there.
     pub fn before(&self, pattern: impl Pattern) -> &Self {
         self.split_once(pattern).map_or(self, |(before, _)| before)
@@ -191,6 +220,10 @@ impl SymbolicStr {
         Self::from_encoded(self.0.trim_start())
     }
 
+    pub fn trim_end(&self) -> &Self {
+        Self::from_encoded(self.0.trim_end())
+    }
+
     pub fn trim_start_matches(&self, pattern: impl Pattern) -> &Self {
         let mut text = self;
         while let Some(rest) = text.strip_prefix(pattern).filter(|rest| rest.len() < text.len()) {
@@ -205,6 +238,11 @@ impl SymbolicStr {
             text = rest;
         }
         text
+    }
+
+    /// Applies a way of quoting, which must keep each character that it does not know.
+    pub fn quoted(&self, quote: fn(&str) -> String) -> SymbolicText {
+        SymbolicText(quote(&self.0))
     }
 
     pub fn to_ascii_lowercase(&self) -> SymbolicText {
@@ -231,10 +269,10 @@ impl SymbolicText {
         text
     }
 
-    pub fn join<P: Piece>(pieces: impl IntoIterator<Item = P, IntoIter: Clone>, separator: &'static str) -> Self {
+    pub fn join<P: Piece>(pieces: impl IntoIterator<Item = P, IntoIter: Clone>, separator: impl Piece + Copy) -> Self {
         let pieces = pieces.into_iter();
-        let bytes: usize = pieces.clone().map(|piece| piece.bytes() + separator.len()).sum();
-        let mut text = Self::with_capacity(bytes.saturating_sub(separator.len()));
+        let bytes: usize = pieces.clone().map(|piece| piece.bytes() + separator.bytes()).sum();
+        let mut text = Self::with_capacity(bytes.saturating_sub(separator.bytes()));
         for (index, piece) in pieces.enumerate() {
             if index > 0 {
                 text.push(separator);

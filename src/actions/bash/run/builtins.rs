@@ -14,18 +14,18 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{ARGUMENTS, FOLDER, Join, State, Value};
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::is_name;
-use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{Arg, ExpandsTo, Invocation, Property};
-use crate::model::SymbolicStr;
+use crate::model::symbolic::{UNKNOWN_TEXT, symbolic};
+use crate::model::{SymbolicStr, SymbolicText};
 
 /// The folders that `pushd` has left, the latest last.
-const FOLDER_STACK: &str = "pushd stack";
+const FOLDER_STACK: &SymbolicStr = SymbolicStr::constant("pushd stack");
 /// With more lines than this, what `read` gets is unknown.
 const MAX_LINES: usize = 64;
 
-pub(in crate::actions::bash) fn is_builtin(name: &str) -> bool {
+pub(in crate::actions::bash) fn is_builtin(name: &SymbolicStr) -> bool {
     matches!(
-        name,
+        name.known().unwrap_or_default(),
         "cd" | "pushd"
             | "popd"
             | "export"
@@ -67,40 +67,42 @@ pub(in crate::actions::bash) fn is_builtin(name: &str) -> bool {
 impl Interpreter<'_> {
     /// Returns the state after a failure, and why the command is opaque, if it is.
     pub(super) fn builtin(&mut self, invocation: &Invocation<'_>) -> Result<(State, Option<&'static str>), Limit> {
-        let words: Vec<&str> = invocation.words.iter().map(|word| word.text.encoded()).collect();
+        let words: Vec<&SymbolicStr> = invocation.words.iter().map(|word| &*word.text).collect();
         let operands = invocation.operands.as_slice();
         let mut opaque = None;
-        let program = invocation.program.encoded();
-        match program {
+        let program = invocation.program;
+        match program.known().unwrap_or_default() {
             "cd" | "pushd" | "popd" => return Ok((self.change_directory(invocation)?, None)),
             "command" | "builtin" if !invocation.properties.has(Property::Inert) && !invocation.commands.is_empty() => {
                 let command = invocation.commands.concat();
                 return Ok((self.wrapped(program, |interpreter| interpreter.program(&command, true))?, None));
             }
             "export" | "declare" | "typeset" | "local" | "readonly" => self.declare(invocation)?,
-            "unset" => operands.iter().try_for_each(|name| self.unset(name.encoded(), invocation.has("-f")))?,
+            "unset" => operands.iter().try_for_each(|name| self.unset(name, invocation.has("-f")))?,
             "set" => self.set(&words)?,
-            "shift" => self.shift(words.first().map_or(Some(1), |count| count.parse().ok()))?,
+            "shift" => self.shift(words.first().map_or(Some(1), |count| count.parse()))?,
             "shopt" if invocation.has("-s") => {
-                operands.iter().try_for_each(|option| {
-                    self.store(&format!("shopt {}", option.encoded()), Value::text("on"), false)
-                })?;
+                operands
+                    .iter()
+                    .try_for_each(|option| self.store(symbolic!["shopt ", option], Value::text("on"), false))?;
             }
             "read" | "mapfile" | "readarray" => self.read(invocation)?,
-            "getopts" => {
-                ["OPTARG"].iter().chain(words.get(1)).try_for_each(|name| self.assign(name, Value::unknown()))?
-            }
+            "getopts" => [SymbolicStr::constant("OPTARG")]
+                .iter()
+                .chain(words.get(1))
+                .try_for_each(|name| self.assign(name, Value::unknown()))?,
             "let" => words.iter().try_for_each(|word| self.expand().arithmetic(word).map(drop))?,
             "test" | "[" => self.test(invocation.words)?,
             "printf" => self.printf_assignments(invocation)?,
             "eval" => {
-                let code = words.strip_prefix(&["--"]).unwrap_or(&words).join(" ");
+                let code = words.strip_prefix(&[SymbolicStr::constant("--")]).unwrap_or(&words);
+                let code = SymbolicText::join(code.iter().copied(), " ");
                 opaque = self.wrapped("eval", |interpreter| interpreter.uncertain_code(&code))?;
             }
             "source" | "." => opaque = self.source(invocation)?,
             "trap" => match operands {
                 [code, _, ..] if *code != "-" && !invocation.has("-p") => {
-                    self.traps.push((code.encoded().to_owned(), self.state.clone()))
+                    self.traps.push((code.as_symbolic().into(), self.state.clone()))
                 }
                 [only] if only.has_unknown() => opaque = Some(UNKNOWN_CODE),
                 _ => {}
@@ -112,7 +114,7 @@ impl Interpreter<'_> {
             "hash" => invocation
                 .value("-p")
                 .zip(operands.first())
-                .map_or(Ok(()), |(file, name)| self.define_alias(name.encoded(), file.encoded()))?,
+                .map_or(Ok(()), |(file, name)| self.define_alias(name, file))?,
             "exit" => self.leave(|interpreter| &mut interpreter.exits)?,
             "break" | "continue" if words.is_empty() && self.place.in_loop => {
                 self.leave(|interpreter| &mut interpreter.jumps)?
@@ -122,14 +124,14 @@ impl Interpreter<'_> {
             _ => {}
         }
         if self.output.is_some() {
-            let prints = matches!(program, "echo" | "printf" | "command")
+            let prints = program.is_one_of(&["echo", "printf", "command"])
                 && !(invocation.program == "printf" && invocation.has("-v"));
             let lists_settings =
-                words.len() <= 1 && matches!(program, "set" | "export" | "declare" | "alias") && operands.is_empty();
+                words.len() <= 1 && program.is_one_of(&["set", "export", "declare", "alias"]) && operands.is_empty();
             let printed = if prints || lists_settings { self.printed(invocation)? } else { Stream::default() };
             self.print_as(program, printed)?;
         }
-        let cannot_fail = matches!(program, "true" | ":" | "export" | "echo");
+        let cannot_fail = program.is_one_of(&["true", ":", "export", "echo"]);
         Ok((if cannot_fail { self.cannot_fail() } else { self.may_fail() }?, opaque))
     }
 
@@ -140,7 +142,7 @@ impl Interpreter<'_> {
         }
         let names =
             words.iter().zip(words.iter().skip(1)).filter(|(flag, _)| flag.text == "-v" || flag.may_hide_flag());
-        names.map(|(_, name)| name.text.encoded()).try_for_each(|name| self.expand().variable_name(name))
+        names.map(|(_, name)| &name.text).try_for_each(|name| self.expand().variable_name(name))
     }
 
     /// `-v` assigns the output, and `%n` a count to the variable that an operand names.
@@ -153,16 +155,16 @@ impl Interpreter<'_> {
                 rest.trim_start_matches(|c| "#'-+ .*0123456789hjlLtz".contains(c)).starts_with('n')
             };
             if format.has_wildcard() || format.split('%').skip(1).any(is_count) {
-                for name in names.iter().map(|name| name.encoded()) {
+                for name in names {
                     if is_environment(name) || self.is_set(name) {
                         self.assign(name, Value::unknown())?;
-                    } else if encoded::has_wildcard(name) {
+                    } else if name.has_wildcard() {
                         self.evaluates_unknown()?;
                     }
                 }
             }
         }
-        let Some(name) = invocation.value("-v").map(SymbolicStr::encoded) else { return Ok(()) };
+        let Some(name) = invocation.value("-v") else { return Ok(()) };
         let text = super::printf::printf(&invocation.operands, &mut self.budget)?;
         self.expand().variable_name(name)?;
         match name.split_once('[') {
@@ -184,19 +186,19 @@ impl Interpreter<'_> {
         let before = self.state.clone();
         let has_stack = invocation.program != "cd" && self.pick(FOLDER_STACK)? != Value::Inherited;
         let mut stack = if has_stack { self.items(FOLDER_STACK)? } else { Vec::new() };
-        let to = match (invocation.program.encoded(), invocation.operands.first().map(|operand| operand.encoded())) {
+        let to = match (invocation.program.known().unwrap_or_default(), invocation.operands.first()) {
             ("pushd" | "popd", _) if !invocation.flags.is_empty() => UNKNOWN_TEXT.to_owned(),
             ("pushd" | "popd", Some(place)) if place.starts_with('+') => UNKNOWN_TEXT.to_owned(),
-            ("popd", _) | ("pushd", None) => stack.pop().unwrap_or_else(|| from.to_string()),
+            ("popd", _) | ("pushd", None) => stack.pop().unwrap_or_else(|| (*from).to_owned()),
             (_, None) => self.value_text("HOME")?,
-            (_, Some("-")) => self.value_text("OLDPWD")?,
+            (_, Some(folder)) if *folder == "-" => self.value_text("OLDPWD")?,
             (_, Some(folder)) if self.is_set("CDPATH") && !folder.starts_with(['/', '.']) => {
-                format!("{UNKNOWN_TEXT}/{folder}")
+                symbolic![UNKNOWN_TEXT, "/", folder]
             }
-            (_, Some(folder)) => folder.to_owned(),
+            (_, Some(folder)) => folder.clone(),
         };
         if invocation.program != "cd" {
-            stack.extend((invocation.program == "pushd").then(|| from.to_string()));
+            stack.extend((invocation.program == "pushd").then(|| (*from).to_owned()));
             self.store(FOLDER_STACK, Value::Array(stack.into()), false)?;
         }
         self.change_folder(&to)?;
@@ -209,7 +211,7 @@ impl Interpreter<'_> {
     fn declare(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
         let exports = (invocation.program == "export" && !invocation.has("-n")) || invocation.has("-x");
         let is_scoped = invocation.program.is_one_of(&["local", "declare", "typeset"]) && !invocation.has("-g");
-        for operand in invocation.operands.iter().map(|operand| operand.encoded()) {
+        for operand in invocation.operands.iter().map(SymbolicText::as_symbolic) {
             if invocation.has("-f") {
                 self.export(&function_key(operand))?;
                 continue;
@@ -219,7 +221,7 @@ impl Interpreter<'_> {
             let is_local = is_scoped && self.make_local(name);
             match text {
                 // The expansion of the word has assigned the array.
-                Some("(…)") => {}
+                Some(text) if text == "(…)" => {}
                 Some(text) if invocation.has("-n") && invocation.program != "export" => {
                     self.store(name, Value::Reference(text.into()), false)?
                 }
@@ -242,7 +244,7 @@ impl Interpreter<'_> {
                 self.store(name, Value::unknown(), false)?;
             }
             if ["-r", "-l", "-u"].iter().any(|flag| invocation.has(flag)) || invocation.program == "readonly" {
-                self.store(&read_only_key(name), Value::text("on"), false)?;
+                self.store(read_only_key(name), Value::text("on"), false)?;
             }
             if exports && is_name(name) {
                 self.export(name)?;
@@ -252,7 +254,7 @@ impl Interpreter<'_> {
     }
 
     /// Assigns to a name that was a word, and so may have a subscript.
-    fn assign_named(&mut self, name: &str, value: Value) -> Result<(), Limit> {
+    fn assign_named(&mut self, name: &SymbolicStr, value: Value) -> Result<(), Limit> {
         self.expand().subscripts(name)?;
         match name.split_once('[') {
             Some((array, _)) => self.assign(array, Value::unknown()),
@@ -260,24 +262,24 @@ impl Interpreter<'_> {
         }
     }
 
-    fn unset(&mut self, name: &str, is_function: bool) -> Result<(), Limit> {
+    fn unset(&mut self, name: &SymbolicStr, is_function: bool) -> Result<(), Limit> {
         if is_function || !self.is_set(name) {
-            self.put(&function_key(name), None)?;
+            self.put(function_key(name), None)?;
         }
         if is_function { Ok(()) } else { self.assign_named(name, Value::Unset) }
     }
 
-    fn set(&mut self, words: &[&str]) -> Result<(), Limit> {
+    fn set(&mut self, words: &[&SymbolicStr]) -> Result<(), Limit> {
         let mut rest = words;
         while let [word, after @ ..] = rest {
-            if matches!(*word, "--" | "-") {
+            if word.is_one_of(&["--", "-"]) {
                 return self.set_arguments(after.iter().map(|word| (*word).to_owned()).collect());
             } else if !word.starts_with(['-', '+']) {
                 return self.set_arguments(rest.iter().map(|word| (*word).to_owned()).collect());
             }
             let takes_name = word.ends_with('o');
             for (option, letter, name) in [(EXPORT_ALL, 'a', "allexport"), (EXIT_ON_ERROR, 'e', "errexit")] {
-                if word.contains(letter) || (takes_name && after.first() == Some(&name)) {
+                if word.contains(letter) || (takes_name && after.first().is_some_and(|next| *next == name)) {
                     self.store(option, if word.starts_with('-') { Value::text("on") } else { Value::Unset }, false)?;
                 }
             }
@@ -289,7 +291,7 @@ impl Interpreter<'_> {
     fn shift(&mut self, count: Option<usize>) -> Result<(), Limit> {
         let mut arguments = self.arguments()?;
         // A last word that is not fully known may stand for several.
-        let kept = usize::from(arguments.last().is_some_and(|last| encoded::has_wildcard(last)));
+        let kept = usize::from(arguments.last().is_some_and(|last| last.has_wildcard()));
         match count {
             Some(count) if count <= arguments.len() => drop(arguments.drain(..count.min(arguments.len() - kept))),
             Some(_) => {}
@@ -304,45 +306,49 @@ impl Interpreter<'_> {
             && invocation.value("-d").is_none_or(SymbolicStr::is_empty);
         let stdin =
             self.stdin.clone().filter(|stdin| has_plain_lines && !stdin.text.contains('\\') && !stdin.text.is_empty());
-        let mut lines: Vec<&str> = stdin.iter().flat_map(|stdin| stdin.items()).take(MAX_LINES + 1).collect();
+        let mut lines: Vec<&SymbolicStr> = stdin.iter().flat_map(|stdin| stdin.items()).take(MAX_LINES + 1).collect();
         if lines.is_empty() || lines.len() > MAX_LINES {
             lines = vec![UNKNOWN_TEXT];
         }
         self.budget.spend(stdin.as_ref().map_or(0, |stdin| stdin.text.len()))?;
-        let name = invocation.operands.first().map(|operand| operand.encoded());
+        let name = invocation.operands.first().map(SymbolicText::as_symbolic);
         if invocation.program != "read" {
-            return self
-                .assign_named(name.unwrap_or("MAPFILE"), Value::Array(lines.into_iter().map(str::to_owned).collect()));
+            return self.assign_named(
+                name.unwrap_or(SymbolicStr::constant("MAPFILE")),
+                Value::Array(lines.into_iter().map(SymbolicStr::to_owned).collect()),
+            );
         }
         let mut rest = self.choose(lines.len()).and_then(|pick| lines.get(pick).copied()).unwrap_or(UNKNOWN_TEXT);
         let separators = self.value_text("IFS")?;
         let is_blank = |c: char| c.is_whitespace() && separators.contains(c);
         if let Some(array) = invocation.value("-a") {
-            let items: Rc<[String]> =
-                rest.split(|c| separators.contains(c)).filter(|item| !item.is_empty()).map(str::to_owned).collect();
-            return self.assign_named(array.encoded(), Value::Array(items));
+            let items: Rc<[SymbolicText]> = rest
+                .split_by(|c| separators.contains(c))
+                .filter(|item| !item.is_empty())
+                .map(SymbolicStr::to_owned)
+                .collect();
+            return self.assign_named(array, Value::Array(items));
         }
         let Some((last, others)) = invocation.operands.split_last() else {
-            return self.assign("REPLY", Value::text(rest));
+            return self.assign(SymbolicStr::constant("REPLY"), Value::text(rest));
         };
         for name in others {
             rest = rest.trim_start_matches(is_blank);
-            let unsplit = (rest, if encoded::has_unknown(rest) { UNKNOWN_TEXT } else { "" });
+            let unsplit = (rest, if rest.has_unknown() { UNKNOWN_TEXT } else { SymbolicStr::constant("") });
             let (field, after) = rest.split_once(|c| separators.contains(c)).unwrap_or(unsplit);
-            self.assign_named(name.encoded(), Value::text(field))?;
+            self.assign_named(name, Value::text(field))?;
             rest = after;
         }
-        self.assign_named(last.encoded(), Value::text(rest.trim_matches(is_blank)))
+        self.assign_named(last, Value::text(rest.trim_start_matches(is_blank).trim_end_matches(is_blank)))
     }
 
     fn source(&mut self, invocation: &Invocation<'_>) -> Opacity {
         let Some((file, arguments)) = invocation.operands.split_first() else { return Ok(None) };
         let outer = self.state.get(ARGUMENTS).cloned();
         if !arguments.is_empty() {
-            self.set_arguments(arguments.iter().map(|argument| argument.encoded().to_owned()).collect())?;
+            self.set_arguments(arguments.to_vec())?;
         }
-        let opaque =
-            self.wrapped(invocation.program.encoded(), |interpreter| interpreter.script(file.encoded(), true))?;
+        let opaque = self.wrapped(invocation.program, |interpreter| interpreter.script(file, true))?;
         if !arguments.is_empty() {
             self.put(ARGUMENTS, outer)?;
         }

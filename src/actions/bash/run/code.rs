@@ -9,9 +9,9 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{Join, Value};
 use crate::actions::bash::stream::{Certainty, Stream, add_sources, has_foreign_source};
 use crate::actions::bash::syntax;
-use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{Invocation, Property, Role, last_segment};
-use crate::model::SymbolicStr;
+use crate::model::symbolic::{UNKNOWN, UNKNOWN_TEXT, symbolic};
+use crate::model::{SymbolicStr, SymbolicText};
 
 pub(super) const UNKNOWN_CODE: &str = "the code that it runs is unknown";
 const HELPER_VARIABLES: [&str; 10] = [
@@ -33,7 +33,7 @@ pub(super) type Opacity = Result<Option<&'static str>, Limit>;
 
 impl Interpreter<'_> {
     /// Runs symbolic text in this shell.
-    pub(super) fn code(&mut self, text: &str) -> Failed {
+    pub(super) fn code(&mut self, text: &SymbolicStr) -> Failed {
         let parsed = syntax::parse(text, &mut self.budget)?;
         let failed = self.list(&parsed.tree)?;
         // bash drops a NUL in a script, and one in an argument ends it.
@@ -44,7 +44,7 @@ impl Interpreter<'_> {
     }
 
     /// Expands text once more, as bash does with prompts and array subscripts.
-    pub fn expand_again(&mut self, text: &str) -> Result<String, Limit> {
+    pub fn expand_again(&mut self, text: &SymbolicStr) -> Result<SymbolicText, Limit> {
         let parsed = syntax::parse_expansions(text, &mut self.budget)?;
         if !parsed.complete {
             self.opaque(UNPARSED)?;
@@ -53,20 +53,20 @@ impl Interpreter<'_> {
     }
 
     /// bash decodes a prompt's escapes first, and `\044` is a dollar sign.
-    pub fn expand_prompt(&mut self, text: &str) -> Result<String, Limit> {
+    pub fn expand_prompt(&mut self, text: &SymbolicStr) -> Result<SymbolicText, Limit> {
         let has_octal = text.split('\\').skip(1).any(|escape| escape.starts_with(|c: char| c.is_ascii_digit()));
-        if has_octal || encoded::has_wildcard(text) {
+        if has_octal || text.has_wildcard() {
             self.evaluates_unknown()?;
         }
         self.expand_again(text)
     }
 
     /// Runs text that may be partly unknown, in this shell.
-    pub(super) fn uncertain_code(&mut self, text: &str) -> Opacity {
-        if text.trim() != UNKNOWN_TEXT {
+    pub(super) fn uncertain_code(&mut self, text: &SymbolicStr) -> Opacity {
+        if text.trim_start().trim_end() != UNKNOWN_TEXT {
             let failed = self.code(text)?;
             self.merge(&failed)?;
-            if !encoded::has_unknown(text) || self.place.names_filled_in {
+            if !text.has_unknown() || self.place.names_filled_in {
                 return Ok(None);
             }
         }
@@ -83,9 +83,9 @@ impl Interpreter<'_> {
         }
         for used in &invocation.uses {
             let found = match used.role {
-                Role::Code => self.in_new_shell(|interpreter| interpreter.uncertain_code(used.text.encoded()))?,
-                Role::Script => self.script(used.text.encoded(), is_shell)?,
-                Role::Inline => is_unknown_program(used.text.encoded(), &self.substituted).then_some(UNKNOWN_CODE),
+                Role::Code => self.in_new_shell(|interpreter| interpreter.uncertain_code(&used.text))?,
+                Role::Script => self.script(&used.text, is_shell)?,
+                Role::Inline => is_unknown_program(&used.text, &self.substituted).then_some(UNKNOWN_CODE),
                 _ => continue,
             };
             // `--rcfile` comes before the shell's work, and is not the work.
@@ -95,10 +95,10 @@ impl Interpreter<'_> {
         if let Some(module) =
             invocation.value("-m").filter(|_| !self.files.is_empty() && invocation.properties.has(Property::Modules))
         {
-            opaque = opaque.or(self.script(&(module.encoded().replace('.', "/") + ".py"), false)?);
+            opaque = opaque.or(self.script(&symbolic![module.replace('.', "/"), ".py"], false)?);
         }
         if !has_work && (invocation.properties.has(Property::Shell) || !is_shell) {
-            opaque = opaque.or(self.script("-", is_shell)?);
+            opaque = opaque.or(self.script(SymbolicStr::constant("-"), is_shell)?);
         }
         Ok(opaque)
     }
@@ -106,13 +106,9 @@ impl Interpreter<'_> {
     fn start_shell(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {
         let takes_name =
             invocation.uses.iter().any(|used| used.is_operand && matches!(used.role, Role::Code | Role::Script));
-        let mut operands = invocation
-            .operands
-            .iter()
-            .skip(usize::from(takes_name && invocation.has("-c")))
-            .map(|operand| operand.encoded().to_owned());
+        let mut operands = invocation.operands.iter().skip(usize::from(takes_name && invocation.has("-c"))).cloned();
         let name = if takes_name { operands.next() } else { None };
-        self.store("0", Value::text(name.as_deref().unwrap_or(invocation.program.encoded())), false)?;
+        self.store("0", Value::text(name.as_deref().unwrap_or(invocation.program)), false)?;
         self.set_arguments(operands.collect())?;
         if self.is_set("BASH_ENV") {
             let file = self.value_text("BASH_ENV")?;
@@ -135,18 +131,18 @@ impl Interpreter<'_> {
     }
 
     /// Runs a file, as far as this call gave it its text.
-    pub(super) fn script(&mut self, name: &str, is_shell: bool) -> Opacity {
+    pub(super) fn script(&mut self, name: &SymbolicStr, is_shell: bool) -> Opacity {
         let path = self.path(name);
-        if name == "-" || path.as_ref().is_some_and(|path| is_stdin(path.text().encoded())) {
+        if name == "-" || path.as_ref().is_some_and(|path| is_stdin(path.text())) {
             let Some(stdin) = self.stdin.take() else { return Ok(None) };
             let opaque = if stdin.has_old_text { None } else { self.stream_code(&stdin, is_shell)? };
             self.stdin = Some(stdin);
             return Ok(opaque);
         }
         let Some(path) = path else { return Ok(is_shell.then_some(UNKNOWN_CODE)) };
-        let versions = self.versions(path.text().encoded())?;
+        let versions = self.versions(path.text())?;
         let mut opaque =
-            (versions.is_empty() && path.is_stream() && path.text().encoded() != "/dev/null").then_some(UNKNOWN_CODE);
+            (versions.is_empty() && path.is_stream() && path.text() != "/dev/null").then_some(UNKNOWN_CODE);
         for version in &versions {
             opaque = opaque.or(self.stream_code(version, is_shell)?);
         }
@@ -170,16 +166,16 @@ impl Interpreter<'_> {
         if !self.has_exports || !invocation.properties.has(Property::Helpers) {
             return Ok(());
         }
-        for name in HELPER_VARIABLES {
+        for name in HELPER_VARIABLES.map(SymbolicStr::constant) {
             if let Value::Text(code) = self.pick(name)?
-                && !encoded::has_unknown(&code)
+                && !code.has_unknown()
             {
                 self.subshell(|interpreter| {
                     interpreter.put(name, None)?;
                     interpreter.place.shell += 1;
                     interpreter
                         .capturing(|interpreter| {
-                            interpreter.wrapped(invocation.program.encoded(), |interpreter| interpreter.code(&code))
+                            interpreter.wrapped(invocation.program, |interpreter| interpreter.code(&code))
                         })
                         .map(|(failed, _)| failed)
                 })?;
@@ -189,14 +185,14 @@ impl Interpreter<'_> {
     }
 
     /// Follows a program that this call has written.
-    pub(super) fn written_program(&mut self, name: &str, invocation: &Invocation<'_>) -> Opacity {
+    pub(super) fn written_program(&mut self, name: &SymbolicStr, invocation: &Invocation<'_>) -> Opacity {
         if self.files.is_empty() || invocation.program.has_wildcard() {
             return Ok(None);
         }
         let mut versions = Vec::new();
         for candidate in self.candidates(name)? {
             if let Some(path) = self.path(&candidate) {
-                versions.extend(self.versions(path.text().encoded())?);
+                versions.extend(self.versions(path.text())?);
             }
         }
         let mut opaque = None;
@@ -204,9 +200,8 @@ impl Interpreter<'_> {
             let found = self.in_new_shell(|interpreter| {
                 interpreter.place.shell += 1;
                 interpreter.store("0", Value::text(name), false)?;
-                interpreter
-                    .set_arguments(invocation.words.iter().map(|word| word.text.encoded().to_owned()).collect())?;
-                interpreter.wrapped(invocation.program.encoded(), |interpreter| {
+                interpreter.set_arguments(invocation.words.iter().map(|word| word.text.clone()).collect())?;
+                interpreter.wrapped(invocation.program, |interpreter| {
                     interpreter.stream_code(&version, is_shell_script(&version.text))
                 })
             })?;
@@ -216,15 +211,21 @@ impl Interpreter<'_> {
     }
 
     /// The files that a program's name may stand for.
-    fn candidates(&mut self, name: &str) -> Result<Vec<String>, Limit> {
+    fn candidates(&mut self, name: &SymbolicStr) -> Result<Vec<SymbolicText>, Limit> {
         if name.contains('/') {
             return Ok(vec![name.to_owned()]);
         }
-        let set = if self.is_set("PATH") { self.value_text("PATH")? } else { String::new() };
+        let set = if self.is_set("PATH") { self.value_text("PATH")? } else { SymbolicText::new() };
         self.budget.spend(set.len())?;
-        let own = ["bin", ".local/bin"].map(|folder| format!("{}/{folder}", self.start.home.encoded()));
-        let folders = set.split_terminator(':').filter(|folder| !encoded::has_wildcard(folder)).chain(USUAL_FOLDERS);
-        Ok(folders.chain(own.iter().map(String::as_str)).map(|folder| [folder, "/", name].concat()).collect())
+        let own = ["bin", ".local/bin"].map(|folder| symbolic![self.start.home, "/", folder]);
+        let folders = set
+            .split_terminator([':'])
+            .filter(|folder| !folder.has_wildcard())
+            .chain(USUAL_FOLDERS.map(SymbolicStr::constant));
+        Ok(folders
+            .chain(own.iter().map(SymbolicText::as_symbolic))
+            .map(|folder| symbolic![folder, "/", name])
+            .collect())
     }
 
     /// A trap may fire at any time after it is set, so it sees the values of then and of now.
@@ -245,15 +246,14 @@ impl Interpreter<'_> {
 }
 
 /// Whether code in another language has unknown lines or downloaded parts, and not just unknown values.
-fn is_unknown_program(code: &str, sources: &[String]) -> bool {
-    let is_unknown = |line: &str| !line.is_empty() && line.chars().all(|c| c == encoded::UNKNOWN);
-    encoded::has_unknown(code) && (has_foreign_source(sources) || code.lines().any(is_unknown))
+fn is_unknown_program(code: &SymbolicStr, sources: &[SymbolicText]) -> bool {
+    let is_unknown = |line: &SymbolicStr| !line.is_empty() && line.chars().all(|c| c == UNKNOWN);
+    code.has_unknown() && (has_foreign_source(sources) || code.lines().any(is_unknown))
 }
 
-fn is_shell_script(text: &str) -> bool {
+fn is_shell_script(text: &SymbolicStr) -> bool {
     let Some(line) = text.strip_prefix("#!").and_then(|rest| rest.lines().next()) else { return true };
-    let runs_other_code = |word: &str| {
-        Invocation::of(last_segment(SymbolicStr::from_encoded(word)), &[], None).properties.has(Property::Interpreter)
-    };
+    let runs_other_code =
+        |word: &SymbolicStr| Invocation::of(last_segment(word), &[], None).properties.has(Property::Interpreter);
     !line.split_whitespace().take(3).any(runs_other_code)
 }

@@ -5,9 +5,9 @@ use std::mem::take;
 use super::functions::function_key;
 use super::{Failed, Interpreter};
 use crate::actions::bash::state::Value;
-use crate::actions::bash::syntax::{Assignment, Part, Redirect, Word, name_length};
-use crate::actions::encoded::CLASS;
+use crate::actions::bash::syntax::{Assignment, Part, Redirect, Word, split_name};
 use crate::actions::programs::Arg;
+use crate::model::symbolic::CLASS;
 
 impl Interpreter<'_> {
     pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], redirects: &[Redirect]) -> Failed {
@@ -15,9 +15,9 @@ impl Interpreter<'_> {
         let args = self.expand().words(words)?;
         // The parser takes the `{a[i]}` of `{a[i]}>file` for a word.
         for arg in args.iter().filter(|_| !redirects.is_empty()) {
-            if let Some(name) =
-                arg.text.encoded().strip_prefix('{').filter(|name| name.ends_with("]}") && name_length(name) > 0)
-                && let Some((array, subscript)) = name.split_at_checked(name_length(name))
+            if let Some((array, subscript)) =
+                arg.text.strip_prefix('{').filter(|name| name.ends_with("]}")).map(split_name)
+                && !array.is_empty()
                 && subscript.starts_with(['[', CLASS])
             {
                 self.assign(array, Value::unknown())?;
@@ -69,9 +69,9 @@ impl Interpreter<'_> {
         let Some((name, rest)) = args.split_first() else { return self.cannot_fail() };
         if self.functions.any_defined() {
             if matches!(words.first().map(Vec::as_slice), Some([Part::Bare(_)])) {
-                self.alias(name.text.encoded(), rest)?;
+                self.alias(&name.text, rest)?;
             }
-            if let Value::Function(function) = self.pick(&function_key(name.text.encoded()))? {
+            if let Value::Function(function) = self.pick(&function_key(&name.text))? {
                 return self.call(&function, rest);
             }
         }

@@ -9,8 +9,9 @@ use crate::actions::bash::limits::{Budget, Limit};
 use crate::actions::bash::state::{Join, NUMBER, State, Value};
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::{Arm, Command, Link, List, Part, Statement, Word};
-use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::{self, Output};
+use crate::model::symbolic::UNKNOWN_TEXT;
+use crate::model::{SymbolicStr, SymbolicText};
 
 /// What running one statement costs, in bytes of the budget.
 const STATEMENT_COST: usize = 384;
@@ -256,7 +257,7 @@ impl Interpreter<'_> {
         let mut covers_all = false;
         for arm in arms {
             for pattern in &arm.patterns {
-                covers_all |= matches!(pattern.as_slice(), [Part::Bare(text)] if text == "*");
+                covers_all |= matches!(pattern.as_slice(), [Part::Bare(text)] if *text == "*");
                 self.expand().text(pattern)?;
             }
             let before = self.state.clone();
@@ -271,13 +272,13 @@ impl Interpreter<'_> {
         self.merge(&after)
     }
 
-    fn for_each(&mut self, name: &str, words: Option<&[Word]>, body: &List) -> Result<(), Limit> {
-        let mut items: Vec<String> = match words {
-            Some(words) => self.expand().words(words)?.into_iter().map(|word| word.text.into_encoded()).collect(),
+    fn for_each(&mut self, name: &SymbolicStr, words: Option<&[Word]>, body: &List) -> Result<(), Limit> {
+        let mut items: Vec<SymbolicText> = match words {
+            Some(words) => self.expand().words(words)?.into_iter().map(|word| word.text).collect(),
             None => self.arguments()?,
         };
         let mut rounds = None;
-        if items.len() > MAX_NUMBERS && items.iter().all(|item| item.parse::<u64>().is_ok()) {
+        if items.len() > MAX_NUMBERS && items.iter().all(|item| item.parse::<u64>().is_some()) {
             rounds = u32::try_from(items.len()).ok();
             items = vec![NUMBER.to_owned()];
         }
@@ -291,7 +292,7 @@ impl Interpreter<'_> {
                 interpreter.assign(name, Value::text(item))?;
                 interpreter.loop_body(body)
             };
-            if encoded::has_wildcard(item) {
+            if item.has_wildcard() {
                 self.repeat(rounds, round)?;
             } else {
                 let failed = if self.jumps.ended { round(self) } else { self.perhaps(round) }?;
@@ -336,18 +337,18 @@ impl Interpreter<'_> {
 }
 
 fn prints_only_on_success(statement: &Statement) -> bool {
-    let asks = |words: &[Word]| matches!(words.get(1).map(Vec::as_slice), Some([Part::Bare(flag)]) if flag == "-v");
+    let asks = |words: &[Word]| matches!(words.get(1).map(Vec::as_slice), Some([Part::Bare(flag)]) if *flag == "-v");
     let Command::Simple { words, .. } = &statement.command else { return false };
     let Some([Part::Bare(name)]) = words.first().map(Vec::as_slice) else { return false };
     match programs::output(name) {
         Output::TemporaryName => true,
         Output::Which => words.len() == 2,
-        _ => name == "command" && words.len() == 3 && asks(words),
+        _ => *name == "command" && words.len() == 3 && asks(words),
     }
 }
 
 /// Whether it is a simple command with one of these names, typed plainly.
-fn is_one_of(statement: &Statement, names: &[&str]) -> bool {
+fn is_one_of(statement: &Statement, names: &[&'static str]) -> bool {
     let Command::Simple { words, .. } = &statement.command else { return false };
-    matches!(words.first().map(Vec::as_slice), Some([Part::Bare(name)]) if names.contains(&name.as_str()))
+    matches!(words.first().map(Vec::as_slice), Some([Part::Bare(name)]) if name.is_one_of(names))
 }

@@ -8,6 +8,7 @@ use crate::actions::bash::state::Value;
 use crate::actions::bash::stream::{Stream, add_sources};
 use crate::actions::bash::syntax::{Assignment, List};
 use crate::actions::bash::words::{Expander, Shell};
+use crate::model::{SharedText, SymbolicStr, SymbolicText};
 
 impl Interpreter<'_> {
     pub(super) fn expand(&mut self) -> Expander<'_, Self> {
@@ -16,27 +17,27 @@ impl Interpreter<'_> {
 }
 
 impl Shell for Interpreter<'_> {
-    fn is_set(&self, name: &str) -> bool {
+    fn is_set(&self, name: impl AsRef<SymbolicStr>) -> bool {
         Interpreter::is_set(self, name)
     }
 
-    fn possible_values(&self, name: &str) -> Rc<[Value]> {
+    fn possible_values(&self, name: &SymbolicStr) -> Rc<[Value]> {
         Interpreter::possible_values(self, name)
     }
 
-    fn value(&mut self, name: &str) -> Result<Value, Limit> {
+    fn value(&mut self, name: impl AsRef<SymbolicStr>) -> Result<Value, Limit> {
         Interpreter::value(self, name)
     }
 
-    fn value_text(&mut self, name: &str) -> Result<String, Limit> {
+    fn value_text(&mut self, name: impl AsRef<SymbolicStr>) -> Result<SymbolicText, Limit> {
         Interpreter::value_text(self, name)
     }
 
-    fn items(&mut self, name: &str) -> Result<Vec<String>, Limit> {
+    fn items(&mut self, name: &SymbolicStr) -> Result<Vec<SymbolicText>, Limit> {
         Interpreter::items(self, name)
     }
 
-    fn assign(&mut self, name: &str, value: Value) -> Result<(), Limit> {
+    fn assign(&mut self, name: &SymbolicStr, value: Value) -> Result<(), Limit> {
         Interpreter::assign(self, name, value)
     }
 
@@ -44,7 +45,7 @@ impl Shell for Interpreter<'_> {
         Interpreter::assigned(self, assignment)
     }
 
-    fn folder(&mut self) -> Option<Rc<str>> {
+    fn folder(&mut self) -> Option<SharedText> {
         Interpreter::folder(self)
     }
 
@@ -56,19 +57,19 @@ impl Shell for Interpreter<'_> {
         Interpreter::output_of(self, list)
     }
 
-    fn input_from(&mut self, list: &List) -> Result<String, Limit> {
+    fn input_from(&mut self, list: &List) -> Result<SymbolicText, Limit> {
         Interpreter::input_from(self, list)
     }
 
-    fn output_to(&mut self, list: &List) -> Result<String, Limit> {
+    fn output_to(&mut self, list: &List) -> Result<SymbolicText, Limit> {
         Interpreter::output_to(self, list)
     }
 
-    fn expand_again(&mut self, text: &str) -> Result<String, Limit> {
+    fn expand_again(&mut self, text: &SymbolicStr) -> Result<SymbolicText, Limit> {
         Interpreter::expand_again(self, text)
     }
 
-    fn expand_prompt(&mut self, text: &str) -> Result<String, Limit> {
+    fn expand_prompt(&mut self, text: &SymbolicStr) -> Result<SymbolicText, Limit> {
         Interpreter::expand_prompt(self, text)
     }
 
@@ -84,16 +85,16 @@ impl Shell for Interpreter<'_> {
         &mut self.budget
     }
 
-    fn home(&self) -> &str {
-        self.start.home.encoded()
+    fn home(&self) -> &SymbolicStr {
+        self.start.home
     }
 
-    fn note_output(&mut self, text: &str, sources: &[String]) {
+    fn note_output(&mut self, text: &SymbolicStr, sources: &[SymbolicText]) {
         add_sources(&mut self.substituted, sources);
         self.outputs.note(text, sources);
     }
 
-    fn may_be_missing(&self, text: &str) -> bool {
+    fn may_be_missing(&self, text: &SymbolicStr) -> bool {
         self.outputs.may_be_missing(text)
     }
 }

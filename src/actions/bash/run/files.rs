@@ -3,7 +3,6 @@
 use super::Interpreter;
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::stream::{Stream, has_foreign_source};
-
 use crate::actions::programs::{Caller, Invocation, Property, Role, Use, remote_path};
 use crate::model::symbolic::UNKNOWN_TEXT;
 use crate::model::{Path, SymbolicStr};
@@ -12,7 +11,7 @@ impl Caller for Interpreter<'_> {
     type Error = Limit;
 
     fn path(&mut self, text: &SymbolicStr) -> Option<Path> {
-        Interpreter::path(self, text.encoded())
+        Interpreter::path(self, text)
     }
 
     fn knows_folder(&mut self) -> bool {
@@ -33,7 +32,7 @@ impl Caller for Interpreter<'_> {
         if file.role == Role::Alter && !makes_pipe {
             return Ok(());
         }
-        let Some(path) = self.path(file.text.encoded()) else { return Ok(()) };
+        let Some(path) = self.path(&file.text) else { return Ok(()) };
         let mut written = match &self.stdin {
             Some(stdin) if invocation.properties.has(Property::CopiesInput) => Stream::clone(stdin),
             _ => {
@@ -43,8 +42,8 @@ impl Caller for Interpreter<'_> {
             }
         };
         self.budget.spend(written.text.len())?;
-        written.sources.push(invocation.program.encoded().to_owned());
-        self.write_file(path.text().encoded(), written, invocation.properties.has(Property::Append))
+        written.sources.push(invocation.program.to_owned());
+        self.write_file(path.text(), written, invocation.properties.has(Property::Append))
     }
 
     fn note_copied(
@@ -53,9 +52,9 @@ impl Caller for Interpreter<'_> {
         source: Option<&Use>,
         copy: &SymbolicStr,
     ) -> Result<(), Limit> {
-        let Some(copy) = self.path(copy.encoded()) else { return Ok(()) };
+        let Some(copy) = self.path(copy) else { return Ok(()) };
         for version in self.copied_text(invocation, source)? {
-            self.write_file(copy.text().encoded(), version, false)?;
+            self.write_file(copy.text(), version, false)?;
         }
         Ok(())
     }
@@ -65,10 +64,9 @@ impl Interpreter<'_> {
     fn copied_text(&mut self, invocation: &Invocation<'_>, source: Option<&Use>) -> Result<Vec<Stream>, Limit> {
         let text = source.map_or(UNKNOWN_TEXT, |source| &source.text);
         if invocation.properties.has(Property::Hosts) && remote_path(text).is_some() {
-            return Ok(vec![Stream { sources: vec![invocation.program.encoded().to_owned()], ..Stream::unknown() }]);
+            return Ok(vec![Stream { sources: vec![invocation.program.to_owned()], ..Stream::unknown() }]);
         }
-        let versions =
-            self.path(text.encoded()).map(|path| self.versions(path.text().encoded())).transpose()?.unwrap_or_default();
+        let versions = self.path(text).map(|path| self.versions(path.text())).transpose()?.unwrap_or_default();
         Ok(if versions.is_empty() { vec![Stream { has_old_text: true, ..Stream::unknown() }] } else { versions })
     }
 }

@@ -9,9 +9,9 @@ use super::{Failed, Interpreter, join};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{ARGUMENTS, Join, State, Value};
 use crate::actions::bash::syntax::Function;
-use crate::actions::encoded::UNKNOWN_TEXT;
 use crate::actions::programs::Arg;
-use crate::model::{Action, Runs};
+use crate::model::symbolic::{UNKNOWN_TEXT, symbolic};
+use crate::model::{Action, Runs, SymbolicStr, SymbolicText};
 use crate::text::quote::single_quoted;
 
 /// A function that calls itself is followed with its true words once, and then with any.
@@ -26,7 +26,7 @@ pub(super) struct Functions {
     called: HashSet<*const Function>,
     calls: Vec<Call>,
     has_aliases: bool,
-    active_aliases: Vec<String>,
+    active_aliases: Vec<SymbolicText>,
 }
 
 impl Functions {
@@ -39,24 +39,24 @@ struct Call {
     function: Arc<Function>,
     forks: u32,
     entry: State,
-    locals: Vec<String>,
+    locals: Vec<SymbolicText>,
     /// The states at each `return`.
     returns: State,
     is_recursive: bool,
 }
 
 /// The name under which a function is kept among the variables.
-pub(super) fn function_key(name: &str) -> String {
-    [name, "()"].concat()
+pub(super) fn function_key(name: &SymbolicStr) -> SymbolicText {
+    symbolic![name, "()"]
 }
 
-fn alias_key(name: &str) -> String {
-    ["alias ", name].concat()
+fn alias_key(name: &SymbolicStr) -> SymbolicText {
+    symbolic!["alias ", name]
 }
 
 impl Interpreter<'_> {
     pub(super) fn define(&mut self, function: &Arc<Function>) -> Result<(), Limit> {
-        self.store(&function_key(&function.name), Value::Function(function.clone()), false)?;
+        self.store(function_key(&function.name), Value::Function(function.clone()), false)?;
         self.budget.spend(1024)?;
         self.functions.defined.push((function.clone(), self.state.clone()));
         Ok(())
@@ -74,7 +74,7 @@ impl Interpreter<'_> {
         let outermost = self.functions.calls.iter_mut().find(|call| Arc::ptr_eq(&call.function, function));
         outermost.into_iter().for_each(|call| call.is_recursive = true);
         let caller = self.state.clone();
-        self.set_arguments(args.iter().map(|arg| arg.text.encoded().to_owned()).collect())?;
+        self.set_arguments(args.iter().map(|arg| arg.text.clone()).collect())?;
         if let Some((_, mut earlier)) = previous {
             let mode = if count == 1 { Join::All } else { Join::Widen };
             if count >= MAX_ACTIVE || !join(&mut self.budget, &mut earlier, &self.state, mode)? {
@@ -102,7 +102,7 @@ impl Interpreter<'_> {
         let Some(call) = self.functions.calls.pop() else { return Ok(failed) };
         self.merge(&call.returns)?;
         join(&mut self.budget, &mut failed, &call.returns, Join::All)?;
-        for name in call.locals.iter().map(String::as_str).chain([ARGUMENTS]) {
+        for name in call.locals.iter().map(SymbolicText::as_symbolic).chain([ARGUMENTS]) {
             failed.put(name, caller.get(name).cloned());
             self.put(name, caller.get(name).cloned())?;
         }
@@ -110,7 +110,7 @@ impl Interpreter<'_> {
     }
 
     /// Returns whether there is a function for the variable to be local to.
-    pub(super) fn make_local(&mut self, name: &str) -> bool {
+    pub(super) fn make_local(&mut self, name: &SymbolicStr) -> bool {
         self.functions.calls.last_mut().map(|call| call.locals.push(name.to_owned())).is_some()
     }
 
@@ -133,7 +133,7 @@ impl Interpreter<'_> {
                 // It may call those that were defined after it.
                 for (later, _) in self.functions.defined.iter().skip(index).take(MAX_LATER).cloned().collect::<Vec<_>>()
                 {
-                    self.store(&function_key(&later.name), Value::Function(later.clone()), false)?;
+                    self.store(function_key(&later.name), Value::Function(later.clone()), false)?;
                 }
                 self.subshell(|interpreter| interpreter.call(&function, &[Arg::new(UNKNOWN_TEXT)]))?;
             }
@@ -142,18 +142,22 @@ impl Interpreter<'_> {
         Ok(())
     }
 
-    pub(super) fn define_alias(&mut self, name: &str, text: &str) -> Result<(), Limit> {
+    pub(super) fn define_alias(&mut self, name: &SymbolicStr, text: &SymbolicStr) -> Result<(), Limit> {
         self.functions.has_aliases = true;
-        self.store(&alias_key(name), Value::text(text), false)
+        self.store(alias_key(name), Value::text(text), false)
     }
 
     /// Whether a shell expands aliases depends on its options, so the plain command counts as well.
-    pub(super) fn alias(&mut self, name: &str, args: &[Arg]) -> Result<(), Limit> {
+    pub(super) fn alias(&mut self, name: &SymbolicStr, args: &[Arg]) -> Result<(), Limit> {
         if !self.functions.has_aliases || self.functions.active_aliases.iter().any(|active| active == name) {
             return Ok(());
         }
         let Value::Text(text) = self.pick(&alias_key(name))? else { return Ok(()) };
-        let code = args.iter().fold(text.to_string(), |code, arg| code + " " + &single_quoted(arg.text.encoded()));
+        let mut code = (*text).to_owned();
+        for arg in args {
+            code.push(' ');
+            code.push(arg.text.quoted(single_quoted));
+        }
         self.functions.active_aliases.push(name.to_owned());
         let before = self.state.clone();
         let failed = self.nested(|interpreter| interpreter.perhaps(|interpreter| interpreter.code(&code)))?;

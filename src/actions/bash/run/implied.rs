@@ -9,10 +9,10 @@ use crate::model::{Action, SymbolicStr};
 
 /// Whether a plain assignment to the variable reaches later programs: it is commonly in the
 /// environment already, or bash finds programs by it.
-pub(super) fn is_environment(name: &str) -> bool {
+pub(super) fn is_environment(name: &SymbolicStr) -> bool {
     const STARTS: [&str; 7] = ["GIT_", "LD_", "DYLD_", "XDG_", "LESS", "RIPGREP_", "BASH_"];
-    matches!(name, "HOME" | "PATH" | "TMPDIR" | "PAGER" | "MANPAGER" | "EXECIGNORE" | "POSIXLY_CORRECT")
-        || STARTS.iter().any(|start| name.starts_with(start))
+    name.is_one_of(&["HOME", "PATH", "TMPDIR", "PAGER", "MANPAGER", "EXECIGNORE", "POSIXLY_CORRECT"])
+        || STARTS.iter().any(|start| name.starts_with(*start))
 }
 
 impl Interpreter<'_> {
@@ -24,15 +24,8 @@ impl Interpreter<'_> {
 
     /// A shell that outlives the call keeps `PATH=.` for the next one, as it keeps an `export`.
     pub(super) fn note_changed_environment(&mut self) -> Result<(), Limit> {
-        let is_changed = |name: &&str| is_name(name) && self.is_set(name) && is_kept(name);
-        let mut names: Vec<_> = self
-            .state
-            .variables()
-            .map(|it| &*it.name)
-            .filter(is_changed)
-            .map(SymbolicStr::from_encoded)
-            .map(Arg::new)
-            .collect();
+        let is_changed = |name: &&SymbolicStr| is_name(name) && self.is_set(name) && is_kept(name);
+        let mut names: Vec<_> = self.state.variables().map(|it| &*it.name).filter(is_changed).map(Arg::new).collect();
         names.sort_by(|a, b| a.text.cmp(&b.text));
         let is_export = |action: &Action| action.command.as_ref().is_some_and(|command| command.program == "export");
         if names.is_empty() || self.actions.iter().any(is_export) { Ok(()) } else { self.implied("export", &names) }
@@ -40,6 +33,6 @@ impl Interpreter<'_> {
 }
 
 /// An interactive shell also runs these before its next command.
-fn is_kept(name: &str) -> bool {
+fn is_kept(name: &SymbolicStr) -> bool {
     is_environment(name) || name == "PROMPT_COMMAND"
 }

@@ -13,14 +13,13 @@ impl Interpreter<'_> {
     pub(super) fn note_links(&mut self, invocation: &Invocation<'_>) {
         for into in invocation.uses.iter().filter(|used| used.role == Role::Into) {
             for (source, link) in programs::copies(self, invocation, into) {
-                let Some((source, link)) = source.filter(|it| it.role == Role::Link).zip(self.path(link.encoded()))
-                else {
+                let Some((source, link)) = source.filter(|it| it.role == Role::Link).zip(self.path(&link)) else {
                     continue;
                 };
                 let target = if invocation.has("-s") && !invocation.has("-r") {
                     Path::resolve(&source.text, link.text().rsplit_once('/').map(|(folder, _)| folder))
                 } else {
-                    self.path(source.text.encoded())
+                    self.path(&source.text)
                 };
                 let Some(target) = target else { continue };
                 let targets = self.links.entry(link.into_text()).or_default();
@@ -35,10 +34,8 @@ impl Interpreter<'_> {
     pub(super) fn through_links(&mut self, action: &Action) -> Result<Vec<Action>, Limit> {
         let Target::Path(access, Some(path)) = &action.target else { return Ok(Vec::new()) };
         // Deleting or replacing a link leaves its target alone.
-        let replaces = action
-            .command
-            .as_ref()
-            .is_some_and(|command| programs::has(command.program.encoded(), Property::ReplacesLinks));
+        let replaces =
+            action.command.as_ref().is_some_and(|command| programs::has(&command.program, Property::ReplacesLinks));
         let follows_last = *access != Access::Delete && !replaces;
         let mut names = vec![path.clone()];
         let mut next = 0;
@@ -60,8 +57,8 @@ impl Interpreter<'_> {
 
     /// Where the first link on the way may lead.
     fn one_link_further(&mut self, path: &SymbolicStr, follows_last: bool) -> Result<Vec<Path>, Limit> {
-        let ends =
-            path.encoded().match_indices('/').map(|(at, _)| at).skip(1).chain(follows_last.then_some(path.len()));
+        let slashes = path.char_indices().filter(|(_, c)| *c == '/').map(|(at, _)| at);
+        let ends = slashes.skip(1).chain(follows_last.then_some(path.len()));
         for (start, rest) in ends.map(|end| path.split_at(end)) {
             self.budget.spend(start.len())?;
             if let Some(targets) = Path::resolve(start, None).and_then(|start| self.links.get(start.text())) {

@@ -1,12 +1,11 @@
 //! Words that bash may leave out, so that another program runs: `$(which nosuch) reboot`.
 
 use foldhash::HashSet;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::Interpreter;
 use crate::actions::programs::{Arg, Invocation, last_segment};
-use crate::model::SymbolicStr;
 use crate::model::symbolic::UNKNOWN_TEXT;
+use crate::model::{SymbolicStr, SymbolicText};
 
 /// The texts that substitutions are taken to print. They are known by their hashes, wherever
 /// variables have carried them.
@@ -14,15 +13,15 @@ use crate::model::symbolic::UNKNOWN_TEXT;
 pub(super) struct Outputs(HashSet<u64>);
 
 impl Outputs {
-    pub fn note(&mut self, text: &str, printed_by: &[String]) {
-        let may_fail = printed_by.iter().any(|program| program != "echo" && program != "printf");
-        if may_fail && !text.is_empty() && text != UNKNOWN_TEXT.encoded() {
-            self.0.insert(xxh3_64(text.as_bytes()));
+    pub fn note(&mut self, text: &SymbolicStr, printed_by: &[SymbolicText]) {
+        let may_fail = printed_by.iter().any(|program| !program.is_one_of(&["echo", "printf"]));
+        if may_fail && !text.is_empty() && text != UNKNOWN_TEXT {
+            self.0.insert(text.fingerprint());
         }
     }
 
-    pub fn may_be_missing(&self, text: &str) -> bool {
-        !self.0.is_empty() && self.0.contains(&xxh3_64(text.as_bytes()))
+    pub fn may_be_missing(&self, text: &SymbolicStr) -> bool {
+        !self.0.is_empty() && self.0.contains(&text.fingerprint())
     }
 }
 

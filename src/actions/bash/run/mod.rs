@@ -49,7 +49,7 @@ use super::Start;
 use super::limits::{Budget, Limit, MAX_ACTIONS};
 use super::state::{Join, State};
 use super::stream::{Stream, add_sources};
-use crate::actions::encoded;
+use crate::model::symbolic::has_reserved;
 use crate::model::{Action, Frame, Path, SharedText, SymbolicStr, SymbolicText};
 
 /// The state in which a command has failed.
@@ -57,12 +57,12 @@ type Failed = Result<State, Limit>;
 
 pub(super) struct Interpreter<'a> {
     start: Start<'a>,
-    /// The starting folder as symbolic text.
-    first_folder: Rc<str>,
+    /// The starting folder, ready to be shared.
+    first_folder: SharedText,
     budget: Budget,
     state: State,
     /// The programs whose output is in the words of the current command.
-    substituted: Vec<String>,
+    substituted: Vec<SymbolicText>,
     outputs: missing::Outputs,
     actions: Vec<Action>,
     step: u32,
@@ -72,13 +72,13 @@ pub(super) struct Interpreter<'a> {
     /// What has been printed, if anything reads it.
     output: Option<Stream>,
     /// Each text that a file which this call writes may hold.
-    files: HashMap<String, Vec<Stream>>,
+    files: HashMap<SymbolicText, Vec<Stream>>,
     /// The files that the redirects around the current command have opened for reading.
     open_files: Vec<descriptors::OpenFile>,
     /// Where each link that this call makes may lead.
     links: HashMap<SymbolicText, Vec<Path>>,
     /// The programs whose output is in each variable.
-    variable_sources: HashMap<String, Vec<String>>,
+    variable_sources: HashMap<SymbolicText, Vec<SymbolicText>>,
     choices: possibilities::Choices,
     functions: functions::Functions,
     /// The states at each `break` and `continue` of the innermost loop.
@@ -86,7 +86,7 @@ pub(super) struct Interpreter<'a> {
     /// The states at each `exit` of the innermost shell.
     exits: State,
     /// The code that `trap` has set in the innermost shell, and the state at that time.
-    traps: Vec<(String, State)>,
+    traps: Vec<(SharedText, State)>,
     /// Saves looking for exported variables when there are none.
     has_exports: bool,
     last_frame: Option<Rc<Frame>>,
@@ -111,7 +111,7 @@ impl<'a> Interpreter<'a> {
     pub fn new(start: Start<'a>) -> Self {
         Self {
             start,
-            first_folder: start.cwd.encoded().into(),
+            first_folder: start.cwd.into(),
             budget: Budget::default(),
             state: State::default(),
             substituted: Vec::new(),
@@ -138,11 +138,11 @@ impl<'a> Interpreter<'a> {
 
     pub fn run(mut self, text: &str) -> Result<Vec<Action>, Limit> {
         // With its reserved characters turned into wildcards, the text may not parse as it does for bash.
-        if encoded::has_wildcard(text) {
+        if has_reserved(text) {
             self.opaque("the text holds a Unicode noncharacter")?;
         }
         self.subshell(|interpreter| {
-            let failed = interpreter.code(&encoded::literal(text))?;
+            let failed = interpreter.code(&SymbolicStr::literal(text))?;
             let succeeded = interpreter.state.clone();
             interpreter.merge(&failed)?;
             interpreter.note_changed_environment()?;
@@ -172,15 +172,15 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The programs whose output reaches the current command.
-    fn sources(&self) -> Vec<String> {
+    fn sources(&self) -> Vec<SymbolicText> {
         let mut sources = self.stdin.as_ref().map(|stdin| stdin.sources.clone()).unwrap_or_default();
         add_sources(&mut sources, &self.substituted);
         sources
     }
 
     fn frame(&mut self) -> Result<Rc<Frame>, Limit> {
-        let cwd = self.folder().map(SharedText::from_encoded);
-        let fed_by: Vec<_> = self.sources().into_iter().map(SymbolicText::from_encoded).collect();
+        let cwd = self.folder();
+        let fed_by = self.sources();
         let remote = self.place.remote;
         let is_same = |last: &&Rc<Frame>| {
             last.cwd == cwd && last.via == self.via && last.fed_by == fed_by && last.remote == remote
@@ -188,7 +188,7 @@ impl<'a> Interpreter<'a> {
         if let Some(frame) = self.last_frame.as_ref().filter(is_same) {
             return Ok(frame.clone());
         }
-        self.budget.spend(fed_by.iter().chain(&self.via).map(|name| name.len() + size_of::<String>()).sum())?;
+        self.budget.spend(fed_by.iter().chain(&self.via).map(|name| name.len() + size_of::<SymbolicText>()).sum())?;
         Ok(self
             .last_frame
             .insert(Rc::new(Frame { cwd, is_the_calls_own: false, via: self.via.clone(), fed_by, remote }))
@@ -203,8 +203,12 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Runs something one level down, with this program among its wrappers.
-    fn wrapped<T>(&mut self, wrapper: &str, run: impl FnOnce(&mut Self) -> Result<T, Limit>) -> Result<T, Limit> {
-        self.via.push(SymbolicStr::from_encoded(wrapper).to_owned());
+    fn wrapped<T>(
+        &mut self,
+        wrapper: impl Into<SymbolicText>,
+        run: impl FnOnce(&mut Self) -> Result<T, Limit>,
+    ) -> Result<T, Limit> {
+        self.via.push(wrapper.into());
         let result = self.nested(run);
         self.via.pop();
         result

@@ -7,9 +7,9 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{FOLDER, Value};
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::is_name;
-use crate::actions::encoded::UNKNOWN_TEXT;
 use crate::actions::programs::{self, Arg, Invocation, Property, Role};
-use crate::model::{Action, Command, SharedText, SymbolicStr};
+use crate::model::symbolic::{UNKNOWN_TEXT, symbolic};
+use crate::model::{Action, Command, SharedText, SymbolicStr, SymbolicText};
 
 /// A program in one of these is taken to be the usual one of its name.
 pub(super) const USUAL_FOLDERS: [&str; 6] =
@@ -19,19 +19,19 @@ impl Interpreter<'_> {
     /// `in_shell` if the shell itself runs the words, so that they may name a builtin.
     pub(super) fn program(&mut self, args: &[Arg], in_shell: bool) -> Failed {
         let Some((name, words)) = args.split_first() else { return self.cannot_fail() };
-        self.budget.spend(args.iter().map(|arg| 2 * (arg.text.len() + size_of::<String>())).sum())?;
+        self.budget.spend(args.iter().map(|arg| 2 * (arg.text.len() + size_of::<SymbolicText>())).sum())?;
         let program = name.text.after_last('/');
         let stdin = self.stdin.as_deref().and_then(Stream::whole_text);
-        self.budget.spend(stdin.as_deref().map_or(0, str::len))?;
-        let invocation = Invocation::of(program, words, stdin.as_deref().map(SymbolicStr::from_encoded));
+        self.budget.spend(stdin.as_deref().map_or(0, SymbolicStr::len))?;
+        let invocation = Invocation::of(program, words, stdin.as_deref());
         if let Some(left) = self.without_missing_name(args, &invocation) {
             return self.nested(|interpreter| interpreter.program(&left, in_shell));
         }
-        let is_builtin = in_shell && name.text == program && super::builtins::is_builtin(program.encoded());
+        let is_builtin = in_shell && name.text == program && super::builtins::is_builtin(program);
 
         let own_actions = self.actions.len();
         let command = Command {
-            stdin: self.input_files(&invocation)?.or_else(|| stdin.clone()).map(SharedText::from_encoded),
+            stdin: self.input_files(&invocation)?.or_else(|| stdin.clone()),
             ..self.describe(args, &invocation, is_builtin)?
         };
         let moves =
@@ -47,7 +47,7 @@ impl Interpreter<'_> {
         let (failed, opaque) = if is_builtin {
             self.builtin(&invocation)?
         } else {
-            let opaque = self.delegate(name.text.encoded(), &invocation)?;
+            let opaque = self.delegate(&name.text, &invocation)?;
             if let Some(before) = before {
                 self.state = before;
             }
@@ -68,26 +68,24 @@ impl Interpreter<'_> {
     }
 
     /// What this call has put into the files that the program takes in place of its input, and then that input.
-    fn input_files(&mut self, invocation: &Invocation<'_>) -> Result<Option<Rc<str>>, Limit> {
+    fn input_files(&mut self, invocation: &Invocation<'_>) -> Result<Option<SharedText>, Limit> {
         let mut text = Stream::default();
         for used in invocation.uses.iter().filter(|used| used.role == Role::Input) {
-            if let Some(path) =
-                self.path(used.text.encoded()).filter(|path| self.files.contains_key(path.text().encoded()))
-            {
-                text.append(self.file_text(path.text().encoded())?);
+            if let Some(path) = self.path(&used.text).filter(|path| self.files.contains_key(path.text())) {
+                text.append(self.file_text(path.text())?);
             }
         }
         if !text.text.is_empty() {
-            text.append(Stream::exact(invocation.stdin.unwrap_or_default().encoded()));
+            text.append(Stream::exact(invocation.stdin.unwrap_or_default()));
         }
         Ok(text.whole_text())
     }
 
     fn describe(&mut self, args: &[Arg], invocation: &Invocation<'_>, is_builtin: bool) -> Result<Command, Limit> {
         let may_be_other_file = match args.first().and_then(|name| name.text.rsplit_once('/')) {
-            Some((folder, _)) => !self
-                .path(&[folder.encoded(), "/"].concat())
-                .is_some_and(|path| USUAL_FOLDERS.contains(&path.text().encoded())),
+            Some((folder, _)) => {
+                !self.path(&symbolic![folder, "/"]).is_some_and(|path| path.text().is_one_of(&USUAL_FOLDERS))
+            }
             None => !is_builtin && self.is_set("PATH"),
         };
         let vars = if is_builtin { Vec::new() } else { self.exported()? };
@@ -117,11 +115,11 @@ impl Interpreter<'_> {
             .uses
             .iter()
             .filter(|used| used.role == Role::Chdir)
-            .try_for_each(|used| self.change_folder(used.text.encoded()))
+            .try_for_each(|used| self.change_folder(&used.text))
     }
 
     /// Follows all that the program runs, and notes what it prints. Returns why it is opaque, if it is.
-    fn delegate(&mut self, name: &str, invocation: &Invocation<'_>) -> Result<Option<&'static str>, Limit> {
+    fn delegate(&mut self, name: &SymbolicStr, invocation: &Invocation<'_>) -> Result<Option<&'static str>, Limit> {
         self.helper_commands(invocation)?;
         let first_step = self.step;
         let mut opaque = self.written_program(name, invocation)?;
@@ -130,8 +128,8 @@ impl Interpreter<'_> {
         if !invocation.properties.has(Property::Inert) && (has_code || runs_input || !invocation.commands.is_empty()) {
             self.subshell(|interpreter| {
                 interpreter.prepare_child(invocation)?;
-                opaque = opaque.or(interpreter
-                    .wrapped(invocation.program.encoded(), |interpreter| interpreter.children(invocation))?);
+                opaque =
+                    opaque.or(interpreter.wrapped(invocation.program, |interpreter| interpreter.children(invocation))?);
                 interpreter.may_fail()
             })?;
         } else if name == UNKNOWN_TEXT && invocation.words.first().is_some_and(|next| !next.text.starts_with('-')) {
@@ -143,7 +141,7 @@ impl Interpreter<'_> {
         if self.output.is_some() {
             let is_wrapper = self.step != first_step && invocation.listing.is_none();
             let printed = if is_wrapper { Stream::default() } else { self.printed(invocation)? };
-            self.print_as(invocation.program.encoded(), printed)?;
+            self.print_as(invocation.program, printed)?;
         }
         Ok(opaque)
     }
@@ -161,7 +159,7 @@ impl Interpreter<'_> {
             self.enter_folders(invocation)?;
         }
         for used in invocation.uses.iter().filter(|used| used.role == Role::Assign) {
-            let (name, text) = used.text.encoded().split_once('=').unwrap_or((used.text.encoded(), UNKNOWN_TEXT));
+            let (name, text) = used.text.split_once('=').unwrap_or((&used.text, UNKNOWN_TEXT));
             if is_name(name) {
                 self.store(name, Value::text(text), true)?;
             }

@@ -1,5 +1,6 @@
 //! Redirects, and the text that they put into files.
 
+use std::fmt::Display;
 use std::mem::replace;
 use std::rc::Rc;
 
@@ -9,8 +10,8 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{Join, NUMBER, Value};
 use crate::actions::bash::stream::{Stream, add_sources};
 use crate::actions::bash::syntax::{List, Redirect, RedirectKind};
-use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::opacity;
+use crate::model::symbolic::{UNKNOWN_TEXT, symbolic};
 use crate::model::{Access, Action, Frame, SymbolicStr, SymbolicText, Target, Url};
 
 /// Further texts of one file become one unknown text.
@@ -23,7 +24,7 @@ enum Sink {
     /// A descriptor that may lead back to where it went before.
     Elsewhere,
     File {
-        path: String,
+        path: SymbolicText,
         append: bool,
     },
 }
@@ -46,10 +47,7 @@ impl Interpreter<'_> {
             let (failed, printed) = self.capturing(run)?;
             match sink {
                 Sink::File { path, append } => {
-                    frame = Rc::new(Frame {
-                        fed_by: printed.sources.iter().cloned().map(SymbolicText::from_encoded).collect(),
-                        ..Frame::clone(&frame)
-                    });
+                    frame = Rc::new(Frame { fed_by: printed.sources.clone(), ..Frame::clone(&frame) });
                     self.write_file(&path, printed, append)?;
                 }
                 Sink::Elsewhere => self.print(printed.doubted())?,
@@ -83,29 +81,32 @@ impl Interpreter<'_> {
         let (is_input, is_output) = (redirect.descriptor == Some(0), redirect.descriptor == Some(1));
         if let Some(name) = &redirect.variable {
             self.expand().variable_name(name)?;
-            self.assign(name.split('[').next().unwrap_or(name), Value::text(NUMBER))?;
+            self.assign(name.before('['), Value::text(NUMBER))?;
         }
         if matches!(redirect.kind, Heredoc | HereString) {
-            let text = self.expand().text(&redirect.word)? + if redirect.kind == HereString { "\n" } else { "" };
+            let mut text = self.expand().text(&redirect.word)?;
+            if redirect.kind == HereString {
+                text.push('\n');
+            }
             let stream = Stream { sources: self.substituted.clone(), ..Stream::exact(text) };
             match redirect.descriptor {
                 Some(0) => self.stdin = Some(Rc::new(stream)),
-                Some(number) => self.write_file(&format!("/dev/fd/{number}"), stream, false)?,
+                Some(number) => self.write_file(&descriptor_file(number), stream, false)?,
                 None => {}
             }
             return Ok(());
         }
         for word in self.expand().words(std::slice::from_ref(&redirect.word))? {
-            let text = word.text.encoded();
-            let is_descriptor = text.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+            let text = word.text.as_symbolic();
+            let is_descriptor = text.trim_end_matches('-').chars().all(|c| c.is_ascii_digit());
             if redirect.kind == CopyInput || (redirect.kind == CopyOutput && (is_descriptor || !is_output)) {
-                let copied = text.trim_end_matches('-').parse().ok();
+                let copied = text.trim_end_matches('-').parse();
                 let file = match copied {
                     Some(number) => self.open_file(number),
-                    None => (encoded::has_wildcard(text) && !self.open_files.is_empty()).then_some(None),
+                    None => (text.has_wildcard() && !self.open_files.is_empty()).then_some(None),
                 };
                 self.open_files.extend(file.map(|path| OpenFile { descriptor: redirect.descriptor, path }));
-                match text {
+                match text.known().unwrap_or_default() {
                     "0" if is_input => {}
                     "1" if is_output => {}
                     "2" | "-" if is_output => *sink = Sink::Nowhere,
@@ -115,7 +116,7 @@ impl Interpreter<'_> {
                     _ => {}
                 }
             } else if let Some(url) = socket(text) {
-                targets.push(Target::Url(Url::new(SymbolicStr::from_encoded(&url))));
+                targets.push(Target::Url(Url::new(&url)));
                 if is_input {
                     self.stdin = Some(Rc::new(Stream::unknown()));
                 }
@@ -126,11 +127,11 @@ impl Interpreter<'_> {
                     self.open_files.push(OpenFile { descriptor: redirect.descriptor, path: opened.clone() });
                 }
                 let path = if redirect.kind == Read { named } else { opened };
-                let name = path.as_ref().map_or(UNKNOWN_TEXT, |path| path.text().encoded());
+                let name = path.as_ref().map_or(UNKNOWN_TEXT, |path| path.text());
                 if is_input && !is_stdin(name) {
                     self.stdin = Some(Rc::new(self.file_text(name)?));
-                } else if is_output && !matches!(name, "/dev/stdout" | "/dev/fd/1") {
-                    *sink = match name {
+                } else if is_output && !name.is_one_of(&["/dev/stdout", "/dev/fd/1"]) {
+                    *sink = match name.known().unwrap_or_default() {
                         "/dev/null" | "/dev/stderr" | "/dev/tty" => Sink::Nowhere,
                         _ => Sink::File { path: name.to_owned(), append: redirect.kind == Append },
                     };
@@ -159,26 +160,26 @@ impl Interpreter<'_> {
     }
 
     /// Runs the commands of `<(…)`, and returns the name of their output.
-    pub fn input_from(&mut self, list: &List) -> Result<String, Limit> {
+    pub fn input_from(&mut self, list: &List) -> Result<SymbolicText, Limit> {
         let printed = self.output_of(list)?;
         add_sources(&mut self.substituted, &printed.sources);
-        let name = format!("/dev/fd/{}", 63 + self.files.len());
+        let name = descriptor_file(63 + self.files.len());
         self.write_file(&name, printed, false)?;
         Ok(name)
     }
 
     /// Runs the commands of `>(…)`, and returns the name of their input.
-    pub fn output_to(&mut self, list: &List) -> Result<String, Limit> {
+    pub fn output_to(&mut self, list: &List) -> Result<SymbolicText, Limit> {
         let stdin = Stream { sources: self.sources(), ..Stream::unknown() };
         let outer = self.stdin.replace(Rc::new(stdin));
         let printed = self.output_of(list)?;
         self.stdin = outer;
         self.print(printed.doubted())?;
-        Ok("/dev/fd/62".to_owned())
+        Ok(descriptor_file(62))
     }
 
     /// A write may not happen, so the file's earlier texts still count.
-    pub(super) fn write_file(&mut self, path: &str, stream: Stream, append: bool) -> Result<(), Limit> {
+    pub(super) fn write_file(&mut self, path: &SymbolicStr, stream: Stream, append: bool) -> Result<(), Limit> {
         let versions = self.files.entry(path.to_owned()).or_default();
         self.budget.spend(path.len() + if append { stream.text.len() * versions.len() } else { 0 })?;
         if append {
@@ -196,16 +197,11 @@ impl Interpreter<'_> {
     }
 
     /// Each text that this call may have put at a path, which may be a glob.
-    pub(super) fn versions(&mut self, path: &str) -> Result<Vec<Stream>, Limit> {
-        let versions: Vec<Stream> = if encoded::has_wildcard(path) {
+    pub(super) fn versions(&mut self, path: &SymbolicStr) -> Result<Vec<Stream>, Limit> {
+        let versions: Vec<Stream> = if path.has_wildcard() {
             self.budget.spend(self.files.len() * 256)?;
-            let may_be_it = |name: &str| {
-                crate::model::glob::overlaps(
-                    SymbolicStr::from_encoded(path),
-                    crate::model::glob::Reading::Subject,
-                    SymbolicStr::from_encoded(name),
-                )
-            };
+            let may_be_it =
+                |name: &SymbolicStr| crate::model::glob::overlaps(path, crate::model::glob::Reading::Subject, name);
             let mut files: Vec<_> = self.files.iter().filter(|(name, _)| may_be_it(name)).collect();
             files.sort_by_key(|(name, _)| *name);
             files.into_iter().flat_map(|(_, versions)| versions.iter().cloned()).collect()
@@ -217,11 +213,11 @@ impl Interpreter<'_> {
     }
 
     /// What reading a file gives.
-    pub(super) fn file_text(&mut self, path: &str) -> Result<Stream, Limit> {
+    pub(super) fn file_text(&mut self, path: &SymbolicStr) -> Result<Stream, Limit> {
         if path == "/dev/null" {
             return Ok(Stream::default());
         }
-        let mut versions = if encoded::has_wildcard(path) { Vec::new() } else { self.versions(path)? }.into_iter();
+        let mut versions = if path.has_wildcard() { Vec::new() } else { self.versions(path)? }.into_iter();
         let Some(mut text) = versions.next() else { return Ok(Stream { has_old_text: true, ..Stream::unknown() }) };
         if replace(&mut text.has_old_text, false) {
             text = text.doubted();
@@ -231,12 +227,19 @@ impl Interpreter<'_> {
     }
 }
 
-pub(super) fn is_stdin(path: &str) -> bool {
-    matches!(path, "-" | "/dev/stdin" | "/dev/fd/0" | "/proc/self/fd/0")
+pub(super) fn is_stdin(path: &SymbolicStr) -> bool {
+    path.is_one_of(&["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"])
+}
+
+fn descriptor_file(number: impl Display) -> SymbolicText {
+    SymbolicText::literal(format!("/dev/fd/{number}"))
 }
 
 /// The URL of bash's `/dev/tcp/host/port`.
-fn socket(path: &str) -> Option<String> {
+fn socket(path: &SymbolicStr) -> Option<SymbolicText> {
     let (protocol, address) = path.strip_prefix("/dev/")?.split_once('/')?;
-    matches!(protocol, "tcp" | "udp").then(|| format!("{protocol}://{}", address.replacen('/', ":", 1)))
+    protocol.is_one_of(&["tcp", "udp"]).then(|| match address.split_once('/') {
+        Some((host, port)) => symbolic![protocol, "://", host, ":", port],
+        None => symbolic![protocol, "://", address],
+    })
 }

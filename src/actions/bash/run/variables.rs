@@ -8,40 +8,39 @@ use crate::actions::bash::limits::{Limit, MAX_WORDS};
 use crate::actions::bash::state::{ARGUMENTS, FOLDER, NUMBER, NUMERIC_VARIABLES, Value, Variable};
 use crate::actions::bash::stream::add_sources;
 use crate::actions::bash::syntax::{Assigned, Assignment, is_name};
-use crate::actions::encoded::{self, UNKNOWN_TEXT};
-use crate::model::symbolic::symbolic;
-use crate::model::{Path, SymbolicStr, SymbolicText};
+use crate::model::symbolic::{UNKNOWN, UNKNOWN_TEXT, symbolic};
+use crate::model::{Path, SharedText, SymbolicStr, SymbolicText};
 
 /// No longer path can be opened.
 const MAX_FOLDER_BYTES: usize = 4096;
 const MAX_SYMBOLIC_FOLDER_BYTES: usize = 256;
 const MAX_REFERENCES: usize = 8;
 /// Set while `set -a` exports every assignment.
-pub(super) const EXPORT_ALL: &str = "-a";
+pub(super) const EXPORT_ALL: &SymbolicStr = SymbolicStr::constant("-a");
 /// Set while `set -e` ends the shell at a failure.
-pub(super) const EXIT_ON_ERROR: &str = "-e";
+pub(super) const EXIT_ON_ERROR: &SymbolicStr = SymbolicStr::constant("-e");
 
 impl Interpreter<'_> {
-    fn visible(&self, name: &str) -> Option<&Variable> {
+    fn visible(&self, name: &SymbolicStr) -> Option<&Variable> {
         self.state
             .get(name)
             .filter(|variable| variable.exported || variable.shell >= self.place.shell || name == FOLDER)
     }
 
     /// Whether the text may have set it.
-    pub fn is_set(&self, name: &str) -> bool {
-        self.visible(name).is_some_and(|variable| {
+    pub fn is_set(&self, name: impl AsRef<SymbolicStr>) -> bool {
+        self.visible(name.as_ref()).is_some_and(|variable| {
             variable.values.iter().any(|value| !matches!(value, Value::Inherited | Value::Unset))
         })
     }
 
     /// Each value that the text may have given it.
-    pub fn possible_values(&self, name: &str) -> Rc<[Value]> {
+    pub fn possible_values(&self, name: &SymbolicStr) -> Rc<[Value]> {
         self.visible(name).map_or_else(|| Rc::from([Value::Inherited]), |variable| variable.values.clone())
     }
 
     /// Picks one of its values for this run of the command, as stored.
-    pub(super) fn pick(&mut self, name: &str) -> Result<Value, Limit> {
+    pub(super) fn pick(&mut self, name: &SymbolicStr) -> Result<Value, Limit> {
         let Some(variable) = self.visible(name) else { return Ok(Value::Inherited) };
         let may_be_hidden = variable.maybe_private && variable.shell < self.place.shell;
         if let ([only], false) = (&*variable.values, may_be_hidden) {
@@ -58,7 +57,7 @@ impl Interpreter<'_> {
     }
 
     /// The variable that a name stands for, through any `declare -n`.
-    fn referent(&mut self, name: &str) -> Result<Option<Rc<str>>, Limit> {
+    fn referent(&mut self, name: &SymbolicStr) -> Result<Option<SharedText>, Limit> {
         let mut referent = None;
         for _ in 0..MAX_REFERENCES {
             let name = referent.as_deref().unwrap_or(name);
@@ -74,62 +73,63 @@ impl Interpreter<'_> {
     }
 
     /// `Inherited` if it is unknown even whether it is set.
-    pub fn value(&mut self, name: &str) -> Result<Value, Limit> {
+    pub fn value(&mut self, name: impl AsRef<SymbolicStr>) -> Result<Value, Limit> {
+        let name = name.as_ref();
         let referent = self.referent(name)?;
         let name = referent.as_deref().unwrap_or(name);
         if let Some(sources) = self.variable_sources.get(name) {
             add_sources(&mut self.substituted, sources);
         }
-        Ok(match (self.pick(name)?, name) {
-            (Value::Inherited, "HOME") => Value::text(self.start.home.encoded()),
+        Ok(match (self.pick(name)?, name.known().unwrap_or_default()) {
+            (Value::Inherited, "HOME") => Value::text(self.start.home),
             (Value::Inherited, "PWD") => self.folder().map_or_else(Value::unknown, Value::Text),
-            (Value::Inherited, "TMPDIR") => self.start.tmpdir.map_or(Value::Unset, |path| Value::text(path.encoded())),
+            (Value::Inherited, "TMPDIR") => self.start.tmpdir.map_or(Value::Unset, Value::text),
             (Value::Inherited, "IFS") => Value::text(" \t\n"),
-            (Value::Inherited, _) if NUMERIC_VARIABLES.contains(&name) => Value::text(NUMBER),
+            (Value::Inherited, _) if name.is_one_of(&NUMERIC_VARIABLES) => Value::text(NUMBER),
             (value, _) => value,
         })
     }
 
     /// The value as `$name` gives it.
-    pub fn value_text(&mut self, name: &str) -> Result<String, Limit> {
+    pub fn value_text(&mut self, name: impl AsRef<SymbolicStr>) -> Result<SymbolicText, Limit> {
         Ok(match self.value(name)? {
-            Value::Text(text) => text.to_string(),
+            Value::Text(text) => (*text).to_owned(),
             Value::Array(items) => items.first().cloned().unwrap_or_default(),
-            Value::Unset => String::new(),
+            Value::Unset => SymbolicText::new(),
             _ => UNKNOWN_TEXT.to_owned(),
         })
     }
 
-    pub fn items(&mut self, name: &str) -> Result<Vec<String>, Limit> {
+    pub fn items(&mut self, name: &SymbolicStr) -> Result<Vec<SymbolicText>, Limit> {
         let items = match self.value(name)? {
-            Value::Text(text) => vec![text.to_string()],
+            Value::Text(text) => vec![(*text).to_owned()],
             Value::Array(items) => items.to_vec(),
             Value::Unset => Vec::new(),
             _ => vec![UNKNOWN_TEXT.to_owned()],
         };
-        self.budget.spend(items.iter().map(|item| item.len() + size_of::<String>()).sum())?;
+        self.budget.spend(items.iter().map(|item| item.len() + size_of::<SymbolicText>()).sum())?;
         Ok(items)
     }
 
     /// `$1` and those after it.
-    pub(super) fn arguments(&mut self) -> Result<Vec<String>, Limit> {
+    pub(super) fn arguments(&mut self) -> Result<Vec<SymbolicText>, Limit> {
         self.items(ARGUMENTS)
     }
 
-    pub(super) fn set_arguments(&mut self, arguments: Vec<String>) -> Result<(), Limit> {
+    pub(super) fn set_arguments(&mut self, arguments: Vec<SymbolicText>) -> Result<(), Limit> {
         self.store(ARGUMENTS, Value::Array(arguments.into()), false)
     }
 
-    pub(super) fn put(&mut self, name: &str, variable: Option<Variable>) -> Result<(), Limit> {
-        let copied = self.state.put(name, variable);
+    pub(super) fn put(&mut self, name: impl AsRef<SymbolicStr>, variable: Option<Variable>) -> Result<(), Limit> {
+        let copied = self.state.put(name.as_ref(), variable);
         self.budget.spend(copied * 4)
     }
 
-    pub(super) fn store(&mut self, name: &str, value: Value, exported: bool) -> Result<(), Limit> {
-        self.store_any(name, Rc::new([value]), exported)
+    pub(super) fn store(&mut self, name: impl AsRef<SymbolicStr>, value: Value, exported: bool) -> Result<(), Limit> {
+        self.store_any(name.as_ref(), Rc::new([value]), exported)
     }
 
-    pub(super) fn store_any(&mut self, name: &str, values: Rc<[Value]>, exported: bool) -> Result<(), Limit> {
+    pub(super) fn store_any(&mut self, name: &SymbolicStr, values: Rc<[Value]>, exported: bool) -> Result<(), Limit> {
         self.has_exports |= exported;
         self.put(
             name,
@@ -137,27 +137,27 @@ impl Interpreter<'_> {
         )
     }
 
-    pub(super) fn export(&mut self, name: &str) -> Result<(), Limit> {
+    pub(super) fn export(&mut self, name: &SymbolicStr) -> Result<(), Limit> {
         self.store_any(name, self.possible_values(name), true)
     }
 
-    pub fn assign(&mut self, name: &str, value: Value) -> Result<(), Limit> {
+    pub fn assign(&mut self, name: &SymbolicStr, value: Value) -> Result<(), Limit> {
         let referent = self.referent(name)?;
         let name = referent.as_deref().unwrap_or(name);
         if !is_name(name) {
-            return if encoded::has_wildcard(name) { self.forget_variables() } else { Ok(()) };
+            return if name.has_wildcard() { self.forget_variables() } else { Ok(()) };
         }
         if !self.substituted.is_empty() {
             add_sources(self.variable_sources.entry(name.to_owned()).or_default(), &self.substituted);
         }
-        match (name, &value) {
+        match (name.known().unwrap_or_default(), &value) {
             ("PS4" | "PS1" | "PS0", Value::Text(prompt)) => drop(self.expand_prompt(prompt)?),
             ("PS4" | "PS1" | "PS0", Value::Array(_)) => self.evaluates_unknown()?,
-            (_, Value::Text(text)) if NUMERIC_VARIABLES.contains(&name) => {
+            (_, Value::Text(text)) if name.is_one_of(&NUMERIC_VARIABLES) => {
                 self.nested(|interpreter| interpreter.expand().arithmetic(text))?;
             }
-            (_, Value::Array(_)) if NUMERIC_VARIABLES.contains(&name) => self.evaluates_unknown()?,
-            ("PROMPT_COMMAND", Value::Text(code)) => self.traps.push((code.to_string(), self.state.clone())),
+            (_, Value::Array(_)) if name.is_one_of(&NUMERIC_VARIABLES) => self.evaluates_unknown()?,
+            ("PROMPT_COMMAND", Value::Text(code)) => self.traps.push((code.clone(), self.state.clone())),
             _ => {}
         }
         let exported = is_environment(name)
@@ -177,7 +177,7 @@ impl Interpreter<'_> {
         let variables: Vec<_> = self.state.variables().filter(|variable| is_name(&variable.name)).cloned().collect();
         for variable in variables.into_iter().filter(|variable| !variable.values.contains(&Value::unknown())) {
             let values = variable.values.iter().cloned().chain([Value::unknown()]).collect();
-            self.put(&variable.name.clone(), Some(Variable { values, ..variable }))?;
+            self.put(&*variable.name.clone(), Some(Variable { values, ..variable }))?;
         }
         self.budget.spend(self.state.variables().count() * 16)
     }
@@ -197,7 +197,7 @@ impl Interpreter<'_> {
                 let mut items = self.items(name)?;
                 let count = items.len();
                 match index.and_then(|index| items.get_mut(index)) {
-                    Some(item) if *append => item.push_str(&text),
+                    Some(item) if *append => item.push(&text),
                     Some(item) => *item = text,
                     None if index == Some(count) => items.push(text),
                     None => items.extend([text, UNKNOWN_TEXT.to_owned()]),
@@ -213,14 +213,14 @@ impl Interpreter<'_> {
     }
 
     /// The value after `name=text` or `name+=text`. In an array that is the first item.
-    pub(super) fn appended(&mut self, name: &str, text: &str, append: bool) -> Result<Value, Limit> {
+    pub(super) fn appended(&mut self, name: &SymbolicStr, text: &SymbolicStr, append: bool) -> Result<Value, Limit> {
         let is_array = |variable: &Variable| variable.values.iter().any(|value| matches!(value, Value::Array(_)));
         if !append && !self.visible(name).is_some_and(is_array) {
             return Ok(Value::text(text));
         }
         let mut items = self.items(name)?;
         match items.first_mut() {
-            Some(first) if append => first.push_str(text),
+            Some(first) if append => first.push(text),
             Some(first) => text.clone_into(first),
             None => items.push(text.to_owned()),
         }
@@ -238,14 +238,11 @@ impl Interpreter<'_> {
             let text = match &*variable.values {
                 _ if !variable.exported || !is_name(&variable.name) => continue,
                 [Value::Unset] => continue,
-                [Value::Text(text)] => text,
+                [Value::Text(text)] => &**text,
                 _ => UNKNOWN_TEXT,
             };
-            cost += variable.name.len() + text.len() + 2 * size_of::<String>();
-            exported.push((
-                SymbolicStr::from_encoded(&variable.name).to_owned(),
-                SymbolicStr::from_encoded(text).to_owned(),
-            ));
+            cost += variable.name.len() + text.len() + 2 * size_of::<SymbolicText>();
+            exported.push(((*variable.name).to_owned(), text.to_owned()));
         }
         self.budget.spend(cost)?;
         exported.sort();
@@ -253,7 +250,7 @@ impl Interpreter<'_> {
     }
 
     /// `None` if it is unknown.
-    pub fn folder(&mut self) -> Option<Rc<str>> {
+    pub fn folder(&mut self) -> Option<SharedText> {
         // A passed limit shows again at the next charge.
         match self.pick(FOLDER).ok()? {
             Value::Inherited => Some(self.first_folder.clone()),
@@ -262,29 +259,29 @@ impl Interpreter<'_> {
         }
     }
 
-    pub(super) fn path(&mut self, text: &str) -> Option<Path> {
+    pub(super) fn path(&mut self, text: &SymbolicStr) -> Option<Path> {
         let folder = if text.starts_with('/') { None } else { self.folder() };
-        let _ = self.budget.spend(folder.as_deref().map_or(0, str::len));
-        Path::resolve(SymbolicStr::from_encoded(text), folder.as_deref().map(SymbolicStr::from_encoded))
+        let _ = self.budget.spend(folder.as_deref().map_or(0, SymbolicStr::len));
+        Path::resolve(text, folder.as_deref())
     }
 
-    pub(super) fn change_folder(&mut self, text: &str) -> Result<(), Limit> {
+    pub(super) fn change_folder(&mut self, text: &SymbolicStr) -> Result<(), Limit> {
         let path = self.path(text).filter(|path| path.text().len() <= MAX_FOLDER_BYTES);
         // Each action below a glob is compared with many paths, at a cost that grows with its length.
         let path = match path {
             Some(path) if path.text().len() > MAX_SYMBOLIC_FOLDER_BYTES && path.text().has_wildcard() => {
-                Path::resolve(&symbolic![path.text().literal_start(), encoded::UNKNOWN], None)
+                Path::resolve(&symbolic![path.text().literal_start(), UNKNOWN], None)
             }
             path => path,
         };
-        if self.state.get("PWD").is_some() {
+        if self.state.get(SymbolicStr::constant("PWD")).is_some() {
             self.put("PWD", None)?;
         }
-        self.store(FOLDER, path.map_or_else(Value::unknown, |path| Value::text(path.text().encoded())), false)
+        self.store(FOLDER, path.map_or_else(Value::unknown, |path| Value::text(path.text())), false)
     }
 }
 
 /// The name under which it is noted that a variable is read-only.
-pub(super) fn read_only_key(name: &str) -> String {
-    ["readonly ", name].concat()
+pub(super) fn read_only_key(name: &SymbolicStr) -> SymbolicText {
+    symbolic!["readonly ", name]
 }

@@ -7,8 +7,11 @@ use shuck_ast::{self as shuck, BinaryOp, BuiltinCommand, CompoundCommand, DeclOp
 use super::coverage::Coverage;
 use super::parser::Session;
 use super::word::Scanner;
-use super::{Arm, Assignment, Command, Function, Link, List, Part, Redirect, RedirectKind, Statement, Word, heredoc};
+use super::{
+    Arm, Assignment, Command, Function, Link, List, Part, Redirect, RedirectKind, Statement, Word, from_source, heredoc,
+};
 use crate::actions::bash::limits::Limit;
+use crate::model::SymbolicText;
 
 pub(super) struct Lowering<'a, 's, 'b> {
     source: &'a str,
@@ -123,7 +126,7 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
                 let names: Vec<_> = function.header.entries.iter().map(|entry| self.claim(entry.word.span)).collect();
                 // The body is a compound command, which counts the level.
                 let body = self.list(std::slice::from_ref(&function.body))?;
-                Command::Function(Arc::new(Function { name: names.concat(), body }))
+                Command::Function(Arc::new(Function { name: names.into_iter().map(from_source).collect(), body }))
             }
             shuck::Command::Binary(_) | shuck::Command::AnonymousFunction(_) => self.not_bash(),
         };
@@ -152,7 +155,7 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
         if let Some(at) = self.source.get(from..).and_then(|rest| rest.find(name)) {
             self.coverage.claim(from + at..from + at + name.len());
         }
-        let mut words = vec![vec![Part::Bare(name.to_owned())]];
+        let mut words = vec![vec![Part::Bare(from_source(name).to_owned())]];
         for word in first.iter().chain(rest) {
             words.push(self.word(word)?);
         }
@@ -176,7 +179,7 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
             CompoundCommand::BraceGroup(body) => Command::Group(self.inner(&body.stmts)?),
             CompoundCommand::Subshell(body) => Command::Subshell(self.inner(&body.stmts)?),
             CompoundCommand::Coproc(it) => {
-                let name = it.name_span.map(|span| self.claim(span).to_owned());
+                let name = it.name_span.map(|span| from_source(self.claim(span)).to_owned());
                 Command::Coproc { name, body: self.inner(std::slice::from_ref(&it.body))? }
             }
             CompoundCommand::Time(it) => {
@@ -221,7 +224,7 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
     }
 
     fn each(&mut self, name: Span, words: Option<&[shuck::Word]>, body: &StmtSeq) -> Result<Command, Limit> {
-        let name = self.claim(name).to_owned();
+        let name = from_source(self.claim(name)).to_owned();
         let words = words.map(|words| words.iter().map(|word| self.word(word)).collect()).transpose()?;
         Ok(Command::For { name, words, body: self.inner(&body.stmts)? })
     }
@@ -296,16 +299,16 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
             shuck::RedirectTarget::Word(word) => self.word(word)?,
             shuck::RedirectTarget::Heredoc(heredoc) => self.heredoc(heredoc, redirect.kind == Theirs::HereDocStrip)?,
         };
-        let variable = redirect.fd_var.as_ref().map(ToString::to_string);
+        let variable = redirect.fd_var.as_ref().map(|name| from_source(name.as_str()).to_owned());
         Ok(Redirect { descriptor: variable.is_none().then_some(number), variable, kind, word })
     }
 
     fn heredoc(&mut self, it: &shuck::Heredoc, strips_tabs: bool) -> Result<Word, Limit> {
-        let (mut delimiter, mut expands) = (String::new(), true);
+        let (mut delimiter, mut expands) = (SymbolicText::new(), true);
         for part in self.scan(it.delimiter.span).word()? {
             match &part {
-                Part::Bare(text) | Part::Quoted(text) => delimiter.push_str(text),
-                Part::Expansion(expansion) => delimiter.push_str(&expansion.typed),
+                Part::Bare(text) | Part::Quoted(text) => delimiter.push(text),
+                Part::Expansion(expansion) => delimiter.push(from_source(&expansion.typed)),
                 Part::Assignment(_) => {}
             }
             expands &= !matches!(part, Part::Quoted(_));
@@ -314,14 +317,14 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
         let Some((before, rest)) = self.source.split_at_checked(start).filter(|(_, rest)| !rest.is_empty()) else {
             return Ok(Word::new());
         };
-        let body = heredoc::body(rest, &delimiter, expands, strips_tabs);
+        let body = heredoc::body(rest, delimiter.encoded(), expands, strips_tabs);
         // If the parser ended it elsewhere, the claims overlap or leave a gap.
         self.coverage.claim(start..start + body.length);
         self.session.complete &= before.ends_with('\n');
         if expands {
             Scanner::new(&body.text, self.session).heredoc()
         } else {
-            Ok(vec![Part::Quoted(body.text.into_owned())])
+            Ok(vec![Part::Quoted(SymbolicText::from_encoded(body.text.into_owned()))])
         }
     }
 }

@@ -3,6 +3,9 @@
 //! `shuck` finds the commands and where each word lies. It can lose code without an error, so
 //! the words are read again from the source, and every byte that no word claims must be plain
 //! syntax. Whatever fails these checks makes the text incomplete.
+//!
+//! `shuck` only takes strings. So the source is read in its encoding, where a wildcard is one more letter, and each
+//! piece of it gets its type back as it enters the tree.
 
 mod coverage;
 mod deep;
@@ -15,6 +18,8 @@ mod word;
 use std::sync::Arc;
 
 pub(super) use parser::{parse, parse_expansions};
+
+use crate::model::{SymbolicStr, SymbolicText};
 
 /// What could be read of a text.
 #[derive(Debug, Default)]
@@ -56,7 +61,7 @@ pub(super) enum Command {
     Group(List),
     Subshell(List),
     Coproc {
-        name: Option<String>,
+        name: Option<SymbolicText>,
         body: List,
     },
     Timed(List),
@@ -71,7 +76,7 @@ pub(super) enum Command {
     },
     /// Also `select`. With no words it takes the positional parameters.
     For {
-        name: String,
+        name: SymbolicText,
         words: Option<Vec<Word>>,
         body: List,
     },
@@ -95,7 +100,7 @@ pub(super) struct Arm {
 
 #[derive(Debug)]
 pub(super) struct Function {
-    pub name: String,
+    pub name: SymbolicText,
     pub body: List,
 }
 
@@ -104,7 +109,7 @@ pub(super) struct Redirect {
     /// `None` for `{name}>`, where the shell picks one.
     pub descriptor: Option<u32>,
     /// The `name` of `{name}>`, which gets that number.
-    pub variable: Option<String>,
+    pub variable: Option<SymbolicText>,
     pub kind: RedirectKind,
     pub word: Word,
 }
@@ -123,7 +128,7 @@ pub(super) enum RedirectKind {
 
 #[derive(Debug)]
 pub(super) struct Assignment {
-    pub name: String,
+    pub name: SymbolicText,
     pub index: Option<Word>,
     pub append: bool,
     pub value: Assigned,
@@ -140,8 +145,8 @@ pub(super) type Word = Vec<Part>;
 #[derive(Debug)]
 pub(super) enum Part {
     /// Unquoted text, in which braces, tildes and globs are live.
-    Bare(String),
-    Quoted(String),
+    Bare(SymbolicText),
+    Quoted(SymbolicText),
     Expansion(Box<Expansion>),
     /// A whole operand of `export` or its like.
     Assignment(Box<Assignment>),
@@ -170,7 +175,7 @@ pub(super) enum ExpansionKind {
 pub(super) struct Parameter {
     /// `#` or `!`.
     pub prefix: Option<char>,
-    pub name: String,
+    pub name: SymbolicText,
     pub index: Option<Word>,
     /// As typed; empty if there is none.
     pub operator: &'static str,
@@ -178,12 +183,22 @@ pub(super) struct Parameter {
     pub replacement: Word,
 }
 
-pub(super) fn is_name(text: &str) -> bool {
-    !text.is_empty() && name_length(text) == text.len()
+pub(super) fn is_name(text: &SymbolicStr) -> bool {
+    !text.is_empty() && split_name(text).1.is_empty()
+}
+
+/// The variable name that starts the text, and the rest.
+pub(super) fn split_name(text: &SymbolicStr) -> (&SymbolicStr, &SymbolicStr) {
+    text.split_at(name_length(text.encoded()))
+}
+
+/// A piece of the source, for the tree.
+fn from_source(text: &str) -> &SymbolicStr {
+    SymbolicStr::from_encoded(text)
 }
 
 /// The length of the variable name that starts the text.
-pub(super) fn name_length(text: &str) -> usize {
+fn name_length(text: &str) -> usize {
     if text.starts_with(|c: char| c.is_ascii_digit()) {
         return 0;
     }

@@ -11,6 +11,7 @@ use super::lower::Lowering;
 use super::word::Scanner;
 use super::{List, Parsed, Word, prepare};
 use crate::actions::bash::limits::{Budget, Limit};
+use crate::model::SymbolicStr;
 
 /// Enough for as many commands and words as a call may have.
 const FUEL: usize = 800_000;
@@ -27,13 +28,16 @@ pub(super) struct Session<'b> {
     has_deep_stack: bool,
 }
 
-pub(in crate::actions::bash) fn parse(text: &str, budget: &mut Budget) -> Result<Parsed<List>, Limit> {
-    with_enough_stack(budget, |session| session.list(text))
+pub(in crate::actions::bash) fn parse(text: &SymbolicStr, budget: &mut Budget) -> Result<Parsed<List>, Limit> {
+    with_enough_stack(budget, |session| session.list(text.encoded()))
 }
 
 /// Reads text in which only `$`, backticks and backslashes are special, as in a heredoc.
-pub(in crate::actions::bash) fn parse_expansions(text: &str, budget: &mut Budget) -> Result<Parsed<Word>, Limit> {
-    with_enough_stack(budget, |session| Scanner::new(text, session).heredoc())
+pub(in crate::actions::bash) fn parse_expansions(
+    text: &SymbolicStr,
+    budget: &mut Budget,
+) -> Result<Parsed<Word>, Limit> {
+    with_enough_stack(budget, |session| Scanner::new(text.encoded(), session).heredoc())
 }
 
 /// `shuck` may take 1.5 MB of stack, so deep text is parsed again on a thread of its own.

@@ -2,9 +2,10 @@
 
 use super::coverage::is_separator;
 use super::parser::Session;
-use super::{Assigned, Assignment, Expansion, ExpansionKind, List, Parameter, Part, Word, name_length};
+use super::{Assigned, Assignment, Expansion, ExpansionKind, List, Parameter, Part, Word, from_source, name_length};
 use crate::actions::bash::escapes::{self, Dialect};
 use crate::actions::bash::limits::Limit;
+use crate::model::SymbolicStr;
 
 /// Longer operators come before their prefixes.
 const OPERATORS: [&str; 22] = [
@@ -68,7 +69,7 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
     }
 
     pub fn assignment(mut self) -> Result<Assignment, Limit> {
-        let name = self.take(name_length(self.rest)).to_owned();
+        let name = from_source(self.take(name_length(self.rest))).to_owned();
         let index = self.index()?;
         let append = self.eat("+");
         self.require("=");
@@ -190,7 +191,7 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
         }
         for part in parts {
             match (word.last_mut(), part) {
-                (Some(Part::Quoted(last)), Part::Quoted(text)) => last.push_str(&text),
+                (Some(Part::Quoted(last)), Part::Quoted(text)) => last.push(text),
                 (_, part) => word.push(part),
             }
         }
@@ -212,8 +213,8 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
             (_, Some('"')) if !quoted => return self.double_quoted(word),
             (_, Some('\'')) if !quoted => {
                 self.take(1);
-                let text = escapes::decode(self.until_unescaped('\''), Dialect::Quotes).text;
-                push_text(word, text.split('\0').next().unwrap_or_default(), true);
+                let text = escapes::decode(from_source(self.until_unescaped('\'')), Dialect::Quotes).text;
+                push_symbolic(word, text.before('\0'), true);
                 return Ok(());
             }
             _ => match self.parameter_name(false) {
@@ -221,7 +222,9 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
                     push_text(word, "$", quoted);
                     return Ok(());
                 }
-                name => ExpansionKind::Parameter(Parameter { name: name.to_owned(), ..Parameter::default() }),
+                name => {
+                    ExpansionKind::Parameter(Parameter { name: from_source(name).to_owned(), ..Parameter::default() })
+                }
             },
         };
         let typed = super::heredoc::before(start, self.rest);
@@ -307,7 +310,7 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
         if self.rest.starts_with(['#', '!']) && !self.rest.get(1..).is_some_and(|rest| rest.starts_with(['}', ':'])) {
             parameter.prefix = self.take(1).chars().next();
         }
-        parameter.name = self.parameter_name(true).to_owned();
+        parameter.name = from_source(self.parameter_name(true)).to_owned();
         // In `${ command; }` newer shells run the command.
         self.session.complete &= !self.rest.starts_with([' ', '\t', '\n', '|', '(']) || !parameter.name.is_empty();
         parameter.index = self.index()?;
@@ -326,9 +329,13 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
     }
 }
 
-fn push_text(word: &mut Word, text: &str, quoted: bool) {
+fn push_text(word: &mut Word, source: &str, quoted: bool) {
+    push_symbolic(word, from_source(source), quoted);
+}
+
+fn push_symbolic(word: &mut Word, text: &SymbolicStr, quoted: bool) {
     match (word.last_mut(), quoted) {
-        (Some(Part::Quoted(last)), true) | (Some(Part::Bare(last)), false) => last.push_str(text),
+        (Some(Part::Quoted(last)), true) | (Some(Part::Bare(last)), false) => last.push(text),
         (_, true) => word.push(Part::Quoted(text.to_owned())),
         (_, false) => word.push(Part::Bare(text.to_owned())),
     }

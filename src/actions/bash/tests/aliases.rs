@@ -3,6 +3,7 @@
 use crate::actions::bash::actions;
 use crate::actions::bash::run::is_builtin;
 use crate::actions::programs;
+use crate::model::SymbolicStr;
 
 /// Between them, these reach the handlers, and what the interpreter asks of an entry. `§` is the program.
 const PROBES: [&str; 16] = [
@@ -39,8 +40,11 @@ fn effects(probe: &str, name: &str) -> Vec<String> {
 fn every_name_of_an_entry_behaves_alike() {
     let mut drifted = Vec::new();
     for (names, _) in programs::entries() {
-        let mut names: Vec<_> =
-            names.split('|').filter(|name| !is_builtin(name)).map(|it| it.replace('*', "x")).collect();
+        let mut names: Vec<_> = names
+            .split('|')
+            .filter(|name| !is_builtin(SymbolicStr::constant(name)))
+            .map(|it| it.replace('*', "x"))
+            .collect();
         // `[[` and `time` are syntax, and `exec` changes the shell.
         names.retain(|name| !matches!(name.as_str(), "[[" | "time" | "exec" | "coproc"));
         let Some(first) = names.first().cloned() else { continue };

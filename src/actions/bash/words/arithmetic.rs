@@ -3,7 +3,8 @@
 use super::{Expander, Shell};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{NUMBER, NUMERIC_VARIABLES, Value, is_known_but_for_numbers};
-use crate::actions::bash::syntax::{Part, Word, name_length};
+use crate::actions::bash::syntax::{Part, Word, split_name};
+use crate::model::{SymbolicStr, SymbolicText};
 
 /// Longer expressions have an unknown value. This bounds the evaluator's depth too.
 const MAX_EVALUATED_BYTES: usize = 128;
@@ -11,34 +12,36 @@ const ASSIGNING: [&str; 12] = ["++", "--", "+=", "-=", "*=", "/=", "%=", "|=", "
 const COMPARING: [&str; 6] = ["-eq", "-ne", "-lt", "-le", "-gt", "-ge"];
 
 impl<S: Shell> Expander<'_, S> {
-    pub fn number_text(&mut self, expression: &str) -> Result<String, Limit> {
-        Ok(self.arithmetic(expression)?.map_or_else(|| NUMBER.to_owned(), |number| number.to_string()))
+    pub fn number_text(&mut self, expression: &SymbolicStr) -> Result<SymbolicText, Limit> {
+        Ok(self
+            .arithmetic(expression)?
+            .map_or_else(|| NUMBER.to_owned(), |number| SymbolicText::literal(number.to_string())))
     }
 
     /// Evaluates an expression whose own expansions are done. `None` if its value is unknown.
-    pub fn arithmetic(&mut self, expression: &str) -> Result<Option<i64>, Limit> {
+    pub fn arithmetic(&mut self, expression: &SymbolicStr) -> Result<Option<i64>, Limit> {
         let plain = self.with_values(expression, &mut Vec::new())?;
         if plain.len() > MAX_EVALUATED_BYTES {
             return Ok(None);
         }
-        let mut rest = plain.as_str();
+        let Some(mut rest) = plain.known() else { return Ok(None) };
         Ok(sum(&mut rest).filter(|_| rest.trim().is_empty()))
     }
 
     /// Puts the variables' values in their places. bash evaluates those in turn.
-    fn with_values(&mut self, expression: &str, active: &mut Vec<String>) -> Result<String, Limit> {
+    fn with_values(&mut self, expression: &SymbolicStr, active: &mut Vec<SymbolicText>) -> Result<SymbolicText, Limit> {
         self.shell.budget().spend(64 + expression.len() * 4)?;
         self.subscripts(expression)?;
         if !is_known_but_for_numbers(expression) || expression.contains(['$', '`']) {
             self.shell.evaluates_unknown()?;
         }
-        let mut plain = String::new();
+        let mut plain = SymbolicText::new();
         let mut rest = expression;
         while let Some(start) = rest.find(|c: char| c.is_ascii_alphabetic() || c == '_') {
             let (before, from_name) = rest.split_at(start);
-            let (name, after) = from_name.split_at(name_length(from_name));
+            let (name, after) = split_name(from_name);
             rest = after;
-            plain.push_str(before);
+            plain.push(before);
             let values = self.shell.possible_values(name);
             // The letters of `0xff` and `16#ff` are digits.
             let is_digits = before.ends_with(|c: char| c.is_ascii_digit() || c == '#');
@@ -55,11 +58,11 @@ impl<S: Shell> Expander<'_, S> {
                 }
             }
             match known.filter(|text| values.len() == 1 && text.len() <= MAX_EVALUATED_BYTES) {
-                Some(text) => plain.extend(["(", &text, ")"]),
+                Some(text) => plain.extend([SymbolicStr::constant("("), &text, SymbolicStr::constant(")")]),
                 None => plain.push('?'),
             }
             let (before, after) = (before.trim_end(), after.trim_start());
-            let is_assigned = ASSIGNING.iter().any(|operator| after.starts_with(operator))
+            let is_assigned = ASSIGNING.iter().any(|operator| after.starts_with(*operator))
                 || (after.starts_with('=') && !after.starts_with("=="))
                 || before.ends_with("++")
                 || before.ends_with("--");
@@ -68,11 +71,12 @@ impl<S: Shell> Expander<'_, S> {
                 plain.push('?');
             }
         }
-        Ok(plain + rest)
+        plain.push(rest);
+        Ok(plain)
     }
 
     /// Text that bash takes for the name of a variable, whose subscript it evaluates.
-    pub fn variable_name(&mut self, text: &str) -> Result<(), Limit> {
+    pub fn variable_name(&mut self, text: &SymbolicStr) -> Result<(), Limit> {
         match text.split_once('[') {
             _ if !is_known_but_for_numbers(text) || text.contains(['$', '`']) => {
                 self.subscripts(text)?;
@@ -85,36 +89,37 @@ impl<S: Shell> Expander<'_, S> {
 
     /// `[[ … ]]` evaluates both sides of `-eq` and its like, and the name after `-v`.
     pub fn conditional(&mut self, word: &Word) -> Result<(), Limit> {
-        let (mut text, mut operator) = (String::new(), None);
+        let (mut text, mut operator) = (SymbolicText::new(), None);
         for part in word {
             let Part::Bare(bare) = part else {
-                text += &self.text(std::slice::from_ref(part))?;
+                text.push(self.text(std::slice::from_ref(part))?);
                 continue;
             };
             for token in bare.split_inclusive(|c: char| c.is_whitespace() || "()&|".contains(c)) {
                 let name = token.trim_end();
                 if token.ends_with(['&', '|']) {
-                    self.comparison(&(std::mem::take(&mut text) + token), operator.take())?;
-                } else if name == "-v" || COMPARING.contains(&name) {
+                    text.push(token);
+                    self.comparison(&std::mem::take(&mut text), operator.take())?;
+                } else if name == "-v" || name.is_one_of(&COMPARING) {
                     operator = Some(name);
-                } else if !matches!(name, "[[" | "]]") {
-                    text += token;
+                } else if !name.is_one_of(&["[[", "]]"]) {
+                    text.push(token);
                 }
             }
         }
         self.comparison(&text, operator)
     }
 
-    fn comparison(&mut self, operands: &str, operator: Option<&str>) -> Result<(), Limit> {
+    fn comparison(&mut self, operands: &SymbolicStr, operator: Option<&SymbolicStr>) -> Result<(), Limit> {
         match operator {
-            Some("-v") => self.variable_name(operands),
+            Some(operator) if operator == "-v" => self.variable_name(operands),
             Some(_) => self.arithmetic(operands).map(drop),
             None => Ok(()),
         }
     }
 
     /// bash expands a subscript when it evaluates it, so `a[$(command)]` runs even from quotes.
-    pub fn subscripts(&mut self, text: &str) -> Result<(), Limit> {
+    pub fn subscripts(&mut self, text: &SymbolicStr) -> Result<(), Limit> {
         match text.split_once('[') {
             Some((_, subscript)) if subscript.contains("$(") || subscript.contains('`') => {
                 self.shell.expand_again(subscript).map(drop)
@@ -125,11 +130,11 @@ impl<S: Shell> Expander<'_, S> {
 }
 
 /// Whether all that evaluating the variable's value does is seen.
-fn is_followed(name: &str, value: &Value) -> bool {
+fn is_followed(name: &SymbolicStr, value: &Value) -> bool {
     match value {
         Value::Text(_) | Value::Unset => true,
-        Value::Array(items) => items.iter().all(|item| item == NUMBER || item.parse::<i64>().is_ok()),
-        Value::Inherited => NUMERIC_VARIABLES.contains(&name),
+        Value::Array(items) => items.iter().all(|item| *item == NUMBER || item.parse::<i64>().is_some()),
+        Value::Inherited => name.is_one_of(&NUMERIC_VARIABLES),
         Value::Reference(_) | Value::Function(_) => false,
     }
 }

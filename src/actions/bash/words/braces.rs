@@ -3,10 +3,11 @@
 use super::Piece;
 use crate::actions::bash::limits::{Budget, Limit, MAX_WORDS};
 use crate::actions::bash::syntax::{Part, Word};
+use crate::model::{SymbolicStr, SymbolicText};
 
 #[derive(Clone)]
 pub(super) enum Token<'w> {
-    Bare(String),
+    Bare(SymbolicText),
     Other(&'w Part),
 }
 
@@ -18,8 +19,8 @@ impl<'w> Token<'w> {
         }
     }
 
-    fn is(&self, sign: &str) -> bool {
-        matches!(self, Self::Bare(text) if text == sign)
+    fn is(&self, sign: &'static str) -> bool {
+        matches!(self, Self::Bare(text) if *text == sign)
     }
 
     fn size(&self) -> usize {
@@ -37,7 +38,7 @@ pub(super) fn expand<'w>(word: &'w Word, budget: &mut Budget) -> Result<Vec<Toke
             tokens.push(Token::Other(part));
             continue;
         };
-        for chunk in text.split_inclusive(['{', ',', '}']) {
+        for chunk in text.split_inclusive(|c| matches!(c, '{' | ',' | '}')) {
             budget.spend(2 * size_of::<Token<'_>>())?;
             let (plain, sign) = chunk.split_at(chunk.trim_end_matches(['{', ',', '}']).len());
             tokens.extend(
@@ -74,7 +75,7 @@ fn words<'w>(mut rest: &[Token<'w>], budget: &mut Budget) -> Result<Vec<Tokens<'
 
 fn push<'w>(word: &mut Tokens<'w>, token: &Token<'w>) {
     match (word.last_mut(), token) {
-        (Some(Token::Bare(last)), Token::Bare(text)) => last.push_str(text),
+        (Some(Token::Bare(last)), Token::Bare(text)) => last.push(text),
         _ => word.push(token.clone()),
     }
 }
@@ -111,7 +112,8 @@ fn group<'w>(tokens: &[Token<'w>], budget: &mut Budget) -> Result<Option<(Vec<To
     Ok(None)
 }
 
-fn sequence(text: &str) -> Result<Option<Vec<String>>, Limit> {
+fn sequence(text: &SymbolicStr) -> Result<Option<Vec<SymbolicText>>, Limit> {
+    let Some(text) = text.known() else { return Ok(None) };
     let (first, last, step) = match text.splitn(3, "..").collect::<Vec<_>>().as_slice() {
         [first, last] => (*first, *last, Some(1)),
         [first, last, step] => (*first, *last, step.parse::<i64>().ok()),
@@ -139,5 +141,5 @@ fn sequence(text: &str) -> Result<Option<Vec<String>>, Limit> {
         };
         if letters.is_some() { char::from(value as u8).to_string() } else { format!("{value:0width$}") }
     };
-    Ok(Some((0..=steps).map(item).collect()))
+    Ok(Some((0..=steps).map(item).map(SymbolicText::literal).collect()))
 }

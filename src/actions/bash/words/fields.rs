@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use crate::actions::bash::limits::{Limit, MAX_WORDS};
 use crate::actions::bash::state::is_known_but_for_numbers;
-use crate::actions::encoded::{self, ANY_CHAR, CLASS, STAR, UNKNOWN};
 use crate::actions::programs::{Arg, ExpandsTo};
-use crate::model::{BoxedText, SymbolicText};
+use crate::model::symbolic::{ANY_CHAR, ANY_NAME, CLASS, STAR, UNKNOWN};
+use crate::model::{BoxedText, SymbolicStr, SymbolicText};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Mode {
@@ -25,7 +25,7 @@ pub(super) enum Mode {
 pub(super) struct Fields {
     pub mode: Mode,
     done: Vec<Arg>,
-    current: String,
+    current: SymbolicText,
     /// The current word up to its last unknown part, with those as typed, and where that part ends.
     typed: Option<(String, usize)>,
     /// There is a current word, even if it is empty.
@@ -57,8 +57,8 @@ impl Fields {
         self.done.push(arg);
     }
 
-    pub fn quoted(&mut self, text: &str) {
-        self.current.push_str(text);
+    pub fn quoted(&mut self, text: &SymbolicStr) {
+        self.current.push(text);
         self.started = true;
         self.has_quotes = true;
     }
@@ -83,28 +83,32 @@ impl Fields {
         if self.outputs.is_empty() {
             return None;
         }
-        let (mut left, mut start) = (String::new(), 0);
+        let (mut left, mut start) = (SymbolicText::new(), 0);
         for output in self.outputs.drain(..) {
-            left += self.current.get(start..output.start).unwrap_or_default();
+            left.extend(self.current.get(start..output.start));
             start = output.end;
         }
-        left += self.current.get(start..).unwrap_or_default();
-        (!has_quotes || !left.is_empty()).then(|| SymbolicText::from_encoded(close_classes(&left)).into())
+        left.push(self.current_from(start));
+        (!has_quotes || !left.is_empty()).then(|| close_classes(&left).into())
+    }
+
+    fn current_from(&self, start: usize) -> &SymbolicStr {
+        self.current.get(start..self.current.len()).unwrap_or_default()
     }
 
     pub fn unknown(&mut self, as_typed: &str) {
-        let (typed, end) = self.typed.get_or_insert_default();
-        typed.extend([&encoded::shown(self.current.get(*end..).unwrap_or_default()), as_typed]);
+        let (mut typed, end) = self.typed.take().unwrap_or_default();
+        typed.extend([&self.current_from(end).shown(), as_typed]);
         self.current.push(UNKNOWN);
-        *end = self.current.len();
+        self.typed = Some((typed, self.current.len()));
         self.started = true;
     }
 
     /// Adds unquoted text.
-    pub fn bare(&mut self, text: &str) {
+    pub fn bare(&mut self, text: &SymbolicStr) {
         self.started |= !text.is_empty();
         if matches!(self.mode, Mode::Text | Mode::Assigned) || !text.contains(['*', '?', '[', '(']) {
-            return self.current.push_str(text);
+            return self.current.push(text);
         }
         self.may_expand_to(ExpandsTo::Matches);
         let mut chars = text.chars().peekable();
@@ -117,7 +121,7 @@ impl Fields {
                         open += i64::from(*c == '(') - i64::from(*c == ')');
                         open == 0
                     });
-                    if c == '!' { STAR } else { encoded::ANY_NAME }
+                    if c == '!' { STAR } else { ANY_NAME }
                 }
                 '*' => STAR,
                 '?' => ANY_CHAR,
@@ -128,7 +132,7 @@ impl Fields {
     }
 
     /// Adds the result of an unquoted expansion.
-    pub fn split(&mut self, text: &str, separators: &str) -> Result<(), Limit> {
+    pub fn split(&mut self, text: &SymbolicStr, separators: &SymbolicStr) -> Result<(), Limit> {
         for piece in text.split_inclusive(|c| separators.contains(c)) {
             let separator = piece.chars().next_back().filter(|c| separators.contains(*c));
             if !is_known_but_for_numbers(piece) {
@@ -155,19 +159,18 @@ impl Fields {
         if !take(&mut self.started) {
             return;
         }
-        let typed =
-            self.typed.take().map(|(typed, end)| typed + &encoded::shown(self.current.get(end..).unwrap_or_default()));
+        let typed = self.typed.take().map(|(typed, end)| typed + &self.current_from(end).shown());
         let text = take(&mut self.current);
         let text = if text.contains(CLASS) { close_classes(&text) } else { text };
-        let expands_to = if encoded::has_wildcard(&text) { expands_to } else { ExpandsTo::OneWord };
-        self.done.push(Arg { text: SymbolicText::from_encoded(text), typed, without_output, expands_to });
+        let expands_to = if text.has_wildcard() { expands_to } else { ExpandsTo::OneWord };
+        self.done.push(Arg { text, typed, without_output, expands_to });
     }
 }
 
 /// A `[` with no `]` in its segment is plain, and so is all within a class.
-fn close_classes(text: &str) -> String {
-    let mut closed = String::with_capacity(text.len());
-    for segment in text.split_inclusive('/') {
+fn close_classes(text: &SymbolicStr) -> SymbolicText {
+    let mut closed = SymbolicText::with_capacity(text.len());
+    for segment in text.split_inclusive(|c| c == '/') {
         let last_close = segment.rfind(']').unwrap_or(0);
         let mut class_start = None;
         for (at, c) in segment.char_indices() {

@@ -13,17 +13,16 @@ pub(super) use shell::Shell;
 use super::limits::{Limit, MAX_WORDS};
 use super::state::Value;
 use super::stream::Certainty;
-use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, name_length};
-use crate::actions::encoded::{self, ANY_NAME, STAR, UNKNOWN_TEXT};
+use super::syntax::{Assigned, Assignment, Expansion, ExpansionKind, List, Part, Word, split_name};
 use crate::actions::programs::{self, Arg, ExpandsTo, Output};
 use crate::model::path::tilde_folders;
-use crate::model::symbolic::{UNKNOWN, symbolic};
+use crate::model::symbolic::{ANY_NAME, CLASS, STAR, UNKNOWN, UNKNOWN_TEXT, is_wildcard, symbolic};
 use crate::model::{SymbolicStr, SymbolicText};
 
 /// A part of a word, once braces have cut it up.
 #[derive(Clone, Copy)]
 enum Piece<'w> {
-    Bare(&'w str),
+    Bare(&'w SymbolicStr),
     Other(&'w Part),
 }
 
@@ -53,9 +52,9 @@ impl<S: Shell> Expander<'_, S> {
         let mut fields = Fields::new(Mode::Words, words.len());
         for word in words {
             match word.as_slice() {
-                [Part::Quoted(text)] => fields.whole(Arg::new(SymbolicStr::from_encoded(text))),
+                [Part::Quoted(text)] => fields.whole(Arg::new(text.clone())),
                 [Part::Bare(text)] if !text.contains(['{', '~', '*', '?', '[', '(']) => {
-                    fields.whole(Arg::new(SymbolicStr::from_encoded(text)))
+                    fields.whole(Arg::new(text.clone()))
                 }
                 [Part::Assignment(assignment)] => fields.whole(self.declared(assignment)?),
                 _ if has_braces(word) => {
@@ -86,26 +85,26 @@ impl<S: Shell> Expander<'_, S> {
     }
 
     /// A word that is neither split nor a glob.
-    pub(super) fn text(&mut self, word: &[Part]) -> Result<String, Limit> {
-        self.single(word, Mode::Text).map(|arg| arg.text.into_encoded())
+    pub(super) fn text(&mut self, word: &[Part]) -> Result<SymbolicText, Limit> {
+        self.single(word, Mode::Text).map(|arg| arg.text)
     }
 
-    pub(super) fn assigned_text(&mut self, word: &Word) -> Result<String, Limit> {
-        self.single(word, Mode::Assigned).map(|arg| arg.text.into_encoded())
+    pub(super) fn assigned_text(&mut self, word: &Word) -> Result<SymbolicText, Limit> {
+        self.single(word, Mode::Assigned).map(|arg| arg.text)
     }
 
     /// Items with keys lose their order, so an unknown item follows them.
-    pub(super) fn array_items(&mut self, words: &[Word]) -> Result<Vec<String>, Limit> {
+    pub(super) fn array_items(&mut self, words: &[Word]) -> Result<Vec<SymbolicText>, Limit> {
         let has_key = |word: &Word| matches!(word.first(), Some(Part::Bare(text)) if text.starts_with('['));
-        let items = self.words(words)?.into_iter().map(|arg| arg.text.into_encoded());
+        let items = self.words(words)?.into_iter().map(|arg| arg.text);
         if !words.iter().any(has_key) {
             return Ok(items.collect());
         }
         let items: Vec<_> = items.collect();
         for (key, _) in items.iter().filter_map(|item| item.rsplit_once("]=")) {
-            self.arithmetic(key.trim_start_matches(['[', encoded::CLASS]))?;
+            self.arithmetic(key.trim_start_matches(['[', CLASS]))?;
         }
-        let value = |item: String| item.split_once("]=").map_or(item.clone(), |(_, value)| value.to_owned());
+        let value = |item: SymbolicText| item.split_once("]=").map_or(item.clone(), |(_, value)| value.to_owned());
         Ok(items.into_iter().map(value).chain([UNKNOWN_TEXT.to_owned()]).collect())
     }
 
@@ -122,7 +121,7 @@ impl<S: Shell> Expander<'_, S> {
 
     /// An operand of `export` or its like. No word can hold an array, so that is assigned here.
     fn declared(&mut self, assignment: &Assignment) -> Result<Arg, Limit> {
-        let name = [assignment.name.as_str(), if assignment.append { "+=" } else { "=" }].concat();
+        let name = symbolic![&assignment.name, if assignment.append { "+=" } else { "=" }];
         if let (Assigned::Scalar(word), None) = (&assignment.value, &assignment.index) {
             // Braces make several assignments, of which the last one holds.
             let last = if has_braces(word) { braces::expand(word, self.shell.budget())?.pop() } else { None };
@@ -133,13 +132,13 @@ impl<S: Shell> Expander<'_, S> {
                 None => self.single(word, Mode::Assigned)?,
             };
             return Ok(Arg {
-                typed: value.typed.map(|typed| name.clone() + &typed),
-                ..Arg::new(SymbolicText::from_encoded(name + value.text.encoded()))
+                typed: value.typed.map(|typed| name.shown().into_owned() + &typed),
+                ..Arg::new(symbolic![&name, value.text])
             });
         }
         let value = self.shell.assigned(assignment)?;
         self.shell.assign(&assignment.name, value)?;
-        Ok(Arg::new(SymbolicText::from_encoded(name + "(…)")))
+        Ok(Arg::new(symbolic![name, "(…)"]))
     }
 
     fn pieces(&mut self, pieces: &[Piece<'_>], fields: &mut Fields) -> Result<(), Limit> {
@@ -161,9 +160,15 @@ impl<S: Shell> Expander<'_, S> {
     }
 
     /// A tilde is live at the start of a word, and in an assignment after `=` or `:`.
-    fn tildes(&mut self, text: &str, starts_word: bool, ends_word: bool, fields: &mut Fields) -> Result<(), Limit> {
-        let name = name_length(text);
-        let value_start = (starts_word && name > 0 && text.get(name..=name) == Some("=")).then_some(name + 1);
+    fn tildes(
+        &mut self,
+        text: &SymbolicStr,
+        starts_word: bool,
+        ends_word: bool,
+        fields: &mut Fields,
+    ) -> Result<(), Limit> {
+        let (name, after_name) = split_name(text);
+        let value_start = (starts_word && !name.is_empty() && after_name.starts_with('=')).then_some(name.len() + 1);
         let is_assignment = value_start.is_some() || fields.mode == Mode::Assigned;
         let (head, mut rest) = text.split_at(value_start.unwrap_or(0));
         fields.bare(head);
@@ -185,23 +190,19 @@ impl<S: Shell> Expander<'_, S> {
     }
 
     /// The text may have changed the variables that a tilde stands for.
-    fn home_of(&mut self, user: &str) -> Result<Option<String>, Limit> {
-        let home = match user {
-            "" if self.shell.value("HOME")? != Value::Unset => self.shell.value_text("HOME")?,
-            "+" => self.shell.value_text("PWD")?,
-            "-" => self.shell.value_text("OLDPWD")?,
+    fn home_of(&mut self, user: &SymbolicStr) -> Result<Option<SymbolicText>, Limit> {
+        let home = match user.known() {
+            Some("") if self.shell.value("HOME")? != Value::Unset => self.shell.value_text("HOME")?,
+            Some("+") => self.shell.value_text("PWD")?,
+            Some("-") => self.shell.value_text("OLDPWD")?,
             _ => {
                 let cwd = self.shell.folder();
-                let homes = tilde_folders(
-                    SymbolicStr::from_encoded(user),
-                    SymbolicStr::from_encoded(self.shell.home()),
-                    SymbolicStr::from_encoded(cwd.as_deref().unwrap_or(UNKNOWN_TEXT)),
-                );
+                let homes = tilde_folders(user, self.shell.home(), cwd.as_deref().unwrap_or(UNKNOWN_TEXT));
                 if homes.is_empty() {
                     return Ok(None);
                 }
                 let pick = self.shell.choose(homes.len()).and_then(|pick| homes.get(pick));
-                pick.map_or(UNKNOWN_TEXT, |home| home.encoded()).to_owned()
+                pick.map_or(UNKNOWN_TEXT, SymbolicText::as_symbolic).to_owned()
             }
         };
         self.shell.budget().spend(home.len())?;
@@ -229,7 +230,7 @@ impl<S: Shell> Expander<'_, S> {
         {
             printed.text.trim_end_matches('\n').replace('\0', "")
         } else {
-            let items: Vec<&str> = printed.items().collect();
+            let items: Vec<&SymbolicStr> = printed.items().collect();
             self.shell.choose(items.len()).and_then(|pick| items.get(pick)).map_or(UNKNOWN_TEXT, |item| item).to_owned()
         };
         self.shell.note_output(&text, &printed.sources);
@@ -237,7 +238,7 @@ impl<S: Shell> Expander<'_, S> {
         self.insert(&text, expansion, fields)?;
         // The unknown part is a folder of `PATH`, which the text does not choose.
         let is_found_program = matches!(printed.sources.as_slice(), [only] if programs::output(only) == Output::Which)
-            && text.matches(encoded::is_wildcard).count() == 1;
+            && text.chars().filter(|c| is_wildcard(*c)).count() == 1;
         if is_found_program && !is_one_word && fields.count() == count {
             fields.expands_to = expands_to.max(ExpandsTo::Matches);
         }
@@ -245,7 +246,7 @@ impl<S: Shell> Expander<'_, S> {
     }
 
     /// Adds the result of an expansion, split into words unless it is quoted.
-    fn insert(&mut self, text: &str, expansion: &Expansion, fields: &mut Fields) -> Result<(), Limit> {
+    fn insert(&mut self, text: &SymbolicStr, expansion: &Expansion, fields: &mut Fields) -> Result<(), Limit> {
         self.shell.budget().spend(text.len())?;
         if fields.mode == Mode::Words && self.shell.may_be_missing(text) {
             fields.start_output();
@@ -260,9 +261,9 @@ impl<S: Shell> Expander<'_, S> {
         } else if fields.mode == Mode::Words {
             let separators = match self.shell.value("IFS")? {
                 Value::Text(separators) => separators,
-                _ => " \t\n".into(),
+                _ => SymbolicStr::constant(" \t\n").into(),
             };
-            if encoded::has_wildcard(&separators) {
+            if separators.has_wildcard() {
                 fields.may_expand_to(ExpandsTo::AnyWords);
                 fields.unknown(&expansion.typed);
             } else {

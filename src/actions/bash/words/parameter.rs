@@ -5,21 +5,31 @@ use super::{Expander, Piece, Shell, pattern};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{ARGUMENTS, NUMBER, Value};
 use crate::actions::bash::syntax::{Expansion, Parameter, Part, is_name};
-use crate::actions::encoded::{self, UNKNOWN_TEXT};
 use crate::actions::programs::ExpandsTo;
+use crate::model::symbolic::{UNKNOWN, UNKNOWN_TEXT};
+use crate::model::{SymbolicStr, SymbolicText};
 
 /// What a parameter holds, before any operator.
 struct Found {
     /// Empty if it is unset.
-    items: Vec<String>,
+    items: Vec<SymbolicText>,
     /// `@` or `*`, if all items were asked for.
     all: Option<char>,
 }
 
 impl Found {
-    fn one(text: impl Into<String>) -> Self {
+    fn one(text: impl Into<SymbolicText>) -> Self {
         Self { items: vec![text.into()], all: None }
     }
+
+    /// The items with nothing between them.
+    fn text(&self) -> SymbolicText {
+        SymbolicText::join(&self.items, "")
+    }
+}
+
+fn decimal(number: usize) -> SymbolicText {
+    SymbolicText::literal(number.to_string())
 }
 
 impl<S: Shell> Expander<'_, S> {
@@ -38,16 +48,16 @@ impl<S: Shell> Expander<'_, S> {
         let Some(Found { items, all }) = found else { return Ok(()) };
         let are_words = fields.mode == Mode::Words && (all == Some('@') || (all == Some('*') && !expansion.quoted));
         if !are_words {
-            let separator =
-                if all == Some('*') { self.shell.value_text("IFS")?.chars().take(1).collect() } else { " ".to_owned() };
-            return self.insert(&items.join(&separator), expansion, fields);
+            let separator: SymbolicText =
+                if all == Some('*') { self.shell.value_text("IFS")?.chars().take(1).collect() } else { " ".into() };
+            return self.insert(&SymbolicText::join(&items, &separator), expansion, fields);
         }
         for (index, item) in items.iter().enumerate() {
             if index > 0 {
                 fields.end_word();
             }
-            if encoded::has_wildcard(item) {
-                fields.may_expand_to(if encoded::has_unknown(item) { ExpandsTo::AnyWords } else { ExpandsTo::Matches });
+            if item.has_wildcard() {
+                fields.may_expand_to(if item.has_unknown() { ExpandsTo::AnyWords } else { ExpandsTo::Matches });
             }
             self.insert(item, expansion, fields)?;
         }
@@ -57,21 +67,21 @@ impl<S: Shell> Expander<'_, S> {
     fn find(&mut self, parameter: &Parameter) -> Result<Found, Limit> {
         let index = parameter.index.as_ref().map(|index| self.text(index)).transpose()?;
         let found = self.lookup(&parameter.name, index.as_deref())?;
-        let is_known = !found.items.iter().any(|item| encoded::has_wildcard(item));
+        let is_known = !found.items.iter().any(|item| item.has_wildcard());
         Ok(match parameter.prefix {
             None => found,
             Some('#') if !is_known => Found::one(NUMBER),
-            Some('#') if found.all.is_some() => Found::one(found.items.len().to_string()),
-            Some('#') => Found::one(found.items.concat().chars().count().to_string()),
+            Some('#') if found.all.is_some() => Found::one(decimal(found.items.len())),
+            Some('#') => Found::one(decimal(found.text().chars().count())),
             _ if found.all.is_some() && is_known => {
-                Found { items: (0..found.items.len()).map(|index| index.to_string()).collect(), ..found }
+                Found { items: (0..found.items.len()).map(decimal).collect(), ..found }
             }
             _ => {
-                let name = found.items.concat();
+                let name = found.text();
                 if found.all.is_none() {
                     self.variable_name(&name)?;
                 }
-                if is_name(&name) || name.parse::<u32>().is_ok() {
+                if is_name(&name) || name.parse::<u32>().is_some() {
                     self.lookup(&name, None)?
                 } else {
                     Found::one(UNKNOWN_TEXT)
@@ -80,29 +90,31 @@ impl<S: Shell> Expander<'_, S> {
         })
     }
 
-    fn lookup(&mut self, name: &str, index: Option<&str>) -> Result<Found, Limit> {
-        let (items, position) = match (name, index) {
-            ("@" | "*", _) => return Ok(Found { items: self.shell.items(ARGUMENTS)?, all: name.chars().next() }),
-            (_, Some(all @ ("@" | "*"))) => {
+    fn lookup(&mut self, name: &SymbolicStr, index: Option<&SymbolicStr>) -> Result<Found, Limit> {
+        let (items, position) = match index {
+            _ if name.is_one_of(&["@", "*"]) => {
+                return Ok(Found { items: self.shell.items(ARGUMENTS)?, all: name.chars().next() });
+            }
+            Some(all) if all.is_one_of(&["@", "*"]) => {
                 return Ok(Found { items: self.shell.items(name)?, all: all.chars().next() });
             }
-            ("#", _) => {
+            _ if name == "#" => {
                 let items = self.shell.items(ARGUMENTS)?;
-                let is_known = !items.iter().any(|item| encoded::has_wildcard(item));
-                return Ok(Found::one(if is_known { items.len().to_string() } else { NUMBER.to_owned() }));
+                let is_known = !items.iter().any(|item| item.has_wildcard());
+                return Ok(Found::one(if is_known { decimal(items.len()) } else { NUMBER.to_owned() }));
             }
-            (_, Some(index)) => {
+            Some(index) => {
                 let position = self.arithmetic(index)?;
                 let items = self.shell.items(name)?;
                 // Keys and gaps leave an unknown item at the end.
-                let is_ordered = items.last().is_none_or(|last| last != UNKNOWN_TEXT);
+                let is_ordered = items.last().is_none_or(|last| *last != UNKNOWN_TEXT);
                 // An earlier item that is not fully known may stand for several, or for none.
-                let is_fixed = |at: &i64| !items.iter().take(*at as usize).any(|item| encoded::has_wildcard(item));
+                let is_fixed = |at: &i64| !items.iter().take(*at as usize).any(|item| item.has_wildcard());
                 let position = position.filter(|at| is_ordered && is_fixed(at));
                 (items, position)
             }
-            _ => match name.parse::<i64>() {
-                Ok(number) if number > 0 => (self.shell.items(ARGUMENTS)?, Some(number - 1)),
+            None => match name.parse::<i64>() {
+                Some(number) if number > 0 => (self.shell.items(ARGUMENTS)?, Some(number - 1)),
                 _ => (self.shell.items(name)?, Some(0)),
             },
         };
@@ -114,7 +126,7 @@ impl<S: Shell> Expander<'_, S> {
                 usize::try_from(from_start)
                     .ok()
                     .and_then(|at| items.get(at))
-                    .or(items.iter().rfind(|item| encoded::has_wildcard(item)))
+                    .or(items.iter().rfind(|item| item.has_wildcard()))
             }
             None => match self.shell.choose(items.len()) {
                 Some(pick) => items.get(pick),
@@ -140,17 +152,17 @@ impl<S: Shell> Expander<'_, S> {
             ":" => found.items = self.slice(&found, parameter)?,
             "@" | "" => {
                 let is_prompt = self.text(&parameter.operand)? == "P";
-                let text = found.items.join(" ");
-                if is_prompt && encoded::has_unknown(&text) {
+                let text = SymbolicText::join(&found.items, " ");
+                if is_prompt && text.has_unknown() {
                     self.shell.opaque("the prompt that it expands is unknown")?;
                 }
                 found = Found::one(if is_prompt { self.shell.expand_prompt(&text)? } else { UNKNOWN_TEXT.to_owned() });
             }
             operator => {
-                let pattern = self.single(&parameter.operand, Mode::Pattern)?.text.into_encoded();
+                let pattern = self.single(&parameter.operand, Mode::Pattern)?.text;
                 let replacement = self.text(&parameter.replacement)?;
                 for item in &mut found.items {
-                    let rate = if encoded::has_wildcard(&pattern) { item.len().min(256) * 8 } else { 1 };
+                    let rate = if pattern.has_wildcard() { item.len().min(256) * 8 } else { 1 };
                     self.shell.budget().spend(item.len() * rate)?;
                     *item = pattern::edit(item, operator, &pattern, &replacement);
                     self.shell.budget().spend(item.len())?;
@@ -168,9 +180,9 @@ impl<S: Shell> Expander<'_, S> {
         expansion: &Expansion,
         fields: &mut Fields,
     ) -> Result<Option<Found>, Limit> {
-        let text = found.items.concat();
+        let text = found.text();
         let is_missing = found.items.is_empty() || (parameter.operator.starts_with(':') && text.is_empty());
-        let is_open = !text.is_empty() && text.chars().all(|c| c == encoded::UNKNOWN);
+        let is_open = !text.is_empty() && text.chars().all(|c| c == UNKNOWN);
         let pick = if is_open && !parameter.operator.ends_with('?') {
             self.shell.choose(2)
         } else {
@@ -198,7 +210,7 @@ impl<S: Shell> Expander<'_, S> {
             return Ok(Some(Found::one(text)));
         }
         if expansion.quoted {
-            fields.quoted("");
+            fields.quoted(SymbolicStr::constant(""));
         }
         for (index, part) in parameter.operand.iter().enumerate() {
             match part {
@@ -211,14 +223,14 @@ impl<S: Shell> Expander<'_, S> {
     }
 
     /// `${name:offset:length}`
-    fn slice(&mut self, found: &Found, parameter: &Parameter) -> Result<Vec<String>, Limit> {
+    fn slice(&mut self, found: &Found, parameter: &Parameter) -> Result<Vec<SymbolicText>, Limit> {
         let bounds = self.text(&parameter.operand)?;
         let (offset, length) =
-            bounds.split_once(':').map_or((bounds.as_str(), None), |(offset, length)| (offset, Some(length)));
+            bounds.split_once(':').map_or((bounds.as_symbolic(), None), |(offset, length)| (offset, Some(length)));
         let (offset, length) = (self.arithmetic(offset)?, length.map(|length| self.arithmetic(length)).transpose()?);
-        let is_known = length != Some(None) && !found.items.iter().any(|item| encoded::has_wildcard(item));
+        let is_known = length != Some(None) && !found.items.iter().any(|item| item.has_wildcard());
         let Some(mut offset) = offset.filter(|_| is_known) else { return Ok(vec![UNKNOWN_TEXT.to_owned()]) };
-        if matches!(parameter.name.as_str(), "@" | "*") && offset > 0 {
+        if parameter.name.is_one_of(&["@", "*"]) && offset > 0 {
             offset -= 1;
         }
         let range = |count: usize| {
@@ -232,7 +244,7 @@ impl<S: Shell> Expander<'_, S> {
             let (skip, take) = range(found.items.len());
             return Ok(found.items.iter().skip(skip).take(take).cloned().collect());
         }
-        let text = found.items.concat();
+        let text = found.text();
         let (skip, take) = range(text.chars().count());
         Ok(vec![text.chars().skip(skip).take(take).collect()])
     }

@@ -6,35 +6,36 @@ use crate::actions::bash::limits::{Budget, Limit};
 use crate::actions::bash::state::Value;
 use crate::actions::bash::stream::Stream;
 use crate::actions::bash::syntax::{Assignment, List};
+use crate::model::{SharedText, SymbolicStr, SymbolicText};
 
 pub(in crate::actions::bash) trait Shell {
     /// Whether the text may have set the variable.
-    fn is_set(&self, name: &str) -> bool;
-    fn possible_values(&self, name: &str) -> Rc<[Value]>;
+    fn is_set(&self, name: impl AsRef<SymbolicStr>) -> bool;
+    fn possible_values(&self, name: &SymbolicStr) -> Rc<[Value]>;
     /// One of the values that the variable may have; other runs of the command get the others.
-    fn value(&mut self, name: &str) -> Result<Value, Limit>;
-    fn value_text(&mut self, name: &str) -> Result<String, Limit>;
-    fn items(&mut self, name: &str) -> Result<Vec<String>, Limit>;
-    fn assign(&mut self, name: &str, value: Value) -> Result<(), Limit>;
+    fn value(&mut self, name: impl AsRef<SymbolicStr>) -> Result<Value, Limit>;
+    fn value_text(&mut self, name: impl AsRef<SymbolicStr>) -> Result<SymbolicText, Limit>;
+    fn items(&mut self, name: &SymbolicStr) -> Result<Vec<SymbolicText>, Limit>;
+    fn assign(&mut self, name: &SymbolicStr, value: Value) -> Result<(), Limit>;
     fn assigned(&mut self, assignment: &Assignment) -> Result<Value, Limit>;
-    fn folder(&mut self) -> Option<Rc<str>>;
+    fn folder(&mut self) -> Option<SharedText>;
     /// Picks one of so many; other runs of the command get the others. `None` if there are too many runs.
     fn choose(&mut self, count: usize) -> Option<usize>;
     /// Runs `$(…)`.
     fn output_of(&mut self, list: &List) -> Result<Stream, Limit>;
     /// Runs `<(…)`, and returns the name of its file.
-    fn input_from(&mut self, list: &List) -> Result<String, Limit>;
+    fn input_from(&mut self, list: &List) -> Result<SymbolicText, Limit>;
     /// The same for `>(…)`.
-    fn output_to(&mut self, list: &List) -> Result<String, Limit>;
-    fn expand_again(&mut self, text: &str) -> Result<String, Limit>;
-    fn expand_prompt(&mut self, text: &str) -> Result<String, Limit>;
+    fn output_to(&mut self, list: &List) -> Result<SymbolicText, Limit>;
+    fn expand_again(&mut self, text: &SymbolicStr) -> Result<SymbolicText, Limit>;
+    fn expand_prompt(&mut self, text: &SymbolicStr) -> Result<SymbolicText, Limit>;
     /// Notes that bash evaluates text that is not known.
     fn evaluates_unknown(&mut self) -> Result<(), Limit>;
     fn opaque(&mut self, reason: &'static str) -> Result<(), Limit>;
     fn budget(&mut self) -> &mut Budget;
-    fn home(&self) -> &str;
+    fn home(&self) -> &SymbolicStr;
     /// Notes that these programs printed a text that is now part of a word.
-    fn note_output(&mut self, text: &str, sources: &[String]);
+    fn note_output(&mut self, text: &SymbolicStr, sources: &[SymbolicText]);
     /// Whether the text is the output of a program that may fail, and then print nothing.
-    fn may_be_missing(&self, text: &str) -> bool;
+    fn may_be_missing(&self, text: &SymbolicStr) -> bool;
 }

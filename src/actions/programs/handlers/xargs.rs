@@ -79,7 +79,7 @@ pub(super) fn parallel(invocation: &mut Invocation<'_>) {
         .iter()
         .fold(template, |text, other| text.replace(*other, UNKNOWN_TEXT));
     for item in bounded(items, command) {
-        let quoted = SymbolicText::from_encoded(single_quoted(item.encoded()));
+        let quoted = item.quoted(single_quoted);
         let code = if template.is_empty() {
             item
         } else if template.contains(&*placeholder) {
