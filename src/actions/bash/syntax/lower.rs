@@ -308,7 +308,7 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
         for part in self.scan(it.delimiter.span).word()? {
             match &part {
                 Part::Bare(text) | Part::Quoted(text) => delimiter.push(text),
-                Part::Expansion(expansion) => delimiter.push(from_source(&expansion.typed)),
+                Part::Expansion(expansion) => delimiter.push(&expansion.typed),
                 Part::Assignment(_) => {}
             }
             expands &= !matches!(part, Part::Quoted(_));

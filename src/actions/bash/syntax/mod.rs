@@ -156,7 +156,7 @@ pub(super) enum Part {
 pub(super) struct Expansion {
     pub kind: ExpansionKind,
     pub quoted: bool,
-    pub typed: String,
+    pub typed: SymbolicText,
 }
 
 #[derive(Debug)]

@@ -229,7 +229,7 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
         };
         let typed = super::heredoc::before(start, self.rest);
         self.session.budget.spend(size_of::<Expansion>() + typed.len())?;
-        word.push(Part::Expansion(Box::new(Expansion { kind, quoted, typed: typed.to_owned() })));
+        word.push(Part::Expansion(Box::new(Expansion { kind, quoted, typed: from_source(typed).to_owned() })));
         Ok(())
     }
 

@@ -54,7 +54,7 @@ fn describe(action: &Action) -> String {
     note(action.opaque.is_some(), format!("OPAQUE: {}", action.opaque.unwrap_or_default()));
     let cmd = action.command.as_ref().map_or("(shell)", |command| &command.cmd).replace('\n', "\\n");
     let notes = if notes.is_empty() { String::new() } else { format!("  [{}]", notes.join("; ")) };
-    SymbolicText::from_encoded(format!("{} {cmd}{notes}", action.step)).shown().into_owned()
+    format!("{} {cmd}{notes}", action.step)
 }
 
 fn report(text: &str) -> String {
@@ -76,4 +76,12 @@ fn cases() {
             insta::assert_snapshot!(reports);
         });
     });
+}
+
+#[test]
+fn cmd_is_plain_text() {
+    for (text, expected) in [(r#"eval "two \$(one $x)""#, "two $(one **)"), ("one | xargs -I{} two {}/*", "two {}/*")] {
+        let actions = actions_of(text).unwrap();
+        assert_eq!(actions.last().unwrap().command.as_ref().unwrap().cmd, expected);
+    }
 }

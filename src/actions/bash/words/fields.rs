@@ -96,9 +96,9 @@ impl Fields {
         self.current.get(start..self.current.len()).unwrap_or_default()
     }
 
-    pub fn unknown(&mut self, as_typed: &str) {
+    pub fn unknown(&mut self, as_typed: &SymbolicStr) {
         let (mut typed, end) = self.typed.take().unwrap_or_default();
-        typed.extend([&self.current_from(end).shown(), as_typed]);
+        typed.extend([self.current_from(end).shown(), as_typed.shown()]);
         self.current.push(UNKNOWN);
         self.typed = Some((typed, self.current.len()));
         self.started = true;

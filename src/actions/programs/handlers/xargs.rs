@@ -149,7 +149,7 @@ pub(super) fn fill_in(command: &[Arg], placeholder: &SymbolicStr, item: &Symboli
             return word.clone();
         }
         let typed =
-            (item == UNKNOWN_TEXT).then(|| word.typed.clone().unwrap_or_else(|| word.text.encoded().to_owned()));
+            (item == UNKNOWN_TEXT).then(|| word.typed.clone().unwrap_or_else(|| word.text.shown().into_owned()));
         Arg { typed, expands_to: word.expands_to, ..Arg::new(word.text.replace(placeholder, item)) }
     };
     command.iter().map(fill).collect()
