@@ -116,6 +116,14 @@ fn folders_do_not_double() {
 }
 
 #[test]
+fn a_line_that_may_be_printed_twice_is_followed_once() {
+    assert_eq!(counted("one $(if true; then echo a; else echo a; fi)".into()), Ok((8, 0)));
+    let fib = "fib() { [ $1 -lt 2 ] && echo $1 || echo $(( $(fib $(($1-1))) + $(fib $(($1-2))) )); }; fib 5";
+    let (actions, opaque) = counted(fib.into()).unwrap();
+    assert!(actions < 10_000 && opaque == 0, "{actions}, {opaque}");
+}
+
+#[test]
 fn an_endless_cluster_of_flags_is_opaque() {
     assert_eq!(counted(format!("x=r; {} ls -$x", "x=$x$x; ".repeat(20))), Ok((1, 1)));
 }

@@ -8,6 +8,7 @@ mod pattern;
 mod shell;
 
 use fields::{Fields, Mode};
+use foldhash::HashSet;
 pub(super) use shell::Shell;
 
 use super::limits::{Limit, MAX_WORDS};
@@ -230,7 +231,9 @@ impl<S: Shell> Expander<'_, S> {
         {
             printed.text.trim_end_matches('\n').replace('\0', "")
         } else {
-            let items: Vec<&SymbolicStr> = printed.items().collect();
+            // Each choice runs the command again with all its substitutions, so repeats multiply at every level.
+            let mut seen = HashSet::default();
+            let items: Vec<&SymbolicStr> = printed.items().filter(|item| seen.insert(*item)).collect();
             self.shell.choose(items.len()).and_then(|pick| items.get(pick)).map_or(UNKNOWN_TEXT, |item| item).to_owned()
         };
         self.shell.note_output(&text, &printed.sources);
