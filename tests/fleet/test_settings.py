@@ -25,7 +25,12 @@ class Settings(Fleet):
 
     def status(self):
         run = subprocess.run(
-            [POLICYC, "status"], cwd=self.home, env={"HOME": str(self.home)}, text=True, capture_output=True, check=False
+            [POLICYC, "status"],
+            cwd=self.home,
+            env={"HOME": str(self.home)},
+            text=True,
+            capture_output=True,
+            check=False,
         )
         return run.returncode, run.stdout
 
@@ -53,7 +58,6 @@ class Settings(Fleet):
         self.assertEqual(verdicts(self.one_by_one(("a", PAY), ("b", PAY))), ["allow", "allow"])
         self.configure(url=f"rediss://:correct%20horse%2Fbattery@127.0.0.1:{self.port}", ca_file=right["ca_file"])
         self.assertEqual(verdicts(self.one_by_one(("c", PAY), ("d", PAY))), ["allow", "block"])
-
 
     def test_a_client_certificate(self):
         self.start_tls_server("--tls-ca-cert-file", "ca.crt")
