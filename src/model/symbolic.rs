@@ -119,7 +119,7 @@ impl SymbolicStr {
 
     /// The plain text before its first wildcard.
     pub fn known_start(&self) -> &str {
-        self.known_parts().next().unwrap_or_default()
+        self.known().or_else(|| self.known_parts().next()).unwrap_or_default()
     }
 
     /// The same, still as symbolic text.

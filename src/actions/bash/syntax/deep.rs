@@ -9,7 +9,7 @@ const VISIBLE_LEVELS: usize = 8;
 
 /// The same text, with a blank of the same length for the body of each deeper substitution.
 pub(super) fn without_deep_bodies(text: Cow<'_, str>) -> Cow<'_, str> {
-    if text.bytes().filter(|byte| *byte == b'(').nth(VISIBLE_LEVELS).is_none() {
+    if memchr::memchr_iter(b'(', text.as_bytes()).nth(VISIBLE_LEVELS).is_none() {
         return text;
     }
     // For each open parenthesis, whether it starts a substitution.
