@@ -17,8 +17,8 @@ use crate::sys::{self, MAX_SYMLINKS, Stamp, places};
 pub(crate) const TEST_TIME: Timestamp = Timestamp::constant(1_767_268_800, 0);
 /// A directory service renames an account without a trace on this machine.
 const ACCOUNT_KEPT_FOR: Duration = Duration::from_secs(1);
-/// How many paths of each kind one call remembers.
-const MAX_REMEMBERED: usize = 8;
+/// How many paths without links one call remembers.
+const MAX_PLAIN_PATHS: usize = 8;
 
 /// /home/dev/project with home /home/dev, no other environment, no file system and a fixed clock.
 pub(crate) struct TestEnvironment;
@@ -69,21 +69,8 @@ pub(crate) struct OsEnvironment {
     own_places: Vec<(&'static str, String)>,
     account: RefCell<Option<Account>>,
     has_checked_account: Cell<bool>,
-    walked: RefCell<Walked>,
-}
-
-/// What this call has found so far. Most of its paths share the project's and the home's start.
-#[derive(Default)]
-struct Walked {
-    /// Paths with no link in them.
-    plain: Vec<String>,
-    /// Paths that cannot be looked at, and so neither can anything below them.
-    dead_ends: Vec<String>,
-}
-
-fn remember(paths: &mut Vec<String>, path: &str) {
-    paths.truncate(MAX_REMEMBERED - 1);
-    paths.push(path.to_owned());
+    /// Paths in which this call has found no link. Most of its paths share the project's and the home's start.
+    plain_paths: RefCell<Vec<String>>,
 }
 
 /// Looking up the name costs many times a decision, so it is kept while what it rests on stays the same.
@@ -104,7 +91,7 @@ impl OsEnvironment {
 impl Environment for OsEnvironment {
     fn begin_call(&self) {
         self.has_checked_account.set(false);
-        self.walked.take();
+        self.plain_paths.borrow_mut().clear();
     }
 
     fn own_variable(&self, name: &str) -> Option<String> {
@@ -158,7 +145,7 @@ impl Environment for OsEnvironment {
         // The links before a wildcard still count. A segment with one names no file, which ends the search.
         let path = path.encoded();
         let (mut real, mut links) = (String::with_capacity(path.len()), 0);
-        walk(path, follow_last, &mut real, &mut links, &mut self.walked.borrow_mut());
+        walk(path, follow_last, &mut real, &mut links, &mut self.plain_paths.borrow_mut());
         (links > 0).then(|| path::normalise(SymbolicStr::from_encoded(&real)))
     }
 
@@ -178,7 +165,7 @@ fn head(root: &Path) -> Option<String> {
 
 /// Appends `path` to `real` as the kernel would walk it. Unlike `canonicalize` it also follows a
 /// link to a file that does not exist yet, which a write would create.
-fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize, walked: &mut Walked) {
+fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize, plain: &mut Vec<String>) {
     if path.starts_with('/') {
         real.clear();
     }
@@ -199,29 +186,25 @@ fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize, wal
         if segment == ".." || is_kept || real.len() >= dead_end || *links >= MAX_SYMLINKS {
             continue;
         }
-        if walked.plain.iter().any(|known| path::is_under(known, real)) {
-            continue;
-        }
-        if walked.dead_ends.contains(real) {
-            dead_end = real.len();
+        if plain.iter().any(|known| path::is_under(known, real)) {
             continue;
         }
         match std::fs::read_link(&*real) {
             Ok(target) => {
                 *links += 1;
                 real.truncate(parent);
-                walk(SymbolicStr::literal(&target.to_string_lossy()).encoded(), true, real, links, walked);
+                walk(SymbolicStr::literal(&target.to_string_lossy()).encoded(), true, real, links, plain);
             }
             Err(error) if error.kind() == ErrorKind::InvalidInput && !segment.contains('\0') => {
-                match walked.plain.last_mut() {
+                match plain.last_mut() {
                     Some(last) if path::is_under(real, last) => last.clone_from(real),
-                    _ => remember(&mut walked.plain, real),
+                    _ => {
+                        plain.truncate(MAX_PLAIN_PATHS - 1);
+                        plain.push(real.clone());
+                    }
                 }
             }
-            Err(_) => {
-                dead_end = real.len();
-                remember(&mut walked.dead_ends, real);
-            }
+            Err(_) => dead_end = real.len(),
         }
     }
 }
