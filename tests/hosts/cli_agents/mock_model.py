@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks the streaming APIs of Anthropic, OpenAI and Gemini."""
+"""A scripted model on loopback that speaks the APIs of Anthropic, OpenAI (both of them) and Gemini."""
 
 import json
 import threading
@@ -65,6 +65,34 @@ class OpenAI:
         return item.get("type") in ("function_call", "custom_tool_call")
 
 
+class ChatCompletions:
+    history = "messages"
+
+    @staticmethod
+    def events(number, call):
+        delta = {"role": "assistant", "content": None if call else "done"}
+        if call:
+            function = {"name": call[0], "arguments": json.dumps(call[1])}
+            delta["tool_calls"] = [{"index": 0, "id": f"call_{number}", "type": "function", "function": function}]
+        chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 0, "model": "mock"}
+        end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}
+        return [
+            {**chunk, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
+            {**chunk, "choices": [end], "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}},
+        ]
+
+    @staticmethod
+    def whole(events):
+        """The reply to a request that is not streamed."""
+        start, end = (event["choices"][0] for event in events)
+        choice = {"index": 0, "message": start["delta"], "finish_reason": end["finish_reason"]}
+        return {**events[-1], "object": "chat.completion", "choices": [choice]}
+
+    @staticmethod
+    def is_call(message):
+        return message["role"] == "assistant"
+
+
 class Google:
     history = "contents"
 
@@ -103,19 +131,31 @@ class Model:
         return self.api.events(len(replies), step(self.told) if callable(step) else step)
 
 
+def stream_of(events):
+    names = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
+    return "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events, strict=True))
+
+
 @contextmanager
 def serving(model):
     """Yields the model's base URL."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            events = model.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            events = model.answer(request)
+            if model.api is not ChatCompletions:
+                self.send("text/event-stream", stream_of(events))
+            elif request.get("stream"):
+                self.send("text/event-stream", stream_of(events) + "data: [DONE]\n\n")
+            else:
+                self.send("application/json", json.dumps(ChatCompletions.whole(events)))
+
+        def send(self, content_type, body):
             self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
+            self.send_header("Content-Type", content_type)
             self.end_headers()
-            for event in events:
-                name = f"event: {event['type']}\n" if "type" in event else ""
-                self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+            self.wfile.write(body.encode())
 
         def log_message(self, *_):
             pass
