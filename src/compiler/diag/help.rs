@@ -13,11 +13,12 @@ pub(crate) struct Edit {
 pub(crate) struct Help {
     pub(super) text: String,
     pub(super) fix: Vec<Edit>,
+    pub(super) is_sure: bool,
 }
 
 impl<T: Into<String>> From<T> for Help {
     fn from(text: T) -> Self {
-        Self { text: text.into(), fix: Vec::new() }
+        Self { text: text.into(), fix: Vec::new(), is_sure: false }
     }
 }
 
@@ -29,8 +30,15 @@ impl Help {
         self
     }
 
+    /// See [`Diagnostic::is_fix_sure`](super::Diagnostic::is_fix_sure).
+    #[must_use]
+    pub fn sure_if(self, is_sure: bool) -> Self {
+        Self { is_sure, ..self }
+    }
+
+    /// For another spelling of just what the author wrote.
     pub fn write(place: impl Into<Option<Span>>, right: &str) -> Self {
-        Self::from(format!("write `{right}`")).replacing(place, right)
+        Self::from(format!("write `{right}`")).replacing(place, right).sure_if(true)
     }
 
     pub fn did_you_mean(place: impl Into<Option<Span>>, meant: &str) -> Self {

@@ -46,8 +46,10 @@ pub(crate) struct Diagnostic {
     pub labels: Vec<Label>,
     /// The next step.
     pub help: Option<String>,
-    /// The edits that together do what the help says, if it leaves no choice. They do not overlap.
+    /// The edits that together do what the help says. They do not overlap.
     pub fix: Vec<Edit>,
+    /// The text has no other reading, so `lint --fix` makes the edits. Any other fix is only offered.
+    pub is_fix_sure: bool,
     pub notes: Vec<String>,
 }
 
@@ -67,6 +69,7 @@ impl Diagnostic {
             labels: Vec::new(),
             help: None,
             fix: Vec::new(),
+            is_fix_sure: false,
             notes: Vec::new(),
         }
     }
@@ -94,8 +97,9 @@ impl Diagnostic {
 
     #[must_use]
     pub fn help(mut self, help: impl Into<Help>) -> Self {
-        let Help { text, fix } = help.into();
+        let Help { text, fix, is_sure } = help.into();
         self.help = Some(text);
+        self.is_fix_sure = is_sure && !fix.is_empty();
         self.fix = fix;
         self
     }
