@@ -20,7 +20,7 @@ impl Slot {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Takes {
+pub(crate) enum Takes {
     Nothing,
     /// A value only in the same word: `-i.bak`, `--color=auto`.
     Attached,

@@ -40,6 +40,14 @@ fn is_listed(name: &Arg) -> bool {
     super::entry_of(name.text.after_last('/')).is_some_and(|entry| super::lists_words(&entry))
 }
 
+/// Whether the last word of the subcommand so far is one of the verbs, which are joined by `,`.
+pub(super) fn ends_subcommand(verbs: &'static str, so_far: &SymbolicStr, word: &SymbolicStr) -> bool {
+    let is_verb = |verb: &'static str| verb.strip_suffix('*').map_or(word == verb, |start| word.starts_with(start));
+    // In `gcloud deploy targets delete`, the first word is a group.
+    let is_first = so_far.trim_start_matches("alpha ").trim_start_matches("beta ").is_one_of(&["deploy", "run"]);
+    verbs.split_terminator(',').any(is_verb) && !is_first
+}
+
 #[derive(Clone, Copy, Default)]
 struct Reading {
     /// An unlisted flag stands before the first operand, which may be its value.
@@ -191,11 +199,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             none => *none = Some(name.to_owned()),
         }
         self.words_wanted = self.words_wanted.saturating_sub(1);
-        let is_verb = |verb: &'static str| verb.strip_suffix('*').map_or(word == verb, |start| word.starts_with(start));
-        // In `gcloud deploy targets delete`, the first word is a group.
-        let so_far = self.invocation.subcommand.as_deref().unwrap_or_default();
-        let is_first = so_far.trim_start_matches("alpha ").trim_start_matches("beta ").is_one_of(&["deploy", "run"]);
-        if self.verbs.split_terminator(',').any(is_verb) && !is_first {
+        if ends_subcommand(self.verbs, self.invocation.subcommand.as_deref().unwrap_or_default(), word) {
             self.verbs = "";
         }
         let entry = found.map_or(&*super::UNLISTED, |(_, entry)| entry);

@@ -9,7 +9,7 @@ use super::entry::Entry;
 use super::first_release;
 use crate::model::os::fold_case;
 
-const AREAS: &[&str] = &[
+pub(super) const AREAS: &[&str] = &[
     include_str!("table/files.txt"),
     include_str!("table/shells.txt"),
     include_str!("table/text.txt"),
@@ -53,15 +53,22 @@ pub(super) fn lookup(program: &str) -> Option<Rc<Entry>> {
         if remembered.len() >= MAX_REMEMBERED {
             remembered.clear();
         }
-        let found =
-            search(program).or_else(|| Some(fold_case(program)).filter(|it| it != program).and_then(|it| search(&it)));
-        let entry = found.and_then(|text| entry(text).ok()).map(|mut entry| {
+        let entry = search_in_any_case(program).and_then(|text| entry(text).ok()).map(|mut entry| {
             entry.first_release = first_release::Then::of(entry.names);
             Rc::new(entry)
         });
         remembered.insert(program.into(), entry.clone());
         entry
     })
+}
+
+fn search_in_any_case(program: &str) -> Option<&'static str> {
+    search(program).or_else(|| Some(fold_case(program)).filter(|it| it != program).and_then(|it| search(&it)))
+}
+
+/// The names, joined by `|`, in the program's own header. After `like`, its entry has the other's.
+pub(super) fn header_names(program: &str) -> Option<&'static str> {
+    search_in_any_case(program)?.split(':').next()
 }
 
 /// Whether the table has the name in just this letter case, as it has `Rscript`.
@@ -106,18 +113,16 @@ pub(super) fn header(areas: &[&'static str], name: &str) -> Option<&'static str>
 }
 
 /// Each program's names, and the table from its header on.
-#[cfg(test)]
 pub(crate) fn programs() -> Vec<(&'static str, &'static str)> {
+    AREAS.iter().flat_map(|area| programs_in(area)).collect()
+}
+
+pub(super) fn programs_in(area: &'static str) -> Vec<(&'static str, &'static str)> {
     let mut programs = Vec::new();
-    for &area in AREAS {
-        let mut rest = area;
-        for line in area.split_inclusive('\n') {
-            let names = line.split(':').next().unwrap();
-            if !names.contains([' ', '#', '\n']) {
-                programs.push((names, rest));
-            }
-            rest = rest.strip_prefix(line).unwrap();
-        }
+    let mut rest = area;
+    for line in area.split_inclusive('\n') {
+        programs.extend(line.split(':').next().filter(|names| !names.contains([' ', '#', '\n'])).zip(Some(rest)));
+        rest = rest.strip_prefix(line).unwrap_or_default();
     }
     programs
 }
