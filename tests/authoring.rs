@@ -31,7 +31,7 @@ fn the_examples_pass_their_tests() {
 #[test]
 fn the_policies_in_the_docs_compile_and_pass_their_tests() {
     let sandbox = Sandbox::new();
-    for page in ["company", "language", "mcp", "network", "python", "rollout", "windows"] {
+    for page in ["code", "mcp", "packs", "python", "windows"] {
         let text = fs::read_to_string(repo(&format!("docs/{page}.md"))).unwrap();
         for (index, block) in text.split("```policy\n").skip(1).enumerate() {
             sandbox.write(&format!("{page}-{index}.policy"), block.split_once("```").unwrap().0);

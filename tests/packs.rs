@@ -172,7 +172,8 @@ fn packs_lists_each_file_and_prints_it() {
         assert_eq!(sandbox.run(&["packs", stem], "").stdout, text);
         let rules = text.lines().filter_map(|line| line.trim_start_matches("final ").strip_prefix("rule "));
         for (rule, _) in rules.filter_map(|rest| rest.split_once(':')) {
-            assert!(manual.contains(&format!("`{stem}.{rule}`")), "docs/packs.md lacks {stem}.{rule}");
+            let row = manual.lines().find(|row| row.starts_with(&format!("| `{stem}` |"))).unwrap_or_default();
+            assert!(row.contains(&format!("`{rule}`")), "docs/packs.md lacks {stem}.{rule}");
         }
     }
 }

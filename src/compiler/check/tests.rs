@@ -11,6 +11,7 @@ use crate::runtime::layers;
 use crate::sys::Disk;
 
 const REFERENCE: &str = include_str!("../../../docs/language.md");
+const FIELDS: &str = include_str!("../../../docs/fields.md");
 
 fn compile(text: &str) -> Compilation {
     compiler::compile(&Origin::Text { name: "a.policy".into(), text: text.into() }, &Disk, Trust::Full)
@@ -54,7 +55,7 @@ fn the_reference_lists_the_fields_as_they_are() {
         format!("| `{}{keys}` | {} | {scope} | {} |\n", info.name, format!("{:?}", info.ty).to_lowercase(), info.doc)
     };
     let table = format!("|---|---|---|---|\n{}\n", FieldName::ALL.iter().map(row).collect::<String>());
-    assert!(REFERENCE.contains(&table), "docs/language.md should have this table:\n{table}");
+    assert!(FIELDS.contains(&table), "docs/fields.md should have this table:\n{table}");
 }
 
 #[test]
