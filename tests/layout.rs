@@ -41,12 +41,15 @@ fn regex(pattern: &str) -> Regex {
 /// Follows `mod` lines, so a module under `#[cfg(test)]` is never met.
 fn read(file: &Path, path: ModulePath, found: &mut BTreeMap<ModulePath, Module>) {
     static CHILD: LazyLock<Regex> = LazyLock::new(|| regex(r"\bmod (\w+);"));
-    let code = product_code(&std::fs::read_to_string(file).unwrap());
+    static MOVED: LazyLock<Regex> = LazyLock::new(|| regex(r#"#\[path = "(.*)"\]\n.*mod (\w+);"#));
+    let source = std::fs::read_to_string(file).unwrap();
+    let code = product_code(&source);
     let is_root = file.ends_with("mod.rs") || path.is_empty();
     let folder = if is_root { file.parent().unwrap().to_owned() } else { file.with_extension("") };
     let children: Vec<_> = CHILD.captures_iter(&code).map(|found| found[1].to_owned()).collect();
     for child in &children {
-        let file = [format!("{child}.rs"), format!("{child}/mod.rs")].map(|name| folder.join(name));
+        let moved = MOVED.captures_iter(&source).find(|found| found[2] == *child).map(|found| found[1].to_owned());
+        let file = [moved.unwrap_or(format!("{child}.rs")), format!("{child}/mod.rs")].map(|name| folder.join(name));
         read(file.iter().find(|file| file.exists()).unwrap(), [&path[..], std::slice::from_ref(child)].concat(), found);
     }
     found.insert(path, Module { is_folder: !children.is_empty(), code });

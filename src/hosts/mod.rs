@@ -1,8 +1,8 @@
 //! The agents that run policyc as a command for each tool call.
 //!
 //! Each has a folder with its one [`Spec`](setup::Spec), and a place in [`Host::ALL`]. [`hook`] and
-//! [`setup`] work from the spec and know no host by name. A host's tools and abilities are in
-//! [`model::hosts`](crate::model::hosts).
+//! [`setup`] work from the spec and know no host by name. The folder's `profile.rs`, with the host's
+//! tools and abilities, is listed in [`model::hosts`](crate::model::hosts).
 
 mod claude_code;
 mod codex;

@@ -1,7 +1,6 @@
 use serde_json::json;
 
 use super::Host;
-use super::hook::Stage;
 use super::setup::Moved;
 use crate::model::hosts;
 use crate::model::hosts::profile::abilities::Support;
@@ -11,8 +10,7 @@ use crate::{Call, Policy};
 #[test]
 fn a_panic_is_a_denial_with_its_cause() {
     for host in Host::ALL {
-        let event = host.hook.event_name(Stage::Before).unwrap();
-        let payload = format!(r#"{{"hook_event_name":"{event}","tool_name":"deploy","tool_input":{{}}}}"#);
+        let payload = host.hook.sample("deploy", "/").to_string();
         let reply = host.hook.answer(payload.as_bytes(), |_, _| panic!("out of {}", host.name()));
         assert!(reply.stdout.contains(&format!("internal error: out of {host}")), "{reply:?}");
         assert!(reply.stdout.contains(r#":"deny""#) || reply.stdout.contains(r#":"block""#), "{reply:?}");
@@ -46,7 +44,7 @@ fn settings_files(host: Host) -> Vec<(String, Setting)> {
             Moved::Home(variable) => (format!("/srv/agent/{}/{name}", files.folder), Some((variable, "/srv/agent"))),
         });
     }
-    all.extend(files.project.iter().map(|name| (format!("/home/dev/app/{}/{name}", files.folder), None)));
+    all.extend(files.project.iter().map(|name| (format!("/home/dev/app/{name}"), None)));
     if let Some(managed) = &files.managed {
         for folder in [managed.on_linux, managed.on_macos] {
             all.push((format!("{folder}/{}", managed.file), None));

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 
 use super::hook::reply::{Answer, Fields, Reply, Step, text_of};
-use super::hook::{Event, Payload, PayloadError, Protocol, Stage};
+use super::hook::{CLAUDE_KEYS, Event, Payload, PayloadError, Protocol, Stage};
 use super::setup::{Dialect, Files, Layout, Managed, Moved, Spec, TIMEOUT_SECONDS};
 use crate::model::{Call, Outcome, hosts};
 use crate::runtime::engine::ApprovalChannel;
@@ -21,6 +21,7 @@ pub(super) static SPEC: Spec = Spec {
             ("PostToolUse", Stage::After),
             ("PostToolUseFailure", Stage::AfterFailure),
         ],
+        envelope: CLAUDE_KEYS,
         channel: ApprovalChannel::Host,
         why_not_asked: None,
         read,
@@ -32,7 +33,7 @@ pub(super) static SPEC: Spec = Spec {
         folder: ".claude",
         moved_by: Moved::Folder("CLAUDE_CONFIG_DIR"),
         user: &["settings.json"],
-        project: &["settings.json", "settings.local.json"],
+        project: &[".claude/settings.json", ".claude/settings.local.json"],
         managed: Some(Managed {
             on_linux: "/etc/claude-code",
             on_macos: "/Library/Application Support/ClaudeCode",

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::hook::reply::{Answer, Fields, Reply, Step, text_of};
-use super::hook::{Event, Payload, PayloadError, Protocol, Stage};
+use super::hook::{CLAUDE_KEYS, Event, Payload, PayloadError, Protocol, Stage};
 use super::setup::{Dialect, Files, Layout, Managed, Moved, Scope, Spec, TIMEOUT_SECONDS, project_root};
 use crate::model::{Call, Outcome, hosts};
 use crate::runtime::engine::ApprovalChannel;
@@ -16,6 +16,7 @@ pub(super) static SPEC: Spec = Spec {
     hook: Protocol {
         profile: &hosts::codex::PROFILE,
         events: &[("PreToolUse", Stage::Before), ("PermissionRequest", Stage::Prompt), ("PostToolUse", Stage::After)],
+        envelope: CLAUDE_KEYS,
         // Codex takes "ask" for a failure of the hook.
         channel: ApprovalChannel::Grant,
         why_not_asked: None,
@@ -28,7 +29,7 @@ pub(super) static SPEC: Spec = Spec {
         folder: ".codex",
         moved_by: Moved::Folder("CODEX_HOME"),
         user: &["hooks.json", "config.toml"],
-        project: &["hooks.json", "config.toml"],
+        project: &[".codex/hooks.json", ".codex/config.toml"],
         managed: Some(Managed {
             on_linux: "/etc/codex",
             on_macos: "/etc/codex",

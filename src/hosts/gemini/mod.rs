@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::hook::reply::{Answer, Fields, Reply, Step, never_blank, text_of};
-use super::hook::{Event, Payload, PayloadError, Protocol, Stage};
+use super::hook::{CLAUDE_KEYS, Event, Payload, PayloadError, Protocol, Stage};
 use super::setup::{Dialect, Files, Layout, Managed, Moved, Spec, TIMEOUT_SECONDS};
 use crate::model::{Call, Outcome, hosts, portable};
 use crate::runtime::engine::ApprovalChannel;
@@ -16,6 +16,7 @@ pub(super) static SPEC: Spec = Spec {
     hook: Protocol {
         profile: &hosts::gemini::PROFILE,
         events: &[("BeforeTool", Stage::Before), ("AfterTool", Stage::After)],
+        envelope: CLAUDE_KEYS,
         // "ask" hangs a headless run and overrides Gemini's own deny rules.
         channel: ApprovalChannel::Grant,
         why_not_asked: None,
@@ -29,7 +30,7 @@ pub(super) static SPEC: Spec = Spec {
         folder: ".gemini",
         moved_by: Moved::Home("GEMINI_CLI_HOME"),
         user: &["settings.json"],
-        project: &["settings.json"],
+        project: &[".gemini/settings.json"],
         managed: Some(Managed {
             on_linux: "/etc/gemini-cli",
             on_macos: "/Library/Application Support/GeminiCli",

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::hook::reply::{Answer, Reply, Step};
-use super::hook::{Event, Payload, PayloadError, Protocol, Stage};
+use super::hook::{CLAUDE_KEYS, Event, Payload, PayloadError, Protocol, Stage};
 use super::setup::{Dialect, Files, Layout, Moved, Spec, TIMEOUT_SECONDS};
 use crate::model::{Call, Outcome, hosts};
 use crate::runtime::engine::ApprovalChannel;
@@ -21,6 +21,7 @@ pub(super) static SPEC: Spec = Spec {
             ("post_tool_call", Stage::After),
             ("transform_tool_result", Stage::After),
         ],
+        envelope: CLAUDE_KEYS,
         channel: ApprovalChannel::Grant,
         why_not_asked: Some(WHY_NOT_ASKED),
         read,

@@ -28,8 +28,13 @@ impl Stage {
     }
 }
 
+/// A host's name for an event, and when it comes.
+pub(crate) type EventName = (&'static str, Stage);
+
 #[derive(Debug)]
 pub(crate) struct Event {
+    /// The host's name for it. Empty if the stage is not known.
+    pub name: &'static str,
     pub stage: Stage,
     /// Portable. Its environment and its time are never the payload's.
     pub call: Call,
@@ -39,49 +44,25 @@ pub(crate) struct Event {
 impl Event {
     pub(super) fn read(host: &Protocol, bytes: &[u8]) -> Result<Self, PayloadError> {
         let mut payload = Payload::parse(bytes)?;
-        let name = payload.required_text("hook_event_name")?;
-        let stage = stage_of(host, name.as_bytes()).ok_or_else(|| {
-            let known = host.events.iter().map(|(name, _)| *name).collect();
-            PayloadError::UnknownEvent { event: name, host: host.name(), known }
-        })?;
-        let tool = payload.required_text("tool_name")?;
-        let args = payload.required("tool_input")?;
-        let mut call = Call {
-            host: Some(host.name().to_owned()),
-            id: payload.text("tool_use_id")?.map(Value::String),
-            session: payload.text("session_id")?,
-            agent: payload.text("agent_type")?.or(payload.text("agent_id")?),
-            cwd: payload.text("cwd")?,
-            ..Call::new(tool, args)
-        };
+        let ((name, stage), mut call) = (host.envelope.open)(host, &mut payload)?;
+        call.host = Some(host.name().to_owned());
         portable::make_portable(&mut call).map_err(InputError::from)?;
         (host.read)(&mut payload, stage, &mut call)?;
-        Ok(Self { stage, call, is_probe: payload.take(PROBE_KEY).is_some() })
+        Ok(Self { name, stage, call, is_probe: payload.take(PROBE_KEY).is_some() })
     }
 
     /// What can be told of a payload that cannot be read, which is enough to pick the form of the denial.
     pub(super) fn guess(host: &Protocol, bytes: &[u8]) -> Self {
-        let stage = first_value(bytes, "hook_event_name").and_then(|name| stage_of(host, name));
-        let tool = String::from_utf8_lossy(first_value(bytes, "tool_name").unwrap_or_default()).into_owned();
-        let call = Call { host_tool: Some(tool), ..Call::default() };
-        Self { stage: stage.unwrap_or(Stage::Unknown), call, is_probe: false }
+        let (name, tool) = (host.envelope.glimpse)(bytes);
+        let event = host.events.iter().find(|(known, _)| known.as_bytes() == name);
+        let (name, stage) = event.copied().unwrap_or(("", Stage::Unknown));
+        let call = Call { host_tool: Some(String::from_utf8_lossy(tool).into_owned()), ..Call::default() };
+        Self { name, stage, call, is_probe: false }
     }
 
     pub fn result(&self) -> Option<&Value> {
         self.call.outcome.as_ref().map(|outcome| &outcome.result)
     }
-}
-
-fn stage_of(host: &Protocol, name: &[u8]) -> Option<Stage> {
-    host.events.iter().find(|(known, _)| known.as_bytes() == name).map(|(_, stage)| *stage)
-}
-
-/// Every host writes its own keys ahead of the arguments, so the first match is the host's.
-fn first_value<'a>(bytes: &'a [u8], key: &str) -> Option<&'a [u8]> {
-    let key = format!("\"{key}\"");
-    let rest = bytes.get(memchr::memmem::find(bytes, key.as_bytes())? + key.len()..)?;
-    let value = rest.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start().strip_prefix(b"\"")?;
-    value.split(|&byte| byte == b'"').next()
 }
 
 /// A JSON object whose fields are taken one by one.
@@ -100,6 +81,10 @@ impl Payload {
             Value::Object(fields) => Ok(Self(fields)),
             _ => Err(PayloadError::NotJsonObject),
         }
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.0.contains_key(key)
     }
 
     pub fn take(&mut self, key: &str) -> Option<Value> {
@@ -128,7 +113,7 @@ impl Payload {
         self.take(key).ok_or(PayloadError::Missing(key))
     }
 
-    fn required_text(&mut self, key: &'static str) -> Result<String, PayloadError> {
+    pub fn required_text(&mut self, key: &'static str) -> Result<String, PayloadError> {
         self.text(key)?.ok_or(PayloadError::Missing(key))
     }
 }

@@ -3,6 +3,7 @@
 //! A payload becomes an [`Event`], the engine decides its call, and [`reply::reply`] turns the
 //! decision, or any failure, into what that host acts on. A [`Protocol`] holds what differs by host.
 
+pub(crate) mod envelope;
 mod error;
 mod event;
 pub(crate) mod reply;
@@ -14,8 +15,9 @@ use crate::eval::Decision;
 use crate::model::Call;
 use crate::model::hosts::Profile;
 use crate::runtime::engine::ApprovalChannel;
+pub(crate) use envelope::{CLAUDE_KEYS, Envelope};
 pub(crate) use error::{HookError, PayloadError};
-pub(crate) use event::{Event, PROBE_KEY, Payload, Stage};
+pub(crate) use event::{Event, EventName, PROBE_KEY, Payload, Stage};
 use reply::{Answer, Reply};
 
 /// How long a hook may take, in seconds, before it denies the call by itself.
@@ -25,7 +27,8 @@ pub(crate) const DEADLINE_SECONDS: u32 = 10;
 pub(crate) struct Protocol {
     pub profile: &'static Profile,
     /// The first of each stage is the one that `install` uses.
-    pub events: &'static [(&'static str, Stage)],
+    pub events: &'static [EventName],
+    pub envelope: Envelope,
     /// Who answers an `approve` before the call.
     pub channel: ApprovalChannel,
     /// Added to the block that stands for an `approve`.
@@ -46,6 +49,18 @@ impl Protocol {
 
     pub fn event_name(&self, stage: Stage) -> Option<&'static str> {
         self.events.iter().find(|(_, other)| *other == stage).map(|(name, _)| *name)
+    }
+
+    pub fn known_event(&self, name: String) -> Result<EventName, PayloadError> {
+        self.events.iter().copied().find(|(known, _)| *known == name).ok_or_else(|| {
+            let known = self.events.iter().map(|(name, _)| *name).collect();
+            PayloadError::UnknownEvent { event: name, host: self.name(), known }
+        })
+    }
+
+    /// The payload before a call of this tool, without arguments.
+    pub fn sample(&self, tool: &str, folder: &str) -> serde_json::Value {
+        (self.envelope.sample)(self.event_name(Stage::Before).unwrap_or_default(), tool, folder)
     }
 
     /// The reply to any bytes, as the hook would give it.

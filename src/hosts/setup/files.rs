@@ -16,12 +16,12 @@ pub(crate) enum Scope {
 
 /// A test holds `std.guard` to all of these.
 pub(crate) struct Files {
-    /// In the home folder, and in a project.
+    /// The user's, from the home folder.
     pub folder: &'static str,
     pub moved_by: Moved,
     /// The names in the user's folder, from the weakest to the strongest. `install` edits the first.
     pub user: &'static [&'static str],
-    /// The same for a project's folder.
+    /// The same from a project's root.
     pub project: &'static [&'static str],
     pub managed: Option<Managed>,
     /// Other files in the user's folder that decide whether a hook runs.
@@ -63,7 +63,7 @@ impl Files {
     pub fn paths(&self, scope: Scope, project: &Path) -> Vec<PathBuf> {
         match scope {
             Scope::User => self.user.iter().map(|name| self.user_folder().join(name)).collect(),
-            Scope::Project => self.project.iter().map(|name| project.join(self.folder).join(name)).collect(),
+            Scope::Project => self.project.iter().map(|name| project.join(name)).collect(),
             Scope::Managed => self.managed.iter().flat_map(Managed::paths).collect(),
         }
     }

@@ -8,11 +8,11 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Host, TIMEOUT_SECONDS};
 use crate::eval::Decision;
-use crate::hosts::hook::{PROBE_KEY, Stage};
+use crate::hosts::hook::PROBE_KEY;
 use crate::model::{Call, json};
 use crate::runtime::engine::Engine;
 
@@ -39,13 +39,8 @@ pub(crate) fn decide(engine: &mut Engine, call: &Call) -> Decision {
 
 /// Runs a line that [`super::HookCommand::parse`] has accepted, and checks its denial.
 pub(super) fn hook(host: Host, line: &str, project: &Path) -> Result<(), ProbeError> {
-    let payload = json!({
-        "hook_event_name": host.hook.event_name(Stage::Before),
-        "tool_name": PROBE_KEY,
-        "tool_input": {},
-        "cwd": project.to_string_lossy(),
-        PROBE_KEY: 1,
-    });
+    let mut payload = host.hook.sample(PROBE_KEY, &project.to_string_lossy());
+    payload.as_object_mut().map(|fields| fields.insert(PROBE_KEY.into(), 1.into()));
     let stdout = output_of(Command::new("/bin/sh").args(["-c", line]).current_dir(project), &payload.to_string())?;
     let reply = json::parse(&stdout).unwrap_or_default();
     // The second is where a policyc that does not know this host puts it.

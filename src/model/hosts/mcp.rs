@@ -19,8 +19,14 @@ pub(crate) static PROFILE: Profile = Profile {
 const ABILITIES: Abilities = Abilities {
     name: NAME,
     block: Full,
-    approve: Gap("a client without elicitation gets a block with a code for `policyc grant`"),
-    respond: Gap("a response that does not fit the tool's output schema reaches the model as an error"),
+    approve: Gap(
+        "by grant if the client cannot ask",
+        "a client without elicitation gets a block with a code for `policyc grant`",
+    ),
+    respond: Gap(
+        "as an error if it fits no output schema",
+        "a response that does not fit the tool's output schema reaches the model as an error",
+    ),
     fail: Full,
     warn: ONLY_LOGGED,
     redact: TEXT_ONLY,

@@ -1,8 +1,15 @@
 //! The registry of hosts: one [`Profile`] each, with its name, its tools and its abilities.
+//!
+//! The profile of a host with a hook lies in that host's folder, beside its spec. It is a module of
+//! this stage all the same, since the compiler and the extractor read it, and may use no later one.
 
+#[path = "../../hosts/claude_code/profile.rs"]
 pub(crate) mod claude_code;
+#[path = "../../hosts/codex/profile.rs"]
 pub(crate) mod codex;
+#[path = "../../hosts/gemini/profile.rs"]
 pub(crate) mod gemini;
+#[path = "../../hosts/hermes/profile.rs"]
 pub(crate) mod hermes;
 pub(crate) mod mcp;
 pub(crate) mod profile;

@@ -1,42 +1,37 @@
 use super::profile::abilities::Support;
 use super::*;
 
-type Row = (fn(&Abilities) -> Support, &'static str);
+/// The abilities that share a column, each with its name.
+fn columns(host: &Abilities) -> [Vec<(&'static str, Support)>; 5] {
+    [
+        vec![("`approve`", host.approve)],
+        vec![("`respond`", host.respond), ("`fail`", host.fail)],
+        vec![("before", host.warn), ("after", host.warn_after)],
+        vec![("`redact`", host.redact), ("`set`, `remove`", host.edit), ("`block`", host.withhold)],
+        vec![("`succeeded`", host.succeeded)],
+    ]
+}
 
-const ROWS: &[Row] = &[
-    (|host| host.block, "`block`"),
-    (|host| host.approve, "`approve`"),
-    (|host| host.respond, "`respond`"),
-    (|host| host.fail, "`fail`"),
-    (|host| host.warn, "`warn`"),
-    (|host| host.redact, "after: `redact`"),
-    (|host| host.edit, "after: `set`, `remove`"),
-    (|host| host.withhold, "after: `block`"),
-    (|host| host.warn_after, "after: `warn`"),
-    (|host| host.succeeded, "`succeeded`"),
-];
+/// Neighbours that fare alike are named together, and not at all if they fill the cell.
+fn cell(abilities: &[(&str, Support)]) -> String {
+    let words = |support: Support| if let Support::Gap(words, _) = support { words } else { "yes" };
+    let groups: Vec<_> = abilities.chunk_by(|one, other| words(one.1) == words(other.1)).collect();
+    let parts = groups.iter().map(|group| match groups.len() {
+        1 => words(group[0].1).to_owned(),
+        _ => format!("{}: {}", group.iter().map(|it| it.0).collect::<Vec<_>>().join(", "), words(group[0].1)),
+    });
+    parts.collect::<Vec<_>>().join("; ")
+}
 
 fn markdown() -> String {
-    let mut notes = Vec::new();
-    let names: Vec<_> = abilities().map(|host| host.name).collect();
-    let mut table = format!("| | {} |\n|{}\n", names.join(" | "), "---|".repeat(names.len() + 1));
-    for (support, label) in ROWS {
-        let cells = abilities().map(|host| match support(host).gap() {
-            None => "yes".to_owned(),
-            Some(gap) => {
-                if !notes.contains(&gap) {
-                    notes.push(gap);
-                }
-                format!("note {}", 1 + notes.iter().position(|note| *note == gap).unwrap())
-            }
-        });
-        table += &format!("| {label} | {} |\n", cells.collect::<Vec<_>>().join(" | "));
+    let mut table = "| Host | `approve` | `respond`, `fail` | `warn` | `after` rules on a result | `succeeded` |\n\
+        |---|---|---|---|---|---|\n"
+        .to_owned();
+    for host in abilities() {
+        assert_eq!(host.block.gap(), None, "the table has no column for `block`");
+        table += &format!("| `{}` | {} |\n", host.name, columns(host).map(|column| cell(&column)).join(" | "));
     }
-    let notes = notes.iter().zip(1..).map(|(note, number)| {
-        let (first, rest) = note.split_at(1);
-        format!("{number}. {}{rest}.\n", first.to_uppercase())
-    });
-    format!("{table}\n{}", notes.collect::<String>())
+    table
 }
 
 #[test]

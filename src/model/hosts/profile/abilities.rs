@@ -22,21 +22,21 @@ pub(crate) struct Abilities {
 #[derive(Clone, Copy)]
 pub(crate) enum Support {
     Full,
-    /// What happens instead.
-    Gap(&'static str),
+    /// A few words for the table, and a sentence on what happens instead.
+    Gap(#[cfg_attr(not(test), expect(dead_code, reason = "for the table in the docs"))] &'static str, &'static str),
 }
 
 impl Support {
     pub fn gap(self) -> Option<&'static str> {
         match self {
             Self::Full => None,
-            Self::Gap(instead) => Some(instead),
+            Self::Gap(_, instead) => Some(instead),
         }
     }
 }
 
-pub(crate) const AS_DENIAL: Support = Support::Gap("the text reaches the model as a hook's denial");
-pub(crate) const ONLY_LOGGED: Support = Support::Gap("the warning reaches only the logs");
-pub(crate) const TEXT_ONLY: Support = Support::Gap("images and other binary content pass unseen");
+pub(crate) const AS_DENIAL: Support = Support::Gap("as a denial", "the text reaches the model as a hook's denial");
+pub(crate) const ONLY_LOGGED: Support = Support::Gap("to the log", "the warning reaches only the logs");
+pub(crate) const TEXT_ONLY: Support = Support::Gap("text only", "images and other binary content pass unseen");
 pub(crate) const BY_GRANT: Support =
-    Support::Gap("nobody can be asked, so the call is blocked with a code for `policyc grant`");
+    Support::Gap("by grant", "nobody can be asked, so the call is blocked with a code for `policyc grant`");

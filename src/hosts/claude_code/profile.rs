@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::profile::abilities::Support::{self, Full, Gap};
-use super::profile::abilities::{AS_DENIAL, Abilities};
-use super::profile::equivalents::{Equivalents, Family, Finder, Given, Variable, family};
-use super::profile::reshape::{ReshapeError, names_only};
-use super::profile::spelling::Elsewhere::Always;
-use super::profile::spelling::{CONTENT, FILE_PATH, NEW_STRING, PATH, PATTERN, Spelling, URL, spelt};
-use super::profile::{Args, ForeignNames, Profile};
+use crate::model::hosts::profile::abilities::Support::{self, Full, Gap};
+use crate::model::hosts::profile::abilities::{AS_DENIAL, Abilities};
+use crate::model::hosts::profile::equivalents::{Equivalents, Family, Finder, Given, Variable, family};
+use crate::model::hosts::profile::reshape::{ReshapeError, names_only};
+use crate::model::hosts::profile::spelling::Elsewhere::Always;
+use crate::model::hosts::profile::spelling::{CONTENT, FILE_PATH, NEW_STRING, PATH, PATTERN, Spelling, URL, spelt};
+use crate::model::hosts::profile::{Args, ForeignNames, Profile};
 
 const NAME: &str = "claude-code";
 
@@ -22,7 +22,7 @@ pub(crate) static PROFILE: Profile = Profile {
     decides_tools_in_code: false,
 };
 
-const NOT_IF_FAILED: Support = Gap("the output of a call that failed cannot be replaced");
+const NOT_IF_FAILED: Support = Gap("not if the call failed", "the output of a call that failed cannot be replaced");
 const ABILITIES: Abilities = Abilities {
     name: NAME,
     block: Full,
@@ -31,7 +31,10 @@ const ABILITIES: Abilities = Abilities {
     fail: AS_DENIAL,
     warn: Full,
     redact: NOT_IF_FAILED,
-    edit: Gap("a built-in tool's result keeps its shape, and the output of a call that failed cannot be replaced"),
+    edit: Gap(
+        "not if the call failed",
+        "a built-in tool's result keeps its shape, and the output of a call that failed cannot be replaced",
+    ),
     withhold: NOT_IF_FAILED,
     warn_after: Full,
     succeeded: Full,

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::profile::abilities::Support::{self, Full, Gap};
-use super::profile::abilities::{AS_DENIAL, Abilities, BY_GRANT};
-use super::profile::reshape::{MAX_LISTED, ReshapeError, items, names_only, set_first_and_all};
-use super::profile::spelling::Elsewhere::{Always, With};
-use super::profile::spelling::{CONTENT, FILE_PATH, NEW_STRING, PATTERN, Spelling, URL, URLS, spelt};
-use super::profile::{Args, ForeignNames, Profile};
+use crate::model::hosts::profile::abilities::Support::{self, Full, Gap};
+use crate::model::hosts::profile::abilities::{AS_DENIAL, Abilities, BY_GRANT};
+use crate::model::hosts::profile::reshape::{MAX_LISTED, ReshapeError, items, names_only, set_first_and_all};
+use crate::model::hosts::profile::spelling::Elsewhere::{Always, With};
+use crate::model::hosts::profile::spelling::{CONTENT, FILE_PATH, NEW_STRING, PATTERN, Spelling, URL, URLS, spelt};
+use crate::model::hosts::profile::{Args, ForeignNames, Profile};
 
 const NAME: &str = "gemini";
 
@@ -21,14 +21,14 @@ pub(crate) static PROFILE: Profile = Profile {
     decides_tools_in_code: false,
 };
 
-const AS_ERROR: Support = Gap("the changed result reaches the model as the text of an error");
+const AS_ERROR: Support = Gap("as an error", "the changed result reaches the model as the text of an error");
 const ABILITIES: Abilities = Abilities {
     name: NAME,
     block: Full,
     approve: BY_GRANT,
     respond: AS_DENIAL,
     fail: AS_DENIAL,
-    warn: Gap("the warning is shown to the user and not to the model"),
+    warn: Gap("to the user", "the warning is shown to the user and not to the model"),
     redact: AS_ERROR,
     edit: AS_ERROR,
     withhold: Full,

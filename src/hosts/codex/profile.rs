@@ -1,10 +1,10 @@
 //! Codex's tools and abilities.
 
-use super::profile::abilities::Support::{self, Full, Gap};
-use super::profile::abilities::{AS_DENIAL, Abilities, BY_GRANT};
-use super::profile::spelling::Elsewhere::With;
-use super::profile::spelling::{Spelling, spelt};
-use super::profile::{ForeignNames, Profile};
+use crate::model::hosts::profile::abilities::Support::{self, Full, Gap};
+use crate::model::hosts::profile::abilities::{AS_DENIAL, Abilities, BY_GRANT};
+use crate::model::hosts::profile::spelling::Elsewhere::With;
+use crate::model::hosts::profile::spelling::{Spelling, spelt};
+use crate::model::hosts::profile::{ForeignNames, Profile};
 
 const NAME: &str = "codex";
 
@@ -18,7 +18,8 @@ pub(crate) static PROFILE: Profile = Profile {
     decides_tools_in_code: false,
 };
 
-const NOT_WHILE_RUNNING: Support = Gap("the output of a command that is still running passes unseen");
+const NOT_WHILE_RUNNING: Support =
+    Gap("not while a command runs", "the output of a command that is still running passes unseen");
 const ABILITIES: Abilities = Abilities {
     name: NAME,
     block: Full,
@@ -30,7 +31,7 @@ const ABILITIES: Abilities = Abilities {
     edit: NOT_WHILE_RUNNING,
     withhold: NOT_WHILE_RUNNING,
     warn_after: Full,
-    succeeded: Gap("no exit code is reported, so every shell command that ends has succeeded"),
+    succeeded: Gap("ignores exit codes", "no exit code is reported, so every shell command that ends has succeeded"),
 };
 
 const SPELLINGS: &[Spelling] = &[

@@ -2,14 +2,16 @@
 
 use serde_json::Value;
 
-use super::profile::abilities::Support::{self, Full, Gap};
-use super::profile::abilities::{AS_DENIAL, Abilities, BY_GRANT, ONLY_LOGGED};
-use super::profile::browser;
-use super::profile::equivalents::{Equivalents, Family, Finder, Given, Variable, family, joined, path_word};
-use super::profile::reshape::{ReshapeError, items, names_only, set_first_and_all};
-use super::profile::spelling::Elsewhere::With;
-use super::profile::spelling::{NEW_STRING, PATH, PATTERN, Spelling, URL, URLS, is_one_of, spelt};
-use super::profile::{Args, ForeignNames, Profile};
+use crate::model::hosts::profile::abilities::Support::{self, Full, Gap};
+use crate::model::hosts::profile::abilities::{AS_DENIAL, Abilities, BY_GRANT, ONLY_LOGGED};
+use crate::model::hosts::profile::browser;
+use crate::model::hosts::profile::equivalents::{
+    Equivalents, Family, Finder, Given, Variable, family, joined, path_word,
+};
+use crate::model::hosts::profile::reshape::{ReshapeError, items, names_only, set_first_and_all};
+use crate::model::hosts::profile::spelling::Elsewhere::With;
+use crate::model::hosts::profile::spelling::{NEW_STRING, PATH, PATTERN, Spelling, URL, URLS, is_one_of, spelt};
+use crate::model::hosts::profile::{Args, ForeignNames, Profile};
 
 const NAME: &str = "hermes";
 
@@ -23,7 +25,7 @@ pub(crate) static PROFILE: Profile = Profile {
     decides_tools_in_code: true,
 };
 
-const UNCHANGED: Support = Gap("the model gets the original result; use the Hermes plugin");
+const UNCHANGED: Support = Gap("no", "the model gets the original result; use the Hermes plugin");
 const SHELL_HOOKS: Abilities = Abilities {
     name: NAME,
     block: Full,
@@ -38,11 +40,12 @@ const SHELL_HOOKS: Abilities = Abilities {
     succeeded: Full,
 };
 
-const NOT_NOTICES: Support = Gap("Hermes' own notices about background processes pass unseen");
+const NOT_NOTICES: Support =
+    Gap("not in notices of background processes", "Hermes' own notices about background processes pass unseen");
 const PLUGIN: Abilities = Abilities {
     name: "hermes-plugin",
     block: Full,
-    approve: Gap("with `--yolo` or `-z`, Hermes lets the call through unasked"),
+    approve: Gap("not with `--yolo` or `-z`", "with `--yolo` or `-z`, Hermes lets the call through unasked"),
     respond: Full,
     fail: Full,
     warn: ONLY_LOGGED,
