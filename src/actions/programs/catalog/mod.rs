@@ -39,6 +39,10 @@ pub(crate) fn program(name: &str) -> Option<Program> {
     let mut root = Form::of(compose.unwrap_or(&entry), String::new(), Vec::new(), &Above::default());
     if !lists_words(&entry) {
         root.next = Next::Guessed;
+    } else if !entry.handlers.is_empty() && matches!(root.next, Next::Nothing | Next::Words(_)) {
+        // A handler may add words to the subcommand, as that of `aws` does.
+        let found = read(name, &["a", "b", "c"]).subcommand;
+        root.next = found.map_or(Next::Nothing, |words| Next::Words(words.split(' ').count()));
     }
     Some(Program {
         names: own_names.split('|').collect(),
