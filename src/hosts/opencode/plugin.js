@@ -1,0 +1,187 @@
+// OpenCode 1 calls `server`, and OpenCode 2 calls `setup`. Each runs the tool if a plugin fails to load, so nothing here can.
+// Neither is asked to prompt, since `--auto` would answer for the user.
+
+import { Client, failure, textBlock, textOf, withoutTexts } from "../plugin/client.js";
+
+/** @typedef {import("../plugin/client.js").Call} Call */
+/** @typedef {import("../plugin/client.js").Block} Block */
+/** @typedef {{parentID?: string, agent?: string}} Session */
+
+/**
+ * A subagent has a session of its own, but shares its history with the session that started it.
+ * @param {(id: string) => Promise<Session | undefined>} getSession
+ */
+function sessionFinder(getSession) {
+  /** @type {Map<string, {session: string, agent?: string}>} */
+  const known = new Map();
+  /** @type {(id: string) => Promise<{session: string, agent?: string}>} */
+  const find = async (id) => {
+    let found = known.get(id);
+    if (!found) {
+      const { parentID, agent } = (await getSession(id)) ?? {};
+      found = parentID ? { session: (await find(parentID)).session, agent } : { session: id };
+      known.set(id, found);
+    }
+    return found;
+  };
+  return find;
+}
+
+/**
+ * @typedef {{tool: string, sessionID: string, callID: string}} Use
+ * @typedef {{output?: string, title?: string, metadata?: {exit?: number | null, error?: boolean, output?: string},
+ *   attachments?: unknown[], content?: Block[], structuredContent?: unknown, isError?: boolean}} Output
+ * @typedef {{sessionID: string, callID?: string, id: string, state?: {status: string, error?: string}}} Part
+ *
+ * @param {{directory: string, client: {
+ *   mcp: {status(): Promise<{data?: object}>},
+ *   session: {get(request: {path: {id: string}}): Promise<{data?: Session}>},
+ * }}} host
+ */
+async function server({ directory, client: api }) {
+  const client = new Client();
+  const findSession = sessionFinder(async (id) => (await api.session.get({ path: { id } })).data);
+  /** The calls that have no result yet. @type {Map<string, Call>} */
+  const running = new Map();
+  /** By the id of their part. @type {Map<string, string>} */
+  const changedErrors = new Map();
+
+  /** @type {(use: Use, input: unknown) => Promise<Call>} */
+  async function callOf({ tool, sessionID, callID }, input) {
+    const servers = tool.includes("_") ? (await api.mcp.status()).data : {};
+    if (!servers) throw new Error(failure("before", "OpenCode does not list its MCP servers"));
+    // A call that a script makes is `SCRIPT/N`.
+    const script = running.get(`${sessionID} ${callID.replace(/\/\d+$/, "")}`);
+    const nesting = script?.tool === "execute" && tool !== "execute" ? { id: script.id, isNested: true } : { id: callID };
+    const session = await findSession(sessionID);
+    return { tool, input, ...nesting, ...session, cwd: directory, mcpServers: Object.keys(servers) };
+  }
+
+  return {
+    /** @type {(use: Use, event: {args: unknown}) => Promise<void>} */
+    async "tool.execute.before"(use, event) {
+      if (!client.takes(event)) return;
+      const call = await callOf(use, event.args);
+      const denial = await client.before(event, call);
+      if (denial !== undefined) throw new Error(denial);
+      if (!call.isNested) running.set(`${use.sessionID} ${use.callID}`, call);
+    },
+
+    /** @type {(use: Use & {args: unknown}, output?: Output) => Promise<void>} */
+    async "tool.execute.after"(use, output) {
+      if (!output || !client.takes(output)) return;
+      const call = await callOf(use, use.args);
+      if (!call.isNested) running.delete(`${use.sessionID} ${use.callID}`);
+      const { content = [textBlock(output.output ?? "")], structuredContent, metadata } = output;
+      const succeeded = !output.isError && !metadata?.error && (metadata?.exit === undefined || metadata.exit === 0);
+      const { changed, notes } = await client.after(call, { content, structuredContent }, succeeded);
+      const blocks = [...(changed?.content ?? content), ...notes];
+      // Only an MCP tool has `content`.
+      if (output.content) output.content = blocks;
+      else output.output = textOf(blocks);
+      if (!changed) return;
+      output.structuredContent = changed.structuredContent;
+      output.metadata = { ...withoutTexts(metadata), ...(metadata?.output ? { output: output.output } : {}) };
+      if (changed.isError) output.attachments = undefined;
+    },
+
+    /**
+     * A tool that throws has no hook after it, so its error is decided on the way to the model.
+     * @type {(_: unknown, event: {messages: {parts: Part[]}[]}) => Promise<void>}
+     */
+    async "experimental.chat.messages.transform"(_, { messages }) {
+      for (const { id, sessionID, callID, state } of messages.flatMap((message) => message.parts).reverse()) {
+        if (state?.status !== "error") continue;
+        const call = running.get(`${sessionID} ${callID}`);
+        if (call) {
+          running.delete(`${sessionID} ${callID}`);
+          const content = [textBlock(state.error ?? "")];
+          const { changed, notes } = await client.after(call, { content }, false);
+          changedErrors.set(id, textOf([...(changed?.content ?? content), ...notes]));
+        }
+        state.error = changedErrors.get(id) ?? state.error;
+      }
+    },
+  };
+}
+
+/**
+ * @typedef {{tool: string, id: string, sessionID: string, input: unknown, error?: Error,
+ *   result?: {output?: unknown, content?: Block[] | string, metadata?: {exit?: number, error?: boolean, status?: string}}
+ * }} ToolEvent
+ * @typedef {{action: string, resources: string[], metadata?: {method?: string}, sessionID: string,
+ *   source?: {id?: string}, effect: string, message?: string}} PermissionEvent
+ *
+ * @param {{
+ *   location: {directory: string},
+ *   mcp: {list(): Promise<{data: {name: string}[]}>},
+ *   session: {get(request: {sessionID: string}): Promise<Session>},
+ *   permission: {hook(name: "evaluate", handler: (event: PermissionEvent) => Promise<void>): Promise<unknown>},
+ *   tool?: {
+ *     list(): Promise<{id: string, options?: {namespace?: string, codemode?: boolean}}[]>,
+ *     hook(name: "execute.before" | "execute.after", handler: (event: ToolEvent) => Promise<void>): Promise<unknown>,
+ *   },
+ * }} host
+ */
+async function setup(host) {
+  // OpenCode 1 may call this too, and offers no tools here.
+  const tools = host.tool;
+  if (!tools) return;
+  const client = new Client();
+  const findSession = sessionFinder((sessionID) => host.session.get({ sessionID }));
+  /** The calls of `webfetch` that are under way. @type {Set<string>} */
+  const fetching = new Set();
+
+  /** @type {(event: ToolEvent) => Promise<Call>} */
+  const callOf = async ({ tool, id, sessionID, input }) => {
+    const listed = (await tools.list()).find((other) => other.id === tool);
+    const namespace = listed?.options?.namespace;
+    const plain = (/** @type {string} */ name) => name.replace(/\W/g, "_");
+    const isMcp = namespace && (await host.mcp.list()).data.some(({ name }) => plain(name) === plain(namespace));
+    const isNested = listed !== undefined && listed.options?.codemode !== false;
+    const session = await findSession(sessionID);
+    return { tool, input, id, isNested, ...session, cwd: host.location.directory, mcpServers: isMcp ? [namespace] : [] };
+  };
+
+  await tools.hook("execute.before", async (event) => {
+    const denial = client.takes(event) ? await client.before(event, await callOf(event)) : undefined;
+    if (denial !== undefined) throw new Error(denial);
+    if (event.tool === "webfetch") fetching.add(`${event.sessionID} ${event.id}`);
+  });
+
+  await tools.hook("execute.after", async (event) => {
+    fetching.delete(`${event.sessionID} ${event.id}`);
+    if (!client.takes(event)) return;
+    const [call, { error, result = {} }] = [await callOf(event), event];
+    const { content: given = error?.message ?? [], output, metadata } = result;
+    const content = typeof given === "string" ? [textBlock(given)] : given;
+    // The model reads `output` only if there is no content.
+    const structuredContent = call.isNested || content.length === 0 ? output : undefined;
+    const hasEnded = metadata?.status !== "running" && (event.tool !== "shell" || metadata?.exit === 0);
+    const succeeded = !error && !metadata?.error && hasEnded;
+    const { changed, notes } = await client.after(call, { content, structuredContent }, succeeded);
+    if (!changed && notes.length === 0) return;
+    const blocks = [...(changed?.content ?? content), ...notes];
+    if (error) {
+      // A new one, since the old one has its text in its cause and its stack too.
+      event.error = Reflect.construct(error.constructor, [{ message: textOf(blocks) }]);
+    } else if (changed) {
+      const output = changed.structuredContent ?? textOf(changed.content);
+      event.result = { output, content: blocks, metadata: withoutTexts(metadata) };
+    } else {
+      event.result = { ...result, content: blocks };
+    }
+  });
+
+  // A script's `fetch` is no tool, and shows only as a request for permission.
+  await host.permission.hook("evaluate", async (event) => {
+    const { action, resources, metadata, sessionID, source } = event;
+    const id = source?.id ?? "";
+    if (action !== "webfetch" || fetching.has(`${sessionID} ${id}`) || !client.takes(event)) return;
+    const input = { url: resources[0], method: metadata?.method };
+    const denial = await client.before(event, await callOf({ tool: "webfetch", id, sessionID, input }));
+    if (denial !== undefined) Object.assign(event, { effect: "deny", message: denial });
+  });
+}
+
+export default { id: INSTALLED.id, server, setup };
