@@ -127,7 +127,7 @@ pub fn file(reader: &str, bytes: &[u8]) {
 pub fn payload(bytes: &[u8]) {
     let mut engine = engine();
     for host in Host::ALL {
-        let reply = host.hook.answer(bytes, |event, _| decide(&mut engine, &event.call));
+        let reply = host.sender_of(bytes).hook.answer(bytes, |event, _| decide(&mut engine, &event.call));
         assert!(reply.stdout.is_empty() || json::parse(&reply.stdout).is_ok(), "{}", reply.stdout);
     }
     for (_, call) in stream::Calls::new(bytes).into_iter().flatten() {

@@ -129,11 +129,10 @@ fn by_schema<'a>(
         "search_files" => extractor.search()?,
         name => {
             let built_in = BUILT_IN.iter().find(|tool| tool.name == name);
-            for arg in built_in
-                .or_else(|| declared.iter().find(|tool| tool.name == name && !tool.is_shadow))
-                .iter()
-                .flat_map(|it| &it.args)
-            {
+            // A name that the host has left open may be that of several tools.
+            let own =
+                declared.iter().filter(|tool| built_in.is_none() && !tool.is_shadow && call.may_be_of(&tool.name));
+            for arg in built_in.into_iter().chain(own).flat_map(|it| &it.args) {
                 extractor.argument(arg, built_in.is_some())?;
             }
         }
@@ -405,6 +404,19 @@ impl<'a> Extractor<'_, 'a> {
         if self.given("names_only").is_some_and(|names_only| names_only == true) {
             return Ok(());
         }
+        self.search_in(folder)?;
+        let Some(others) = self.given("paths") else { return Ok(()) };
+        for other in others.as_array().ok_or_else(|| self.unreadable("paths", ArgumentProblem::NotAList))? {
+            match other.as_str() {
+                Some(other) if other == folder => {}
+                Some(other) => self.search_in(other)?,
+                None => return Err(self.unreadable("paths", ArgumentProblem::NotAList)),
+            }
+        }
+        Ok(())
+    }
+
+    fn search_in(&mut self, folder: &str) -> Result<(), ExtractError> {
         self.path(Access::Read, folder, true)?;
         match self.text("glob")? {
             Some(glob) if glob.starts_with(['/', '~']) => self.read_glob(glob),

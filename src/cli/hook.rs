@@ -13,10 +13,11 @@ use clap::ValueEnum;
 
 use super::common::{EngineArgs, STDERR};
 use super::{Exit, Failure};
+use crate::hosts::setup::Turn;
 use crate::hosts::{self, DEADLINE_SECONDS, HookError, Host, PayloadError, Reply, setup};
 use crate::model::{Call, MAX_CALL_BYTES};
-use crate::runtime::audit;
 use crate::runtime::engine::Engine;
+use crate::runtime::{StateFolder, audit};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -63,20 +64,49 @@ static HAS_REPLIED: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let (host, deadline) = (args.host, Instant::now() + Duration::from_secs(args.deadline.into()));
-    Ok(serve(host, args.deadline, args.engine.state.as_deref(), |payload| {
-        host.hook.try_answer(payload, |event, channel| {
+    Ok(serve(host, args.deadline, args.engine.state.as_deref(), |sender, payload| {
+        if let Some(reply) = without_payload(&args, payload) {
+            return reply;
+        }
+        sender.hook.try_answer(payload, |event, channel| {
             // The process ends with its reply, so freeing the policy would only delay that.
             let mut engine = ManuallyDrop::new(Engine::new(args.engine.options(true)));
             engine.set_deadline(deadline);
             if event.is_probe {
                 return setup::probe::decide(&mut engine, &event.call);
             }
-            if let Some(folder) = session_folder(&args, &event.call) {
-                event.call.project = Some(setup::project_root(&folder).to_string_lossy().into_owned());
+            let project = session_folder(&args, sender, &event.call).map(|folder| setup::project_root(&folder));
+            if let Some(project) = &project {
+                event.call.project = Some(project.to_string_lossy().into_owned());
             }
-            engine.decide(&event.call, channel)
+            let mut turn = Turn {
+                host: sender,
+                is_borrowed: sender.name() != host.name(),
+                flags: &own_flags(),
+                project: project.unwrap_or_else(|| ".".into()),
+                state: StateFolder::new(args.engine.state.as_deref()),
+                engine: &mut engine,
+            };
+            turn.take(event, channel)
         })
     }))
+}
+
+/// What follows `hook HOST` in an installed line.
+fn own_flags() -> Vec<String> {
+    std::env::args_os().skip(3).map(|flag| flag.to_string_lossy().into_owned()).collect()
+}
+
+/// The answer to a host that has run this hook from another's settings, and kept the payload from it.
+fn without_payload(args: &Args, payload: &[u8]) -> Option<Result<Reply, HookError>> {
+    let is_set = |variable| std::env::var_os(variable).is_some();
+    let mut borrowers = args.host.borrowers().filter(|_| payload.is_empty());
+    let (sender, borrowing) = borrowers.find(|(_, it)| it.may_send_nothing_with.is_some_and(is_set))?;
+    let folder = session_folder(args, args.host, &Call::default()).unwrap_or_else(|| ".".into());
+    Some(match borrowing.is_covered(sender, &setup::project_root(&folder), &own_flags()) {
+        true => Ok(sender.hook.no_objection()),
+        false => Err(HookError::NothingSent(sender.name())),
+    })
 }
 
 /// Answers a `policyc hook` whose command line is wrong, since a host would run the tool.
@@ -88,29 +118,30 @@ pub(super) fn refuse(command_line: &[OsString], cause: &str) -> Result<Exit, Fai
     let cause = HookError::CommandLine(first_paragraph.to_owned());
     let host = command_line.iter().find_map(|word| Host::from_str(word.to_str()?, false).ok());
     Ok(match host {
-        Some(host) => serve(host, DEADLINE_SECONDS, None, |_| Err(cause)),
+        Some(host) => serve(host, DEADLINE_SECONDS, None, |_, _| Err(cause)),
         None => send(&hosts::refuse_any(&cause.to_string())),
     })
 }
 
 /// A call's own folder is the agent's choice, so it must not pick the project and its layer.
-fn session_folder(args: &Args, call: &Call) -> Option<PathBuf> {
-    args.project.clone().or(call.project.clone().map(PathBuf::from)).or_else(|| (args.host.hook.session_folder)(call))
+fn session_folder(args: &Args, host: Host, call: &Call) -> Option<PathBuf> {
+    args.project.clone().or(call.project.clone().map(PathBuf::from)).or_else(|| (host.hook.session_folder)(call))
 }
 
 fn serve(
     host: Host,
     deadline: u32,
     state: Option<&Path>,
-    answer: impl FnOnce(&[u8]) -> Result<Reply, HookError>,
+    answer: impl FnOnce(Host, &[u8]) -> Result<Reply, HookError>,
 ) -> Exit {
     let timers_state = state.map(Path::to_owned);
     let timer = thread::Builder::new().spawn(move || keep_deadline(host, deadline, timers_state));
     let payload = read_payload().map(|payload| PAYLOAD.get_or_init(|| payload));
+    let host = host.sender_of(arrived());
     let (timer, answered) = match (timer, payload) {
         (timer, Err(error)) => (timer.ok(), Err(PayloadError::Io(error).into())),
         (Err(error), Ok(_)) => (None, Err(HookError::NoTimer(error))),
-        (Ok(timer), Ok(payload)) => (Some(timer), answer(payload)),
+        (Ok(timer), Ok(payload)) => (Some(timer), answer(host, payload)),
     };
     let reply = answered.unwrap_or_else(|cause| {
         audit::refuse(state, Some(host.name()), &cause, STDERR);
@@ -134,6 +165,7 @@ fn keep_deadline(host: Host, deadline: u32, state: Option<PathBuf>) {
         Some(_) => HookError::LateDecision { seconds: deadline },
         None => HookError::LatePayload { seconds: deadline },
     };
+    let host = host.sender_of(arrived());
     let exit = send(&host.hook.refuse(arrived(), &cause));
     // The log may be the very thing that is stuck, and the host waits for this process to end.
     let (done, logged) = mpsc::channel();

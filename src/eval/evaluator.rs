@@ -220,7 +220,13 @@ impl<'a> Evaluator<'a> {
     fn test(&mut self, id: CondId, field: &Field, test: &Test, negated: bool) -> Truth {
         let value = self.value(field);
         let of_value = |value: &Value<'_>| {
-            Truth::agreed(value.each().iter().map(|one| self.test_of_one(field, one, test, negated)))
+            let each = value.each().iter().map(|one| self.test_of_one(field, one, test, negated));
+            match (field.root, test, negated) {
+                // The readings of an open name are one name to the host, so a rule that spells one out means this tool.
+                (FieldName::Tool, Test::OneOf(_), false) => Truth::any(each),
+                (FieldName::Tool, Test::OneOf(_), true) => Truth::all(each),
+                _ => Truth::agreed(each),
+            }
         };
         let mut truth = of_value(&value);
         for other in self.other_values(field) {

@@ -66,6 +66,10 @@ impl<'a> Value<'a> {
             _ => Self::Absent,
         };
         match (field.root, &action.target) {
+            (FieldName::Tool, _) if call.has_open_name() => match context.tool_names() {
+                [only] => Self::symbolic(only),
+                names => Self::Several(names.iter().map(|name| Self::symbolic(name)).collect()),
+            },
             (FieldName::Tool, _) => Self::Text(call.tool.as_str().into()),
             (FieldName::Host, _) => given(&call.host),
             (FieldName::HostTool, _) => Self::Text(call.host_tool.as_ref().unwrap_or(&call.tool).into()),

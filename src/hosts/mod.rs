@@ -6,12 +6,17 @@
 
 mod claude_code;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini;
 mod hermes;
 mod hook;
+mod qwen;
 pub(crate) mod setup;
 #[cfg(test)]
 mod tests;
+
+use std::cell::LazyCell;
 
 use clap::builder::PossibleValue;
 
@@ -20,7 +25,27 @@ pub(crate) use hook::{DEADLINE_SECONDS, HookError, PayloadError};
 pub(crate) use setup::Host;
 
 impl Host {
-    pub const ALL: [Self; 4] = [Self(&claude_code::SPEC), Self(&codex::SPEC), Self(&gemini::SPEC), Self(&hermes::SPEC)];
+    pub const ALL: [Self; 7] = [
+        Self(&claude_code::SPEC),
+        Self(&codex::SPEC),
+        Self(&gemini::SPEC),
+        Self(&hermes::SPEC),
+        Self(&cursor::SPEC),
+        Self(&copilot::SPEC),
+        Self(&qwen::SPEC),
+    ];
+
+    /// The hosts that also run the hooks in this one's settings.
+    pub fn borrowers(self) -> impl Iterator<Item = (Self, &'static setup::Borrowing)> {
+        let all = Self::ALL.into_iter().filter_map(|host| Some((host, host.0.borrows.as_ref()?)));
+        all.filter(move |(_, borrowing)| borrowing.from.name() == self.name())
+    }
+
+    /// The host that has sent a payload to this one's hook.
+    pub fn sender_of(self, payload: &[u8]) -> Self {
+        let keys = LazyCell::new(|| hook::envelope::own_keys(payload));
+        self.borrowers().find(|(_, borrowing)| (borrowing.is_sender)(&keys)).map_or(self, |(host, _)| host)
+    }
 }
 
 impl clap::ValueEnum for Host {

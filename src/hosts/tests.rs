@@ -40,20 +40,23 @@ fn settings_files(host: Host) -> Vec<(String, Setting)> {
     for name in files.user.iter().chain(files.others) {
         all.push((format!("/home/dev/{}/{name}", files.folder), None));
         all.push(match files.moved_by {
+            Moved::Never => continue,
             Moved::Folder(variable) => (format!("/srv/agent/{name}"), Some((variable, "/srv/agent"))),
             Moved::Home(variable) => (format!("/srv/agent/{}/{name}", files.folder), Some((variable, "/srv/agent"))),
         });
     }
     all.extend(files.project.iter().map(|name| (format!("/home/dev/app/{name}"), None)));
+    let mut variables = files.file_variables.to_vec();
     if let Some(managed) = &files.managed {
-        for folder in [managed.on_linux, managed.on_macos] {
-            all.push((format!("{folder}/{}", managed.file), None));
-            all.extend(managed.parts.map(|parts| (format!("{folder}/{parts}/10-hooks.json"), None)));
+        let (defaults, defaults_variable) = managed.defaults.unzip();
+        variables.extend(managed.moved_by.into_iter().chain(defaults_variable));
+        for folder in [managed.on_linux, managed.on_macos, managed.on_windows] {
+            all.extend(managed.files.iter().chain(&defaults).map(|name| (format!("{folder}/{name}"), None)));
         }
     }
     let elsewhere = "/srv/agent/own.json";
-    all.extend(files.file_variables.iter().map(|variable| (elsewhere.to_owned(), Some((*variable, elsewhere)))));
-    all
+    all.extend(variables.into_iter().map(|variable| (elsewhere.to_owned(), Some((variable, elsewhere)))));
+    all.into_iter().map(|(path, setting)| (path.replace('*', "10-hooks"), setting)).collect()
 }
 
 #[test]

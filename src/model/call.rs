@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::hosts::profile::mcp_name;
 use super::{Embedded, Moment};
 
 /// A tool call that an agent is about to make or, with a result, has made.
@@ -92,6 +93,15 @@ impl Call {
     pub fn new(tool: impl Into<String>, args: Value) -> Self {
         let args = if args.is_null() { Value::Object(Map::new()) } else { args };
         Self { tool: tool.into(), args, ..Self::default() }
+    }
+
+    /// Whether the host's name for an MCP tool fits several portable ones.
+    pub(crate) fn has_open_name(&self) -> bool {
+        self.host_tool.is_some() && mcp_name::is_open(&self.tool)
+    }
+
+    pub(crate) fn may_be_of(&self, tool: &str) -> bool {
+        self.tool == tool || self.has_open_name() && mcp_name::may_be(&self.tool, tool)
     }
 
     /// A call that runs shell text.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use crate::model::hosts::profile::mcp_name;
 use crate::model::os::{fold_case, private_twin};
 use crate::model::path::{split_tilde, tilde_folders};
 use crate::model::symbolic::{self, symbolic};
@@ -115,6 +116,7 @@ pub(crate) struct CallContext<'a> {
     pub seed: u64,
     pub os: Os,
     places: Places,
+    tool_names: OnceCell<Vec<SymbolicText>>,
 }
 
 /// Finding these takes system calls that cost more than a whole decision on arguments.
@@ -143,7 +145,7 @@ impl<'a> CallContext<'a> {
         environment.begin_call();
         let now = call.time.unwrap_or_else(|| environment.now());
         let os = call.os.as_deref().and_then(Os::named).unwrap_or_else(|| environment.os());
-        let context = Self { call, environment, now, seed, os, places: Places::default() };
+        let context = Self { call, environment, now, seed, os, places: Places::default(), tool_names: OnceCell::new() };
         // A folder that the call itself names is always checked.
         if call.cwd.is_some() {
             context.cwd();
@@ -166,6 +168,11 @@ impl<'a> CallContext<'a> {
         }
     }
 
+    /// What the tool may be called, if its [name is open](Call::has_open_name).
+    pub fn tool_names(&self) -> &[SymbolicText] {
+        self.tool_names.get_or_init(|| mcp_name::readings(&self.call.tool))
+    }
+
     /// Makes the lazy look-ups now, so that a failure among them is known.
     pub fn look_up_folders(&self) {
         self.cwd();
@@ -180,7 +187,7 @@ impl<'a> CallContext<'a> {
     {
         // Else a look-up could fail in the copy alone, where nobody would notice.
         self.look_up_folders();
-        CallContext { call, places: self.places.clone(), ..*self }
+        CallContext { call, places: self.places.clone(), tool_names: OnceCell::new(), ..*self }
     }
 
     /// The context in which paths are compared in any spelling: its folders are in lower case, and it knows /private.
@@ -195,7 +202,7 @@ impl<'a> CallContext<'a> {
             home: folded(self.home()).into(),
             ..Places::default()
         };
-        Self { os: Os::Mac, places, ..*self }
+        Self { os: Os::Mac, places, tool_names: OnceCell::new(), ..*self }
     }
 
     pub fn cwd(&self) -> &str {

@@ -145,7 +145,17 @@ pub(crate) fn built_in() -> Vec<Tool> {
         // `patch` is patch text, and each file that it names is an action. `content` is the new text.
         tool("patch", &[("path?", Write), ("content?", Text), ("patch?", Text)]),
         // `glob` narrows the files that are searched; with `names_only` their contents are not read.
-        tool("search_files", &[("pattern?", Text), ("path?", Read), ("glob?", Text), ("names_only?", ArgType::Bool)]),
+        // Where a host searches several folders, `paths` has them all and `path` is the first.
+        tool(
+            "search_files",
+            &[
+                ("pattern?", Text),
+                ("path?", Read),
+                ("paths?", ArgType::List(Box::new(Read))),
+                ("glob?", Text),
+                ("names_only?", ArgType::Bool),
+            ],
+        ),
         // Where a host fetches several, `urls` has them all and `url` is the first.
         tool("web_fetch", &[("url?", Url), ("urls?", ArgType::List(Box::new(Url)))]),
         tool("web_search", &[("query", Text)]),

@@ -45,7 +45,7 @@ impl<'a> LayerActions<'a> {
 
     fn add_layer(&mut self, index: usize, summary: &Summary, context: &CallContext<'a>) {
         let equivalents = || self.shared.iter().flat_map(|it| &it.equivalents).flat_map(|(_, it)| it.names());
-        let is_called = |tool: &Tool| tool.name == context.call.tool || equivalents().any(|name| name == tool.name);
+        let is_called = |tool: &Tool| context.call.may_be_of(&tool.name) || equivalents().any(|name| name == tool.name);
         let [tools, shadow_tools] = [false, true].map(|is_shadow| {
             let called = summary.tools.iter().filter(|tool| tool.is_shadow == is_shadow && is_called(tool));
             called.map(|tool| Tool { is_shadow: false, ..tool.clone() }).collect::<Vec<_>>()

@@ -11,6 +11,7 @@ pub(crate) mod history;
 pub(crate) mod labels;
 mod layer_actions;
 pub(crate) mod layers;
+pub(crate) mod notes;
 mod queries;
 pub(crate) mod replay;
 mod sink;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
-use super::hook::reply::{Answer, Fields, Reply, Step, text_of};
+use super::hook::reply::{Answer, Fields, Reply, Step, already_seen, text_of};
 use super::hook::{CLAUDE_KEYS, Event, Payload, PayloadError, Protocol, Stage};
 use super::setup::{Dialect, Files, Layout, Managed, Moved, Spec, TIMEOUT_SECONDS};
 use crate::model::{Call, Outcome, hosts};
@@ -37,8 +37,10 @@ pub(super) static SPEC: Spec = Spec {
         managed: Some(Managed {
             on_linux: "/etc/claude-code",
             on_macos: "/Library/Application Support/ClaudeCode",
-            file: "managed-settings.json",
-            parts: Some("managed-settings.d"),
+            on_windows: r"C:\Program Files\ClaudeCode",
+            files: &["managed-settings.json", "managed-settings.d/*.json"],
+            moved_by: None,
+            defaults: None,
         }),
         others: &[],
         file_variables: &[],
@@ -46,10 +48,13 @@ pub(super) static SPEC: Spec = Spec {
     },
     layout: Layout::Grouped,
     entry,
+    more_events: &[],
     timeout_units_per_second: 1,
     flags: &[],
     wrapper: None,
     runs_equal_commands_once: true,
+    borrows: None,
+    decide: None,
     switched_off: obstacles::switched_off,
     untrusted: |_, _| None,
     trust_step: |_| "Restart Claude Code, and trust the folder if it asks.",
@@ -78,7 +83,6 @@ fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), Payl
 }
 
 fn write(event: &Event, answer: Answer<'_>) -> Reply {
-    const ONLY_A_NOTE: &str = "Claude Code cannot replace the output of a call that failed, so the model has seen it.";
     let mut fields = Fields::default();
     let tool = event.call.host_tool.as_deref().unwrap_or_default();
     let has_failed = event.stage == Stage::AfterFailure;
@@ -86,12 +90,8 @@ fn write(event: &Event, answer: Answer<'_>) -> Reply {
         Step::Pass => {}
         Step::Ask(reason) => fields.permission(event.stage, "ask", reason),
         Step::Deny(reason) => fields.permission(event.stage, "deny", reason),
-        Step::Replace(_) if has_failed => {
-            fields
-                .note(&format!("policyc would have changed this result. {ONLY_A_NOTE} Do not use or repeat it."), true);
-        }
-        Step::Withhold(reason) if has_failed => {
-            fields.note(&format!("{reason}\n{ONLY_A_NOTE} Do not use or repeat it."), true);
+        step @ (Step::Replace(_) | Step::Withhold(_)) if has_failed => {
+            fields.note(&already_seen(step, "Claude Code cannot replace the output of a call that failed"), true);
         }
         Step::Replace(result) => match event.result().filter(|_| !is_mcp(tool)) {
             Some(original) => {

@@ -8,7 +8,7 @@ use crate::model::hosts::profile::equivalents::{Equivalents, Family, Finder, Giv
 use crate::model::hosts::profile::reshape::{ReshapeError, names_only};
 use crate::model::hosts::profile::spelling::Elsewhere::Always;
 use crate::model::hosts::profile::spelling::{CONTENT, FILE_PATH, NEW_STRING, PATH, PATTERN, Spelling, URL, spelt};
-use crate::model::hosts::profile::{Args, ForeignNames, Profile};
+use crate::model::hosts::profile::{Args, ForeignNames, Profile, worktrees};
 
 const NAME: &str = "claude-code";
 
@@ -86,14 +86,9 @@ fn find(tool: &str, args: Given<'_>, _: Variable<'_>, found: &mut Equivalents) -
         "Workflow" => found.partly().read(args.text("scriptPath")?),
         // With a `path`, it enters a worktree that exists.
         "EnterWorktree" if args.text("name").is_some() || args.text("path").is_none() => {
-            let folder = format!("{WORKTREES}/{}", args.text("name").unwrap_or("new"));
-            found.partly().command(&["git", "worktree", "add", &folder]);
+            worktrees::enter(WORKTREES, args, found);
         }
-        // The call does not say which worktree it is.
-        "ExitWorktree" if args.text("action")? == "remove" => {
-            let force = if args.get("discard_changes").is_some_and(|it| it != false) { " --force" } else { "" };
-            found.partly().script(&format!("git worktree remove{force} {WORKTREES}/*"));
-        }
+        "ExitWorktree" => worktrees::exit(WORKTREES, args, found),
         _ => {}
     }
     Some(())

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::hook::reply::{Answer, Fields, Reply, Step, never_blank, text_of};
 use super::hook::{CLAUDE_KEYS, Event, Payload, PayloadError, Protocol, Stage};
-use super::setup::{Dialect, Files, Layout, Managed, Moved, Spec, TIMEOUT_SECONDS};
+use super::setup::{Dialect, Files, Layout, Managed, Moved, Spec, TIMEOUT_SECONDS, trusted_folders};
 use crate::model::{Call, Outcome, hosts, portable};
 use crate::runtime::engine::ApprovalChannel;
 
@@ -34,23 +34,24 @@ pub(super) static SPEC: Spec = Spec {
         managed: Some(Managed {
             on_linux: "/etc/gemini-cli",
             on_macos: "/Library/Application Support/GeminiCli",
-            file: "settings.json",
-            parts: None,
+            on_windows: r"C:\ProgramData\gemini-cli",
+            files: &["settings.json"],
+            moved_by: Some("GEMINI_CLI_SYSTEM_SETTINGS_PATH"),
+            defaults: Some(("system-defaults.json", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH")),
         }),
-        others: &[obstacles::TRUSTED_FOLDERS],
-        file_variables: &[
-            "GEMINI_CLI_SYSTEM_SETTINGS_PATH",
-            "GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
-            "GEMINI_CLI_TRUSTED_FOLDERS_PATH",
-        ],
+        others: &[trusted_folders::FILE],
+        file_variables: &[obstacles::TRUSTED_FOLDERS_PATH],
         dialect: Dialect { comments: true, marked_utf8: false, marked_utf16: false },
     },
     layout: Layout::Grouped,
     entry,
+    more_events: &[],
     timeout_units_per_second: 1000,
     flags: &[],
     wrapper: None,
     runs_equal_commands_once: true,
+    borrows: None,
+    decide: None,
     switched_off: obstacles::switched_off,
     untrusted: obstacles::untrusted,
     trust_step: |_| "Restart Gemini CLI and trust the folder: in an untrusted one it runs no hooks.",
@@ -116,7 +117,7 @@ fn write(event: &Event, answer: Answer<'_>) -> Reply {
 }
 
 /// The part of a result that the model would get, and whatever a rule has added.
-fn for_model(result: &Value) -> String {
+pub(super) fn for_model(result: &Value) -> String {
     let Some(mut fields) = result.as_object().cloned() else { return text_of(result) };
     fields.retain(|name, value| name != "returnDisplay" && !(name == "error" && value.is_null()));
     match fields.get("llmContent").filter(|_| fields.len() == 1) {

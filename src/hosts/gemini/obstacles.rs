@@ -1,12 +1,10 @@
 //! What keeps Gemini CLI from running a hook.
 
-use std::path::Path;
-
 use serde_json::Value;
 
-use crate::hosts::setup::{Files, Installed, Loaded, Scope, Settings};
+use crate::hosts::setup::{Installed, Loaded, trusted_folders};
 
-pub(super) const TRUSTED_FOLDERS: &str = "trustedFolders.json";
+pub(super) const TRUSTED_FOLDERS_PATH: &str = "GEMINI_CLI_TRUSTED_FOLDERS_PATH";
 
 pub(super) fn switched_off(loaded: &Loaded<'_>, hook: &Installed<'_>) -> Option<String> {
     if let Some(path) = loaded.file_with("/hooksConfig/enabled", false) {
@@ -22,27 +20,12 @@ pub(super) fn untrusted(loaded: &Loaded<'_>, _: &Installed<'_>) -> Option<&'stat
 }
 
 fn trusts_project(loaded: &Loaded<'_>) -> bool {
-    // A project cannot switch the check off for itself.
-    let check = [Scope::Managed, Scope::User].into_iter().flat_map(|scope| loaded.in_scope(scope));
-    let checks_trust = check.filter_map(|file| file.get("/security/folderTrust/enabled").as_bool()).next();
     match std::env::var("GEMINI_CLI_TRUST_WORKSPACE").as_deref() {
         Ok("true") => true,
         Ok("false") => false,
-        _ => checks_trust == Some(false) || is_trusted_folder(&loaded.host.files, loaded.project),
+        _ => {
+            trusted_folders::is_checked(loaded) == Some(false)
+                || trusted_folders::trusts(loaded, TRUSTED_FOLDERS_PATH) == Some(true)
+        }
     }
-}
-
-/// The longest rule that covers the folder decides.
-fn is_trusted_folder(files: &Files, project: &Path) -> bool {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let Ok(rules) = Settings::read(files.dialect, &files.user_folder().join(TRUSTED_FOLDERS)) else {
-        return false;
-    };
-    let covers = |(folder, level): &(&String, &Value)| {
-        let folder = Path::new(folder);
-        let folder = if *level == "TRUST_PARENT" { folder.parent().unwrap_or(folder) } else { folder };
-        real(project).starts_with(real(folder))
-    };
-    let rule = rules.value.as_object().into_iter().flatten().filter(covers).max_by_key(|(folder, _)| folder.len());
-    rule.is_some_and(|(_, level)| level == "TRUST_FOLDER" || level == "TRUST_PARENT")
 }

@@ -7,7 +7,7 @@ use crate::model::hosts::profile::abilities::{AS_DENIAL, Abilities, BY_GRANT};
 use crate::model::hosts::profile::reshape::{MAX_LISTED, ReshapeError, items, names_only, set_first_and_all};
 use crate::model::hosts::profile::spelling::Elsewhere::{Always, With};
 use crate::model::hosts::profile::spelling::{CONTENT, FILE_PATH, NEW_STRING, PATTERN, Spelling, URL, URLS, spelt};
-use crate::model::hosts::profile::{Args, ForeignNames, Profile};
+use crate::model::hosts::profile::{Args, ForeignNames, Profile, mcp_name};
 
 const NAME: &str = "gemini";
 
@@ -16,7 +16,7 @@ pub(crate) static PROFILE: Profile = Profile {
     abilities: &[ABILITIES],
     spellings: SPELLINGS,
     foreign_names: ForeignNames::IfRenamed,
-    split_mcp_name: |name| name.strip_prefix("mcp_")?.split_once('_'),
+    split_mcp_name: |name| name.strip_prefix("mcp_")?.split_once('_').map(|(server, tool)| mcp_name::of(server, tool)),
     equivalents: None,
     decides_tools_in_code: false,
 };

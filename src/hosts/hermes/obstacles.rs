@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::hosts::setup::{Dialect, Handler, Installed, Loaded, Settings};
+use crate::hosts::setup::{Dialect, Handler, Installed, Loaded, Settings, is_on, is_truthy};
 
 pub(super) const CONSENTS: &str = "shell-hooks-allowlist.json";
 
@@ -28,12 +28,4 @@ fn has_consent(dialect: Dialect, config: &Settings, handler: &Handler) -> bool {
     let consents = Settings::read(dialect, &config.path.with_file_name(CONSENTS));
     accepts_all
         || consents.is_ok_and(|file| file.get("/approvals").as_array().is_some_and(|all| all.iter().any(is_this)))
-}
-
-fn is_truthy(text: &str) -> bool {
-    matches!(text.trim().to_ascii_lowercase().as_str(), "1" | "true" | "yes" | "on")
-}
-
-fn is_on(variable: &str) -> bool {
-    std::env::var(variable).is_ok_and(|value| is_truthy(&value))
 }

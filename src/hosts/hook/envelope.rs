@@ -1,9 +1,14 @@
 //! Where a payload names its event and its call.
 
+use std::fmt;
+
+use serde::Deserializer;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde_json::{Value, json};
 
 use super::{EventName, Payload, PayloadError, Protocol};
 use crate::model::Call;
+use crate::text;
 
 pub(crate) struct Envelope {
     /// Takes the event, and the call as the host spells it.
@@ -12,6 +17,8 @@ pub(crate) struct Envelope {
     pub glimpse: fn(&[u8]) -> (&[u8], &[u8]),
     /// The payload of this event, for a call of this tool without arguments in this folder.
     pub sample: fn(&str, &str, &str) -> Value,
+    /// The reply that lets a call or a result pass.
+    pub no_objection: &'static str,
 }
 
 /// Claude Code's keys, which most hosts have taken over.
@@ -19,6 +26,7 @@ pub(crate) const CLAUDE_KEYS: Envelope = Envelope {
     open,
     glimpse: |bytes| (first_value(bytes, "hook_event_name"), first_value(bytes, "tool_name")),
     sample: |event, tool, folder| json!({"hook_event_name": event, "tool_name": tool, "tool_input": {}, "cwd": folder}),
+    no_objection: "",
 };
 
 fn open(host: &Protocol, payload: &mut Payload) -> Result<(EventName, Call), PayloadError> {
@@ -44,4 +52,30 @@ pub(crate) fn first_value<'a>(bytes: &'a [u8], key: &str) -> &'a [u8] {
         value.split(|&byte| byte == b'"').next()
     };
     find().unwrap_or_default()
+}
+
+/// The payload's own keys, as far as it can be read. Those inside the arguments are the model's, and are not among them.
+pub(crate) fn own_keys(bytes: &[u8]) -> Vec<String> {
+    const MAX_KEYS: usize = 100;
+    struct Keys<'a>(&'a mut Vec<String>);
+    impl<'de> Visitor<'de> for Keys<'_> {
+        type Value = ();
+
+        fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+            out.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+            while let Some(key) = fields.next_key()?.filter(|_| self.0.len() < MAX_KEYS) {
+                self.0.push(key);
+                fields.next_value::<IgnoredAny>()?;
+            }
+            Ok(())
+        }
+    }
+    let decoded = text::decode(bytes);
+    let mut keys = Vec::new();
+    let mut reader = serde_json::Deserializer::from_slice(decoded.as_ref().map_or(bytes, |text| text.as_bytes()));
+    drop(reader.deserialize_map(Keys(&mut keys)));
+    keys
 }

@@ -1,5 +1,6 @@
 //! A hook's payload, in the one form that all hosts share.
 
+use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::{PayloadError, Protocol};
@@ -13,7 +14,7 @@ pub(crate) const PROBE_KEY: &str = "policyc_probe";
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stage {
     Before,
-    /// The host is about to ask a person.
+    /// The host is about to ask a person, or can be made to.
     Prompt,
     After,
     /// After a call that failed, where the host has an event of its own for that.
@@ -23,7 +24,7 @@ pub(crate) enum Stage {
 }
 
 impl Stage {
-    pub(super) fn is_after(self) -> bool {
+    pub fn is_after(self) -> bool {
         matches!(self, Self::After | Self::AfterFailure)
     }
 }
@@ -38,6 +39,8 @@ pub(crate) struct Event {
     pub stage: Stage,
     /// Portable. Its environment and its time are never the payload's.
     pub call: Call,
+    /// The time that the host gave it, which tells it from another where calls have no id.
+    pub stamp: Option<Value>,
     pub is_probe: bool,
 }
 
@@ -48,7 +51,11 @@ impl Event {
         call.host = Some(host.name().to_owned());
         portable::make_portable(&mut call).map_err(InputError::from)?;
         (host.read)(&mut payload, stage, &mut call)?;
-        Ok(Self { name, stage, call, is_probe: payload.take(PROBE_KEY).is_some() })
+        let stamp = payload.take("timestamp").map(|time| match time.as_str().map(str::parse::<Timestamp>) {
+            Some(Ok(time)) => time.as_millisecond().into(),
+            _ => time,
+        });
+        Ok(Self { name, stage, call, stamp, is_probe: payload.take(PROBE_KEY).is_some() })
     }
 
     /// What can be told of a payload that cannot be read, which is enough to pick the form of the denial.
@@ -57,7 +64,7 @@ impl Event {
         let event = host.events.iter().find(|(known, _)| known.as_bytes() == name);
         let (name, stage) = event.copied().unwrap_or(("", Stage::Unknown));
         let call = Call { host_tool: Some(String::from_utf8_lossy(tool).into_owned()), ..Call::default() };
-        Self { name, stage, call, is_probe: false }
+        Self { name, stage, call, stamp: None, is_probe: false }
     }
 
     pub fn result(&self) -> Option<&Value> {

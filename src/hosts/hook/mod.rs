@@ -58,6 +58,10 @@ impl Protocol {
         })
     }
 
+    pub fn no_objection(&self) -> Reply {
+        Reply { stdout: self.envelope.no_objection.to_owned(), ..Reply::default() }
+    }
+
     /// The payload before a call of this tool, without arguments.
     pub fn sample(&self, tool: &str, folder: &str) -> serde_json::Value {
         (self.envelope.sample)(self.event_name(Stage::Before).unwrap_or_default(), tool, folder)

@@ -61,7 +61,7 @@ pub(super) fn reply(host: &Protocol, event: &Event, decision: &Decision) -> Repl
         .map(|warning| safe(&format!("policyc warns (rule {}): {}", warning.rule, warning.message)));
     let notes = warnings.reduce(|notes, warning| notes + "\n" + &warning);
     if matches!(step, Step::Pass) && notes.is_none() {
-        return Reply::default();
+        return host.no_objection();
     }
     (host.write)(event, Answer { step, notes })
 }
@@ -82,6 +82,15 @@ pub(crate) fn explained(what: &str, decision: &Decision) -> String {
     let id = decision.log_id().map(|id| format!(" (decision {id})")).unwrap_or_default();
     let contact = decision.contact().map(|contact| format!("\nContact: {}{id}", safe(contact))).unwrap_or_default();
     safe(&format!("policyc {what}{rule}: {message}{unsure}")) + &contact
+}
+
+/// What is left to say of a result that a rule would change or withhold, where the host cannot do that.
+pub(crate) fn already_seen(step: Step<'_>, obstacle: &str) -> String {
+    let lead = match step {
+        Step::Withhold(reason) => reason + "\n",
+        _ => "policyc would have changed this result. ".to_owned(),
+    };
+    format!("{lead}{obstacle}, so the model has seen it. Do not use or repeat it.")
 }
 
 /// Hosts show these texts in a terminal.

@@ -28,13 +28,16 @@ impl HookCommand {
             Some(wrapper) => {
                 format!("{} {command}", wrapper.iter().copied().map(shell_word).collect::<Vec<_>>().join(" "))
             }
+            // Cursor appends the payload to the line as a here-document, which only the last command gets.
+            None if host.borrowers().next().is_some() => format!("{{ {command}{OR_DENY}; }}"),
             None => command + OR_DENY,
         }
     }
 
     /// `None` unless the line runs policyc's hook for this host and does nothing else.
     pub fn parse(host: Host, line: &str) -> Option<Self> {
-        let bare = line.trim().strip_suffix(OR_DENY);
+        let grouped = line.trim().strip_prefix("{ ").and_then(|rest| rest.strip_suffix("; }"));
+        let bare = grouped.unwrap_or(line).trim().strip_suffix(OR_DENY);
         let mut words = words(bare.unwrap_or(line))?;
         let wrapper = host.wrapper.filter(|wrapper| words.get(..wrapper.len()).is_some_and(|start| start == *wrapper));
         if let Some(wrapper) = wrapper {
@@ -112,6 +115,7 @@ mod tests {
             "policyc hook gemini",
             "not-policyc hook codex",
             "policyc hook codex; touch marker",
+            "{ policyc hook codex; touch marker; }",
             "policyc hook codex\ntouch marker",
             "policyc hook codex -p \"$(touch marker)\"",
             "A=/policyc hook codex",

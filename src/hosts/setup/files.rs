@@ -35,6 +35,7 @@ pub(crate) struct Files {
 
 /// The variable that moves the user's folder.
 pub(crate) enum Moved {
+    Never,
     /// It names the folder itself.
     Folder(&'static str),
     /// It stands for the home folder.
@@ -45,38 +46,65 @@ pub(crate) enum Moved {
 pub(crate) struct Managed {
     pub on_linux: &'static str,
     pub on_macos: &'static str,
-    pub file: &'static str,
-    /// A folder in it whose JSON files are read too, in the order of their names.
-    pub parts: Option<&'static str>,
+    pub on_windows: &'static str,
+    /// From the weakest to the strongest.
+    pub files: &'static [&'static str],
+    /// A variable that names a file in their place.
+    pub moved_by: Option<&'static str>,
+    /// A file beside them that is weaker than the user's, and the variable that names another.
+    pub defaults: Option<(&'static str, &'static str)>,
 }
 
 impl Files {
     pub fn user_folder(&self) -> PathBuf {
-        let value = |variable| std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
         match self.moved_by {
-            Moved::Folder(variable) => value(variable).unwrap_or_else(|| places::home().join(self.folder)),
-            Moved::Home(variable) => value(variable).unwrap_or_else(places::home).join(self.folder),
+            Moved::Never => places::home().join(self.folder),
+            Moved::Folder(variable) => path_in(variable).unwrap_or_else(|| places::home().join(self.folder)),
+            Moved::Home(variable) => path_in(variable).unwrap_or_else(places::home).join(self.folder),
         }
     }
 
     /// The files of one scope, from the weakest to the strongest. They need not exist.
     pub fn paths(&self, scope: Scope, project: &Path) -> Vec<PathBuf> {
         match scope {
-            Scope::User => self.user.iter().map(|name| self.user_folder().join(name)).collect(),
-            Scope::Project => self.project.iter().map(|name| project.join(name)).collect(),
+            Scope::User => named(&self.user_folder(), self.user),
+            Scope::Project => named(project, self.project),
             Scope::Managed => self.managed.iter().flat_map(Managed::paths).collect(),
         }
+    }
+
+    /// An administrator's settings that all others override.
+    pub fn defaults(&self) -> Option<PathBuf> {
+        let managed = self.managed.as_ref()?;
+        let (name, variable) = managed.defaults?;
+        path_in(variable).or_else(|| Some(managed.paths().first()?.with_file_name(name)))
     }
 }
 
 impl Managed {
     fn paths(&self) -> Vec<PathBuf> {
-        let folder = Path::new(if cfg!(target_os = "macos") { self.on_macos } else { self.on_linux });
-        let listing = self.parts.and_then(|parts| folder.join(parts).read_dir().ok());
-        let mut paths: Vec<_> = listing.into_iter().flatten().flatten().map(|part| part.path()).collect();
-        paths.retain(|part| part.extension().is_some_and(|extension| extension == "json"));
-        paths.sort();
-        paths.insert(0, folder.join(self.file));
-        paths
+        let folder = match std::env::consts::OS {
+            "macos" => self.on_macos,
+            "windows" => self.on_windows,
+            _ => self.on_linux,
+        };
+        self.moved_by.and_then(path_in).map_or_else(|| named(Path::new(folder), self.files), |file| vec![file])
     }
+}
+
+pub(super) fn path_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+/// `FOLDER/*.json` stands for the JSON files there, in the order of their names.
+fn named(root: &Path, names: &[&str]) -> Vec<PathBuf> {
+    let each = |name: &&str| {
+        let Some(folder) = name.strip_suffix("*.json") else { return vec![root.join(name)] };
+        let mut parts: Vec<_> =
+            root.join(folder).read_dir().into_iter().flatten().flatten().map(|it| it.path()).collect();
+        parts.retain(|part| part.extension().is_some_and(|extension| extension == "json"));
+        parts.sort();
+        parts
+    };
+    names.iter().flat_map(each).collect()
 }

@@ -33,9 +33,7 @@ pub(super) fn without_comments(text: &str) -> String {
 pub(super) fn push(text: &mut String, event: &str, entry: &Value) -> Option<()> {
     let root = CstRootNode::parse(text, &ParseOptions::default()).ok()?;
     let path = [Key::Name("hooks".into()), Key::Name(event.into())];
-    let first =
-        root.value()?.children_exclude_trivia_and_tokens().first().map(|item| indent_at(text, span(item).start));
-    let unit = first.filter(|indent| !indent.is_empty()).unwrap_or_else(|| "  ".into());
+    let unit = indent_unit(text, &root)?;
     let mut container = root.value()?;
     let mut added = (String::new(), entry.clone());
     for (depth, name, missing) in [(1, "hooks", json!({ event: [entry] })), (2, event, json!([entry]))] {
@@ -51,10 +49,27 @@ pub(super) fn push(text: &mut String, event: &str, entry: &Value) -> Option<()> 
         }
     }
     let (label, value) = added;
-    let outer = indent_at(text, span(&container).start);
-    let indent = outer.clone() + &unit;
-    let item = format!("\n{indent}{label}{}", pretty(&value, &unit, &indent)?);
-    let bracket = span(&container).end - 1;
+    append(text, &container, &unit, &label, &value)
+}
+
+/// Appends a member to the top level.
+pub(super) fn add(text: &mut String, name: &str, value: &Value) -> Option<()> {
+    let root = CstRootNode::parse(text, &ParseOptions::default()).ok()?;
+    let unit = indent_unit(text, &root)?;
+    append(text, &root.value()?, &unit, &format!("{}: ", Value::from(name)), value)
+}
+
+fn indent_unit(text: &str, root: &CstRootNode) -> Option<String> {
+    let first =
+        root.value()?.children_exclude_trivia_and_tokens().first().map(|item| indent_at(text, span(item).start));
+    Some(first.filter(|indent| !indent.is_empty()).unwrap_or_else(|| "  ".into()))
+}
+
+fn append(text: &mut String, container: &CstNode, unit: &str, label: &str, value: &Value) -> Option<()> {
+    let outer = indent_at(text, span(container).start);
+    let indent = outer.clone() + unit;
+    let item = format!("\n{indent}{label}{}", pretty(value, unit, &indent)?);
+    let bracket = span(container).end - 1;
     // After any comment that follows the last item.
     let end = text.get(..bracket)?.trim_end().len();
     match container.children_exclude_trivia_and_tokens().last() {

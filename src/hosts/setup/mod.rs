@@ -8,6 +8,8 @@ pub(crate) mod probe;
 mod settings;
 mod spec;
 pub(crate) mod status;
+pub(crate) mod trusted_folders;
+mod turn;
 mod yaml_edit;
 
 use std::path::{Path, PathBuf};
@@ -18,9 +20,10 @@ use super::hook::{DEADLINE_SECONDS, Stage};
 use crate::model::{Environment, Key};
 pub(crate) use command::{HookCommand, locate};
 pub(crate) use files::{Files, Managed, Moved, Scope};
-pub(crate) use obstacles::{Installed, Loaded, is_same_file};
+pub(crate) use obstacles::{Installed, Loaded, is_on, is_same_file, is_truthy};
 pub(crate) use settings::{Dialect, Settings, SettingsError};
 pub(crate) use spec::{Host, Layout, Plugin, Spec};
+pub(crate) use turn::{Borrowing, Turn};
 
 /// The host's own timeout. Most hosts run the tool when it passes, so the hook's deadline comes first.
 pub(super) const TIMEOUT_SECONDS: u32 = 3 * DEADLINE_SECONDS;
@@ -39,9 +42,10 @@ pub(crate) fn project_root(folder: &Path) -> PathBuf {
 
 /// The events that the hook has to see.
 fn events(host: Host) -> impl Iterator<Item = (&'static str, Stage)> {
-    [Stage::Before, Stage::After, Stage::AfterFailure]
-        .into_iter()
-        .filter_map(move |stage| Some((host.hook.event_name(stage)?, stage)))
+    let is_listed = move |(name, stage): &(&str, Stage)| {
+        host.more_events.contains(name) || *stage != Stage::Prompt && host.hook.event_name(*stage) == Some(name)
+    };
+    host.hook.events.iter().copied().filter(is_listed)
 }
 
 /// One command under `hooks` in a settings file.
@@ -68,11 +72,11 @@ fn handlers(host: Host, settings: &Settings) -> Vec<Handler> {
         for (entry_index, entry) in numbered(Some(entries)) {
             let inner = numbered(entry.get("hooks")).map(|(index, fields)| (Some(index), fields));
             let all: Vec<_> = match host.layout {
-                Layout::Flat => vec![(None, entry)],
+                Layout::Flat | Layout::Versioned => vec![(None, entry)],
                 Layout::Grouped => inner.collect(),
             };
             found.extend(all.into_iter().filter_map(|(index, fields)| {
-                let line = fields.get("command")?.as_str()?.to_owned();
+                let line = fields.get("bash").or(fields.get("command"))?.as_str()?.to_owned();
                 let command = HookCommand::parse(host, &line);
                 let (event, entry, fields) = (event.clone(), entry.clone(), fields.clone());
                 Some(Handler { event, entry, entry_index, fields, index, line, command })
@@ -98,6 +102,9 @@ pub(crate) fn install(
     }
     let before = handlers(host, settings);
     let line = command.line(host);
+    if host.layout == Layout::Versioned && settings.value.get("version").is_none() {
+        settings.add("version", 1.into())?;
+    }
     for (event, stage) in events(host) {
         let wanted = (host.entry)(stage, &line);
         let ours = |settings: &Settings| {
@@ -113,7 +120,7 @@ pub(crate) fn install(
         if let Some(kept) = others.iter().position(|handler| handler.entry == wanted) {
             others.remove(kept);
         }
-        others.iter().rev().try_for_each(|handler| remove(settings, handler))?;
+        others.iter().rev().try_for_each(|handler| remove(host, settings, handler))?;
     }
     Ok(side_effects(host, &before, settings))
 }
@@ -125,12 +132,12 @@ pub(crate) fn uninstall(host: Host, settings: &mut Settings) -> Result<Vec<Strin
         .iter()
         .rev()
         .filter(|handler| handler.command.is_some())
-        .try_for_each(|handler| remove(settings, handler))?;
+        .try_for_each(|handler| remove(host, settings, handler))?;
     Ok(side_effects(host, &before, settings))
 }
 
 /// Removes a handler, and with it whatever would be left empty.
-fn remove(settings: &mut Settings, handler: &Handler) -> Result<(), SettingsError> {
+fn remove(host: Host, settings: &mut Settings, handler: &Handler) -> Result<(), SettingsError> {
     let size = |value: &Value| value.as_array().map(Vec::len).or(value.as_object().map(|fields| fields.len()));
     let hooks = settings.get("/hooks");
     let entries = hooks.get(&handler.event).unwrap_or(&Value::Null);
@@ -139,7 +146,7 @@ fn remove(settings: &mut Settings, handler: &Handler) -> Result<(), SettingsErro
     match handler.index {
         Some(index) if siblings > Some(1) => path.extend([Key::Name("hooks".into()), Key::Index(index)]),
         _ if size(entries) > Some(1) => {}
-        _ => path.truncate(if size(hooks) > Some(1) { 2 } else { 1 }),
+        _ => path.truncate(if size(hooks) > Some(1) || host.layout == Layout::Versioned { 2 } else { 1 }),
     }
     settings.remove(&path)
 }

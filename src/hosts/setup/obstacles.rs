@@ -25,9 +25,15 @@ pub(crate) struct Loaded<'a> {
 
 impl<'a> Loaded<'a> {
     pub fn read(host: Host, project: &'a Path) -> Self {
+        Self::of_scopes(host, project, &[Scope::User, Scope::Project, Scope::Managed])
+    }
+
+    pub fn of_scopes(host: Host, project: &'a Path, scopes: &[Scope]) -> Self {
         let mut loaded = Self { host, project, files: Vec::new(), unreadable: Vec::new() };
         let of_scope = |scope| host.files.paths(scope, project).into_iter().map(move |path| (scope, path));
-        for (scope, path) in [Scope::User, Scope::Project, Scope::Managed].into_iter().flat_map(of_scope) {
+        let defaults = host.files.defaults().filter(|_| scopes.contains(&Scope::Managed));
+        let defaults = defaults.into_iter().map(|path| (Scope::Managed, path));
+        for (scope, path) in defaults.chain(scopes.iter().copied().flat_map(of_scope)) {
             // In the home folder, the project's files are the user's.
             let is_known = |(_, known): &(Scope, Settings)| is_same_file(&known.path, &path);
             if path.exists() && !loaded.files.iter().any(is_known) {
@@ -64,7 +70,7 @@ impl<'a> Loaded<'a> {
             return Some(format!("{} cannot read a file that is saved as {encoding}; install again", self.host));
         }
         let matcher = handler.entry.get("matcher").and_then(Value::as_str).unwrap_or_default();
-        if !(matches!(matcher, "" | ".*") || (matcher == "*" && is_grouped)) {
+        if !(matches!(matcher, "" | ".*") || (matcher == "*" && self.host.layout != Layout::Flat)) {
             return Some(format!("it runs only for the tools that match `{matcher}`"));
         }
         if is_grouped && handler.fields.get("type").is_none_or(|kind| kind != "command") {
@@ -85,4 +91,12 @@ impl<'a> Loaded<'a> {
 
 pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
     one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
+pub(crate) fn is_truthy(text: &str) -> bool {
+    matches!(text.trim().to_ascii_lowercase().as_str(), "1" | "true" | "yes" | "on")
+}
+
+pub(crate) fn is_on(variable: &str) -> bool {
+    std::env::var(variable).is_ok_and(|value| is_truthy(&value))
 }

@@ -154,13 +154,26 @@ impl Settings {
         let edited = match self.format {
             Format::Yaml => yaml_edit::push(&mut self.text, event, entry),
             _ => {
-                if json_edit::without_comments(&self.text).trim().is_empty() {
-                    self.text = format!("{}\n{{}}\n", self.text.trim_end()).trim_start().to_owned();
-                }
+                self.begin_json();
                 json_edit::push(&mut self.text, event, entry)
             }
         };
         self.confirm(edited, expected)
+    }
+
+    /// Adds a member to the top level of a JSON file.
+    pub fn add(&mut self, name: &str, value: Value) -> Result<(), SettingsError> {
+        self.begin_json();
+        let edited = json_edit::add(&mut self.text, name, &value);
+        let mut expected = self.value.clone();
+        member(&mut expected, name, value);
+        self.confirm(edited, expected)
+    }
+
+    fn begin_json(&mut self) {
+        if json_edit::without_comments(&self.text).trim().is_empty() {
+            self.text = format!("{}\n{{}}\n", self.text.trim_end()).trim_start().to_owned();
+        }
     }
 
     pub fn remove(&mut self, path: &[Key]) -> Result<(), SettingsError> {

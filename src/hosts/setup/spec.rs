@@ -6,8 +6,10 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Files, Installed, Loaded, Scope, Settings};
-use crate::hosts::hook::{Protocol, Stage};
+use super::{Borrowing, Files, Installed, Loaded, Scope, Settings, Turn};
+use crate::eval::Decision;
+use crate::hosts::hook::{Event, Protocol, Stage};
+use crate::runtime::engine::ApprovalChannel;
 
 /// A host that runs a command for each tool call.
 #[derive(Clone, Copy)]
@@ -19,14 +21,19 @@ pub(crate) struct Spec {
     pub layout: Layout,
     /// What `install` adds to the list of one event, for this command line.
     pub entry: fn(Stage, &str) -> Value,
+    /// The events that `install` lists beside the first of each stage.
+    pub more_events: &'static [&'static str],
     /// The unit of a handler's `timeout`.
     pub timeout_units_per_second: u32,
     /// Flags that the hook always gets.
     pub flags: &'static [&'static str],
-    /// For a host that uses no shell: the words that run the hook, and deny the call if it is missing or dies.
+    /// For a host that the usual line does not suit: the words that run the hook, and deny the call if it is missing or dies.
     pub wrapper: Option<&'static [&'static str]>,
     /// Whether a command line that is in several files runs only once.
     pub runs_equal_commands_once: bool,
+    pub borrows: Option<Borrowing>,
+    /// In place of the engine's plain decision, for a host whose payload alone does not tell enough.
+    pub decide: Option<fn(&mut Turn<'_>, &mut Event, ApprovalChannel) -> Decision>,
     /// Why the host's settings keep it from running a handler.
     pub switched_off: fn(&Loaded<'_>, &Installed<'_>) -> Option<String>,
     /// Which consent a handler lacks, as every new one does.
@@ -45,6 +52,8 @@ pub(crate) enum Layout {
     Grouped,
     /// `{"command": …}`, where a `matcher` is always a regex.
     Flat,
+    /// As `Flat`, in a file that is void without `"version": 1` and `hooks`.
+    Versioned,
 }
 
 /// A plugin of policyc's that takes the place of the hook.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::turn::Borrowed;
 use super::{
     Handler, HookCommand, Host, Installed, Loaded, Scope, Settings, command, events, handlers, is_same_file, probe,
 };
@@ -60,7 +61,26 @@ pub(crate) fn check(host: Host, project: &Path) -> Status {
         0 => State::NotInForce,
         _ => State::InForce,
     };
+    let own: Vec<_> = working.iter().filter_map(|hook| hook.handler.command.as_ref()).collect();
+    findings.extend(borrowed_hooks(host, project, &own));
     Status { state, findings }
+}
+
+/// What to know of the hooks that a host takes from another's settings, given its own.
+fn borrowed_hooks(host: Host, project: &Path, own: &[&HookCommand]) -> Vec<String> {
+    // A host without a folder has never run here.
+    let Some(borrowing) = host.borrows.as_ref().filter(|_| !own.is_empty() || host.files.user_folder().is_dir()) else {
+        return Vec::new();
+    };
+    let finding = |hook: Borrowed| {
+        let advice = match own {
+            [] => format!("`policyc install {host}` adds one that is made for it"),
+            _ if own.iter().any(|command| command.flags == hook.flags) => return None,
+            _ => "its flags differ, so both decide and count each call".to_owned(),
+        };
+        Some(format!("{host} also loads the hook in {}; {advice}", hook.file.display()))
+    };
+    borrowing.hooks(project).into_iter().filter_map(finding).collect()
 }
 
 /// What stands in the way of the hook that has just been put into this file.
@@ -72,10 +92,12 @@ pub(crate) fn warnings(host: Host, project: &Path, path: &Path) -> Vec<String> {
         true => Some(format!("The hook is not in force: {}.", loaded.switched_off(hook)?)),
         false => Some(format!("The hook is also in {}; keep only one of the two.", hook.file.path.display())),
     };
-    installed.iter().filter(before).filter_map(warning).collect()
+    let own: Vec<_> = installed.iter().filter(before).filter_map(|hook| hook.handler.command.as_ref()).collect();
+    let borrowed = if own.is_empty() { Vec::new() } else { borrowed_hooks(host, project, &own) };
+    installed.iter().filter(before).filter_map(warning).chain(borrowed).collect()
 }
 
-fn installed<'a>(loaded: &'a Loaded<'_>) -> Vec<Installed<'a>> {
+pub(super) fn installed<'a>(loaded: &'a Loaded<'_>) -> Vec<Installed<'a>> {
     let host = loaded.host;
     let of_file = |(scope, file): &'a (Scope, Settings)| {
         handlers(host, file).into_iter().map(move |handler| Installed { scope: *scope, file, handler })
@@ -112,12 +134,18 @@ fn weaknesses(host: Host, handler: &Handler, command: &HookCommand) -> Vec<Strin
         found.push(format!("it runs with {}", command.flags.join(" ")));
     }
     let per_second = f64::from(host.timeout_units_per_second);
-    let timeout = handler.fields.get("timeout").and_then(Value::as_f64).map(|timeout| timeout / per_second);
+    let timeout = handler
+        .fields
+        .get("timeoutSec")
+        .or(handler.fields.get("timeout"))
+        .and_then(Value::as_f64)
+        .map(|timeout| timeout / per_second);
     let has_own_deadline = command.flags.iter().any(|flag| flag.starts_with("--deadline"));
     if let Some(seconds) = timeout.filter(|seconds| *seconds <= f64::from(DEADLINE_SECONDS) && !has_own_deadline) {
         found.push(format!("its timeout of {seconds} s comes before the hook's own deadline; install again"));
     }
-    if command.line(host) != handler.line && handler.fields.get("onFailure").is_none_or(|choice| choice != "block") {
+    let is = |key, value: Value| handler.fields.get(key) == Some(&value);
+    if command.line(host) != handler.line && !is("onFailure", "block".into()) && !is("failClosed", true.into()) {
         found.push("the tool runs if the hook crashes; install again".into());
     }
     found

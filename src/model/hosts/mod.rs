@@ -7,12 +7,18 @@
 pub(crate) mod claude_code;
 #[path = "../../hosts/codex/profile.rs"]
 pub(crate) mod codex;
+#[path = "../../hosts/copilot/profile.rs"]
+pub(crate) mod copilot;
+#[path = "../../hosts/cursor/profile.rs"]
+pub(crate) mod cursor;
 #[path = "../../hosts/gemini/profile.rs"]
 pub(crate) mod gemini;
 #[path = "../../hosts/hermes/profile.rs"]
 pub(crate) mod hermes;
 pub(crate) mod mcp;
 pub(crate) mod profile;
+#[path = "../../hosts/qwen/profile.rs"]
+pub(crate) mod qwen;
 pub(crate) mod strands;
 #[cfg(test)]
 mod tests;
@@ -21,8 +27,17 @@ pub(crate) use profile::Profile;
 use profile::abilities::Abilities;
 
 /// Where two hosts have a tool of one name, a call from neither is read as the earlier one's.
-pub(crate) static ALL: &[&Profile] =
-    &[&claude_code::PROFILE, &codex::PROFILE, &gemini::PROFILE, &hermes::PROFILE, &strands::PROFILE, &mcp::PROFILE];
+pub(crate) static ALL: &[&Profile] = &[
+    &claude_code::PROFILE,
+    &codex::PROFILE,
+    &gemini::PROFILE,
+    &hermes::PROFILE,
+    &cursor::PROFILE,
+    &copilot::PROFILE,
+    &qwen::PROFILE,
+    &strands::PROFILE,
+    &mcp::PROFILE,
+];
 
 pub(crate) fn named(name: &str) -> Option<&'static Profile> {
     ALL.iter().copied().find(|host| host.name == name)

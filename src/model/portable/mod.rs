@@ -13,6 +13,8 @@ use serde_json::Value;
 use super::Call;
 use super::hosts;
 pub(crate) use super::hosts::profile::equivalents::{Equivalent, Family};
+pub(crate) use super::hosts::profile::mcp_name::of as mcp_name;
+use super::hosts::profile::mcp_name::underscored;
 pub(crate) use super::hosts::profile::reshape::ReshapeError;
 use super::hosts::profile::spelling::{Elsewhere, Spelling};
 use super::hosts::profile::{Args, ForeignNames, Profile};
@@ -57,22 +59,11 @@ pub(crate) fn tools_spelt(name: &str) -> impl Iterator<Item = &'static str> {
     spellings().filter(is_it).map(|spelling| spelling.tool)
 }
 
-/// The portable name of a tool on an MCP server.
-pub(crate) fn mcp_name(server: &str, tool: &str) -> String {
-    underscored(&format!("mcp__{server}__{tool}"))
-}
-
 fn portable_mcp_name(host: Option<&Profile>, name: &str) -> Option<String> {
     if name.starts_with("mcp__") {
         return Some(underscored(name));
     }
-    let (server, tool) = (host?.split_mcp_name)(name)?;
-    Some(mcp_name(server, tool))
-}
-
-/// Some hosts have already replaced all of these, so only this form can be the same everywhere.
-fn underscored(name: &str) -> String {
-    name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+    (host?.split_mcp_name)(name)
 }
 
 fn spellings() -> impl Iterator<Item = &'static Spelling> {
@@ -132,7 +123,7 @@ fn optional_arguments(tool: &str) -> &'static [&'static str] {
         "read_file" => &["paths"],
         "write_file" => &["content"],
         "patch" => &["path", "content", "patch"],
-        "search_files" => &["pattern", "path", "glob", "names_only"],
+        "search_files" => &["pattern", "path", "paths", "glob", "names_only"],
         "web_fetch" => &["url", "urls"],
         _ => &[],
     }

@@ -3,8 +3,10 @@
 pub(crate) mod abilities;
 pub(crate) mod browser;
 pub(crate) mod equivalents;
+pub(crate) mod mcp_name;
 pub(crate) mod reshape;
 pub(crate) mod spelling;
+pub(crate) mod worktrees;
 
 use serde_json::{Map, Value};
 
@@ -20,8 +22,8 @@ pub(crate) struct Profile {
     /// The first that fits a call is taken.
     pub spellings: &'static [spelling::Spelling],
     pub foreign_names: ForeignNames,
-    /// The server and the tool in an MCP tool's name, if the host does not write `mcp__SERVER__TOOL`.
-    pub split_mcp_name: fn(&str) -> Option<(&str, &str)>,
+    /// The [portable name](mcp_name) for an MCP tool's, if the host does not write `mcp__SERVER__TOOL`.
+    pub split_mcp_name: fn(&str) -> Option<String>,
     pub equivalents: Option<equivalents::Finder>,
     /// Whether each tool that `execute_code` calls comes to policyc as a call of its own.
     pub decides_tools_in_code: bool,

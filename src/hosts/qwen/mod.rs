@@ -1,0 +1,127 @@
+//! Qwen Code. It has Claude Code's events, and Gemini CLI's results and settings.
+
+mod obstacles;
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::gemini::for_model;
+use super::hook::reply::{Answer, Fields, Reply, Step, already_seen};
+use super::hook::{CLAUDE_KEYS, Event, Payload, PayloadError, Protocol, Stage};
+use super::setup::{Dialect, Files, Layout, Managed, Moved, Spec, TIMEOUT_SECONDS, trusted_folders};
+use crate::model::hosts::profile::mcp_name;
+use crate::model::{Call, Outcome, hosts};
+use crate::runtime::engine::ApprovalChannel;
+
+pub(super) static SPEC: Spec = Spec {
+    hook: Protocol {
+        profile: &hosts::qwen::PROFILE,
+        events: &[
+            ("PreToolUse", Stage::Before),
+            ("PostToolUse", Stage::After),
+            ("PostToolUseFailure", Stage::AfterFailure),
+        ],
+        envelope: CLAUDE_KEYS,
+        channel: ApprovalChannel::Host,
+        why_not_asked: None,
+        read,
+        write,
+        denial_reason: "/hookSpecificOutput/permissionDecisionReason",
+        // Its payloads name the session's folder.
+        session_folder: |call| call.cwd.clone().map(PathBuf::from),
+    },
+    files: Files {
+        folder: ".qwen",
+        moved_by: Moved::Folder("QWEN_HOME"),
+        user: &["settings.json"],
+        project: &[".qwen/settings.json"],
+        managed: Some(Managed {
+            on_linux: "/etc/qwen-code",
+            on_macos: "/Library/Application Support/QwenCode",
+            on_windows: r"C:\ProgramData\qwen-code",
+            files: &["settings.json"],
+            moved_by: Some("QWEN_CODE_SYSTEM_SETTINGS_PATH"),
+            defaults: Some(("system-defaults.json", "QWEN_CODE_SYSTEM_DEFAULTS_PATH")),
+        }),
+        others: &[trusted_folders::FILE],
+        file_variables: &[obstacles::TRUSTED_FOLDERS_PATH],
+        dialect: Dialect { comments: true, marked_utf8: true, marked_utf16: false },
+    },
+    layout: Layout::Grouped,
+    entry,
+    more_events: &[],
+    timeout_units_per_second: 1,
+    flags: &[],
+    wrapper: None,
+    runs_equal_commands_once: true,
+    borrows: None,
+    decide: None,
+    switched_off: obstacles::switched_off,
+    untrusted: obstacles::untrusted,
+    trust_step: |_| "Restart Qwen Code.",
+    if_others_move: None,
+    plugin: None,
+};
+
+fn entry(_: Stage, line: &str) -> Value {
+    json!({"matcher": "*", "hooks": [{"type": "command", "command": line, "timeout": TIMEOUT_SECONDS}]})
+}
+
+fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), PayloadError> {
+    if let Some(name) = without_hash(&call.tool) {
+        call.tool = name;
+    }
+    call.outcome = match stage {
+        Stage::After => {
+            let result = payload.required("tool_response")?;
+            let report = result.get("llmContent").and_then(Value::as_str).unwrap_or_default();
+            let is_error = call.tool == "terminal" && !has_exited_well(report);
+            Some(Outcome::new(result, Some(is_error)))
+        }
+        Stage::AfterFailure => Some(Outcome::new(payload.required("error")?, Some(true))),
+        _ => None,
+    };
+    Ok(())
+}
+
+/// An MCP tool's name gets a hash if it has a character such as `.`, and is cut to make room for it.
+fn without_hash(name: &str) -> Option<String> {
+    const MAX_NAME: usize = 63;
+    let (start, hash) = name.rsplit_once('_').filter(|_| name.starts_with("mcp__"))?;
+    // It is 32 bits in base 36.
+    let is_hash = hash.len() == 7 && hash.starts_with(['0', '1']) && !hash.contains(char::is_uppercase);
+    is_hash.then(|| if name.len() < MAX_NAME { start.to_owned() } else { mcp_name::cut(start) })
+}
+
+/// A command that still runs comes as a success too, and so does `grep` with exit code 1.
+fn has_exited_well(report: &str) -> bool {
+    report.lines().rev().find_map(|line| line.strip_prefix("Exit Code: ")) == Some("0")
+}
+
+fn write(event: &Event, answer: Answer<'_>) -> Reply {
+    let mut fields = Fields::default();
+    let mut in_place = None;
+    match answer.step {
+        Step::Pass => {}
+        Step::Ask(reason) => fields.permission(event.stage, "ask", reason),
+        Step::Deny(reason) => {
+            in_place = (event.stage == Stage::Unknown).then(|| reason.clone());
+            fields.permission(event.stage, "deny", reason);
+        }
+        step @ (Step::Replace(_) | Step::Withhold(_)) if event.stage == Stage::AfterFailure => {
+            fields.note(&already_seen(step, "Qwen Code cannot replace the output of a call that failed"), true);
+        }
+        Step::Replace(result) => in_place = Some(for_model(result)),
+        Step::Withhold(reason) => in_place = Some(reason),
+    }
+    if let Some(notes) = &answer.notes {
+        fields.note(notes, event.stage.is_after() && in_place.is_none());
+    }
+    // Only this replaces a result. It ends the call and not the run, and a note beside it is dropped.
+    if let Some(text) = in_place {
+        fields.set("continue", false);
+        fields.set("stopReason", answer.notes.into_iter().fold(text, |text, notes| format!("{text}\n{notes}")));
+    }
+    fields.into_reply(Some((&SPEC.hook, event.stage)))
+}

@@ -1,0 +1,121 @@
+//! Which run of the hook decides a call.
+//!
+//! Cursor and Copilot also run the hooks in Claude Code's settings, so with both installed a call
+//! comes twice. Settings cannot prove that a running host has loaded a hook. So no run steps aside on
+//! their word: each tries to claim the call with a [`Note`], and steps aside if the other was first.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::status::installed;
+use super::{Host, Installed, Loaded, Scope};
+use crate::eval::Decision;
+use crate::hosts::hook::{Event, Stage};
+use crate::runtime::StateFolder;
+use crate::runtime::engine::{ApprovalChannel, Engine};
+use crate::runtime::notes::Note;
+
+/// That a host also runs the hooks in another host's settings.
+pub(crate) struct Borrowing {
+    pub from: Host,
+    /// Which of those settings.
+    pub scopes: &'static [Scope],
+    /// Whether a payload with these keys is this host's. Variables cannot tell, since the other host
+    /// inherits them when it is started from this one.
+    pub is_sender: fn(&[String]) -> bool,
+    /// How long the borrowed hook waits for the host's own to claim a call, if they start together.
+    pub head_start: Duration,
+    /// A variable that the host sets, if it can keep the payload from the borrowed hook.
+    pub may_send_nothing_with: Option<&'static str>,
+}
+
+/// One run of the hook.
+pub(crate) struct Turn<'a> {
+    /// The host that sent the payload.
+    pub host: Host,
+    /// It runs from another host's settings.
+    pub is_borrowed: bool,
+    /// What follows `hook HOST`.
+    pub flags: &'a [String],
+    pub project: PathBuf,
+    pub state: StateFolder,
+    pub engine: &'a mut Engine,
+}
+
+impl Turn<'_> {
+    pub fn take(&mut self, event: &mut Event, channel: ApprovalChannel) -> Decision {
+        match self.host.decide {
+            _ if self.is_anothers(event) => Decision::default(),
+            Some(decide) => decide(self, event, channel),
+            None => self.engine.decide(&event.call, channel),
+        }
+    }
+
+    /// Hooks with other flags follow other policies, so they share no note.
+    pub fn note(&self, event: &Event, subject: Value) -> Note {
+        Note::about(&self.state, &json!([self.host.name(), self.flags, event.call.session, subject]))
+    }
+
+    /// Whether the host's own settings run this very hook for an event.
+    pub fn is_listed_for(&self, event: &str) -> bool {
+        !own_scopes(self.host, event, &self.project, self.flags).is_empty()
+    }
+
+    fn is_anothers(&self, event: &Event) -> bool {
+        let Some(borrowing) = &self.host.borrows else { return false };
+        let Some(mark) = event.call.id.as_ref().or(event.stamp.as_ref()) else { return false };
+        let has_rival = match self.is_borrowed {
+            true => self.host.hook.event_name(Stage::Before).is_some_and(|name| self.is_listed_for(name)),
+            false => !borrowing.hooks(&self.project).is_empty(),
+        };
+        if !has_rival {
+            return false;
+        }
+        let claim = self.note(event, json!(["claim", mark, event.stage.is_after(), event.call.args]));
+        let start = Instant::now();
+        while self.is_borrowed && claim.read().is_none() && start.elapsed() < borrowing.head_start {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        let (this, other) = if self.is_borrowed { ("borrowed", "own") } else { ("own", "borrowed") };
+        claim.write_if_new(this);
+        claim.read().is_some_and(|first| first == other)
+    }
+}
+
+/// A hook of policyc's in the settings that a host borrows.
+pub(super) struct Borrowed {
+    pub scope: Scope,
+    pub file: PathBuf,
+    pub flags: Vec<String>,
+}
+
+impl Borrowing {
+    pub(super) fn hooks(&self, project: &Path) -> Vec<Borrowed> {
+        let loaded = Loaded::of_scopes(self.from, project, self.scopes);
+        let borrowed = |Installed { scope, file, handler }| {
+            let command = handler.command.filter(|_| self.from.hook.event_name(Stage::Before) == Some(&handler.event));
+            Some(Borrowed { scope, file: file.path.clone(), flags: command?.flags })
+        };
+        installed(&loaded).into_iter().filter_map(borrowed).collect()
+    }
+
+    /// Whether a borrowed hook that was sent nothing can leave the call to the host's own. No claim can
+    /// be made without a payload, so the own hook must be in settings that are loaded whenever these are.
+    pub fn is_covered(&self, host: Host, project: &Path, flags: &[String]) -> bool {
+        let is_in_project_only = self.hooks(project).iter().all(|hook| hook.scope == Scope::Project);
+        let scopes = own_scopes(host, host.hook.event_name(Stage::Before).unwrap_or_default(), project, flags);
+        scopes.into_iter().any(|scope| scope != Scope::Project || is_in_project_only)
+    }
+}
+
+/// The scopes in which nothing keeps the host from running its own hook, with these flags, for an event.
+fn own_scopes(host: Host, event: &str, project: &Path, flags: &[String]) -> Vec<Scope> {
+    let loaded = Loaded::read(host, project);
+    let runs = |hook: &&Installed<'_>| {
+        let has_flags = hook.handler.command.as_ref().is_some_and(|command| command.flags == flags);
+        hook.handler.event == event && has_flags && loaded.obstacle(hook).is_none()
+    };
+    installed(&loaded).iter().filter(runs).map(|hook| hook.scope).collect()
+}
