@@ -23,6 +23,7 @@ mod eval;
 #[doc(hidden)]
 pub mod fuzzing;
 mod hosts;
+mod lsp;
 mod mcp;
 mod model;
 mod runtime;

@@ -14,8 +14,21 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// Each stage may use only those before it. `api` is the crate's public face.
-const STAGES: [&str; 12] =
-    ["text", "model", "actions", "compiler", "eval", "sys", "runtime", "authoring", "hosts", "mcp", "cli", "api"];
+const STAGES: [&str; 13] = [
+    "text",
+    "model",
+    "actions",
+    "compiler",
+    "eval",
+    "sys",
+    "runtime",
+    "authoring",
+    "hosts",
+    "mcp",
+    "lsp",
+    "cli",
+    "api",
+];
 /// What the stages before `sys` must be handed, so that tests and replay decide as a hook does.
 const IMPURE: &str = r"std::(fs|env|process|net)\b|(Timestamp|SystemTime)::now|std(out|err)\(";
 

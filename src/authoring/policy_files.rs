@@ -1,5 +1,6 @@
 //! An author's files: finding the policies below a folder, and replacing a file.
 
+use std::collections::VecDeque;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -54,13 +55,36 @@ pub(crate) fn find(paths: &[Origin]) -> Result<Vec<Origin>, Error> {
     Ok(found)
 }
 
+/// The policies that [`find`] meets in the first `limit` entries below a folder, nearest first. What cannot
+/// be read is passed over.
+pub(crate) fn nearest_below(folder: &Path, limit: usize) -> Vec<PathBuf> {
+    let (mut found, mut folders, mut left) = (Vec::new(), VecDeque::from([folder.to_owned()]), limit);
+    while let Some(folder) = folders.pop_front().filter(|_| left > 0) {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(left) {
+            left -= 1;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                _ if is_hidden(&name) => {}
+                true if !SKIPPED.contains(&name.as_str()) => folders.push_back(entry.path()),
+                false if name.ends_with(".policy") => found.push(entry.path()),
+                _ => {}
+            }
+        }
+    }
+    found
+}
+
+fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') && name != ".policyc"
+}
+
 /// Links to folders are not followed, since they may lead in a circle.
 fn walk(folder: &Path, found: &mut Vec<Origin>) -> Result<(), Error> {
     let mut entries: Vec<_> = fs::read_dir(folder).and_then(Iterator::collect).map_err(unreadable(folder))?;
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-        if name.starts_with('.') && name != ".policyc" {
+        if is_hidden(&name) {
             continue;
         }
         if entry.file_type().map_err(unreadable(folder))?.is_dir() {

@@ -12,6 +12,7 @@ mod init;
 mod install;
 mod lint;
 mod log;
+mod lsp;
 mod mcp;
 mod packs;
 mod replay;
@@ -74,6 +75,8 @@ enum Command {
     Log(log::Args),
     /// Show what another policy would have decided for logged calls
     Replay(replay::Args),
+    /// Serve an editor as a language server, on standard input and output
+    Lsp(lsp::Args),
     /// Print shell completions
     Completions(completions::Args),
 }
@@ -157,6 +160,7 @@ fn dispatch(command: Command) -> Result<Exit, Failure> {
         Command::Grant(args) => grant::run(args),
         Command::Log(args) => log::run(args),
         Command::Replay(args) => replay::run(args),
+        Command::Lsp(args) => lsp::run(args),
         Command::Completions(args) => completions::run(args),
     }
 }

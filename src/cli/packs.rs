@@ -20,7 +20,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     }
     let width = PACKS.iter().map(|pack| pack.name.len()).max().unwrap_or_default();
     for pack in PACKS {
-        writeln!(out, "{:width$}  {}", pack.name, description(pack))?;
+        writeln!(out, "{:width$}  {}", pack.name, pack.description())?;
     }
     Ok(Exit::CLEAN)
 }
@@ -32,9 +32,4 @@ fn named(name: &str) -> Result<&'static Pack, Failure> {
             .map_or_else(|| "`policyc packs` lists them".to_owned(), |near| format!("did you mean {}?", quoted(near)));
         Failure::misuse(format!("there is no pack called {}; {help}", quoted(name)))
     })
-}
-
-/// The comment on a pack's first line.
-fn description(pack: &Pack) -> &'static str {
-    pack.text.lines().next().and_then(|line| line.strip_prefix("# ")).unwrap_or_default()
 }

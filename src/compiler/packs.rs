@@ -8,6 +8,18 @@ pub(crate) struct Pack {
     pub text: &'static str,
 }
 
+impl Pack {
+    /// The prefix of its rules: `git`.
+    pub fn stem(&self) -> &'static str {
+        self.name.trim_start_matches("std.")
+    }
+
+    /// The comment on its first line.
+    pub fn description(&self) -> &'static str {
+        self.text.lines().next().and_then(|line| line.strip_prefix("# ")).unwrap_or_default()
+    }
+}
+
 macro_rules! packs {
     ($($stem:literal)*) => {
         &[$(Pack { name: concat!("std.", $stem), text: include_str!(concat!("../../policies/", $stem, ".policy")) }),*]

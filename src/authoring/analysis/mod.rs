@@ -24,6 +24,7 @@
 //! confirms is shown, and all else is "unknown". So a fault in `witness` costs an example, while one
 //! in `logic` or `theory` gives a false proof: `property_tests` holds those two against real calls.
 
+mod cancel;
 pub(crate) mod diff;
 mod example;
 #[cfg(test)]
@@ -40,5 +41,6 @@ mod suggest;
 mod theory;
 mod witness;
 
+pub(crate) use cancel::Cancel;
 pub(crate) use example::folded;
 pub(crate) use suggest::{Part, Suggester};

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::Cancel;
 use super::example::Example;
 use super::logic::{Fact, Formula, Logic, Slot, State, Subject, View};
 use super::solver::{Model, Solved, Solver};
@@ -66,6 +67,8 @@ impl<T> Answer<T> {
 
 pub(super) struct Prover {
     pub logic: Logic,
+    /// Once it is set, every question is left open.
+    pub cancel: Cancel,
     strings: Strings,
     steps: usize,
 }
@@ -88,7 +91,7 @@ struct Attempt {
 impl Prover {
     /// Days before `today` are not considered.
     pub fn new(today: Day) -> Self {
-        Self { logic: Logic::new(today), strings: Strings::default(), steps: 0 }
+        Self { logic: Logic::new(today), cancel: Cancel::default(), strings: Strings::default(), steps: 0 }
     }
 
     /// A measure of all the work so far.
@@ -217,6 +220,9 @@ impl Prover {
     /// A model that no lemma refutes.
     fn model(&mut self, attempt: &mut Attempt, assumptions: &[Formula]) -> Solved {
         loop {
+            if self.cancel.is_set() {
+                return Solved::GaveUp;
+            }
             let solved = attempt.solver.solve(assumptions, &mut self.logic);
             self.steps += std::mem::take(&mut attempt.solver.steps);
             let Solved::Model(model) = &solved else { return solved };

@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::{Coverage, verdict_by};
+use crate::authoring::analysis::Cancel;
 use crate::compiler::diag::{SourceId, Span};
 use crate::compiler::id::Id;
 use crate::compiler::ir::{self, Expect, TestBlock, TestStep, Verdict};
@@ -29,6 +30,15 @@ pub(crate) struct Mismatch {
     pub got: String,
     /// One line each.
     pub why: Vec<String>,
+}
+
+/// How a step that is a call went.
+#[derive(Debug)]
+pub(crate) struct StepOutcome {
+    pub span: Span,
+    /// In the words of a test.
+    pub got: String,
+    pub mismatch: Option<Mismatch>,
 }
 
 /// A decision, and how each action fared on the way to it.
@@ -54,43 +64,57 @@ pub(crate) struct BlockRunner<'a> {
     seed: u64,
     /// How many more failures are traced through every rule.
     full_traces: usize,
+    cancel: Cancel,
 }
 
 impl<'a> BlockRunner<'a> {
     pub fn new(policy: &'a ir::Policy, seed: u64) -> Self {
         let full_traces = (TRACED_RULES / policy.rules.len().max(1)).max(MIN_FULL_TRACES);
-        Self { policy, loaded: Loaded::new(policy, &[]).map(Arc::new), seed, full_traces }
+        Self { policy, loaded: Loaded::new(policy, &[]).map(Arc::new), seed, full_traces, cancel: Cancel::default() }
+    }
+
+    /// Once the flag is set, no further step is run.
+    #[must_use]
+    pub fn until(self, cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), ..self }
+    }
+
+    /// The failures among [`Self::steps`].
+    pub fn run(&mut self, block: &TestBlock, coverage: Option<&mut Coverage>) -> Vec<Mismatch> {
+        self.steps(block, coverage).into_iter().filter_map(|step| step.mismatch).collect()
     }
 
     /// Runs the steps in one fresh session. A step that fails does not stop the later ones.
-    pub fn run(&mut self, block: &TestBlock, coverage: Option<&mut Coverage>) -> Vec<Mismatch> {
+    pub fn steps(&mut self, block: &TestBlock, coverage: Option<&mut Coverage>) -> Vec<StepOutcome> {
+        let failed = |steps: &[(usize, StepOutcome)], limit| -> HashSet<_> {
+            steps.iter().filter(|(_, step)| step.mismatch.is_some()).take(limit).map(|(index, _)| *index).collect()
+        };
         let detail = coverage.is_some().then_some(Detail::Candidates);
-        let failed = self.failures(block, |_| detail, coverage);
-        if failed.is_empty() {
-            return Vec::new();
-        }
+        let mut steps = self.outcomes(block, |_| detail, coverage);
         // A step is traced before it is decided, so the rules that tied and the reasons for a failure take further runs.
-        let suspects: HashSet<_> = failed.iter().map(|(index, _)| *index).collect();
-        let failed = self.failures(block, |index| suspects.contains(&index).then_some(Detail::Candidates), None);
-        if failed.is_empty() {
-            return Vec::new();
+        let suspects = failed(&steps, usize::MAX);
+        if !suspects.is_empty() {
+            steps = self.outcomes(block, |index| suspects.contains(&index).then_some(Detail::Candidates), None);
         }
-        let in_full: HashSet<_> = failed.iter().take(self.full_traces).map(|(index, _)| *index).collect();
-        self.full_traces -= in_full.len();
-        let detail = |index| Some(if in_full.contains(&index) { Detail::AllRules } else { Detail::Candidates });
-        self.failures(block, detail, None).into_iter().map(|(_, mismatch)| mismatch).collect()
+        if !failed(&steps, 1).is_empty() {
+            let in_full = failed(&steps, self.full_traces);
+            self.full_traces -= in_full.len();
+            let detail = |index| Some(if in_full.contains(&index) { Detail::AllRules } else { Detail::Candidates });
+            steps = self.outcomes(block, detail, None);
+        }
+        steps.into_iter().map(|(_, step)| step).collect()
     }
 
     /// Each with the index of its step.
     ///
     /// Keeping every total would cost each step as much as the policy is large. So the block starts with
     /// none, and runs again with those that its rules asked for until it asks for no other.
-    fn failures(
+    fn outcomes(
         &self,
         block: &TestBlock,
         detail: impl Fn(usize) -> Option<Detail>,
         coverage: Option<&mut Coverage>,
-    ) -> Vec<(usize, Mismatch)> {
+    ) -> Vec<(usize, StepOutcome)> {
         let mut kept = HashSet::default();
         loop {
             let layers = Layers::fixed([(LayerKind::Chosen, self.loaded.clone())]);
@@ -98,11 +122,11 @@ impl<'a> BlockRunner<'a> {
                 .seeded(self.seed)
                 .keeping_only(kept.iter().cloned().collect());
             let mut covered = Coverage::default();
-            let failures = self.run_steps(&mut engine, block, &detail, &mut covered);
+            let outcomes = self.run_steps(&mut engine, block, &detail, &mut covered);
             let missed = engine.missed_queries();
             if missed.is_empty() {
                 coverage.into_iter().for_each(|coverage| coverage.add(&covered));
-                return failures;
+                return outcomes;
             }
             kept.extend(missed);
         }
@@ -114,10 +138,10 @@ impl<'a> BlockRunner<'a> {
         block: &TestBlock,
         detail: impl Fn(usize) -> Option<Detail>,
         coverage: &mut Coverage,
-    ) -> Vec<(usize, Mismatch)> {
+    ) -> Vec<(usize, StepOutcome)> {
         let mut clock = TEST_TIME;
-        let mut failures = Vec::new();
-        for (index, step) in block.steps.iter().enumerate() {
+        let mut outcomes = Vec::new();
+        for (index, step) in block.steps.iter().enumerate().take_while(|_| !self.cancel.is_set()) {
             match step {
                 TestStep::Wait { seconds } => {
                     clock =
@@ -134,11 +158,12 @@ impl<'a> BlockRunner<'a> {
                         Err(cause) => Traced { decision: Decision::failure(cause), actions: Vec::new() },
                     };
                     let mismatch = compare(self.policy, &traced, returns.as_ref(), expect, *span);
-                    failures.extend(mismatch.map(|mismatch| (index, mismatch)));
+                    let got = mismatch.as_ref().map_or_else(|| verdict_by(&traced.decision), |it| it.got.clone());
+                    outcomes.push((index, StepOutcome { span: *span, got, mismatch }));
                 }
             }
         }
-        failures
+        outcomes
     }
 }
 

@@ -6,7 +6,7 @@ mod blocks;
 mod coverage;
 pub(crate) mod snapshot;
 
-pub(crate) use blocks::{BlockRunner, Mismatch};
+pub(crate) use blocks::{BlockRunner, Mismatch, StepOutcome};
 pub(crate) use coverage::{Clause, Coverage};
 
 use crate::eval::Decision;

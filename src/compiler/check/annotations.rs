@@ -9,7 +9,7 @@ use crate::compiler::syntax::ast::{Statement, Text};
 use crate::text::suggest::{quoted, slip_of};
 
 const SEVERITY: &str = "severity";
-const SEVERITIES: [&str; 4] = ["low", "medium", "high", "critical"];
+pub(crate) const SEVERITIES: [&str; 4] = ["low", "medium", "high", "critical"];
 /// Each text is repeated in every stop and every record.
 const MAX_TEXT_BYTES: usize = 1024;
 const MAX_KEYS: usize = 32;

@@ -29,8 +29,10 @@ mod waiver;
 
 use foldhash::{HashMap, HashSet};
 
+pub(crate) use self::annotations::SEVERITIES;
 use self::condition::Place;
 use self::scope::Scope;
+pub(crate) use self::tools::{TYPES, type_name};
 use crate::compiler::diag::{Diagnostic, Locator, MAX_ERRORS, Source, SourceId, Span, code};
 use crate::compiler::id::Id;
 use crate::compiler::ir::{self, CondId};

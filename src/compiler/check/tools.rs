@@ -15,7 +15,7 @@ use crate::text::suggest::{quoted, slip_of};
 /// Generated policies have thousands of names, and comparing each with each is quadratic.
 pub(super) const MAX_COMPARED_NAMES: usize = 64;
 
-const TYPES: &[(&str, ArgType)] = &[
+pub(crate) const TYPES: &[(&str, ArgType)] = &[
     ("string", ArgType::String),
     ("int", ArgType::Int),
     ("number", ArgType::Number),
@@ -83,7 +83,7 @@ impl Tools {
 }
 
 /// Its name in a declaration.
-pub(super) fn type_name(ty: &ArgType) -> String {
+pub(crate) fn type_name(ty: &ArgType) -> String {
     match ty {
         ArgType::List(element) => format!("[{}]", type_name(element)),
         ArgType::OneOf(_) => "string".to_owned(),

@@ -8,8 +8,8 @@ mod build;
 mod format;
 mod literal;
 mod mistake;
-mod scan;
-mod words;
+pub(crate) mod scan;
+pub(crate) mod words;
 
 use pest::Parser;
 

@@ -1,10 +1,10 @@
 //! Cuts any text into tokens, for the jobs that cannot wait for a clean parse: checking limits,
-//! finding comments, naming what stands at an error and finding the next statement after it.
+//! finding comments, naming what stands at an error, finding the next statement after it, and editors.
 
 use std::ops::Range;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     /// A name with its dots and dashes, a keyword or a number.
     Word,
     String,
@@ -18,7 +18,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Token<'a> {
+pub(crate) struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
     pub start: usize,
@@ -32,7 +32,7 @@ impl Token<'_> {
 }
 
 #[derive(Clone)]
-pub(super) struct Scanner<'a> {
+pub(crate) struct Scanner<'a> {
     rest: &'a str,
     offset: usize,
     at_line_start: bool,

@@ -3,19 +3,19 @@
 use super::grammar::Rule;
 
 /// The words that can start a statement.
-pub(super) const STATEMENTS: &[&str] = &[
+pub(crate) const STATEMENTS: &[&str] = &[
     "rule", "when", "after", "let", "use", "default", "tool", "waive", "assert", "test", "final", "shadow", "inspect",
     "timezone", "contact",
 ];
 
-pub(super) const EFFECTS: &[&str] =
+pub(crate) const EFFECTS: &[&str] =
     &["allow", "approve", "block", "respond", "fail", "warn", "set", "remove", "redact"];
 
-pub(super) const OPERATORS: &[&str] =
+pub(crate) const OPERATORS: &[&str] =
     &["in", "matches", "like", "contains", "starts_with", "ends_with", "under", "outside", "has", "only"];
 
 /// Whether the word can never be a `let`'s name.
-pub(super) fn is_reserved(word: &str) -> bool {
+pub(crate) fn is_reserved(word: &str) -> bool {
     OPERATORS.contains(&word)
         || ["when", "unless", "then", "and", "or", "not", "let", "rule", "true", "false", "null", "unknown"]
             .contains(&word)

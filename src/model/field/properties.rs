@@ -17,8 +17,7 @@ pub(crate) struct FieldInfo {
     pub recorded: Recorded,
     pub shown: Shown,
     pub with: With,
-    /// A test keeps the language reference in step with this.
-    #[cfg(test)]
+    /// Editors show it, and a test keeps the language reference in step with it.
     pub doc: &'static str,
 }
 

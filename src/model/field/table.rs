@@ -47,7 +47,6 @@ macro_rules! fields {
                         recorded: Recorded::$recorded $((Reading::$reading))?,
                         shown: Shown::$shown,
                         with: with!($with $(($member))?),
-                        #[cfg(test)]
                         doc: $doc,
                     }),*
                 }

@@ -133,7 +133,8 @@ fn dated_by(checksum: u64, time: SystemTime) -> Option<SystemTime> {
 fn prune(folder: &Path) -> io::Result<()> {
     for file in fs::read_dir(folder)? {
         let file = file?;
-        if file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > KEPT_FOR) {
+        let facts = file.metadata()?;
+        if !facts.is_dir() && facts.modified()?.elapsed().is_ok_and(|age| age > KEPT_FOR) {
             fs::remove_file(file.path())?;
         }
     }

@@ -44,6 +44,7 @@ fn check(linter: &mut Linter<'_>) {
             let finding = match linter.prover.search(question, &mut breaks) {
                 Answer::Impossible => continue,
                 Answer::Found(finding) => Some(finding),
+                Answer::Unknown if linter.prover.cancel.is_set() => return,
                 Answer::Unknown => {
                     seeds.get_or_init(|| example::tested_calls(policy, linter.sources)).iter().find_map(&mut breaks)
                 }

@@ -28,6 +28,7 @@ mod waiver_by_line;
 use foldhash::HashSet;
 use jiff::Timestamp;
 
+use super::Cancel;
 use super::example::Example;
 use super::listing::Listing;
 use super::logic::{Fact, Formula, PolicyLogic, RuleLogic};
@@ -116,6 +117,8 @@ pub(crate) struct Settings<'a> {
     pub is_used: bool,
     /// `None` runs every lint. The two halves together find the same.
     pub only: Option<Cost>,
+    /// Ends the proofs early. What is found is then not to be believed.
+    pub cancel: Option<&'a Cancel>,
 }
 
 struct Linter<'a> {
@@ -145,6 +148,7 @@ pub(crate) fn check(
 ) -> Vec<Diagnostic> {
     let silences = silence::Silences::new(&policy.notes, sources);
     let mut prover = Prover::new(Day::of(settings.now));
+    prover.cancel = settings.cancel.cloned().unwrap_or_default();
     // Encoding the rules is the proofs' first cost.
     let to_prove = if settings.only == Some(Cost::Cheap) { &Policy::default() } else { policy };
     let (encoded, listing) = (&PolicyLogic::new(to_prove, &mut prover.logic), &Listing::new(policy));
@@ -184,6 +188,7 @@ impl<'a> Linter<'a> {
                 let budget = STEPS_AT_LEAST + STEPS_A_RULE * self.policy.rules.len();
                 if self.found.len() - self.own_findings >= MAX_ERRORS
                     || self.prover.steps() + self.listing.steps.get() > budget
+                    || self.prover.cancel.is_set()
                 {
                     self.has_stopped_early = true;
                     return;
