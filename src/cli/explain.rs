@@ -1,25 +1,33 @@
-//! `policyc explain`: a call's actions, each one's verdict, and the rules that nearly matched.
+//! `policyc explain`: a call's actions, each one's fields and verdict, and the rules that nearly matched.
 
 mod actions;
 mod past;
+mod rule;
+mod source;
+mod with;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
+use jiff::Timestamp;
+
+use self::rule::{Outcome, is_own, rules_of};
 use super::common::{self, EngineArgs};
+use super::page::Page;
 use super::{Exit, Failure};
-use crate::compiler::diag::Locator;
-use crate::compiler::ir::{Rule, show};
-use crate::eval::why::Detail;
+use crate::compiler::ir::{Verdict, show};
+use crate::eval::explanation::Explanation;
 use crate::eval::{Approval, Decision};
 use crate::hosts::setup;
 use crate::model::stream::Calls;
 use crate::model::{Call, CallError};
 use crate::runtime::engine::{Engine, LayerTrace};
 use crate::runtime::layers::Layer;
-use crate::text::{printable, shortened};
+use crate::text::shortened;
 
 const MAX_SOURCE_LINES: usize = 8;
+const MAX_MESSAGE_CHARS: usize = 2000;
 
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("what").required(true))]
@@ -31,8 +39,12 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE", group = "what")]
     call: Option<PathBuf>,
     /// A past decision, by its id in `policyc log`
-    #[arg(long, group = "what", conflicts_with_all = ["env", "cwd"])]
+    #[arg(long, group = "what", conflicts_with_all = ["env", "cwd", "with"])]
     id: Option<String>,
+    #[command(flatten)]
+    view: View,
+    #[arg(long, value_name = "NAME=VALUE", help = with::help())]
+    with: Vec<String>,
     /// Set a variable of the runtime; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     env: Vec<(String, String)>,
@@ -43,16 +55,27 @@ pub(super) struct Args {
     engine: EngineArgs,
 }
 
+// A doc comment would replace the subcommand's help text.
+#[derive(Debug, clap::Args)]
+struct View {
+    /// Show why this one rule did or did not match: its name, or FILE:LINE
+    #[arg(long, value_name = "NAME")]
+    rule: Option<String>,
+    /// Leave out no action and no near miss
+    #[arg(long)]
+    all: bool,
+}
+
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut page = Page::stdout();
     if let Some(id) = &args.id {
-        past::show(&mut out, id, &args.engine)?;
-        out.flush()?;
+        past::show(&mut page, id, &args.engine, &args.view)?;
+        page.raw().flush()?;
         return Ok(Exit::CLEAN);
     }
     let calls = match &args.call {
@@ -63,17 +86,21 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let mut exit = Exit::CLEAN;
     for (index, call) in calls.into_iter().enumerate() {
         if index > 0 {
-            writeln!(out)?;
+            page.blank()?;
         }
+        let call = match call {
+            Ok(call) => with_flags(call, &args, &mut engine)?.finished().map(|call| call.into_owned()),
+            error => error,
+        };
         let decision = match call {
-            Ok(call) => explain(&mut out, &mut engine, &with_flags(call, &args))?,
-            Err(error) => headline(&mut out, Decision::failure(error))?,
+            Ok(call) => explain(&mut page, &mut engine, &call, &args.view)?,
+            Err(error) => headline(&mut page, Decision::failure(error))?,
         };
         if decision.error.is_some() {
             exit = Exit::FINDINGS;
         }
     }
-    out.flush()?;
+    page.raw().flush()?;
     Ok(exit)
 }
 
@@ -89,44 +116,67 @@ fn calls_in(file: &Path) -> Result<Vec<Result<Call, CallError>>, Failure> {
     if calls.is_empty() { Err(unreadable(&"it holds no call")) } else { Ok(calls) }
 }
 
-fn with_flags(mut call: Call, args: &Args) -> Call {
-    if !args.env.is_empty() {
-        let own = || std::env::vars_os().map(|(name, value)| (name.display().to_string(), value.display().to_string()));
-        call.env.get_or_insert_with(|| own().collect());
-    }
+fn with_flags(mut call: Call, args: &Args, engine: &mut Engine) -> Result<Call, Failure> {
+    let has_own_env = call.env.is_some();
     call.cwd = args.cwd.clone().or(call.cwd);
     // As for a session that starts there.
     let folder = Path::new(call.cwd.as_deref().unwrap_or("."));
     call.project = call.project.or_else(|| setup::project_root(folder).to_str().map(str::to_owned));
-    args.env.iter().fold(call, |call, (name, value)| call.env(name, value))
+    call = with::applied(&args.with, args.env.iter().fold(call, |call, (name, value)| call.env(name, value)))?;
+    if let Some(env) = call.env.as_mut().filter(|_| !has_own_env) {
+        let own = std::env::vars_os().map(|(name, value)| (name.display().to_string(), value.display().to_string()));
+        *env = own.filter(|(name, _)| env.iter().all(|(given, _)| given != name)).chain(env.clone()).collect();
+    }
+    if let Some(moment) = &mut call.moment {
+        let layers = engine.layers(call.project.as_deref().unwrap_or("."));
+        let mut zones = layers.iter().flat_map(|layer| &layer.loaded).map(|it| &it.policy.summary.zone);
+        moment.zone = zones.rfind(|zone| zone.name().is_some()).cloned().unwrap_or_default();
+        call.time = Some(moment.instant(call.time.unwrap_or_else(Timestamp::now)));
+    }
+    Ok(call)
 }
 
-fn explain(out: &mut impl Write, engine: &mut Engine, call: &Call) -> io::Result<Decision> {
-    let traces = engine.trace(call, Detail::AllRules);
-    let decision = headline(out, engine.preview(call))?;
-    match traces {
-        Ok(traces) => traces.iter().try_for_each(|trace| layer(out, trace, &decision, traces.len() > 1))?,
-        Err(_) => {
-            for layer in
-                engine.layers(call.project.as_deref().unwrap_or(".")).iter().filter(|layer| layer.loaded.is_err())
-            {
-                write!(out, "\n{}", layer.compile().render(common::wants_colour(&io::stdout())))?;
-            }
+fn explain(page: &mut Page<impl Write>, engine: &mut Engine, call: &Call, view: &View) -> Result<Decision, Failure> {
+    let layers = engine.layers(call.project.as_deref().unwrap_or("."));
+    let name = view.rule.as_ref().filter(|_| layers.iter().all(|layer| layer.loaded.is_ok()));
+    let chosen = name.map(|name| rule::find(name, &layers)).transpose()?;
+    let chosen_in = |layer: &Layer| chosen.iter().flatten().find(|it| it.layer.kind == layer.kind);
+    let traces = engine.trace_with(call, |layer, evaluator| {
+        evaluator.explain(chosen.as_ref().map(|_| chosen_in(layer).map_or(&[][..], |it| &it.ids)))
+    });
+    let decision = headline(page, engine.preview(call))?;
+    let Ok(mut traces) = traces else {
+        for layer in layers.iter().filter(|layer| layer.loaded.is_err()) {
+            write!(page.raw(), "\n{}", layer.compile().render(common::wants_colour(&io::stdout())))?;
         }
+        return Ok(decision);
+    };
+    traces.sort_by_key(|trace| !rules_of(&trace.layer).any(|(_, rule)| is_own(rule)));
+    if chosen.is_none() {
+        every_action(page, &traces, &decision, view.all)?;
+    }
+    for LayerTrace { layer, actions } in &traces {
+        let outcome = Outcome { decision: &decision, is_decided_here: is_decided_in(layer, &decision), actions };
+        chosen_in(layer).iter().try_for_each(|chosen| chosen.show(page, &outcome, view.all))?;
     }
     Ok(decision)
 }
 
-fn headline(out: &mut impl Write, decision: Decision) -> io::Result<Decision> {
-    match (&decision.error, &decision.rule) {
-        (Some(error), _) => writeln!(out, "{}: {}", decision.verdict, printable(error))?,
+fn is_decided_in(layer: &Layer, decision: &Decision) -> bool {
+    decision.layer.is_none_or(|name| name == layer.kind.name())
+}
+
+fn headline(page: &mut Page<impl Write>, decision: Decision) -> io::Result<Decision> {
+    let verdict = match (&decision.error, &decision.rule) {
+        (Some(error), _) => format!("{}: {error}", decision.verdict),
         (None, Some(rule)) if decision.approval == Some(Approval::Off) => {
-            writeln!(out, "allow, since approvals are off; {} would ask", printable(rule))?;
+            format!("allow, since approvals are off; {rule} would ask")
         }
-        (None, Some(rule)) => writeln!(out, "{} by {}", decision.verdict, printable(rule))?,
-        (None, None) => writeln!(out, "{} by default", decision.verdict)?,
-    }
-    let mut line = |label: &str, text: &str| writeln!(out, "  {label}{}", printable(&shortened(text, 2000)));
+        (None, Some(rule)) => format!("{} by {rule}", decision.verdict),
+        (None, None) => format!("{} by default", decision.verdict),
+    };
+    page.line("", &verdict)?;
+    let mut line = |label: &str, text: &str| fact(page, label, text);
     decision.message.iter().try_for_each(|message| line("", message))?;
     decision.unsure.iter().try_for_each(|why| line("unsure: ", why))?;
     decision.metadata.iter().try_for_each(|(key, text)| line("", &format!("{key} = {}", show::quoted(text))))?;
@@ -139,38 +189,57 @@ fn headline(out: &mut impl Write, decision: Decision) -> io::Result<Decision> {
     Ok(decision)
 }
 
-fn layer(out: &mut impl Write, trace: &LayerTrace, decision: &Decision, is_one_of_several: bool) -> io::Result<()> {
-    let Ok(loaded) = &trace.layer.loaded else { return Ok(()) };
-    let rule = |id| loaded.policy.rule(id);
-    let deciding = trace.actions.iter().filter_map(|action| rule(action.rule?)).find(|rule| {
-        decision.rule.as_ref() == Some(&rule.name) && decision.layer.is_none_or(|name| name == trace.layer.kind.name())
-    });
-    if let Some(rule) = deciding {
-        source(out, &trace.layer, rule)?;
-    }
-    if is_one_of_several {
-        writeln!(
-            out,
-            "\nactions in the {} layer, {}:",
-            trace.layer.kind.name(),
-            printable(&trace.layer.origin.to_string())
-        )?;
-    } else {
-        writeln!(out, "\nactions:")?;
-    }
-    actions::show(out, &trace.actions, &rule)
+fn fact(page: &mut Page<impl Write>, label: &str, text: &str) -> io::Result<()> {
+    page.line("  ", &format!("{label}{}", shortened(text, MAX_MESSAGE_CHARS)))
 }
 
-fn source(out: &mut impl Write, layer: &Layer, rule: &Rule) -> io::Result<()> {
-    if rule.only_raises {
-        return writeln!(out, "\nthe rule is built in: it asks about each action that cannot be seen through");
+fn every_action(
+    page: &mut Page<impl Write>,
+    traces: &[LayerTrace<Explanation>],
+    decision: &Decision,
+    in_full: bool,
+) -> io::Result<()> {
+    for LayerTrace { layer, actions } in traces.iter().filter(|it| is_decided_in(&it.layer, decision)) {
+        let mut deciding = actions.iter().filter_map(|it| layer.loaded.as_ref().ok()?.policy.rule(it.trace.rule?));
+        if let Some(rule) = deciding.find(|rule| decision.rule.as_ref() == Some(&rule.name)) {
+            source::show(page, &layer.compile().sources, rule, if in_full { usize::MAX } else { MAX_SOURCE_LINES })?;
+        }
     }
-    let sources = layer.compile().sources;
-    let locator = Locator::new(&sources);
-    let first = locator.line(rule.span);
-    writeln!(out, "\n{}:{first}", printable(locator.name(rule.span)))?;
-    for (number, line) in (first..).zip(locator.text(rule.span).lines()).take(MAX_SOURCE_LINES) {
-        writeln!(out, "{number:>5} │ {}", printable(&shortened(&line.replace('\t', "    "), 200)))?;
+    let mut described = HashSet::default();
+    for LayerTrace { layer, actions } in traces {
+        let Ok(loaded) = &layer.loaded else { continue };
+        let place = format!(" in the {} layer, {}", layer.kind.name(), layer.origin);
+        page.blank()?;
+        let is_no_news = |it: &Explanation| {
+            let trace = &it.trace;
+            trace.verdict == Verdict::Allow && !actions::meets_a_rule(trace) && described.contains(&*trace.action)
+        };
+        if !in_full && actions.iter().all(is_no_news) && !rules_of(layer).any(|(_, rule)| is_own(rule)) {
+            page.line("", &format!("no rule matches{place}"))?;
+            continue;
+        }
+        page.line("", &format!("actions{}:", if traces.len() > 1 { &place } else { "" }))?;
+        actions::List { page, policy: &loaded.policy, in_full, described: &described }.show(actions)?;
+        described.extend(actions.iter().map(|it| it.trace.action.as_str()));
+        if !in_full {
+            distant_rules(page, layer, actions)?;
+        }
     }
     Ok(())
+}
+
+/// Names the author's rules if the list of actions has named none.
+fn distant_rules(page: &mut Page<impl Write>, layer: &Layer, actions: &[Explanation]) -> io::Result<()> {
+    let Ok(loaded) = &layer.loaded else { return Ok(()) };
+    let mut traces = actions.iter().flat_map(|it| &it.trace.rules);
+    let is_named =
+        traces.any(|it| loaded.policy.rule(it.rule).is_some_and(|rule| is_own(rule) && actions::is_related(rule, it)));
+    let own: Vec<_> = rules_of(layer).filter(|(_, rule)| is_own(rule)).map(|(_, rule)| &rule.name).collect();
+    if is_named || own.is_empty() {
+        return Ok(());
+    }
+    page.line(
+        "  ",
+        &format!("none of your rules comes near: {}; --rule NAME says why", show::list(&own).trim_matches(['[', ']'])),
+    )
 }

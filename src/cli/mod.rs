@@ -15,6 +15,8 @@ mod log;
 mod lsp;
 mod mcp;
 mod packs;
+mod page;
+mod programs;
 mod replay;
 mod status;
 mod test;
@@ -53,6 +55,8 @@ enum Command {
     Init(init::Args),
     /// List the built-in packs, or print one
     Packs(packs::Args),
+    /// List the programs that policyc knows, or show what the fields hold for one
+    Programs(programs::Args),
     /// Format policies
     Fmt(fmt::Args),
     /// Show which calls a change to a policy decides differently
@@ -149,6 +153,7 @@ fn dispatch(command: Command) -> Result<Exit, Failure> {
         Command::Eval(args) => eval::run(args),
         Command::Init(args) => init::run(args),
         Command::Packs(args) => packs::run(args),
+        Command::Programs(args) => programs::run(args),
         Command::Fmt(args) => fmt::run(args),
         Command::Diff(args) => diff::run(args),
         Command::Tree(args) => tree::run(args),

@@ -245,7 +245,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// For one of the values that the field stands for.
-    fn test_of_one(&self, field: &Field, value: &Value<'_>, test: &Test, negated: bool) -> Truth {
+    pub(super) fn test_of_one(&self, field: &Field, value: &Value<'_>, test: &Test, negated: bool) -> Truth {
         let truth = self.test_in_any_case(field, value, test, negated);
         match (field.root, test, value) {
             (FieldName::Env, Test::Holds, Value::Text(text)) => compare::is_on(text).into(),

@@ -134,10 +134,15 @@ impl<'a> Evaluator<'a> {
     }
 
     fn truth_in(&mut self, rule: &Rule, cond: CondId) -> Truth {
+        self.as_seen_by(rule, |this| this.truth(cond))
+    }
+
+    /// Looks at the action as this rule's own conditions do.
+    pub(super) fn as_seen_by<T>(&mut self, rule: &Rule, look: impl FnOnce(&mut Self) -> T) -> T {
         self.is_in_a_pack = rule.is_built_in;
-        let truth = self.truth(cond);
+        let seen = look(self);
         self.is_in_a_pack = false;
-        truth
+        seen
     }
 
     pub(super) fn meet(&mut self, rule: &Rule) -> RuleMatch {

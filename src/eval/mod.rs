@@ -3,6 +3,7 @@
 mod compare;
 mod decision;
 mod evaluator;
+pub(crate) mod explanation;
 pub(crate) mod history;
 mod judge;
 mod leniency;

@@ -7,13 +7,16 @@ use super::value::Value;
 use super::walk::Walker;
 use super::{Doubt, Evaluator, Truth};
 use crate::compiler::id::Id;
-use crate::compiler::ir::{Atom, Cond, CondId, Lookup, Rule, Verdict, show};
+use crate::compiler::ir::{Atom, Cond, CondId, Lookup, Rule, Test, Verdict, show};
 use crate::compiler::tree::RuleId;
-use crate::model::field::Shown;
-use crate::model::{Scope, Type};
+use crate::model::field::{Presence, Shown};
+use crate::model::{FieldName, Scope, Type};
 
 /// Of a call's inner actions, only the first so many meet every rule. A script may have thousands.
 const MAX_INNER_IN_FULL: usize = 100;
+/// Of a list, a reason names so many of the items that bear on the action, and looks for them among the first so many.
+const MAX_ITEMS_NAMED: usize = 2;
+const MAX_ITEMS_TRIED: usize = 1000;
 
 /// Which rules a trace tells about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,15 +60,54 @@ pub(crate) struct RuleTrace {
     pub why: String,
     /// Whether a single comparison, its `unless` or a waiver stood between it and a match.
     pub is_near_miss: bool,
+    /// How near its `when` came, if it missed.
+    pub nearness: Nearness,
 }
 
 /// How near a condition came to holding.
 #[derive(Debug, Clone, Copy, Default)]
-struct Nearness {
+pub(crate) struct Nearness {
     /// Comparisons of the action's own fields that held.
-    held: u32,
-    failed: u32,
+    pub held: u32,
+    pub failed: u32,
+    /// A comparison of `program` held.
+    pub names_the_program: bool,
+    /// One of `tool` or `program` failed.
+    pub is_for_another_program: bool,
+    pub is_for_another_subcommand: bool,
+    /// One of `flags` or `flag` failed.
+    pub wants_a_flag: bool,
+    /// One failed on the path or the URL that the action has.
+    pub misses_the_target: bool,
     first_failed: Option<CondId>,
+}
+
+/// By condition, and whether a pack asks.
+pub(super) type Nearnesses = HashMap<(CondId, bool), Nearness>;
+
+impl Nearness {
+    /// The nearest comes first.
+    pub fn distance(&self) -> impl Ord + use<> {
+        (self.is_for_another_program, self.is_for_another_subcommand, self.failed, std::cmp::Reverse(self.held))
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            held: self.held.saturating_add(other.held),
+            failed: self.failed.saturating_add(other.failed),
+            names_the_program: self.names_the_program || other.names_the_program,
+            is_for_another_program: self.is_for_another_program || other.is_for_another_program,
+            is_for_another_subcommand: self.is_for_another_subcommand || other.is_for_another_subcommand,
+            wants_a_flag: self.wants_a_flag || other.wants_a_flag,
+            misses_the_target: self.misses_the_target || other.misses_the_target,
+            first_failed: self.first_failed.or(other.first_failed),
+        }
+    }
+}
+
+fn is_of_a_target(root: FieldName) -> bool {
+    let presence = root.info().presence;
+    !presence.accesses().is_empty() || matches!(presence, Presence::Url | Presence::InUrl)
 }
 
 impl Evaluator<'_> {
@@ -105,56 +147,81 @@ impl Evaluator<'_> {
         traces
     }
 
-    fn trace_rule(&mut self, id: RuleId, rule: &Rule, known: &mut HashMap<CondId, Nearness>) -> RuleTrace {
+    pub(super) fn trace_rule(&mut self, id: RuleId, rule: &Rule, known: &mut Nearnesses) -> RuleTrace {
         let rule_match = self.meet(rule);
+        let mut nearness = Nearness::default();
         let (why, is_near_miss) = match rule_match {
-            RuleMatch::Missed => {
-                let nearness = self.nearness(rule.when, known);
+            RuleMatch::Missed => self.as_seen_by(rule, |this| {
+                nearness = this.nearness(rule.when, known);
                 let failed = nearness.first_failed.unwrap_or(rule.when);
-                let why = format!("`{}` does not hold{}", show::cond(self.policy, failed), self.actual(failed));
+                let why = format!("`{}` does not hold{}", this.in_brief(failed), this.actual(failed));
                 (why, nearness.failed == 1 && nearness.held > 0)
-            }
-            RuleMatch::Excused => {
-                let held = rule.unless.map(|unless| self.part_that_is(Truth::must, unless));
-                (format!("its exception `{}` holds", show::cond(self.policy, held.unwrap_or(rule.when))), true)
-            }
+            }),
+            RuleMatch::Excused => self.as_seen_by(rule, |this| {
+                let held = rule.unless.map(|unless| this.part_that_is(Truth::must, unless));
+                (format!("its exception `{}` holds", this.in_brief(held.unwrap_or(rule.when))), true)
+            }),
             RuleMatch::Waived => ("it is waived".to_owned(), true),
             RuleMatch::Matched(Truth::Yes) => (String::new(), false),
             RuleMatch::Matched(_) => (self.doubt_in(rule), false),
         };
         let verdict = if let RuleMatch::Matched(truth) = rule_match { self.verdict_of(rule, truth) } else { None };
-        RuleTrace { rule: id, rule_match, verdict, why, is_near_miss }
+        RuleTrace { rule: id, rule_match, verdict, why, is_near_miss, nearness }
     }
 
-    fn nearness(&mut self, id: CondId, known: &mut HashMap<CondId, Nearness>) -> Nearness {
-        if let Some(&nearness) = known.get(&id) {
+    pub(super) fn nearness(&mut self, id: CondId, known: &mut Nearnesses) -> Nearness {
+        if let Some(&nearness) = known.get(&(id, self.is_in_a_pack)) {
             return nearness;
         }
-        let failed = Nearness { held: 0, failed: 1, first_failed: Some(id) };
+        let failed = Nearness { failed: 1, first_failed: Some(id), ..Nearness::default() };
         let holds = self.truth(id).may();
         let nearness = match self.policy.cond(id) {
-            Some(Cond::All(parts)) => parts.iter().fold(Nearness::default(), |sum, &part| {
-                let part = self.nearness(part, known);
-                Nearness {
-                    held: sum.held.saturating_add(part.held),
-                    failed: sum.failed.saturating_add(part.failed),
-                    first_failed: sum.first_failed.or(part.first_failed),
-                }
-            }),
-            Some(Cond::Any(parts)) => {
-                let each = parts.iter().map(|&part| self.nearness(part, known));
-                let nearest = each.min_by_key(|part| (part.failed, std::cmp::Reverse(part.held)));
-                nearest.filter(|part| holds || part.held > 0).unwrap_or(failed)
+            Some(Cond::All(parts)) => {
+                parts.iter().fold(Nearness::default(), |sum, &part| sum.and(self.nearness(part, known)))
             }
+            Some(Cond::Any(parts)) => {
+                match parts.iter().map(|&part| self.nearness(part, known)).min_by_key(Nearness::distance) {
+                    Some(nearest) if holds || nearest.held > 0 => nearest,
+                    nearest => Nearness { failed: 1, first_failed: Some(id), ..nearest.unwrap_or_default() },
+                }
+            }
+            Some(Cond::Atom(Atom::Test { field, .. })) if !holds => Nearness {
+                is_for_another_program: matches!(field.root, FieldName::Tool | FieldName::Program),
+                is_for_another_subcommand: field.root == FieldName::Subcommand,
+                wants_a_flag: matches!(field.root, FieldName::Flags | FieldName::Flag),
+                misses_the_target: is_of_a_target(field.root) && !matches!(self.value(field), Value::Absent),
+                ..failed
+            },
             _ if !holds => failed,
-            Some(Cond::Atom(Atom::Test { field, .. })) => {
+            Some(Cond::Atom(Atom::Test { field, negated, .. })) => {
                 let is_telling = field.root.info().scope == Scope::Action || self.action.command.is_none();
-                Nearness { held: is_telling.into(), ..Nearness::default() }
+                let names_the_program = field.root == FieldName::Program && !negated;
+                Nearness { held: is_telling.into(), names_the_program, ..Nearness::default() }
             }
             _ => Nearness::default(),
         };
-        known.insert(id, nearness);
+        known.insert((id, self.is_in_a_pack), nearness);
         nearness
+    }
+
+    /// A condition in a few words. Of a list, it names the items that fit or may fit the action.
+    pub(super) fn in_brief(&mut self, id: CondId) -> String {
+        let mut atom = self.policy.cond(id);
+        while let Some(Cond::Not(inner) | Cond::Surely(inner)) = atom {
+            atom = self.policy.cond(*inner);
+        }
+        let mut items = Vec::new();
+        if let Some(Cond::Atom(Atom::Test { field, test, .. })) = atom {
+            let value = self.value(field);
+            let fits = |item: &Test| value.each().iter().any(|one| self.test_of_one(field, one, item, false).may());
+            let each = (0..MAX_ITEMS_TRIED).map_while(|at| Some((at, test.of_item(at)?)));
+            items.extend(each.filter(|(_, item)| fits(item)).map(|(at, _)| at).take(MAX_ITEMS_NAMED));
+        }
+        if items.is_empty() && matches!(self.truth(id), Truth::Maybe(_)) {
+            // No item is to blame, so the first stands for the list.
+            items.push(0);
+        }
+        show::brief(self.policy, id, &items)
     }
 
     /// The innermost alternative that has the wanted truth.
@@ -169,8 +236,9 @@ impl Evaluator<'_> {
 
     /// Why a rule that matched is only a maybe.
     pub(super) fn doubt_in(&mut self, rule: &Rule) -> String {
-        self.source_of_doubt(rule).map_or_else(String::new, |(id, doubt)| {
-            format!("`{}` is a maybe: {}{}", show::cond(self.policy, id), doubt.reason(), self.actual(id))
+        let Some((id, doubt)) = self.source_of_doubt(rule) else { return String::new() };
+        self.as_seen_by(rule, |this| {
+            format!("`{}` is a maybe: {}{}", this.in_brief(id), doubt.reason(), this.actual(id))
         })
     }
 
@@ -185,8 +253,12 @@ impl Evaluator<'_> {
 
     /// The first comparison of a rule that is a maybe.
     fn source_of_doubt(&mut self, rule: &Rule) -> Option<(CondId, Doubt)> {
-        let mut parts: Vec<_> =
-            [rule.when].into_iter().chain(rule.unless).chain(self.waivers(rule).flatten()).collect();
+        let own = [rule.when].into_iter().chain(rule.unless).collect();
+        self.as_seen_by(rule, |this| this.first_maybe(own))
+            .or_else(|| self.first_maybe(self.waivers(rule).flatten().collect()))
+    }
+
+    fn first_maybe(&mut self, mut parts: Vec<CondId>) -> Option<(CondId, Doubt)> {
         let mut found = None;
         while let Some((id, Truth::Maybe(doubt))) =
             parts.iter().map(|&id| (id, self.truth(id))).find(|(_, truth)| matches!(truth, Truth::Maybe(_)))
@@ -202,12 +274,13 @@ impl Evaluator<'_> {
     }
 
     /// What a comparison found, in brackets.
-    fn actual(&mut self, id: CondId) -> String {
+    pub(super) fn actual(&mut self, id: CondId) -> String {
         match self.policy.cond(id) {
             Some(Cond::Atom(Atom::Test { field, .. } | Atom::Fields { left: field, .. })) => match self.value(field) {
                 Value::Absent | Value::Missing => format!(" (no {field})"),
                 Value::Several(each) if each.is_empty() => format!(" (no {field})"),
                 Value::Bool(_) => String::new(),
+                Value::Unknown => format!(" ({field} is unknown)"),
                 _ if field.root.info().shown != Shown::Freely => String::new(),
                 Value::Text(_) if field.ty() == Type::Json => {
                     format!(" ({field} is {})", show::quoted(&self.field_in_words(field)))

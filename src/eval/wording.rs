@@ -14,7 +14,7 @@ impl<'a> Evaluator<'a> {
         self.privacy.get_or_init(|| Privacy::new(self.context, [self.actions]))
     }
 
-    fn shown(&self, text: &str, limit: usize) -> String {
+    pub(super) fn shown(&self, text: &str, limit: usize) -> String {
         shortened(&self.privacy().shown(text, self.action), limit).into_owned()
     }
 

@@ -7,7 +7,6 @@
 //!
 //! Only the table looks at a program's name. All code goes by what the entry says, so aliases cannot drift apart.
 
-#[allow(dead_code, reason = "not all of it is used yet")]
 pub(crate) mod catalog;
 mod container;
 mod entry;

@@ -1,80 +1,160 @@
-//! The list of a call's actions, each with its verdict and its rules.
+//! The list of a call's actions, each with its verdict, its fields and its rules. The author's own rules come first.
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use crate::compiler::ir::{Rule, Verdict};
-use crate::compiler::tree::RuleId;
+use foldhash::HashSet;
+
+use super::rule::is_own;
+use crate::cli::page::Page;
+use crate::compiler::ir::{Effect, Rule, Verdict};
+use crate::compiler::tree::Compiled;
 use crate::eval::RuleMatch;
+use crate::eval::explanation::Explanation;
 use crate::eval::why::{ActionTrace, RuleTrace};
-use crate::text::printable;
 use crate::text::suggest::counted;
 
-const MAX_NEAR_MISSES: usize = 5;
-/// Of more inner actions, those that matter least are only counted.
-const MAX_INNER: usize = 30;
-/// With more, an inner action is shown without the rules that it merely came near.
+const MAX_OWN_MISSES: usize = 5;
+const MAX_PACK_MISSES: usize = 2;
+/// Of more outer or more inner actions, those that matter least are only counted.
+const MAX_ACTIONS: usize = 30;
+/// With more, an inner action that meets no rule gets a single line.
 const FEW_INNER: usize = 5;
+/// Deeper code is indented no further.
+const MAX_BARS: usize = 6;
 
-type Rules<'a, 'r> = &'a dyn Fn(RuleId) -> Option<&'r Rule>;
+/// The actions of one layer.
+pub(super) struct List<'a, W> {
+    pub page: &'a mut Page<W>,
+    pub policy: &'a Compiled,
+    /// Nothing is left out.
+    pub in_full: bool,
+    /// The actions whose fields an earlier layer has shown.
+    pub described: &'a HashSet<&'a str>,
+}
 
-pub(super) fn show(out: &mut impl Write, actions: &[ActionTrace], rule: Rules<'_, '_>) -> io::Result<()> {
-    let mut inner: Vec<_> = actions.iter().enumerate().filter(|(_, action)| action.inner.is_some()).collect();
-    inner.sort_by_key(|(_, action)| Reverse(weight(action)));
-    let (listed, left_out) = inner.split_at_checked(MAX_INNER).unwrap_or((&inner, &[]));
-    let mut callers: &[String] = &[];
-    for (place, action) in actions.iter().enumerate() {
-        let Some(own) = &action.inner else {
-            callers = &[];
-            one(out, action, "", true, rule)?;
-            continue;
-        };
-        if listed.iter().any(|&(listed, _)| listed == place) {
-            let shared = callers.iter().zip(&own.callers).take_while(|(one, other)| one == other).count();
-            for (depth, caller) in own.callers.iter().enumerate().skip(shared) {
-                writeln!(out, "  {}in {}:", "│ ".repeat(depth), printable(caller))?;
+impl<W: Write> List<'_, W> {
+    pub fn show(&mut self, actions: &[Explanation]) -> io::Result<()> {
+        let [outer, inner] = [false, true].map(|is_inner| {
+            let mut each: Vec<_> = actions.iter().map(|it| &it.trace).enumerate().collect();
+            each.retain(|(_, action)| action.inner.is_some() == is_inner);
+            each.sort_by_key(|(_, action)| Reverse(weight(action)));
+            each
+        });
+        let limit = if self.in_full { usize::MAX } else { MAX_ACTIONS };
+        let listed: HashSet<_> = outer.iter().take(limit).chain(inner.iter().take(limit)).map(|(at, _)| *at).collect();
+        let (mut callers, mut previous): (&[String], _) = (&[], None);
+        for (_, action) in actions.iter().enumerate().filter(|(at, _)| listed.contains(at)) {
+            let own_callers = action.trace.inner.as_ref().map_or(&[][..], |it| &it.callers);
+            let shared = callers.iter().zip(own_callers).take_while(|(one, other)| one == other).count();
+            for (depth, caller) in own_callers.iter().enumerate().skip(shared) {
+                self.page.line(&bars(depth), &format!("in {caller}:"))?;
             }
-            callers = &own.callers;
-            one(out, action, &"│ ".repeat(callers.len()), inner.len() <= FEW_INNER, rule)?;
+            callers = own_callers;
+            let is_one_of_many = action.trace.inner.is_some() && inner.len() > FEW_INNER && !self.in_full;
+            let is_brief = is_one_of_many && !meets_a_rule(&action.trace);
+            self.one(action, &bars(callers.len()), previous, is_brief)?;
+            previous = Some(action).filter(|_| !is_brief);
+        }
+        for (each, noun) in [(outer, "more action"), (inner, "more inner action")] {
+            let left_out = each.get(limit..).unwrap_or_default();
+            let more = counted(left_out.len(), noun);
+            match left_out.iter().filter(|(_, action)| action.verdict > Verdict::Allow).count() {
+                _ if left_out.is_empty() => {}
+                0 => self.page.line("  ", &format!("and {more}, which no rule stops"))?,
+                stopped => self.page.line("  ", &format!("and {more}, of which rules stop {stopped}"))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// What the previous action of the same command has shown is not repeated.
+    fn one(
+        &mut self,
+        action: &Explanation,
+        bars: &str,
+        previous: Option<&Explanation>,
+        is_brief: bool,
+    ) -> io::Result<()> {
+        let (trace, fields, margin) = (&action.trace, &action.fields, format!("{bars}{:8}", ""));
+        self.page.hanging(&format!("{bars}{:<8}", trace.verdict), &format!("{margin}  "), &trace.action)?;
+        twin(self.page, &margin, action)?;
+        if is_brief {
+            return Ok(());
+        }
+        let previous = previous.filter(|it| it.fields.of_command == fields.of_command && !self.in_full);
+        if !self.described.contains(trace.action.as_str()) {
+            self.page
+                .packed(&margin, fields.of_command.iter().filter(|_| previous.is_none()).chain(&fields.of_target))?;
+        }
+        let said: HashSet<_> = previous.iter().flat_map(|it| &it.trace.rules).map(|it| (it.rule, &it.why)).collect();
+        let policy = self.policy;
+        let rules =
+            trace.rules.iter().filter(|it| it.rule_match != RuleMatch::Missed || !said.contains(&(it.rule, &it.why)));
+        let (own, mut packs): (Vec<_>, Vec<_>) =
+            rules.filter_map(|it| Some((policy.rule(it.rule)?, it))).partition(|(rule, _)| is_own(rule));
+        // A pack's near miss is of interest only where there is nothing else to say.
+        let is_quiet = !meets_a_rule(trace) && !own.iter().any(|(rule, it)| is_related(rule, it));
+        packs.retain(|(_, it)| it.rule_match != RuleMatch::Missed || is_quiet || self.in_full);
+        self.rules(&margin, trace, own, MAX_OWN_MISSES)?;
+        self.rules(&margin, trace, packs, MAX_PACK_MISSES)
+    }
+
+    fn rules(
+        &mut self,
+        margin: &str,
+        action: &ActionTrace,
+        rules: Vec<(&Rule, &RuleTrace)>,
+        max_misses: usize,
+    ) -> io::Result<()> {
+        let (mut matches, mut misses): (Vec<_>, Vec<_>) =
+            rules.into_iter().partition(|(_, it)| matches!(it.rule_match, RuleMatch::Matched(_)));
+        matches.sort_by_key(|(_, it)| Some(it.rule) != action.rule);
+        misses.retain(|(rule, it)| is_related(rule, it) || self.in_full && (it.is_near_miss || is_own(rule)));
+        misses.sort_by_key(|(_, it)| it.nearness.distance());
+        let shown = if self.in_full { misses.len() } else { max_misses };
+        for (rule, trace) in matches.iter().chain(misses.iter().take(shown)) {
+            let label = match trace.rule_match {
+                _ if Some(trace.rule) == action.rule => "by",
+                RuleMatch::Matched(truth) if truth.must() || rule.effect != Effect::Allow => "also",
+                _ => "not",
+            };
+            let colon = if trace.why.is_empty() { "" } else { ": " };
+            self.page.line(margin, &format!("{label} {}{colon}{}", rule.name, trace.why))?;
+        }
+        match misses.len().checked_sub(shown) {
+            Some(more @ 1..) => self.page.line(margin, &format!("and {more} more that came near; --all shows each")),
+            _ => Ok(()),
         }
     }
-    let stopped = left_out.iter().filter(|(_, action)| action.verdict > Verdict::Allow).count();
-    match (left_out.len(), stopped) {
-        (0, _) => Ok(()),
-        (more, 0) => writeln!(out, "  and {}, which no rule stops", counted(more, "more inner action")),
-        (more, _) => writeln!(out, "  and {}, of which rules stop {stopped}", counted(more, "more inner action")),
+}
+
+pub(super) fn twin(page: &mut Page<impl Write>, margin: &str, action: &Explanation) -> io::Result<()> {
+    let mut twins = action.trace.inner.iter().flat_map(|inner| &inner.twin);
+    twins.try_for_each(|twin| page.line(margin, &format!("as `{twin}`")))
+}
+
+/// Whether a reader may have expected the rule to match. Of a pack, it has to be about this very command, but for a flag.
+pub(super) fn is_related(rule: &Rule, trace: &RuleTrace) -> bool {
+    let near = trace.nearness;
+    match trace.rule_match {
+        RuleMatch::Missed if near.is_for_another_program => false,
+        RuleMatch::Missed if is_own(rule) => near.held > 0 || near.misses_the_target,
+        RuleMatch::Missed if near.is_for_another_subcommand => false,
+        RuleMatch::Missed => trace.is_near_miss && near.names_the_program && near.wants_a_flag,
+        _ => true,
     }
 }
 
-/// How much a reader would miss an inner action.
+fn bars(depth: usize) -> String {
+    format!("  {}", "│ ".repeat(depth.min(MAX_BARS)))
+}
+
+pub(super) fn meets_a_rule(action: &ActionTrace) -> bool {
+    action.rules.iter().any(|it| it.rule_match != RuleMatch::Missed)
+}
+
+/// How much a reader would miss an action.
 fn weight(action: &ActionTrace) -> (Verdict, bool, bool) {
-    let meets_a_rule = action.rules.iter().any(|it| it.rule_match != RuleMatch::Missed);
-    (action.verdict, action.inner.as_ref().is_some_and(|it| it.is_unseen), meets_a_rule)
-}
-
-fn one(out: &mut impl Write, trace: &ActionTrace, margin: &str, in_full: bool, rule: Rules<'_, '_>) -> io::Result<()> {
-    writeln!(out, "  {margin}{:<8}{}", trace.verdict, printable(&trace.action))?;
-    let margin = format!("  {margin}{:8}", "");
-    for twin in trace.inner.iter().flat_map(|inner| &inner.twin) {
-        writeln!(out, "{margin}as `{}`", printable(twin))?;
-    }
-    let mut line = |label: &str, trace: &RuleTrace| {
-        let name = rule(trace.rule).map_or("", |rule| &rule.name);
-        let why = if trace.why.is_empty() { String::new() } else { format!(": {}", trace.why) };
-        writeln!(out, "{margin}{label} {}{}", printable(name), printable(&why))
-    };
-    let (deciding, others): (Vec<_>, Vec<_>) = trace.rules.iter().partition(|it| Some(it.rule) == trace.rule);
-    deciding.iter().try_for_each(|it| line("by", it))?;
-    for &other in others.iter().filter(|it| matches!(it.rule_match, RuleMatch::Matched(_))) {
-        let is_allow = rule(other.rule).is_some_and(|rule| rule.effect.verdict() == Some(Verdict::Allow));
-        line(if is_allow && !other.why.is_empty() { "not" } else { "also" }, other)?;
-    }
-    let is_shown = |it: &&RuleTrace| it.is_near_miss && (in_full || it.rule_match != RuleMatch::Missed);
-    let mut near: Vec<_> = others.into_iter().filter(is_shown).collect();
-    near.sort_by_key(|it| it.rule_match == RuleMatch::Missed);
-    near.iter().take(MAX_NEAR_MISSES).try_for_each(|it| line("not", it))?;
-    match near.len().checked_sub(MAX_NEAR_MISSES) {
-        Some(more @ 1..) => writeln!(out, "{margin}and {more} more near misses"),
-        _ => Ok(()),
-    }
+    (action.verdict, action.inner.as_ref().is_some_and(|it| it.is_unseen), meets_a_rule(action))
 }

@@ -3,24 +3,24 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use super::explain;
+use super::{View, explain, fact};
 use crate::cli::Failure;
 use crate::cli::common::EngineArgs;
+use crate::cli::page::Page;
 use crate::compiler::ir::show;
 use crate::runtime::audit::{self, Reader, Record};
 use crate::runtime::engine::{Engine, Options};
 use crate::runtime::layers::{Layer, Layers};
 use crate::runtime::{StateFolder, history};
 use crate::text::suggest::counted;
-use crate::text::{printable, shortened};
 
 /// What the log says of a decision, and then how the policies of today meet the call.
-pub(super) fn show(out: &mut impl Write, id: &str, flags: &EngineArgs) -> Result<(), Failure> {
+pub(super) fn show(page: &mut Page<impl Write>, id: &str, flags: &EngineArgs, view: &View) -> Result<(), Failure> {
     let state = StateFolder::new(flags.state.as_deref());
     let record = audit::find(&state, id).map_err(Failure::failed)?;
     let by = record.rule.as_deref().map_or_else(String::new, |rule| format!(" by {rule}"));
-    writeln!(out, "{}", printable(&format!("at {}: {}{by}", record.time, record.decision)))?;
-    let mut line = |label: &str, text: &str| writeln!(out, "  {label}{}", printable(&shortened(text, 2000)));
+    page.line("", &format!("at {}: {}{by}", record.time, record.decision))?;
+    let mut line = |label: &str, text: &str| fact(page, label, text);
     line("call: ", &record.subject())?;
     let facts =
         [("", &record.error), ("", &record.message), ("action: ", &record.action), ("unsure: ", &record.unsure)];
@@ -50,25 +50,25 @@ pub(super) fn show(out: &mut impl Write, id: &str, flags: &EngineArgs) -> Result
     let is_logged = |hash: &str| record.policies.iter().flat_map(|it| &it.hash).any(|logged| hash.starts_with(logged));
     let is_same =
         layers.len() == record.policies.len() && loaded().filter(|it| is_logged(&it.hash)).count() == layers.len();
-    writeln!(
-        out,
-        "\nunder {}:",
-        if is_same { "the same policy" } else { "today's policy, which is another (name one with -p)" }
+    page.blank()?;
+    page.line(
+        "",
+        if is_same { "under the same policy:" } else { "under today's policy, which is another (name one with -p):" },
     )?;
     if !is_whole {
-        writeln!(out, "(the log masks or leaves out a part of the call)")?;
+        page.line("", "(the log masks or leaves out a part of the call)")?;
     }
     if has_lost_a_file {
-        writeln!(out, "(a file of its code has changed or is not here, and so is unseen)")?;
+        page.line("", "(a file of its code has changed or is not here, and so is unseen)")?;
     }
     if layers.iter().any(|layer| history::is_used_by(layer)) {
         let earlier = recall(&mut engine, &layers, &state, &record)?;
         if record.run.fleet_server {
-            writeln!(out, "(a fleet's totals came from a server, and now rest on this log alone)")?;
+            page.line("", "(a fleet's totals came from a server, and now rest on this log alone)")?;
         }
-        writeln!(out, "(after the {} that the log holds of its session)", counted(earlier, "earlier call"))?;
+        page.line("", &format!("(after the {} that the log holds of its session)", counted(earlier, "earlier call")))?;
     }
-    explain(out, &mut engine, &call)?;
+    explain(page, &mut engine, &call, view)?;
     Ok(())
 }
 

@@ -44,12 +44,7 @@ impl Checker<'_> {
             ast::Step::Call(syntax) => syntax,
         };
         let mut call = Call::new(syntax.tool.value.as_str(), Value::Null);
-        for setting in &syntax.settings {
-            self.setting(setting, &mut call);
-        }
-        for (path, text) in &syntax.files {
-            self.file(path, text, &mut call);
-        }
+        self.settings(syntax, &mut call);
         let expect = match &syntax.expect.value {
             ast::Expect::Result(result) => Some(Expect::Result(result.clone())),
             ast::Expect::Verdict(word, Some(by)) if by.value == "default" => {
@@ -100,7 +95,7 @@ impl Checker<'_> {
         }
     }
 
-    fn file(&mut self, path: &Text, text: &Text, call: &mut Call) {
+    pub(super) fn file(&mut self, path: &Text, text: &Text, call: &mut Call) {
         if path.value.is_empty() || path.value.ends_with('/') || path.value.contains('\0') {
             self.report(bad("this is not the path of a file", path.span, "write one such as \"scripts/clean.sh\""));
         } else if call.files.iter().any(|(other, _)| *other == path.value) {

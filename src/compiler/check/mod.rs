@@ -19,7 +19,7 @@ mod network;
 mod reference;
 mod rule;
 mod scope;
-mod settings;
+pub(crate) mod settings;
 mod spelling;
 #[cfg(test)]
 mod tests;

@@ -4,17 +4,51 @@ use serde_json::{Map, Value};
 
 use super::Checker;
 use super::cases::bad;
-use crate::compiler::diag::{Help, Span};
-use crate::compiler::syntax::ast::{Key, Setting, SettingValue, Spanned};
-use crate::compiler::syntax::{MAX_DEPTH, too_deep};
+use crate::compiler::diag::{Diagnostic, Help, Source, SourceId, Span};
+use crate::compiler::ir;
+use crate::compiler::syntax::ast::{self, Key, Setting, SettingValue, Spanned, Statement};
+use crate::compiler::syntax::{self, MAX_DEPTH, too_deep};
 use crate::model::field::With;
 use crate::model::{Call, FieldName, Moment, WEEKDAYS};
 
 /// Help names these settings first, as the most used.
 const USUAL_SETTINGS: [&str; 6] = ["env", "context", "cwd", "branch", "user", "agent"];
 
+/// Why a text cannot follow `with`.
+#[derive(Debug)]
+pub(crate) enum Fault {
+    Syntax,
+    Setting(Box<Diagnostic>),
+}
+
+/// The call with all that a test's step sets if this text follows its `with`. The clock is set in UTC.
+pub(crate) fn applied(text: &str, mut call: Call) -> Result<Call, Fault> {
+    let source = Source { name: "with".into(), text: format!("test \"\" {{ terminal with {text} => allow }}") };
+    let mut errors = Vec::new();
+    let file = syntax::parse(&source.text, SourceId::ROOT, &mut errors);
+    let [Spanned { value: Statement::Test(test), .. }] = file.statements.as_slice() else { return Err(Fault::Syntax) };
+    let [Spanned { value: ast::Step::Call(step), .. }] = test.steps.as_slice() else { return Err(Fault::Syntax) };
+    if !errors.is_empty() || step.returns.is_some() || !file.comments.is_empty() {
+        return Err(Fault::Syntax);
+    }
+    let sources = [source];
+    let mut checker = Checker::new(&[], &sources, ir::Policy::default());
+    checker.settings(step, &mut call);
+    let error = checker.diagnostics.into_iter().find(Diagnostic::is_error);
+    error.map_or(Ok(call), |error| Err(Fault::Setting(Box::new(error))))
+}
+
 impl Checker<'_> {
-    pub(super) fn setting(&mut self, Setting { target, value }: &Setting, call: &mut Call) -> Option<()> {
+    pub(super) fn settings(&mut self, step: &ast::Call, call: &mut Call) {
+        for setting in &step.settings {
+            self.setting(setting, call);
+        }
+        for (path, text) in &step.files {
+            self.file(path, text, call);
+        }
+    }
+
+    fn setting(&mut self, Setting { target, value }: &Setting, call: &mut Call) -> Option<()> {
         let (name, keys) = (target.value.name.value.as_str(), target.value.keys.as_slice());
         let root = FieldName::named(name);
         let with = root.map_or(With::No, |root| root.info().with);
@@ -42,7 +76,7 @@ impl Checker<'_> {
                     With::Variable | With::Label => format!("write `{name}.NAME`").into(),
                     With::Text(_) | With::Clock | With::Context | With::Groups => format!("write just `{name}`").into(),
                     With::No if name == "file" => "write `file \"PATH\" = \"TEXT\"`".into(),
-                    With::No => Help::choose_from(target.value.name.span, name, &settings()),
+                    With::No => Help::choose_from(target.value.name.span, name, &names()),
                 };
                 return self.fail(bad(format!("`with` cannot set {}", self.quote(target.span)), target.span, help));
             }
@@ -121,7 +155,7 @@ impl Checker<'_> {
 }
 
 /// The names of the fields that `with` sets.
-fn settings() -> Vec<&'static str> {
+pub(crate) fn names() -> Vec<&'static str> {
     let settable = FieldName::ALL.iter().map(|root| root.info()).filter(|info| !matches!(info.with, With::No));
     let mut names: Vec<_> = settable.map(|info| info.name).collect();
     names.sort_by_key(|name| USUAL_SETTINGS.iter().position(|usual| usual == name).unwrap_or(usize::MAX));

@@ -84,6 +84,26 @@ pub(crate) enum Test {
     Listed(Membership, LongList),
 }
 
+impl Test {
+    /// The same test with only this item of its list. `None` past the end, and unless any one item makes it hold.
+    pub fn of_item(&self, at: usize) -> Option<Self> {
+        fn one<T: Clone>(items: &[T], at: usize) -> Option<Vec<T>> {
+            items.get(at..=at).map(<[T]>::to_vec)
+        }
+        match self {
+            Self::OneOf(items) => one(items, at).map(Self::OneOf),
+            Self::Like(items) => one(items, at).map(Self::Like),
+            Self::PathLike(items) => one(items, at).map(Self::PathLike),
+            Self::Contains(items) => one(items, at).map(Self::Contains),
+            Self::StartsWith(items) => one(items, at).map(Self::StartsWith),
+            Self::EndsWith(items) => one(items, at).map(Self::EndsWith),
+            Self::Under(items) => one(items, at).map(Self::Under),
+            Self::Has(items) => one(items, at).map(Self::Has),
+            Self::Holds | Self::Unknown | Self::Order(..) | Self::Matches(_) | Self::Only(_) | Self::Listed(..) => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Literal {
     /// A domain is normalised by `call::web::normal_domain`.

@@ -7,16 +7,34 @@ use super::{
     Test,
 };
 use crate::model::Anchor;
+use crate::text::shortened;
 
-/// A `let` that is used twice at each level would otherwise double the text at each level.
-const MAX_LENGTH: usize = 600;
-const MAX_ITEMS: usize = 8;
+/// How much of a condition is shown.
+#[derive(Clone, Copy)]
+struct Extent<'a> {
+    /// A `let` that is used twice at each level would otherwise double the text at each level.
+    length: usize,
+    /// The places of those items of a list that are shown.
+    items: &'a [usize],
+}
+
+const FULL: Extent<'_> = Extent { length: 600, items: &[0, 1, 2, 3, 4, 5, 6, 7] };
+const BRIEF: Extent<'_> = Extent { length: 60, items: &[0, 1, 2] };
+/// One pattern or string can be longer than all the rest.
+const MAX_BRIEF_CHARS: usize = 160;
 
 /// A condition with its `let`s written out. Long conditions and lists are cut short.
 pub(crate) fn cond(conds: &dyn Lookup, id: CondId) -> String {
     let mut text = String::new();
-    write(conds, id, Binding::Or, &mut text);
+    write(conds, id, Binding::Or, FULL, &mut text);
     text
+}
+
+/// The same in a line or so. Of a list it shows the items at these places, or else the first few.
+pub(crate) fn brief(conds: &dyn Lookup, id: CondId, items: &[usize]) -> String {
+    let mut text = String::new();
+    write(conds, id, Binding::Or, if items.is_empty() { BRIEF } else { Extent { items, ..BRIEF } }, &mut text);
+    shortened(&text, MAX_BRIEF_CHARS).into_owned()
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -26,13 +44,13 @@ enum Binding {
     Not,
 }
 
-fn write(conds: &dyn Lookup, id: CondId, outer: Binding, out: &mut String) {
+fn write(conds: &dyn Lookup, id: CondId, outer: Binding, extent: Extent<'_>, out: &mut String) {
     let (parts, own, word) = match conds.cond(id) {
         None => return out.push('?'),
-        Some(Cond::Atom(atom)) => return out.push_str(&self::atom(conds, atom)),
+        Some(Cond::Atom(atom)) => return out.push_str(&self::atom(conds, atom, extent)),
         Some(prefixed @ (Cond::Not(inner) | Cond::Surely(inner))) => {
             out.push_str(if matches!(prefixed, Cond::Not(_)) { "not " } else { "surely " });
-            return write(conds, *inner, Binding::Not, out);
+            return write(conds, *inner, Binding::Not, extent, out);
         }
         Some(Cond::All(parts)) if parts.is_empty() => return out.push_str("true"),
         Some(Cond::Any(parts)) if parts.is_empty() => return out.push_str("false"),
@@ -41,26 +59,30 @@ fn write(conds: &dyn Lookup, id: CondId, outer: Binding, out: &mut String) {
     };
     out.push_str(if outer > own { "(" } else { "" });
     for (index, &part) in parts.iter().enumerate() {
+        let is_full = out.len() > extent.length;
+        if is_full && out.trim_end_matches(')').ends_with('…') {
+            break;
+        }
         out.push_str(if index > 0 { word } else { "" });
-        if out.len() > MAX_LENGTH {
+        if is_full {
             out.push('…');
             break;
         }
-        write(conds, part, own, out);
+        write(conds, part, own, extent, out);
     }
     out.push_str(if outer > own { ")" } else { "" });
 }
 
-fn atom(conds: &dyn Lookup, atom: &Atom) -> String {
+fn atom(conds: &dyn Lookup, atom: &Atom, extent: Extent<'_>) -> String {
     match atom {
         Atom::Test { field, test, negated } => match (test, negated) {
-            (Test::OneOf(items), true) if items.len() == 1 => format!("{field} != {}", list(items)),
-            (Test::OneOf(items), true) => format!("{field} not in {}", list(items)),
-            (Test::Under(items), true) => format!("{field} outside {}", list(items)),
+            (Test::OneOf(items), true) if items.len() == 1 => format!("{field} != {}", extent.list(items)),
+            (Test::OneOf(items), true) => format!("{field} not in {}", extent.list(items)),
+            (Test::Under(items), true) => format!("{field} outside {}", extent.list(items)),
             (Test::Listed(Membership::OneOf, list), true) => format!("{field} not in lines {}", quoted(&list.file)),
             (Test::Listed(Membership::Under, list), true) => format!("{field} outside lines {}", quoted(&list.file)),
-            (_, true) => format!("not {}", tested(field, test)),
-            (_, false) => tested(field, test),
+            (_, true) => format!("not {}", tested(field, test, extent)),
+            (_, false) => tested(field, test, extent),
         },
         Atom::Fields { left, relation, right, negated } => {
             let word = match (relation, negated) {
@@ -77,34 +99,38 @@ fn atom(conds: &dyn Lookup, atom: &Atom) -> String {
             format!("{left} {word} {right}")
         }
         Atom::Total { query, compare, limit } => match (&query.sum, compare, limit) {
-            (None, Compare::AtLeast, Limit::Number(Number::Whole(1))) => format!("seen({})", asked(conds, query)),
-            (None, ..) => format!("count({}) {} {limit}", asked(conds, query), compare.symbol()),
-            (Some(field), ..) => format!("sum({field} where {}) {} {limit}", asked(conds, query), compare.symbol()),
+            (None, Compare::AtLeast, Limit::Number(Number::Whole(1))) => {
+                format!("seen({})", asked(conds, query, extent))
+            }
+            (None, ..) => format!("count({}) {} {limit}", asked(conds, query, extent), compare.symbol()),
+            (Some(field), ..) => {
+                format!("sum({field} where {}) {} {limit}", asked(conds, query, extent), compare.symbol())
+            }
         },
         Atom::Chance { probability, .. } => format!("chance({probability})"),
     }
 }
 
-fn tested(field: &dyn Display, test: &Test) -> String {
-    let strings = |items: &[String]| list(&items.iter().map(|item| quoted(item)).collect::<Vec<_>>());
+fn tested(field: &dyn Display, test: &Test, extent: Extent<'_>) -> String {
+    let strings = |items: &[String]| extent.list(&items.iter().map(|item| quoted(item)).collect::<Vec<_>>());
     match test {
         Test::Holds => field.to_string(),
         Test::Unknown => format!("unknown {field}"),
-        Test::OneOf(items) if items.len() == 1 => format!("{field} == {}", list(items)),
-        Test::OneOf(items) => format!("{field} in {}", list(items)),
+        Test::OneOf(items) if items.len() == 1 => format!("{field} == {}", extent.list(items)),
+        Test::OneOf(items) => format!("{field} in {}", extent.list(items)),
         Test::Order(compare, literal) => format!("{field} {} {literal}", compare.symbol()),
         Test::Matches(regex) => format!("{field} matches {regex}"),
         Test::Like(globs) => format!(
             "{field} like {}",
             strings(&globs.iter().map(|glob| glob.shown().replace("**", "*")).collect::<Vec<_>>())
         ),
-        Test::PathLike(globs) => format!("{field} like {}", list(globs)),
+        Test::PathLike(globs) => format!("{field} like {}", extent.list(globs)),
         Test::Contains(items) => format!("{field} contains {}", strings(items)),
         Test::StartsWith(items) => format!("{field} starts_with {}", strings(items)),
         Test::EndsWith(items) => format!("{field} ends_with {}", strings(items)),
-        Test::Under(items) => format!("{field} under {}", list(items)),
-        Test::Has(items) => format!("{field} has {}", list(items)),
-        Test::Only(items) => format!("{field} only {}", list(items)),
+        Test::Under(items) => format!("{field} under {}", extent.list(items)),
+        Test::Has(items) => format!("{field} has {}", extent.list(items)),
+        Test::Only(items) => format!("{field} only {}", extent.list(items)),
         Test::Listed(membership, list) => {
             let word = match membership {
                 Membership::OneOf => "in",
@@ -117,8 +143,9 @@ fn tested(field: &dyn Display, test: &Test) -> String {
     }
 }
 
-fn asked(conds: &dyn Lookup, query: &Query) -> String {
-    let mut text = cond(conds, query.cond);
+fn asked(conds: &dyn Lookup, query: &Query, extent: Extent<'_>) -> String {
+    let mut text = String::new();
+    write(conds, query.cond, Binding::Or, extent, &mut text);
     text.extend(query.by.as_ref().map(|field| format!(" by {field}")));
     if let Some(seconds) = query.within_seconds {
         let mut units = [(86_400, 'd'), (3_600, 'h'), (60, 'm')].into_iter();
@@ -126,7 +153,8 @@ fn asked(conds: &dyn Lookup, query: &Query) -> String {
         text += &format!(" within {}{unit}", seconds / size);
     }
     if let Some(since) = query.since {
-        text += &format!(" since {}", cond(conds, since));
+        text += " since ";
+        write(conds, since, Binding::Or, extent, &mut text);
     }
     if query.across_fleet {
         text += " across fleet";
@@ -136,14 +164,20 @@ fn asked(conds: &dyn Lookup, query: &Query) -> String {
 
 /// One item, or the first few in brackets.
 pub(crate) fn list<T: Display>(items: &[T]) -> String {
-    if let [item] = items {
-        return item.to_string();
+    FULL.list(items)
+}
+
+impl Extent<'_> {
+    fn list<T: Display>(self, items: &[T]) -> String {
+        if let [item] = items {
+            return item.to_string();
+        }
+        let mut shown: Vec<_> = self.items.iter().filter_map(|&at| items.get(at)).map(T::to_string).collect();
+        if items.len() > shown.len() {
+            shown.push("…".into());
+        }
+        format!("[{}]", shown.join(", "))
     }
-    let mut shown: Vec<_> = items.iter().take(MAX_ITEMS).map(T::to_string).collect();
-    if items.len() > MAX_ITEMS {
-        shown.push("…".into());
-    }
-    format!("[{}]", shown.join(", "))
 }
 
 /// A string literal.

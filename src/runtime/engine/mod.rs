@@ -38,9 +38,9 @@ pub(crate) enum ApprovalChannel {
 
 /// How a call fared in one layer.
 #[derive(Debug)]
-pub(crate) struct LayerTrace {
+pub(crate) struct LayerTrace<T = ActionTrace> {
     pub layer: Arc<Layer>,
-    pub actions: Vec<ActionTrace>,
+    pub actions: Vec<T>,
 }
 
 pub(crate) struct Engine {
@@ -137,6 +137,15 @@ impl Engine {
 
     /// How each action of a call meets each rule. Records nothing, so call it before `decide`.
     pub fn trace(&mut self, call: &Call, detail: Detail) -> Result<Vec<LayerTrace>, EngineError> {
+        self.trace_with(call, |_, evaluator| evaluator.trace(detail))
+    }
+
+    /// The same, by a function that tells of each of the evaluator's actions in turn.
+    pub fn trace_with<T>(
+        &mut self,
+        call: &Call,
+        tell: impl Fn(&Layer, &mut Evaluator<'_>) -> Vec<T>,
+    ) -> Result<Vec<LayerTrace<T>>, EngineError> {
         let context = CallContext::new(call, &*self.environment, self.options.seed)?;
         let layers = self.layers.in_force(&context.project().name);
         let uses_history = layers.iter().any(|layer| history::is_used_by(layer));
@@ -145,16 +154,16 @@ impl Engine {
         let trace = |layer: Arc<Layer>| -> Result<_, LayerError> {
             let policy = &layer.loaded.as_ref().map_err(LoadError::clone)?.policy;
             let (summary, phase) = (&policy.summary, ir::Phase::of(call));
-            let traced = |inspects: bool| -> Result<_, LayerError> {
+            let traced = |inspects: bool, only_inner: bool| -> Result<_, LayerError> {
                 let actions = extract(&context, &summary.tools, Sight::inner_if(inspects))?;
-                Ok(Evaluator::new(policy, &context, &actions, history)
-                    .map(|mut it| it.trace(detail))
-                    .unwrap_or_default())
+                let told = Evaluator::new(policy, &context, &actions, history).map(|mut it| tell(&layer, &mut it));
+                let each = told.into_iter().flatten().zip(&actions.list);
+                Ok(each.filter(|(_, action)| !only_inner || action.is_inner()).map(|(it, _)| it).collect::<Vec<_>>())
             };
-            let mut actions = traced(summary.inspects(phase))?;
+            let mut actions = traced(summary.inspects(phase), false)?;
             // Where only shadow rules inspect, the verdicts are those of the actions for which no file is read.
             if !summary.inspects(phase) && summary.inspects_or_shadows(phase) {
-                actions.extend(traced(true)?.into_iter().filter(|action| action.inner.is_some()));
+                actions.extend(traced(true, true)?);
             }
             Ok(LayerTrace { actions, layer })
         };

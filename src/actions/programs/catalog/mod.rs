@@ -4,6 +4,7 @@
 //! only what a command cannot be read without, so a subcommand or a flag that it lacks may still reach a rule. To
 //! learn what the fields hold for given words, [`read`] them.
 
+mod narrowing;
 #[cfg(test)]
 mod tests;
 
@@ -25,6 +26,11 @@ pub(crate) fn areas() -> impl Iterator<Item = (&'static str, Vec<&'static str>)>
         let title = area.trim_start_matches("# ").split(['.', '\n']).next().unwrap_or_default();
         (title, table::programs_in(area).into_iter().flat_map(|(names, _)| names.split('|')).collect())
     })
+}
+
+/// What `program` holds for a command's first word: `/usr/bin/git` and `git.exe` are `git`.
+pub(crate) fn base_name(typed: &str) -> String {
+    super::program_named(&SymbolicStr::literal(typed)).shown().into_owned()
 }
 
 /// Finds a program as a command does: `python3.12` is `python`. `None` if the table lacks it, and then it is read as
@@ -50,7 +56,8 @@ pub(crate) fn program(name: &str) -> Option<Program> {
         has_handler: !entry.handlers.is_empty(),
         follows_code: !entry.reader.is_empty(),
         has_packages: !entry.installer.is_empty(),
-        has_profile: !entry.profile.is_empty(),
+        has_profile: Invocation::of(&SymbolicStr::literal(name), &[], None).selection().is_some(),
+        has_pushes: entry.profile == "git",
         has_sql: !entry.consoles.is_empty() || entry.family().iter().any(|it| !it.dialect.is_empty()),
     })
 }
@@ -73,9 +80,10 @@ pub(crate) struct Program {
     pub has_handler: bool,
     /// `inspect code` follows the scripts or tasks that it runs.
     pub follows_code: bool,
-    /// Whether it can have the fields `packages`, `profile`, and `sql` with `statements`.
+    /// Whether it can have the fields `packages`, `profile`, `pushes_to`, and `sql` with `statements`.
     pub has_packages: bool,
     pub has_profile: bool,
+    pub has_pushes: bool,
     pub has_sql: bool,
 }
 
