@@ -140,6 +140,11 @@ fn the_tutorial_shows_real_output() {
 }
 
 #[test]
+fn the_page_on_looking_things_up_shows_real_output() {
+    replay("docs/explain.md");
+}
+
+#[test]
 fn each_recipe_stands_alone_with_tests_that_cover_it() {
     for policy in [blocks("docs/cookbook.md", "policy\n"), blocks("docs/unknowns.md", "policy\n")].concat() {
         assert!(policy.contains("\ntest \""), "{policy}");
