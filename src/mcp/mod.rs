@@ -17,7 +17,6 @@ mod proxy;
 mod reply;
 mod request;
 mod resource;
-mod result;
 #[cfg(test)]
 mod tests;
 mod texts;

@@ -8,17 +8,13 @@ use super::request::{Kind, Request};
 use crate::compiler::ir::Verdict;
 use crate::eval::Decision;
 use crate::hosts::reply::explained;
+use crate::model::tool_result::as_text;
 use crate::text::{printable, shortened};
 
 /// Our entry in `inputRequests` and `inputResponses`.
 pub(super) const QUESTION_KEY: &str = "policyc";
 
 const SHOWN_CHARACTERS: usize = 2000;
-
-/// A value as the text of a content block.
-pub(super) fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
 
 /// A tool's error, which reaches the model. A JSON-RPC error would be raised in the client instead.
 pub(super) fn tool_error(text: &str) -> Value {

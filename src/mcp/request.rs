@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::error::RequestError;
 use super::message::{Id, Object, VERSION_KEY};
 use super::{portable_call, resource};
-use crate::model::Call;
+use crate::model::{Call, tool_result};
 
 pub(super) const LISTEN: &str = "subscriptions/listen";
 const RESOURCES_KEY: &str = "resourceSubscriptions";
@@ -25,6 +25,10 @@ pub(super) enum Kind {
 impl Kind {
     pub fn of(method: &str) -> Option<Self> {
         [Self::Tool, Self::Read, Self::Subscribe].into_iter().find(|kind| is_method(method, kind.method()))
+    }
+
+    pub fn of_result(self) -> tool_result::Kind {
+        if self == Self::Tool { tool_result::Kind::Tool } else { tool_result::Kind::Resource }
     }
 
     pub fn method(self) -> &'static str {

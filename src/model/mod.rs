@@ -27,6 +27,7 @@ pub(crate) mod schemes;
 mod sql;
 pub(crate) mod stream;
 pub(crate) mod symbolic;
+pub(crate) mod tool_result;
 pub(crate) mod tools;
 pub(crate) mod web;
 mod wire;

@@ -10,9 +10,9 @@ use crate::eval::Decision;
 use crate::mcp::judge::Task;
 use crate::mcp::message::{INTERNAL_ERROR, Message};
 use crate::mcp::request::{Kind, Request};
-use crate::mcp::result::{self, View};
 use crate::mcp::texts::{self, Reach};
 use crate::mcp::{portable_call, reply};
+use crate::model::tool_result::{self, View};
 use crate::model::{Call, Outcome};
 use crate::runtime::engine::ApprovalChannel;
 
@@ -46,13 +46,13 @@ impl Proxy {
                 let round = self.next_round(&request, &result);
                 return self.redact_answer(request, Ok(round), Reach::Whole);
             }
-            Ok(result) if !result::is_complete(request.kind, &result) => {
+            Ok(result) if !tool_result::is_complete(request.kind.of_result(), &result) => {
                 let what = if request.kind == Kind::Tool { "tool result" } else { "resource" };
                 let text = reply::withheld(&Decision::failure(format!("it is not a complete {what}")));
                 return self.answer(request.id, reply::refusal(request.kind, &text));
             }
             Ok(result) => {
-                let (view, seen) = View::of(request.kind, &result);
+                let (view, seen) = View::of(request.kind.of_result(), &result);
                 // A resource that was read is no failure, whatever its text says.
                 let is_error = match request.kind {
                     Kind::Tool => result.get("isError").and_then(Value::as_bool).filter(|&is_error| is_error),
@@ -82,7 +82,7 @@ impl Proxy {
             }
             (Err(error), None) => Err(error),
             (Err(_), Some(error)) if error.get("code").is_some() && error.get("message").is_some() => Err(error),
-            (Err(_), Some(other)) => reply::refusal(request.kind, &reply::as_text(&other)),
+            (Err(_), Some(other)) => reply::refusal(request.kind, &tool_result::as_text(&other)),
         };
         self.redact_answer(request, outcome, Reach::BesideResult);
     }

@@ -1,16 +1,19 @@
-//! A tool's result or a resource as `after` rules see it, and the way back.
+//! An MCP tool's result or a resource as `after` rules see it, and the way back.
 //!
 //! Servers send their output twice, as `structuredContent` and as text. Rules see it once, so that
 //! `remove result.token` means what it does in other hosts, and the copies are written anew.
 
 use std::collections::HashMap;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::message::Object;
-use super::reply::as_text;
-use super::request::Kind;
-use crate::model::json;
+use super::json;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Tool,
+    Resource,
+}
 
 /// Where a content block holds text that a model may read. Images, audio and blobs hold none.
 const TEXT_PLACES: [&str; 7] = ["/text", "/resource/text", "/resource/uri", "/uri", "/name", "/title", "/description"];
@@ -43,7 +46,7 @@ impl Shape {
 }
 
 /// Whether a result is one whose texts can be found.
-pub(super) fn is_complete(kind: Kind, result: &Value) -> bool {
+pub(crate) fn is_complete(kind: Kind, result: &Value) -> bool {
     result.is_object()
         && result.get(Shape::of(kind).blocks).is_none_or(|blocks| blocks.is_array() || blocks.is_null())
         && result.get("resultType").is_none_or(|it| it == "complete" || it.is_null())
@@ -51,7 +54,7 @@ pub(super) fn is_complete(kind: Kind, result: &Value) -> bool {
 
 /// How the value that rules see was drawn from a result. Places are JSON pointers into the result.
 #[derive(Debug)]
-pub(super) struct View {
+pub(crate) struct View {
     kind: Kind,
     /// Texts that repeat the structured content, each with the place of what it repeats.
     copies: Vec<(String, String)>,
@@ -134,7 +137,7 @@ fn replace(kind: Kind, result: &mut Value, whole: &Value) {
     let (shape, text) = (Shape::of(kind), as_text(whole));
     let block = match kind {
         Kind::Tool => json!({ "type": "text", "text": text }),
-        _ => json!({ "uri": result.pointer("/contents/0/uri").unwrap_or(&json!("")), "text": text }),
+        Kind::Resource => json!({ "uri": result.pointer("/contents/0/uri").unwrap_or(&json!("")), "text": text }),
     };
     let Some(members) = result.as_object_mut() else { return };
     members.retain(|name, _| shape.members.contains(&name.as_str()));
@@ -143,7 +146,7 @@ fn replace(kind: Kind, result: &mut Value, whole: &Value) {
     if let Some(Value::Object(old)) = members.shift_remove(STRUCTURED)
         && old.len() == 1
     {
-        let new: Object = old.into_iter().map(|(name, _)| (name, whole.clone())).collect();
+        let new: Map<_, _> = old.into_iter().map(|(name, _)| (name, whole.clone())).collect();
         members.insert(STRUCTURED.into(), new.into());
     }
 }
@@ -182,6 +185,11 @@ fn escaped(name: &str) -> String {
 
 fn holds_text(value: &Value) -> bool {
     value.is_string() || value.is_array() || value.is_object()
+}
+
+/// A string as it is, and any other value as JSON.
+pub(crate) fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn canonical(value: &Value) -> String {
