@@ -9,7 +9,7 @@ use crate::actions::{Start, language};
 use crate::compiler::id::Id;
 use crate::compiler::tree::RuleId;
 use crate::compiler::{self, Files, Origin, Trust, syntax};
-use crate::hosts::Host;
+use crate::hosts::AnyHost;
 use crate::mcp::{Judge, Output, Proxy};
 use crate::model::tools::Language;
 use crate::model::{Call, FileText, SymbolicStr, json, stream};
@@ -126,8 +126,8 @@ pub fn file(reader: &str, bytes: &[u8]) {
 /// A payload, sent to each host's hook and to `eval`. A reply is empty or JSON.
 pub fn payload(bytes: &[u8]) {
     let mut engine = engine();
-    for host in Host::ALL {
-        let reply = host.sender_of(bytes).hook.answer(bytes, |event, _| decide(&mut engine, &event.call));
+    for host in AnyHost::all() {
+        let reply = host.sender_of(bytes).hook().answer(bytes, |event, _| decide(&mut engine, &event.call));
         assert!(reply.stdout.is_empty() || json::parse(&reply.stdout).is_ok(), "{}", reply.stdout);
     }
     for (_, call) in stream::Calls::new(bytes).into_iter().flatten() {

@@ -14,7 +14,7 @@ use clap::ValueEnum;
 use super::common::{EngineArgs, STDERR};
 use super::{Exit, Failure};
 use crate::hosts::setup::Turn;
-use crate::hosts::{self, DEADLINE_SECONDS, HookError, Host, PayloadError, Reply, setup};
+use crate::hosts::{self, AnyHost, DEADLINE_SECONDS, HookError, PayloadError, Reply, setup};
 use crate::model::{Call, MAX_CALL_BYTES};
 use crate::runtime::engine::Engine;
 use crate::runtime::{StateFolder, audit};
@@ -22,7 +22,7 @@ use crate::runtime::{StateFolder, audit};
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// The host that sends the payload
-    host: Host,
+    host: AnyHost,
     #[command(flatten)]
     engine: EngineArgs,
     /// The folder in which the session started, for a host whose payload does not say
@@ -39,7 +39,7 @@ impl Args {
     pub fn if_usual(command_line: &[OsString]) -> Option<Self> {
         let [_, subcommand, host, flags @ ..] = command_line else { return None };
         let (pairs, []) = flags.as_chunks() else { return None };
-        let host = Host::ALL.into_iter().find(|known| subcommand == "hook" && host == known.name())?;
+        let host = AnyHost::all().find(|known| subcommand == "hook" && host == known.name())?;
         let mut args = Self { host, engine: EngineArgs::default(), project: None, deadline: DEADLINE_SECONDS };
         for [flag, value] in pairs {
             let value = value.to_str().filter(|value| !value.is_empty() && !value.starts_with('-'))?;
@@ -68,7 +68,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         if let Some(reply) = without_payload(&args, payload) {
             return reply;
         }
-        sender.hook.try_answer(payload, |event, channel| {
+        sender.hook().try_answer(payload, |event, channel| {
             // The process ends with its reply, so freeing the policy would only delay that.
             let mut engine = ManuallyDrop::new(Engine::new(args.engine.options(true)));
             engine.set_deadline(deadline);
@@ -79,6 +79,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
             if let Some(project) = &project {
                 event.call.project = Some(project.to_string_lossy().into_owned());
             }
+            let Some(sender) = sender.with_settings() else { return engine.decide(&event.call, channel) };
             let mut turn = Turn {
                 host: sender,
                 is_borrowed: sender.name() != host.name(),
@@ -100,7 +101,7 @@ fn own_flags() -> Vec<String> {
 /// The answer to a host that has run this hook from another's settings, and kept the payload from it.
 fn without_payload(args: &Args, payload: &[u8]) -> Option<Result<Reply, HookError>> {
     let is_set = |variable| std::env::var_os(variable).is_some();
-    let mut borrowers = args.host.borrowers().filter(|_| payload.is_empty());
+    let mut borrowers = args.host.with_settings()?.borrowers().filter(|_| payload.is_empty());
     let (sender, borrowing) = borrowers.find(|(_, it)| it.may_send_nothing_with.is_some_and(is_set))?;
     let folder = session_folder(args, args.host, &Call::default()).unwrap_or_else(|| ".".into());
     Some(match borrowing.is_covered(sender, &setup::project_root(&folder), &own_flags()) {
@@ -116,7 +117,7 @@ pub(super) fn refuse(command_line: &[OsString], cause: &str) -> Result<Exit, Fai
     }
     let first_paragraph = cause.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
     let cause = HookError::CommandLine(first_paragraph.to_owned());
-    let host = command_line.iter().find_map(|word| Host::from_str(word.to_str()?, false).ok());
+    let host = command_line.iter().find_map(|word| AnyHost::from_str(word.to_str()?, false).ok());
     Ok(match host {
         Some(host) => serve(host, DEADLINE_SECONDS, None, |_, _| Err(cause)),
         None => send(&hosts::refuse_any(&cause.to_string())),
@@ -124,15 +125,15 @@ pub(super) fn refuse(command_line: &[OsString], cause: &str) -> Result<Exit, Fai
 }
 
 /// A call's own folder is the agent's choice, so it must not pick the project and its layer.
-fn session_folder(args: &Args, host: Host, call: &Call) -> Option<PathBuf> {
-    args.project.clone().or(call.project.clone().map(PathBuf::from)).or_else(|| (host.hook.session_folder)(call))
+fn session_folder(args: &Args, host: AnyHost, call: &Call) -> Option<PathBuf> {
+    args.project.clone().or(call.project.clone().map(PathBuf::from)).or_else(|| (host.hook().session_folder)(call))
 }
 
 fn serve(
-    host: Host,
+    host: AnyHost,
     deadline: u32,
     state: Option<&Path>,
-    answer: impl FnOnce(Host, &[u8]) -> Result<Reply, HookError>,
+    answer: impl FnOnce(AnyHost, &[u8]) -> Result<Reply, HookError>,
 ) -> Exit {
     let timers_state = state.map(Path::to_owned);
     let timer = thread::Builder::new().spawn(move || keep_deadline(host, deadline, timers_state));
@@ -145,7 +146,7 @@ fn serve(
     };
     let reply = answered.unwrap_or_else(|cause| {
         audit::refuse(state, Some(host.name()), &cause, STDERR);
-        host.hook.refuse(arrived(), &cause)
+        host.hook().refuse(arrived(), &cause)
     });
     if HAS_REPLIED.swap(true, Ordering::SeqCst)
         && let Some(timer) = timer
@@ -156,7 +157,7 @@ fn serve(
     send(&reply)
 }
 
-fn keep_deadline(host: Host, deadline: u32, state: Option<PathBuf>) {
+fn keep_deadline(host: AnyHost, deadline: u32, state: Option<PathBuf>) {
     thread::sleep(Duration::from_secs(deadline.into()));
     if HAS_REPLIED.swap(true, Ordering::SeqCst) {
         return;
@@ -166,7 +167,7 @@ fn keep_deadline(host: Host, deadline: u32, state: Option<PathBuf>) {
         None => HookError::LatePayload { seconds: deadline },
     };
     let host = host.sender_of(arrived());
-    let exit = send(&host.hook.refuse(arrived(), &cause));
+    let exit = send(&host.hook().refuse(arrived(), &cause));
     // The log may be the very thing that is stuck, and the host waits for this process to end.
     let (done, logged) = mpsc::channel();
     if thread::Builder::new()

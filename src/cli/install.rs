@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::common::{self, Approvals, EngineArgs};
-use super::{Exit, Failure};
+use super::{Exit, Failure, install_plugin};
 use crate::compiler::Origin;
-use crate::hosts::Host;
 use crate::hosts::setup::{self, HookCommand, Scope, Settings};
+use crate::hosts::{AnyHost, Host};
 use crate::text::printable;
 
 #[derive(Debug, clap::Args)]
@@ -22,7 +22,7 @@ pub(super) struct Args {
 #[derive(Debug, clap::Args)]
 pub(super) struct Target {
     /// The host whose settings to edit
-    pub host: Host,
+    pub host: AnyHost,
     /// Edit the user's settings (the default)
     #[arg(long, conflicts_with = "project")]
     user: bool,
@@ -31,14 +31,17 @@ pub(super) struct Target {
     project: bool,
     /// Show the change and write nothing
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     let Args { target, engine } = args;
-    let host = target.host;
-    let command = hook_command(host, &engine)?;
-    let mut settings = target.read()?;
+    let host = match target.host {
+        AnyHost::WithSettings(host) => host,
+        AnyHost::WithPlugin(spec) => return install_plugin::install(spec, &target, &hook_command(&[], &engine)?),
+    };
+    let command = hook_command(host.flags, &engine)?;
+    let mut settings = target.read(host)?;
     if let Some(plugin) = host.enabled_plugin(&settings)
         && !command.flags.is_empty()
     {
@@ -62,14 +65,14 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     say(&notes)
 }
 
-fn hook_command(host: Host, engine: &EngineArgs) -> Result<HookCommand, Failure> {
+fn hook_command(hosts_flags: &[&str], engine: &EngineArgs) -> Result<HookCommand, Failure> {
     let absolute = |path: &Path| {
         let path = std::path::absolute(path)?.into_os_string().into_string();
         path.map_err(|path| {
             Failure::misuse(format!("settings cannot hold the path {}: it is not UTF-8", path.display()))
         })
     };
-    let mut flags: Vec<String> = host.flags.iter().map(|&flag| flag.to_owned()).collect();
+    let mut flags: Vec<String> = hosts_flags.iter().map(|&flag| flag.to_owned()).collect();
     if let Some(policy) = &engine.policy {
         // A hook whose policy does not load would block every call.
         common::compiled(&crate::runtime::layers::Request::enforced(policy))?;
@@ -92,20 +95,20 @@ fn hook_command(host: Host, engine: &EngineArgs) -> Result<HookCommand, Failure>
 }
 
 impl Target {
-    fn scope(&self) -> Scope {
+    pub fn scope(&self) -> Scope {
         if self.project { Scope::Project } else { Scope::User }
     }
 
-    fn file(&self) -> Result<PathBuf, Failure> {
-        let paths = self.host.files.paths(self.scope(), &setup::project_root(Path::new(".")));
+    fn file(&self, host: Host) -> Result<PathBuf, Failure> {
+        let paths = host.files.paths(self.scope(), &setup::project_root(Path::new(".")));
         paths
             .into_iter()
             .next()
             .ok_or_else(|| Failure::misuse(format!("{} has no settings for a project; use --user", self.host)))
     }
 
-    pub fn read(&self) -> Result<Settings, Failure> {
-        Settings::read(self.host.files.dialect, &self.file()?).map_err(Self::refusal)
+    pub fn read(&self, host: Host) -> Result<Settings, Failure> {
+        Settings::read(host.files.dialect, &self.file(host)?).map_err(Self::refusal)
     }
 
     pub fn refusal(cause: setup::SettingsError) -> Failure {

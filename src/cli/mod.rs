@@ -10,6 +10,7 @@ mod grant;
 mod hook;
 mod init;
 mod install;
+mod install_plugin;
 mod lint;
 mod log;
 mod lsp;

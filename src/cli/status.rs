@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use super::{Exit, Failure};
 use crate::compiler::Origin;
 use crate::compiler::diag::code;
-use crate::hosts::Host;
+use crate::hosts::AnyHost;
 use crate::hosts::setup;
-use crate::hosts::setup::status::{self, State};
+use crate::hosts::setup::status::State;
 use crate::runtime::engine::{Engine, Options};
 use crate::runtime::fleet;
 use crate::runtime::labels;
@@ -97,8 +97,8 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     }
 
     writeln!(out, "\nHosts")?;
-    for host in Host::ALL {
-        let status = status::check(host, &project);
+    for host in AnyHost::all() {
+        let status = host.status(&project);
         is_sound &= status.state != State::NotInForce;
         let state = match status.state {
             State::InForce => "in force",

@@ -1,9 +1,10 @@
 //! The agents that run policyc as a command for each tool call.
 //!
-//! Each has a folder with its one [`Spec`](setup::Spec), and a place in [`Host::ALL`]. [`hook`] and
-//! [`setup`] work from the spec and know no host by name. The folder's `profile.rs`, with the host's
+//! Each has a folder with its one spec, and a place in [`Host::ALL`] or [`WITH_PLUGIN`]. [`hook`], [`setup`]
+//! and [`plugin`] work from the spec and know no host by name. The folder's `profile.rs`, with the host's
 //! tools and abilities, is listed in [`model::hosts`](crate::model::hosts).
 
+mod any;
 mod claude_code;
 mod codex;
 mod copilot;
@@ -11,6 +12,9 @@ mod cursor;
 mod gemini;
 mod hermes;
 mod hook;
+mod opencode;
+mod pi;
+pub(crate) mod plugin;
 mod qwen;
 pub(crate) mod setup;
 #[cfg(test)]
@@ -18,11 +22,12 @@ mod tests;
 
 use std::cell::LazyCell;
 
-use clap::builder::PossibleValue;
-
+pub(crate) use any::AnyHost;
 pub(crate) use hook::reply::{self, Reply, refuse_any};
 pub(crate) use hook::{DEADLINE_SECONDS, HookError, PayloadError};
 pub(crate) use setup::Host;
+
+const WITH_PLUGIN: [&plugin::Spec; 2] = [&opencode::SPEC, &pi::SPEC];
 
 impl Host {
     pub const ALL: [Self; 7] = [
@@ -45,15 +50,5 @@ impl Host {
     pub fn sender_of(self, payload: &[u8]) -> Self {
         let keys = LazyCell::new(|| hook::envelope::own_keys(payload));
         self.borrowers().find(|(_, borrowing)| (borrowing.is_sender)(&keys)).map_or(self, |(host, _)| host)
-    }
-}
-
-impl clap::ValueEnum for Host {
-    fn value_variants<'a>() -> &'a [Self] {
-        &Self::ALL
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(PossibleValue::new(self.name()))
     }
 }

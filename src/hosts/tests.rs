@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::Host;
 use super::setup::Moved;
+use super::{AnyHost, Host};
 use crate::model::hosts;
 use crate::model::hosts::profile::abilities::Support;
 use crate::runtime::engine::ApprovalChannel;
@@ -9,9 +9,9 @@ use crate::{Call, Policy};
 
 #[test]
 fn a_panic_is_a_denial_with_its_cause() {
-    for host in Host::ALL {
-        let payload = host.hook.sample("deploy", "/").to_string();
-        let reply = host.hook.answer(payload.as_bytes(), |_, _| panic!("out of {}", host.name()));
+    for host in AnyHost::all() {
+        let payload = host.hook().sample("deploy", "/").to_string();
+        let reply = host.hook().answer(payload.as_bytes(), |_, _| panic!("out of {}", host.name()));
         assert!(reply.stdout.contains(&format!("internal error: out of {host}")), "{reply:?}");
         assert!(reply.stdout.contains(r#":"deny""#) || reply.stdout.contains(r#":"block""#), "{reply:?}");
     }
@@ -23,10 +23,10 @@ fn the_two_registries_agree() {
     let without_hook = [hosts::strands::PROFILE.name, hosts::mcp::PROFILE.name];
     let mut expected = hosts::names();
     expected.retain(|name| !without_hook.contains(name));
-    assert_eq!(Host::ALL.map(Host::name).as_slice(), expected);
-    for host in Host::ALL {
-        let claims_to_ask = matches!(host.hook.profile.abilities[0].approve, Support::Full);
-        assert_eq!(claims_to_ask, host.hook.channel == ApprovalChannel::Host, "{host}");
+    assert_eq!(AnyHost::all().map(AnyHost::name).collect::<Vec<_>>(), expected);
+    for host in AnyHost::all() {
+        let claims_to_ask = matches!(host.hook().profile.abilities[0].approve, Support::Full);
+        assert_eq!(claims_to_ask, host.hook().channel == ApprovalChannel::Host, "{host}");
     }
 }
 

@@ -8,6 +8,7 @@ mod grants;
 mod install;
 mod payloads;
 mod places;
+mod plugins;
 mod status;
 #[path = "../support/mod.rs"]
 mod support;

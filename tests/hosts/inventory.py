@@ -26,6 +26,12 @@ def each(reason, names):
     return dict.fromkeys(names.split(), reason)
 
 
+OPENCODE_BROWSER_LOOKS = """
+    tabs_list tabs_focus tabs_close stop frames snapshot find hover scroll wait screenshot files_list files_get console
+    network_list network_get trace_start trace_stop trace_analyze cpu_start cpu_stop cpu_analyze heap_snapshot
+    heap_summary heap_query heap_object heap_compare lighthouse
+"""
+
 HARMLESS = {
     "strands": {
         **each(OWN_STATE, "notebook todo_write add_memory search_memory"),
@@ -65,6 +71,22 @@ HARMLESS = {
         **each(CONTROL, "enter_plan_mode"),
         **each(DELEGATES, "invoke_agent"),
     },
+    "opencode": {
+        **each(OWN_STATE, "todowrite opencode_session_rename"),
+        **each(LOOKS_AT_HOST, "skill opencode_models opencode_worktree_list opencode_schedule_list"),
+        **each(ASKS, "question"),
+        **each(CONTROL, "opencode_schedule_pause opencode_schedule_resume opencode_schedule_delete"),
+        **each(DELEGATES, "task subagent"),
+        **each(CALLS_TOOLS, "execute"),
+        **each(QUERIES, "list_mcp_resources list_mcp_resource_templates read_mcp_resource opencode_artifact_read"),
+        **each(QUERIES, "opencode_list_mcp_resources opencode_read_mcp_resource"),
+        **each("looks at the open page", " ".join(f"browser_{name}" for name in OPENCODE_BROWSER_LOOKS.split())),
+    },
+    "pi": {
+        **each(LOOKS_AT_HOST, "tool_search"),
+        **each(CALLS_TOOLS, "codemode"),
+        **each(QUERIES, "list_mcp_resources list_mcp_resource_templates read_mcp_resource"),
+    },
 }
 
 # Neither harmless nor mappable. docs/hosts.md names each.
@@ -85,6 +107,13 @@ UNMAPPED = {
     },
     "codex": each(NO_HOOK, "write_stdin web_search"),
     "gemini": {},
+    "opencode": {
+        **each(GUI, "browser_click browser_drag browser_fill browser_fill_form browser_select browser_check"),
+        **each(GUI, "browser_press browser_dialog browser_back browser_forward browser_reload"),
+        **each(SERVICE, "opencode_artifact_create opencode_artifact_update opencode_artifact_delete"),
+        **each("moves the session to a folder with plugins of its own", "opencode_session_move"),
+    },
+    "pi": {},
 }
 
 # What a schema does not tell: the words that a tool takes, and the shape of nested arguments.
@@ -97,6 +126,8 @@ SAMPLES = {
     "browser_cdp": {"method": "Page.navigate", "params": {"url": "a"}},
     "apply_patch": {"command": "*** Begin Patch\n*** Add File: a\n*** End Patch"},
     "exec_command": {"command": "ls"},
+    "patch": {"patchText": "*** Begin Patch\n*** Add File: a\n*** End Patch"},
+    "opencode_schedule_create": {"until": {"run": "ls"}},
 }
 HOOK_NAMES = {"exec_command": "Bash"}
 

@@ -42,6 +42,8 @@ pub(crate) struct Event {
     /// The time that the host gave it, which tells it from another where calls have no id.
     pub stamp: Option<Value>,
     pub is_probe: bool,
+    /// What has not been taken from the payload.
+    pub rest: Payload,
 }
 
 impl Event {
@@ -55,7 +57,7 @@ impl Event {
             Some(Ok(time)) => time.as_millisecond().into(),
             _ => time,
         });
-        Ok(Self { name, stage, call, stamp, is_probe: payload.take(PROBE_KEY).is_some() })
+        Ok(Self { name, stage, call, stamp, is_probe: payload.take(PROBE_KEY).is_some(), rest: payload })
     }
 
     /// What can be told of a payload that cannot be read, which is enough to pick the form of the denial.
@@ -64,7 +66,7 @@ impl Event {
         let event = host.events.iter().find(|(known, _)| known.as_bytes() == name);
         let (name, stage) = event.copied().unwrap_or(("", Stage::Unknown));
         let call = Call { host_tool: Some(String::from_utf8_lossy(tool).into_owned()), ..Call::default() };
-        Self { name, stage, call, stamp: None, is_probe: false }
+        Self { name, stage, call, stamp: None, is_probe: false, rest: Payload::default() }
     }
 
     pub fn result(&self) -> Option<&Value> {
@@ -73,6 +75,7 @@ impl Event {
 }
 
 /// A JSON object whose fields are taken one by one.
+#[derive(Debug, Default)]
 pub(crate) struct Payload(Map<String, Value>);
 
 impl Payload {
@@ -92,6 +95,10 @@ impl Payload {
 
     pub fn has(&self, key: &str) -> bool {
         self.0.contains_key(key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.0.get(key)
     }
 
     pub fn take(&mut self, key: &str) -> Option<Value> {

@@ -19,9 +19,12 @@ pub(crate) struct HookCommand {
 }
 
 impl HookCommand {
+    pub fn words<'a>(&'a self, host: &'a str) -> impl Iterator<Item = &'a str> {
+        [self.program.as_str(), "hook", host].into_iter().chain(self.flags.iter().map(String::as_str))
+    }
+
     pub fn line(&self, host: Host) -> String {
-        let words =
-            [self.program.as_str(), "hook", host.name()].into_iter().chain(self.flags.iter().map(String::as_str));
+        let words = self.words(host.name());
         // Hosts fill in `$NAME` before a shell sees the quotes.
         let command = words.map(|word| shell_word(word).replace('$', "$''")).collect::<Vec<_>>().join(" ");
         match host.wrapper {
@@ -109,7 +112,7 @@ mod tests {
 
     #[test]
     fn takes_nothing_but_the_hook_for_its_own() {
-        let codex = clap::ValueEnum::from_str("codex", false).unwrap();
+        let codex = Host::ALL.into_iter().find(|host| host.name() == "codex").unwrap();
         assert!(HookCommand::parse(codex, "policyc hook codex --state=/a").is_some());
         for line in [
             "policyc hook gemini",

@@ -92,7 +92,7 @@ impl Managed {
     }
 }
 
-pub(super) fn path_in(variable: &str) -> Option<PathBuf> {
+pub(crate) fn path_in(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 

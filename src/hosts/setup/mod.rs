@@ -19,7 +19,7 @@ use serde_json::Value;
 use super::hook::{DEADLINE_SECONDS, Stage};
 use crate::model::{Environment, Key};
 pub(crate) use command::{HookCommand, locate};
-pub(crate) use files::{Files, Managed, Moved, Scope};
+pub(crate) use files::{Files, Managed, Moved, Scope, path_in};
 pub(crate) use obstacles::{Installed, Loaded, is_on, is_same_file, is_truthy};
 pub(crate) use settings::{Dialect, Settings, SettingsError};
 pub(crate) use spec::{Host, Layout, Plugin, Spec};

@@ -4,15 +4,15 @@
 //! under any policy, leaves nothing in history or the log, and can never let a call through.
 
 use std::io::{Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::{Host, TIMEOUT_SECONDS};
+use super::{HookCommand, Scope, TIMEOUT_SECONDS, is_same_file, locate};
 use crate::eval::Decision;
-use crate::hosts::hook::PROBE_KEY;
+use crate::hosts::hook::{PROBE_KEY, Protocol};
 use crate::model::{Call, json};
 use crate::runtime::engine::Engine;
 
@@ -37,14 +37,29 @@ pub(crate) fn decide(engine: &mut Engine, call: &Call) -> Decision {
     engine.history_obstacle(&layers).map_or_else(|| Decision::failure(ALL_IS_WELL), Decision::failure)
 }
 
-/// Runs a line that [`super::HookCommand::parse`] has accepted, and checks its denial.
-pub(super) fn hook(host: Host, line: &str, project: &Path) -> Result<(), ProbeError> {
-    let mut payload = host.hook.sample(PROBE_KEY, &project.to_string_lossy());
+/// The command's program, if it is safe to run. Fails with the finding to report.
+pub(crate) fn program(command: &HookCommand, scope: Scope) -> Result<PathBuf, String> {
+    let program = locate(&command.program)
+        .ok_or_else(|| format!("{} is missing or not executable; install again", command.program))?;
+    // A project's settings and files come with a cloned repository.
+    let is_this_program = std::env::current_exe().is_ok_and(|this| is_same_file(&this, &program));
+    if !program.is_absolute() || (scope == Scope::Project && !is_this_program) {
+        return Err(format!(
+            "not probed, since {} is not this policyc and may be the project's own",
+            program.display()
+        ));
+    }
+    Ok(program)
+}
+
+/// Runs an installed hook whose [`program`] is safe, and checks its denial.
+pub(crate) fn send(host: &Protocol, hook: &mut Command, project: &Path) -> Result<(), ProbeError> {
+    let mut payload = host.sample(PROBE_KEY, &project.to_string_lossy());
     payload.as_object_mut().map(|fields| fields.insert(PROBE_KEY.into(), 1.into()));
-    let stdout = output_of(Command::new("/bin/sh").args(["-c", line]).current_dir(project), &payload.to_string())?;
+    let stdout = output_of(hook.current_dir(project), &payload.to_string())?;
     let reply = json::parse(&stdout).unwrap_or_default();
     // The second is where a policyc that does not know this host puts it.
-    let reasons = [host.hook.denial_reason, "/reason"];
+    let reasons = [host.denial_reason, "/reason"];
     let reason = reasons.iter().find_map(|pointer| reply.pointer(pointer).and_then(Value::as_str));
     match reason.map(|reason| reason.split_once(": ").map_or(reason, |(_, cause)| cause)) {
         Some(ALL_IS_WELL) => Ok(()),

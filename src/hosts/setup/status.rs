@@ -1,6 +1,7 @@
 //! Whether a host really runs the hook.
 
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -115,17 +116,9 @@ fn prove<'a>(loaded: &Loaded<'_>, hook: &'a Installed<'_>) -> Result<&'a HookCom
     let Handler { line, command, .. } = &hook.handler;
     let command =
         command.as_ref().ok_or_else(|| format!("not probed, since it is more than a plain command: {line}"))?;
-    let program = command::locate(&command.program)
-        .ok_or_else(|| format!("{} is missing or not executable; install again", command.program))?;
-    // A project's settings and files come with a cloned repository.
-    let is_this_program = std::env::current_exe().is_ok_and(|this| is_same_file(&this, &program));
-    if !program.is_absolute() || (hook.scope == Scope::Project && !is_this_program) {
-        return Err(format!(
-            "not probed, since {} is not this policyc and may be the project's own",
-            program.display()
-        ));
-    }
-    probe::hook(loaded.host, line, loaded.project).map(|()| command).map_err(|error| error.to_string())
+    probe::program(command, hook.scope)?;
+    let denial = probe::send(&loaded.host.hook, Command::new("/bin/sh").args(["-c", line]), loaded.project);
+    denial.map(|()| command).map_err(|error| error.to_string())
 }
 
 fn weaknesses(host: Host, handler: &Handler, command: &HookCommand) -> Vec<String> {

@@ -16,6 +16,10 @@ pub(crate) mod gemini;
 #[path = "../../hosts/hermes/profile.rs"]
 pub(crate) mod hermes;
 pub(crate) mod mcp;
+#[path = "../../hosts/opencode/profile.rs"]
+pub(crate) mod opencode;
+#[path = "../../hosts/pi/profile.rs"]
+pub(crate) mod pi;
 pub(crate) mod profile;
 #[path = "../../hosts/qwen/profile.rs"]
 pub(crate) mod qwen;
@@ -35,6 +39,8 @@ pub(crate) static ALL: &[&Profile] = &[
     &cursor::PROFILE,
     &copilot::PROFILE,
     &qwen::PROFILE,
+    &opencode::PROFILE,
+    &pi::PROFILE,
     &strands::PROFILE,
     &mcp::PROFILE,
 ];

@@ -1,7 +1,9 @@
 """The real OpenCode, in both versions, and Pi."""
 
 import json
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from agents import NODE_BIN, Agent
@@ -9,16 +11,31 @@ from mock_model import ChatCompletions
 
 MCP_SERVER = [sys.executable, str(Path(__file__).with_name("small_mcp_server.py"))]
 
+LISTER = """
+import { writeFileSync } from "node:fs";
+const keys = (tool) => Object.keys(tool.input.fields ?? tool.input.properties ?? {});
+const list = (tools) => JSON.stringify(tools.map((tool) => [tool.id, keys(tool)]));
+const save = async (host) => writeFileSync(`${process.env.HOME}/tools.json`, list(await host.tool.list()));
+export default { id: "lister", setup: async (host) => void (await host.tool.hook("execute.before", () => save(host))) };
+"""
+
 
 def native_program(pattern):
     """The packages' launchers need an install script. The shortest name is the build for most machines."""
     return min(NODE_BIN.parent.glob(f"{pattern}/bin/opencode"), key=lambda path: len(str(path)))
 
 
+def declared(offered):
+    """Each tool's name and arguments, but for those of the MCP server `demo`."""
+    functions = (tool["function"] for tool in offered)
+    own = (it for it in functions if not it["name"].startswith(("demo_", "mcp__")))
+    return [(it["name"], it["parameters"].get("properties", {})) for it in own]
+
+
 class OpenCode1(Agent):
     name, api = "opencode", ChatCompletions
     package, options = "opencode-*-*", ()
-    model = "mock"
+    model, table_of_results = "mock", "part"
     mcp_servers = ()
     settings = None
 
@@ -37,6 +54,16 @@ class OpenCode1(Agent):
     def mcp(self, server, tool, **arguments):
         return f"{server}_{tool}", arguments
 
+    def all_tools(self):
+        """With those that are experimental, or come with an MCP server."""
+        self.mcp_servers = ("demo",)
+        self.env |= {"OPENCODE_EXPERIMENTAL": "1", "OPENCODE_EXPERIMENTAL_CODE_MODE": "0"}
+        return declared(self.offered())
+
+    def stored_results(self):
+        with closing(sqlite3.connect(self.home / ".local/share/opencode/opencode.db")) as database:
+            return str(database.execute(f"select data from {self.table_of_results}").fetchall())
+
     def start(self, url):
         options = {"baseURL": f"{url}/v1", "apiKey": "none"}
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {self.model: {}}}
@@ -50,6 +77,7 @@ class OpenCode1(Agent):
 
 class OpenCode2(OpenCode1):
     package, options = "@opencode/cli-*", ("--standalone",)
+    table_of_results = "session_message"
 
     def shell(self, command, **more):
         return "shell", {"command": command, **more}
@@ -69,10 +97,18 @@ class OpenCode2(OpenCode1):
     def code(self, script):
         return "execute", {"code": script}
 
+    def all_tools(self):
+        """Most are offered only to scripts, so a plugin lists them."""
+        self.settings = {"experimental": {"schedules": True, "artifacts": True, "todo": True, "image_generate": True}}
+        self.write(".config/opencode/plugins/lister.js", LISTER)
+        self.follow({"list": self.shell("true")})
+        listed = json.loads((self.home / "tools.json").read_text())
+        return [(name, {key: {"type": "string"} for key in keys}) for name, keys in listed] + declared(self.offered())
+
 
 class Pi(Agent):
     name, api = "pi", ChatCompletions
-    options = ("--tools", "read,bash,edit,write,grep,find,ls,codemode,tool_search")
+    options = ("--tools", "+grep,+find,+ls,+codemode,+tool_search")
     mcp_servers = ()
 
     def shell(self, command):
@@ -92,6 +128,10 @@ class Pi(Agent):
 
     def code(self, script):
         return "codemode", {"code": script}
+
+    def all_tools(self):
+        self.mcp_servers = ("demo",)
+        return declared(self.offered())
 
     def trust(self):
         self.write(".pi/agent/trust.json", json.dumps({str(self.project): True}))

@@ -15,6 +15,8 @@ pub(crate) enum ReshapeError {
     NotAnObject,
     #[error("`{portable}` and `{own}` differ; send one of them, or name the `host`")]
     Clash { portable: &'static str, own: &'static str },
+    #[error("`{0}` and `{1}` differ; send one of them")]
+    Differ(&'static str, &'static str),
     #[error("`{0}` must be a string")]
     NotAString(&'static str),
     #[error("each item of `{0}` must be a string, or an object with a `{0}`")]

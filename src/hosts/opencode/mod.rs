@@ -1,0 +1,52 @@
+//! OpenCode. One plugin serves its versions 1 and 2.
+
+mod obstacles;
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::hook::{Payload, PayloadError, Protocol, Stage};
+use super::plugin::{Spec, protocol};
+use super::setup::path_in;
+use crate::model::hosts::profile::mcp_name;
+use crate::model::{Call, hosts};
+use crate::sys::places;
+
+pub(super) static SPEC: Spec = Spec {
+    hook: Protocol { read, ..protocol::protocol(&hosts::opencode::PROFILE) },
+    source: include_str!("plugin.js"),
+    user_folder,
+    project_folder: ".opencode",
+    plugins: "plugins",
+    obstacle: obstacles::obstacle,
+    next_step: |_| "Restart OpenCode.",
+};
+
+fn user_folder() -> PathBuf {
+    let usual = || path_in("XDG_CONFIG_HOME").unwrap_or_else(|| places::home().join(".config")).join("opencode");
+    path_in("OPENCODE_CONFIG_DIR").unwrap_or_else(usual)
+}
+
+fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), PayloadError> {
+    let servers = payload.take("mcp_servers").unwrap_or_default();
+    let servers: Vec<_> = servers.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    // A server named `apply` must not hide what `apply_patch` writes.
+    if call.tool != "patch"
+        && let Some(name) = call.host_tool.as_deref().and_then(|name| on_server(name, &servers))
+    {
+        call.tool = name;
+    }
+    protocol::read(payload, stage, call)
+}
+
+/// An MCP tool is `SERVER_TOOL`. Its portable name stays open if several servers fit, as `git` and `git_hub` may.
+fn on_server(name: &str, servers: &[&str]) -> Option<String> {
+    const JOINT: char = '/';
+    let plain = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+    let name = plain(name);
+    let fitting = servers.iter().map(|server| plain(server)).filter(|server| name.starts_with(&format!("{server}_")));
+    let ends: Vec<_> = fitting.map(|server| server.len()).collect();
+    let marked: String = name.char_indices().map(|(at, c)| if ends.contains(&at) { JOINT } else { c }).collect();
+    mcp_name::joined(&marked, JOINT)
+}

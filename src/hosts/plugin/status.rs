@@ -1,0 +1,74 @@
+//! Whether a host really loads the plugin, and the plugin's command line answers.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::file::{self, Found};
+use super::{Place, Spec};
+use crate::hosts::setup::status::{State, Status};
+use crate::hosts::setup::{HookCommand, Scope, is_same_file, probe};
+
+pub(crate) fn check(spec: &Spec, project: &Path) -> Status {
+    let (mut findings, mut working) = (Vec::new(), Vec::new());
+    for (place, found) in installed(spec, project) {
+        let path = place.file.display();
+        match found.and_then(|found| prove(spec, &place, found)) {
+            Ok((command, is_current)) => {
+                findings.push(format!("{path}: the probe was denied"));
+                if !command.flags.is_empty() {
+                    findings.push(format!("it runs with {}", command.flags.join(" ")));
+                }
+                if !is_current {
+                    findings.push("another version of policyc wrote it; install again".into());
+                }
+                working.push(command);
+            }
+            Err(cause) => findings.push(format!("{path}: {cause}")),
+        }
+    }
+    if working.iter().any(|command| Some(command) != working.first()) {
+        findings.push("each call is decided more than once, which defeats grants; keep one of these".into());
+    }
+    let state = match (working.is_empty(), findings.is_empty()) {
+        (true, true) => State::NotInstalled,
+        (true, false) => State::NotInForce,
+        (false, _) => State::InForce,
+    };
+    Status { state, findings }
+}
+
+/// What stands in the way of the plugin that has just been written here.
+pub(crate) fn warnings(spec: &Spec, written: &Place<'_>, command: &HookCommand) -> Vec<String> {
+    let obstacle = (spec.obstacle)(written).map(|obstacle| format!("The plugin is not in force: {obstacle}."));
+    let others = installed(spec, written.project).into_iter().filter_map(|(place, found)| match found {
+        Ok(Found::Intact { command: other, .. }) if other != *command => {
+            Some(format!("{} runs another command line; keep only one of the two.", place.file.display()))
+        }
+        _ => None,
+    });
+    obstacle.into_iter().chain(others).collect()
+}
+
+fn installed<'a>(spec: &Spec, project: &'a Path) -> Vec<(Place<'a>, Result<Found, String>)> {
+    let mut places: Vec<_> = [Scope::User, Scope::Project].map(|scope| spec.place(scope, project)).into();
+    // A variable can make the project's folder the user's.
+    places.dedup_by(|one, other| is_same_file(&one.file, &other.file));
+    let read = |place: Place<'a>| match file::read(&place.file) {
+        Ok(Found::Nothing | Found::Foreign) => None,
+        found => Some((place, found.map_err(|error| format!("it cannot be read: {error}")))),
+    };
+    places.into_iter().filter_map(read).collect()
+}
+
+/// The command line, and whether the code is this version's. Fails with the finding to report.
+fn prove(spec: &Spec, place: &Place<'_>, found: Found) -> Result<(HookCommand, bool), String> {
+    let Found::Intact { text, command } = found else {
+        return Err("it has been edited, so nothing says that it still blocks; install again".into());
+    };
+    (spec.obstacle)(place).map_or(Ok(()), Err)?;
+    let mut process = Command::new(probe::program(&command, place.scope)?);
+    process.args(command.words(spec.hook.name()).skip(1));
+    probe::send(&spec.hook, &mut process, place.project).map_err(|error| error.to_string())?;
+    let is_current = text == file::render(spec, place.scope, &command);
+    Ok((command, is_current))
+}
