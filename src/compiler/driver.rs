@@ -145,12 +145,13 @@ impl<'a> Loader<'a> {
     fn pack(&mut self, name: &str, used_at: Option<Span>) -> Option<usize> {
         let Some(pack) = packs::find(name) else {
             let help = match packs::find(&format!("std.{name}")) {
-                Some(pack) => Help::did_you_mean(used_at, pack.name),
+                Some(pack) => Help::did_you_mean(used_at, pack.name).sure_if(true),
                 None if name.starts_with("std.") || !name.ends_with(".policy") => {
                     Help::choose_from(used_at, name, &packs::PACKS.iter().map(|pack| pack.name).collect::<Vec<_>>())
                 }
                 None => Help::from(format!("a file's path goes in quotes: `use \"{name}\"`"))
-                    .replacing(used_at, format!("\"{name}\"")),
+                    .replacing(used_at, format!("\"{name}\""))
+                    .sure_if(true),
             };
             let error = Diagnostic::error(code::UNKNOWN_PACK, format!("there is no pack called {}", quoted(name)));
             return self.fail(error.help(help), used_at);
@@ -294,6 +295,7 @@ impl<'a> Loader<'a> {
             if packs::find(target).is_some() {
                 last.help = Some(format!("a pack's name takes no quotes: `use {target}`"));
                 last.fix = vec![Edit { span: statement.target.span, text: target.to_owned() }];
+                last.is_fix_sure = true;
             } else if target.starts_with(['~', '$']) {
                 last.help = Some("`use` expands neither `~` nor variables; write the path in full".to_owned());
             }

@@ -6,6 +6,7 @@ pub(crate) mod driver;
 mod files;
 pub(crate) mod id;
 pub(crate) mod ir;
+pub(crate) mod meant;
 pub(crate) mod packs;
 pub(crate) mod symbols;
 pub(crate) mod syntax;

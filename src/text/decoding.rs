@@ -23,6 +23,21 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, DecodeError> {
     }
 }
 
+/// A text in the encoding of these bytes, and with their byte-order mark.
+pub(crate) fn encoded_like(original: &[u8], text: &str) -> Vec<u8> {
+    let utf16 = |mark: &[u8], unit: fn(u16) -> [u8; 2]| {
+        mark.iter().copied().chain(text.encode_utf16().flat_map(unit)).collect()
+    };
+    match original {
+        [0xEF, 0xBB, 0xBF, ..] => [&[0xEF, 0xBB, 0xBF], text.as_bytes()].concat(),
+        [0xFF, 0xFE, ..] => utf16(&[0xFF, 0xFE], u16::to_le_bytes),
+        [0xFE, 0xFF, ..] => utf16(&[0xFE, 0xFF], u16::to_be_bytes),
+        [1..=0x7F, 0, ..] => utf16(&[], u16::to_le_bytes),
+        [0, 1..=0x7F, ..] => utf16(&[], u16::to_be_bytes),
+        _ => text.into(),
+    }
+}
+
 /// The bytes that base64 text stands for. Blanks and padding are skipped.
 pub(crate) fn base64(text: &str) -> Option<Vec<u8>> {
     const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

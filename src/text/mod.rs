@@ -8,5 +8,5 @@ pub(crate) mod quote;
 pub(crate) mod secrets;
 pub(crate) mod suggest;
 
-pub(crate) use decoding::{DecodeError, base64, decode, is_utf16};
+pub(crate) use decoding::{DecodeError, base64, decode, encoded_like, is_utf16};
 pub(crate) use printing::{is_blank, is_invisible, printable, shortened};

@@ -15,6 +15,12 @@ pub(crate) fn slip_of<'a>(name: &str, candidates: impl IntoIterator<Item = &'a s
     within(usize::from(name.len() > 3), name, candidates)
 }
 
+/// Whether one of the candidates, and no other, is a single edit away.
+pub(crate) fn is_sure_slip<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> bool {
+    let mut close = candidates.into_iter().filter(|&candidate| slip_of(name, [candidate]).is_some());
+    close.next().is_some_and(|first| close.all(|other| other == first))
+}
+
 fn within<'a>(edits: usize, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if name.len() > MAX_NAME_BYTES {
         return None;

@@ -36,7 +36,7 @@ pub(in crate::actions) enum Switch {
 }
 
 /// The platform, the flags that name the profile, and the variable that does.
-fn way(name: &str) -> Option<(Platform, &'static [&'static str], &'static str)> {
+pub(super) fn way(name: &str) -> Option<(Platform, &'static [&'static str], &'static str)> {
     Some(match name {
         "kubectl" | "kubectx" => (Kubernetes, &["--context", "--kube-context", "--kubecontext"], ""),
         "helm" => (Kubernetes, &["--kube-context"], "HELM_KUBECONTEXT"),

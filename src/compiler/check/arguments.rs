@@ -119,9 +119,9 @@ pub(super) fn unknown_argument(schema: &Schema, name: &str, span: Span, locator:
     let portable =
         HOST_SPELLINGS.iter().find(|(names, portable)| names.contains(&name) && schema.argument(portable).is_some());
     match portable {
-        Some((_, portable)) => Some(
-            error.help(Help::from(format!("it is called `{portable}` on every host")).replacing(place(), *portable)),
-        ),
+        Some((_, portable)) => Some(error.help(
+            Help::from(format!("it is called `{portable}` on every host")).replacing(place(), *portable).sure_if(true),
+        )),
         None => slip_of(name, known()).map(|meant| error.help(Help::did_you_mean(place(), meant))),
     }
 }

@@ -8,7 +8,7 @@ use super::arguments::Pinned;
 use super::condition::Condition;
 use super::value::{Operand, Value, kind_of, size_of_all};
 use super::{Checker, in_quotes, lines};
-use crate::compiler::diag::{Diagnostic, Span, code};
+use crate::compiler::diag::{Diagnostic, Help, Span, code};
 use crate::compiler::ir::{Atom, Compare, Cond, CondId, Limit, Number, Relation, Test};
 use crate::compiler::syntax::ast::{Comparison, Operator, Spanned};
 use crate::model::field::Content;
@@ -206,16 +206,19 @@ impl<'a> Checker<'a> {
         let key = list
             .filter(|list| Rc::strong_count(list) > 1)
             .map(|list| (Rc::as_ptr(list).addr(), field.clone(), operator));
+        self.comparing = (!is_negated(operator)).then_some((span, right.span));
         let id = match key.as_ref().and_then(|key| self.list_tests.get(key)) {
             Some(known) => *known,
             None => self.literal_test(field, operator, right),
         };
+        self.comparing = None;
         self.list_tests.extend(key.map(|key| (key, id)));
         let mut test = Condition::new(id?).reading(field, left.span, Some((operator, right)));
         let Some(list) = list.filter(|list| !list.fields.is_empty()) else {
             if *field == FieldName::Tool.into() && matches!(operator, Operator::Equal | Operator::In) {
                 test.tools = Pinned::named(right.literals());
             }
+            self.comparison_term(&mut test, span, left.span, Some(right));
             return Some(test);
         };
         let each = match operator {
@@ -232,22 +235,28 @@ impl<'a> Checker<'a> {
     }
 
     /// What to write instead, if the operator does not go with the field or the shape of the value.
-    fn misfit(&self, field: &Field, sides: Sides<'_>) -> Option<String> {
+    fn misfit(&self, field: &Field, sides: Sides<'_>) -> Option<Help> {
         use Operator::{
             Contains, EndsWith, Equal, Has, In, Like, Matches, NotEqual, NotIn, Only, Outside, StartsWith, Under,
         };
         let (ty, operator, value) = (field.ty(), sides.operator.value, &sides.right.value);
-        let write = |operator: &str| {
+        let with = |operator: &str| {
             format!("write `{} {operator} {}`", self.text(sides.left.span), self.text(sides.right.span))
         };
+        // In `"-f" == flags`, the sides have been swapped.
+        let place = (sides.left.span.start < sides.right.span.start).then_some(sides.operator.span);
+        let offer = |operator: &str| Help::from(with(operator)).replacing(place, operator);
+        let write = |operator: &str| offer(operator).sure_if(true);
         let is_list = matches!(value, Value::List(_));
-        Some(match (ty, operator) {
+        let words = match (ty, operator) {
             (Type::Bool, _) => format!("write just `{field}` or `not {field}`"),
             (Type::Time, _) if order_of(operator).is_none() || is_list => {
                 "compare it with times, as in `time >= 09:00 and time < 17:00`".to_owned()
             }
             (Type::Address, Under | Outside) => return None,
-            (Type::Address, In | NotIn) if !is_list => write(if operator == In { "under" } else { "outside" }),
+            (Type::Address, In | NotIn) if !is_list => {
+                return Some(write(if operator == In { "under" } else { "outside" }));
+            }
             (Type::Address, _) if !matches!(operator, Equal | NotEqual | In | NotIn) => {
                 format!("compare it with a range, as in `{field} under \"10.0.0.0/8\"`")
             }
@@ -260,21 +269,30 @@ impl<'a> Checker<'a> {
                 format!("compare it with numbers, as in `{field} in [80, 443]` or `{field} < 1024`")
             }
             (Type::List | Type::Json, Has | Only) => return None,
-            (Type::List, In) => format!("{} if some element must fit, or `only` if all must", write("has")),
+            (Type::List, In) => {
+                let help = format!("{} if some element must fit, or `only` if all must", with("has"));
+                return Some(Help::from(help).replacing(place, "has"));
+            }
             (Type::List, NotEqual | NotIn) => format!("write `not {field} has {}`", self.text(sides.right.span)),
-            (Type::List, Equal | Contains | Matches) => write("has"),
+            (Type::List, Equal | Contains | Matches) => return Some(write("has")),
             (Type::List, _) if field.root == FieldName::Operands => {
                 "write `operands has /regex/`; for paths, use `path`, `reads` or `writes`".to_owned()
             }
             (Type::List, _) => format!("write `{field} has /regex/`"),
-            (_, Has | Only) if is_list => write("in"),
-            (_, Equal | Has | Only | In | Like | Contains) if matches!(value, Value::Regex(_)) => write("matches"),
-            (_, Has | Only) => write("contains"),
-            (_, Equal) if is_list => write("in"),
-            (_, NotEqual) if is_list => write("not in"),
-            (Type::Path, In | NotIn) if !is_list => write(if operator == In { "under" } else { "outside" }),
+            (_, Has | Only) if is_list => return Some(write("in")),
+            (_, Equal | Has | Only | In | Like | Contains) if matches!(value, Value::Regex(_)) => {
+                return Some(write("matches"));
+            }
+            (_, Has | Only) => return Some(offer("contains")),
+            (_, Equal) if is_list => return Some(write("in")),
+            (_, NotEqual) if is_list => return Some(write("not in")),
+            (Type::Path, In | NotIn) if !is_list => {
+                return Some(write(if operator == In { "under" } else { "outside" }));
+            }
             (_, In | NotIn) if !is_list => {
-                format!("{}, or put the choices in square brackets", write(if operator == In { "==" } else { "!=" }))
+                let operator = if operator == In { "==" } else { "!=" };
+                let help = format!("{}, or put the choices in square brackets", with(operator));
+                return Some(Help::from(help).replacing(place, operator));
             }
             (_, Equal | NotEqual | In | NotIn) => return None,
             _ if field.root == FieldName::Weekday && order_of(operator).is_some() => {
@@ -300,7 +318,8 @@ impl<'a> Checker<'a> {
             _ => "only numbers in `args`, `context` or `result`, totals and dates have an order; for digits in text, \
                   use `matches`"
                 .to_owned(),
-        })
+        };
+        Some(words.into())
     }
 
     fn literal_test(&mut self, field: &Field, operator: Operator, right: &Operand) -> Option<CondId> {

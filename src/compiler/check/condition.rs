@@ -9,7 +9,7 @@ use super::Checker;
 use super::arguments::{ArgumentUse, Pinned};
 use super::value::Operand;
 use crate::compiler::diag::{Diagnostic, Span, code};
-use crate::compiler::ir::{Atom, Cond, CondId};
+use crate::compiler::ir::{Atom, Cond, CondId, Term, TermId};
 use crate::compiler::syntax::ast::{Expr, Operator, Spanned};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
 use crate::model::field::Presence;
@@ -30,6 +30,7 @@ const MAX_PENDING_ARGUMENTS: usize = 64;
 #[derive(Debug, Clone)]
 pub(super) struct Condition {
     pub id: CondId,
+    pub term: Option<TermId>,
     depth: usize,
     true_for: Targets,
     false_for: Targets,
@@ -86,7 +87,8 @@ impl Uses {
 impl Condition {
     pub fn new(id: CondId) -> Self {
         let (true_for, false_for) = (ANY_TARGET, ANY_TARGET);
-        Self { id, depth: 0, true_for, false_for, tools: None, arguments: Vec::new(), uses: Uses::default() }
+        let (arguments, uses) = Default::default();
+        Self { id, term: None, depth: 0, true_for, false_for, tools: None, arguments, uses }
     }
 
     /// Notes that a comparison reads this field.
@@ -189,13 +191,15 @@ impl<'a> Checker<'a> {
         let id = self.policy.conds.intern(Cond::Not(inner.id));
         let mut not = Condition { true_for: inner.false_for, false_for: inner.true_for, ..Condition::new(id) };
         not.absorb(inner);
+        not.term = self.term(Term::Not(inner.term));
         self.within_depth(not, span)
     }
 
     pub(super) fn surely(&mut self, inner: &Condition, span: Span) -> Option<Condition> {
         let id = self.policy.conds.intern(Cond::Surely(inner.id));
+        let term = self.term(Term::Surely(inner.term));
         // A maybe becomes a no, so it can be false for any target.
-        self.within_depth(Condition { id, depth: inner.depth + 1, false_for: ANY_TARGET, ..inner.clone() }, span)
+        self.within_depth(Condition { id, term, depth: inner.depth + 1, false_for: ANY_TARGET, ..inner.clone() }, span)
     }
 
     pub(super) fn all(&mut self, parts: &[Spanned<Rc<Condition>>], span: Span) -> Option<Condition> {
@@ -219,6 +223,7 @@ impl<'a> Checker<'a> {
             parts.iter().for_each(|part| self.check_arguments(&part.value.arguments, tools));
             all.arguments.clear();
         }
+        all.term = self.term(Term::All(parts.iter().map(|part| part.value.term).collect()));
         self.within_depth(all, span)
     }
 
@@ -231,6 +236,7 @@ impl<'a> Checker<'a> {
             any.false_for &= part.false_for;
             any.absorb(part);
         }
+        any.term = self.term(Term::Any(parts.iter().map(|part| part.value.term).collect()));
         self.within_depth(any, span)
     }
 

@@ -53,7 +53,7 @@ impl<'a> Checker<'a> {
             ExprKind::All(parts) => self.conditions(parts).and_then(|parts| self.all(&parts, span)),
             ExprKind::Any(parts) => self.conditions(parts).and_then(|parts| self.any(&parts, span)),
             ExprKind::Compare(comparison) => self.comparison(comparison, span),
-            ExprKind::Unknown(field) => self.unknown(field),
+            ExprKind::Unknown(field) => self.unknown(field, span),
             ExprKind::Chance(probability) => self.chance(probability, span),
         };
         condition.map(|condition| Value::Condition(Rc::new(condition)))
@@ -82,7 +82,7 @@ impl<'a> Checker<'a> {
         let condition = match &operand.value {
             Value::Condition(condition) => return self.with_chances_named(condition, span),
             Value::Bool(value) => self.constant(*value),
-            Value::Field(field) if !field.is_length() => self.field_test(field, Test::Holds, span),
+            Value::Field(field) if !field.is_length() => self.field_test(field, Test::Holds, span, span),
             other => {
                 let text = self.text(span);
                 let help = match other {
@@ -101,20 +101,21 @@ impl<'a> Checker<'a> {
         Some(Rc::new(condition))
     }
 
-    fn field_test(&mut self, field: &Field, test: Test, span: Span) -> Condition {
+    fn field_test(&mut self, field: &Field, test: Test, span: Span, whole: Span) -> Condition {
         let is_bare = test == Test::Holds && !matches!(field.root.info().presence, Presence::InUrl | Presence::InWrite);
         let id = self.atom(Atom::Test { field: field.clone(), test, negated: false });
-        let condition = Condition::new(id).reading(field, span, None);
+        let mut condition = Condition::new(id).reading(field, span, None);
+        self.comparison_term(&mut condition, whole, span, None);
         if is_bare { condition.false_only_where_absent() } else { condition }
     }
 
-    fn unknown(&mut self, field: &'a Expr) -> Option<Condition> {
+    fn unknown(&mut self, field: &'a Expr, span: Span) -> Option<Condition> {
         let operand = self.operand(field)?;
         let Value::Field(field) = &operand.value else {
             return self
                 .fail(self.expected("a field", &operand).help("`unknown` asks about a field, as in `unknown reads`"));
         };
-        Some(self.field_test(&field.measured(), Test::Unknown, operand.span))
+        Some(self.field_test(&field.measured(), Test::Unknown, operand.span, span))
     }
 
     pub(super) fn expected(&self, what: &str, found: &Operand) -> Diagnostic {

@@ -8,7 +8,7 @@ use super::Checker;
 use super::condition::{Condition, Place, Uses, may_be_hidden};
 use super::value::{Operand, Value};
 use crate::compiler::diag::{Diagnostic, Span, code};
-use crate::compiler::ir::{Atom, Compare, Cond, CondId, Limit, Number, Query};
+use crate::compiler::ir::{Atom, Compare, Cond, CondId, Limit, Number, Query, Term};
 use crate::compiler::syntax::ast::{Expr, History, Operator, Total};
 use crate::model::field::Source;
 use crate::model::{Field, FieldName, Type};
@@ -38,6 +38,8 @@ impl<'a> Checker<'a> {
             inspects: false,
         };
         let mut total = condition.nested_in(condition.id);
+        let since_term = since.as_ref().and_then(|since| since.term);
+        total.term = self.term(Term::Total { cond: condition.id, counted: condition.term, since: since_term });
         let action_field = total.uses.action_field || since.is_some_and(|since| since.uses.action_field);
         let action_field = action_field || query.by.as_ref().is_some_and(may_be_hidden);
         total.uses = Uses { history: Some(span), action_field, ..Uses::default() };
@@ -57,6 +59,10 @@ impl<'a> Checker<'a> {
         limit: Limit,
     ) -> Condition {
         let mut test = known.clone();
+        let is_none = compare == Compare::Equal && limit == Limit::Number(Number::Whole(0));
+        if is_none || matches!(compare, Compare::Less | Compare::AtMost) {
+            test.term = self.term(Term::Not(known.term));
+        }
         test.id = self.atom(Atom::Total { query: query.clone(), compare, limit });
         test
     }

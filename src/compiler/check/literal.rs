@@ -2,8 +2,10 @@
 
 use super::value::{Operand, Value, kind_of};
 use super::{Checker, in_quotes};
+use crate::actions::programs;
 use crate::compiler::diag::{Diagnostic, Help, Span, code};
 use crate::compiler::ir::{Element, Literal, PathSpec, Regex, Test};
+use crate::compiler::meant::{self, Part};
 use crate::model::field::Content;
 use crate::model::glob::{PatternError, string_globs};
 use crate::model::{AddressRange, Field, FieldName, Os, Type, hosts, web};
@@ -13,8 +15,16 @@ use crate::text::suggest::quoted;
 const PROGRAMS: [&str; 10] =
     ["git", "gh", "docker", "kubectl", "helm", "terraform", "aws", "npm", "cargo", "systemctl"];
 
-pub(super) fn impossible(message: impl Into<String>, span: Span, help: impl Into<String>) -> Diagnostic {
+/// Of a command in the place of a program, no more words are read.
+const MAX_WORDS: usize = 32;
+
+pub(super) fn impossible(message: impl Into<String>, span: Span, help: impl Into<Help>) -> Diagnostic {
     Diagnostic::error(code::IMPOSSIBLE_VALUE, message).at(span).help(help)
+}
+
+/// Flags that are written together so often that no program is likely to have them as one.
+pub(crate) fn is_common_cluster(text: &str) -> bool {
+    matches!(text, "-rf" | "-fr" | "-Rf" | "-fR" | "-fd" | "-df" | "-fdx" | "-xdf" | "-la" | "-it")
 }
 
 impl Checker<'_> {
@@ -111,8 +121,11 @@ impl Checker<'_> {
     pub(super) fn ancestor(&mut self, field: &Field, item: &Operand) -> Option<Literal> {
         if field.ty() == Type::Domain {
             let text = self.text_in(field, item)?;
-            let domain =
-                if self.is_line(item) { self.listed_domain(text, item.span) } else { self.domain(text, item.span) };
+            let domain = if self.is_line(item) {
+                self.listed_domain(text, item.span)
+            } else {
+                self.domain(field, text, item.span)
+            };
             return domain.map(Literal::String);
         }
         if field.ty() == Type::Address {
@@ -124,11 +137,14 @@ impl Checker<'_> {
         let text = self.text_in(field, item)?;
         self.check_path(text, item.span)?;
         if text.contains('*') {
+            let write = |operator, value: &str, more| {
+                self.rewrite(item.span, vec![Part::new(field.to_string(), operator, value)], ["", more])
+            };
             let help = match text.trim_end_matches('*').strip_suffix('/').filter(|folder| !folder.contains('*')) {
-                Some("") => "write `under \"/\"`, which takes in all that lies below".to_owned(),
-                Some(folder) => format!("write `under {}`, which takes in all that lies below", in_quotes(folder)),
-                None if text.contains('/') => format!("write `{field} like {}`", in_quotes(text)),
-                None => format!("write `{field} like {}`", in_quotes(&format!("**/{text}"))),
+                Some("") => write("under", "/", ", which takes in all that lies below"),
+                Some(folder) => write("under", folder, ", which takes in all that lies below"),
+                None if text.contains('/') => write("like", text, ""),
+                None => write("like", &format!("**/{text}"), "").sure_if(false),
             };
             return self.fail(impossible("only `like` reads `*` as a wildcard", item.span, help));
         }
@@ -142,29 +158,33 @@ impl Checker<'_> {
         let Some(variable) = text.strip_prefix('$') else { return Some(()) };
         let (name, below) = variable.split_at(variable.find('/').unwrap_or(variable.len()));
         let help = match name.trim_matches(['{', '}']) {
-            "HOME" => format!("write {}", in_quotes(&format!("~{below}"))),
+            "HOME" => self.respell(span, &format!("~{below}"), ""),
             "PWD" | "PROJECT" | "CLAUDE_PROJECT_DIR" => {
-                "a relative path starts at `project`, so leave the variable out".to_owned()
+                "a relative path starts at `project`, so leave the variable out".into()
             }
-            name => format!("compare with the variable itself, as in `under env.{name}`"),
+            name => format!("compare with the variable itself, as in `under env.{name}`").into(),
         };
         self.fail(impossible("variables are not expanded in a policy's paths", span, help))
     }
 
-    fn domain(&mut self, text: &str, span: Span) -> Option<String> {
+    fn domain(&mut self, field: &Field, text: &str, span: Span) -> Option<String> {
+        let write = |name: &str, operator, value: &str, around| {
+            self.rewrite(span, vec![Part::new(name, operator, value)], around)
+        };
+        let name = field.to_string();
         let bare = text.trim_start_matches(['*', '.']);
         let help = match web::normal_domain(bare) {
             Some(domain) if bare == text => return Some(domain),
-            Some(domain) => format!("write `domain under {}`, which takes in every subdomain", in_quotes(&domain)),
+            Some(domain) => write(&name, "under", &domain, ["", ", which takes in every subdomain"]),
             None if AddressRange::parse(text).is_ok() && text.contains('/') => {
-                format!("for a range of addresses, write `ip under {}`", in_quotes(text))
+                write("ip", "under", text, ["for a range of addresses, ", ""]).sure_if(field.root == FieldName::Domain)
             }
-            None if text.contains('*') => format!("write `domain like {}`", in_quotes(text)),
+            None if text.contains('*') => write(&name, "like", text, ["", ""]),
             None => match web::domain_of(text) {
-                Some(domain) => format!("write {}; for the rest of a URL, use the field `url`", in_quotes(&domain)),
-                None => {
-                    "write a name such as \"example.com\", or an address such as \"10.0.0.1\" or \"[::1]\"".to_owned()
+                Some(domain) => {
+                    self.respell(span, &domain, "; for the rest of a URL, use the field `url`").sure_if(false)
                 }
+                None => "write a name such as \"example.com\", or an address such as \"10.0.0.1\" or \"[::1]\"".into(),
             },
         };
         self.fail(impossible(format!("{} is no domain", quoted(text)), span, help))
@@ -215,11 +235,13 @@ impl Checker<'_> {
         let text = self.text_in(field, item)?;
         match field.ty() {
             Type::Path if is_start && !text.starts_with('/') => {
-                let help = format!("write `{field} under {}`", in_quotes(text));
+                let help =
+                    self.rewrite(item.span, vec![Part::new(field.to_string(), "under", text)], ["", ""]).sure_if(false);
                 self.fail(impossible(format!("`{field}` is absolute, so it always starts with `/`"), item.span, help))
             }
             Type::Path if text.starts_with("~/") => {
-                let help = format!("write `{field} under {}`", in_quotes(text));
+                let help =
+                    self.rewrite(item.span, vec![Part::new(field.to_string(), "under", text)], ["", ""]).sure_if(false);
                 self.fail(impossible(format!("`{field}` is absolute, so it holds no `~`"), item.span, help))
             }
             _ if field.root.is_in_lower_case() => Some(text.to_lowercase()),
@@ -233,7 +255,13 @@ impl Checker<'_> {
             return Some(());
         }
         let error = Diagnostic::error(code::HOST_SPELLING, "an MCP tool's name has `_` for each `-` and `.`").at(span);
-        self.fail(error.help(format!("write {}", self.text(span).replace(['-', '.'], "_"))))
+        self.fail(
+            error.help(
+                Help::from(format!("write {}", self.text(span).replace(['-', '.'], "_")))
+                    .replacing(self.locator.word_in(span, text), text.replace(['-', '.'], "_"))
+                    .sure_if(true),
+            ),
+        )
     }
 
     /// The right side of `has` or `only`.
@@ -268,40 +296,30 @@ impl Checker<'_> {
                     .at(span)
                     .help(help)
             }
-            FieldName::Program if let Some((program, rest)) = text.split_once(' ') => {
-                let more = match rest.split(' ').next() {
-                    Some(flag) if flag.starts_with('-') => {
-                        format!("flags has {}", in_quotes(flag.get(..2).filter(|&short| short != "--").unwrap_or(flag)))
-                    }
-                    _ => format!("subcommand == {}", in_quotes(rest)),
-                };
-                impossible(
-                    "`program` is one word",
-                    span,
-                    format!("write `program == {} and {more}`", in_quotes(program)),
-                )
+            FieldName::Program if text.contains(' ') => {
+                let mut words = text.split_whitespace().take(MAX_WORDS);
+                let program = words.next().and_then(|it| it.rsplit('/').next()).unwrap_or_default();
+                let mut parts = meant::parts(program, &[], &words.collect::<Vec<_>>());
+                parts.insert(0, Part::new("program", "==", program));
+                let is_plain = !text.contains(['|', ';', '&', '>', '<', '*', '$', '"', '\'', '\\']);
+                let is_sure = is_plain && !program.is_empty() && !programs::is_wrapper(program);
+                impossible("`program` is one word", span, self.rewrite(span, parts, ["", ""]).sure_if(is_sure))
             }
             _ if root.info().content == Content::BaseName
                 && let Some((_, base)) = text.rsplit_once('/') =>
             {
-                impossible(
-                    format!("`{name}` holds base names, without a folder"),
-                    span,
-                    format!("write {}", in_quotes(base)),
-                )
+                impossible(format!("`{name}` holds base names, without a folder"), span, self.respell(span, base, ""))
             }
             FieldName::Program if text.contains('*') => impossible(
                 "only `like` reads `*` as a wildcard",
                 span,
-                format!("write `program like {}`", in_quotes(text)),
+                self.rewrite(span, vec![Part::new("program", "like", text)], ["", ""]),
             ),
-            FieldName::Subcommand
-                if let Some((program, rest)) = text.split_once(' ').filter(|it| PROGRAMS.contains(&it.0)) =>
-            {
+            // Only `lint` knows which program the rule is about, and so what should stand here.
+            FieldName::Subcommand if text.split_once(' ').is_some_and(|it| PROGRAMS.contains(&it.0)) => {
                 let warning =
                     Diagnostic::warning(code::UNLIKELY_VALUE, "`subcommand` does not hold the program's name");
-                let help = format!("write `program == {} and subcommand == {}`", in_quotes(program), in_quotes(rest));
-                self.report(warning.at(span).help(help));
+                self.report(warning.at(span).help("`policyc lint` shows the condition that matches this command"));
                 return Some(());
             }
             FieldName::Method | FieldName::Scheme | FieldName::Statements => return self.check_word(root, text, span),
@@ -324,7 +342,7 @@ impl Checker<'_> {
                 "a flag's name does not hold its value",
                 format!("write `flag[{}] == {}`", in_quotes(flag), in_quotes(value)),
             ),
-            None if matches!(text, "-rf" | "-fr" | "-Rf" | "-fR" | "-fd" | "-df" | "-fdx" | "-xdf" | "-la" | "-it") => {
+            None if is_common_cluster(text) => {
                 let each: Vec<_> = text.chars().skip(1).map(|letter| format!("flags has \"-{letter}\"")).collect();
                 ("clusters of flags are split", format!("write `{}`", each.join(" and ")))
             }

@@ -26,11 +26,13 @@ mod tests;
 mod tools;
 mod value;
 mod waiver;
+mod written;
 
 use foldhash::{HashMap, HashSet};
 
 pub(crate) use self::annotations::SEVERITIES;
 use self::condition::Place;
+pub(crate) use self::literal::is_common_cluster;
 use self::scope::Scope;
 pub(crate) use self::tools::{TYPES, type_name};
 use crate::compiler::diag::{Diagnostic, Locator, MAX_ERRORS, Source, SourceId, Span, code};
@@ -88,6 +90,10 @@ struct Checker<'a> {
     regexes: HashMap<(&'a str, bool), std::rc::Rc<ir::Regex>>,
     /// Comparisons with a `let`'s list, by that list's address, so that each is built once.
     list_tests: HashMap<(usize, Field, Operator), Option<CondId>>,
+    /// The places of a `let`'s values, likewise.
+    list_spans: HashMap<usize, std::sync::Arc<[Span]>>,
+    /// The comparison whose values are being checked, and its right side, unless it is negated.
+    comparing: Option<(Span, Span)>,
     lists: lines::Lists,
     diagnostics: Vec<Diagnostic>,
     reported: HashSet<Diagnostic>,
@@ -184,6 +190,8 @@ impl<'a> Checker<'a> {
             regex_bytes: 0,
             regexes: HashMap::default(),
             list_tests: HashMap::default(),
+            list_spans: HashMap::default(),
+            comparing: None,
             lists: lines::Lists::default(),
             diagnostics: Vec::new(),
             reported: HashSet::default(),

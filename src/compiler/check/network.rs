@@ -58,7 +58,7 @@ impl Checker<'_> {
             return Some(());
         }
         let rest = if text.contains(' ') && root == FieldName::Statements { "; `sql` has the other words" } else { "" };
-        let help = format!("write {}{rest}", in_quotes(&meant));
+        let help = self.respell(span, &meant, rest).sure_if(rest.is_empty());
         self.fail(impossible(format!("`{}` {form}", root.info().name), span, help))
     }
 }

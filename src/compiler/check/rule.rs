@@ -27,6 +27,7 @@ pub(super) struct Named {
     pub index: Option<usize>,
     pub span: Span,
     pub tools: Option<Pinned>,
+    pub when: Option<ir::TermId>,
 }
 
 impl<'a> Checker<'a> {
@@ -75,14 +76,17 @@ impl<'a> Checker<'a> {
         self.written.clear();
         let when = self.placed(&syntax.when, place, None);
         let tools = when.as_ref().and_then(|when| when.tools.clone());
+        let term = when.as_ref().and_then(|when| when.term);
         let unless = syntax.unless.as_ref().map(|unless| self.placed(unless, place, tools.as_ref()));
         self.rule_name = None;
         let effect = self.effect(&syntax.effect, phase, tools.as_ref());
         let metadata = self.metadata(&syntax.metadata);
         let parts = when.zip(optional(unless)).zip(effect);
         let index = parts.is_some().then_some(self.policy.rules.len());
-        self.names.0.entry(name.clone()).or_default().push(Named { index, span, tools });
+        self.names.0.entry(name.clone()).or_default().push(Named { index, span, tools, when: term });
         let ((when, unless), effect) = parts?;
+        self.clause(&when, index);
+        unless.iter().zip(index).for_each(|(unless, index)| self.exception(unless, index, term));
         let reads_actions = when.uses.action_field || unless.as_ref().is_some_and(|unless| unless.uses.action_field);
         let calls_for_opaque = reads_actions && matches!(effect, Effect::Block(_) | Effect::Approve(_));
         let inspects = self.inspects(item.span) && !effect.forges();
@@ -118,7 +122,7 @@ impl<'a> Checker<'a> {
     }
 
     fn add_opaque_rule(&mut self, is_shadow: bool, inspects: bool) {
-        let named = Named { index: Some(self.policy.rules.len()), span: Span::default(), tools: None };
+        let named = Named { index: Some(self.policy.rules.len()), span: Span::default(), tools: None, when: None };
         self.names.0.entry(OPAQUE.to_owned()).or_default().push(named);
         let when = self.atom(Atom::Test { field: FieldName::Opaque.into(), test: Test::Holds, negated: false });
         self.policy.notes.rules.push(ir::RuleNotes::default());
@@ -171,6 +175,9 @@ impl<'a> Checker<'a> {
         let help = match (meant, pack) {
             (Some(meant), _) => Help::did_you_mean(name.span, meant),
             _ if self.is_incomplete() => return None,
+            (_, Some(_)) if self.is_untrusted => {
+                "each layer decides alone; waive the rule in the user's or the machine's policy, which has it".into()
+            }
             (_, Some(pack)) => {
                 format!("check that this policy uses `{pack}`; `policyc packs {pack}` prints its rules").into()
             }
@@ -185,6 +192,7 @@ impl<'a> Checker<'a> {
 
     fn assertion(&mut self, syntax: &'a ast::Assert, item: Item<'a>) -> Option<()> {
         let (when, inspects) = (self.placed(&syntax.when, Place::Before, None)?, self.inspects(item.span));
+        self.clause(&when, None);
         let when = self.as_inspected(&when, inspects);
         let (name, at_least) = (syntax.name.value.clone(), syntax.at_least);
         let assertion =

@@ -12,7 +12,7 @@ use crate::compiler::id::Id;
 use crate::compiler::syntax::ast::{self, Statement, Text};
 use crate::compiler::syntax::{MAX_DEPTH, too_deep};
 use crate::model::{Field, FieldName, portable};
-use crate::text::suggest::{nearest, quoted};
+use crate::text::suggest::{is_sure_slip, nearest, quoted};
 
 /// What people who know other guards call the fields.
 const OTHER_NAMES: &[(&[&str], &str)] = &[
@@ -192,8 +192,10 @@ impl<'a> Checker<'a> {
         lets.retain(|&(owner, _)| self.sees(unit, owner));
         let known = lets.iter().map(|&(_, name)| name).chain(FieldName::ALL.iter().map(|field| field.info().name));
         let other_name = OTHER_NAMES.iter().find(|(names, _)| names.contains(&word)).map(|&(_, field)| field);
+        // A short word may as well be text that lacks its quotes: `program == curl` is no slip for `url`.
+        let is_sure = other_name.is_none() && word.len() > 5 && is_sure_slip(word, known.clone());
         let help = match other_name.or_else(|| nearest(word, known)) {
-            Some(meant) => Help::did_you_mean(name.span, meant),
+            Some(meant) => Help::did_you_mean(name.span, meant).sure_if(is_sure),
             None if self.is_incomplete() => return None,
             None if self.scope.by_name.contains_key(word) => {
                 "a file sees the `let`s of the files it uses, not those of its user; add a `use`".into()

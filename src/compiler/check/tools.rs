@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::{Checker, Item, duplicate, in_quotes};
 use crate::compiler::diag::{Diagnostic, Help, Span, code};
 use crate::compiler::id::Id;
+use crate::compiler::meant::Part;
 use crate::compiler::syntax::ast::{self, Statement};
 use crate::model::portable;
 use crate::model::tools::{self, Arg, ArgType, Tool};
@@ -172,7 +173,7 @@ impl Checker<'_> {
         }
         if name.contains('*') {
             let error = Diagnostic::error(code::IMPOSSIBLE_VALUE, "only `like` reads `*` as a wildcard").at(span);
-            return self.fail(error.help(format!("write `tool like {}`", in_quotes(name))));
+            return self.fail(error.help(self.rewrite(span, vec![Part::new("tool", "like", name)], ["", ""])));
         }
         if let Some(portable) = portable::portable_name(name) {
             let message = format!("{} is one host's spelling of {}", quoted(name), quoted(&portable));
@@ -180,7 +181,7 @@ impl Checker<'_> {
                 "write {}, which holds on every host; `host_tool` has the host's own name",
                 in_quotes(&portable)
             );
-            let help = Help::from(help).replacing(self.locator.word_in(span, name), &*portable);
+            let help = Help::from(help).replacing(self.locator.word_in(span, name), &*portable).sure_if(true);
             return self.fail(Diagnostic::error(code::HOST_SPELLING, message).at(span).help(help));
         }
 

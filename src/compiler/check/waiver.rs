@@ -27,7 +27,7 @@ impl<'a> Checker<'a> {
             self.placed(syntax.when.as_ref()?, Place::After, None);
             return None;
         };
-        for named in rules {
+        for (place_in_list, named) in rules.into_iter().enumerate() {
             let rule = self.policy.rules.get(named.index?)?;
             if rule.is_final {
                 let error = Diagnostic::error(code::FINAL_RULE, format!("the rule {} is final", quoted(&rule.name)));
@@ -39,6 +39,9 @@ impl<'a> Checker<'a> {
             let inspects = rule.inspects && self.inspects(item.span);
             let place = if rule.phase == Phase::After { Place::After } else { Place::Before };
             let when = optional(syntax.when.as_ref().map(|when| self.placed(when, place, named.tools.as_ref())))?;
+            if let Some(when) = when.as_ref().filter(|_| place_in_list == 0) {
+                self.exception(when, named.index?, named.when);
+            }
             let when = when.map(|when| self.as_inspected(&when, inspects));
             self.spend(size_of::<ir::Waiver>() + syntax.reason.value.len(), item.span)?;
             self.policy.rules.get_mut(named.index?)?.waivers.extend(applies.then(|| ir::Waiver {
@@ -63,7 +66,12 @@ impl<'a> Checker<'a> {
         let rules = self.policy.rules.iter().enumerate().filter(|(_, rule)| is_under(rule));
         let (finals, others): (Vec<_>, Vec<_>) = rules.partition(|(_, rule)| rule.is_final);
         // The rules may be about different tools, so none of them says which arguments the waiver can read.
-        let named = |&(index, rule): &(usize, &ir::Rule)| Named { index: Some(index), span: rule.span, tools: None };
+        let named = |&(index, rule): &(usize, &ir::Rule)| Named {
+            index: Some(index),
+            span: rule.span,
+            tools: None,
+            when: None,
+        };
         let error = match finals.first() {
             _ if !others.is_empty() => return Some(others.iter().map(named).collect()),
             _ if self.lacks_a_rule() => return None,

@@ -51,7 +51,7 @@ impl Help {
         match suggest::nearest(written, candidates.iter().copied()) {
             // The place may lie in a string, where these would need an escape.
             Some(meant) if !meant.contains(|c: char| c == '"' || c == '\\' || c.is_control()) => {
-                help.replacing(place, meant)
+                help.replacing(place, meant).sure_if(suggest::is_sure_slip(written, candidates.iter().copied()))
             }
             _ => help,
         }

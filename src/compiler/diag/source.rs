@@ -51,6 +51,26 @@ impl<'a> Locator<'a> {
         self.source(span.source).map_or("", |source| source.slice(span))
     }
 
+    /// Whether `not` or `surely` stands before a span, so that several comparisons in its place need brackets.
+    pub fn is_bound(&self, span: Span) -> bool {
+        let before = self.text(Span { start: 0, end: span.start, ..span }).trim_end();
+        let last_word = before.rsplit(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next();
+        let last_line = before.rsplit(['\n', '"']).next().unwrap_or_default();
+        // A comment may stand between.
+        matches!(last_word, Some("not" | "surely")) || last_line.contains('#')
+    }
+
+    /// A span with its indent and its line break, if nothing else stands on its lines.
+    pub fn whole_lines(&self, span: Span) -> Span {
+        let text = self.source(span.source).map_or("", |source| &source.text);
+        let before = text.get(..span.range().start).unwrap_or_default().trim_end_matches([' ', '\t']);
+        let after = text.get(span.range().end..).unwrap_or_default().trim_start_matches([' ', '\t', '\r']);
+        match after.strip_prefix('\n').filter(|_| before.is_empty() || before.ends_with('\n')) {
+            Some(rest) => Span::new(span.source, before.len()..text.len() - rest.len()),
+            None => span,
+        }
+    }
+
     /// Where a word stands within a span, if it stands there just once.
     pub fn word_in(&self, span: Span, word: &str) -> Option<Span> {
         let text = self.text(span);

@@ -39,6 +39,10 @@ impl Span {
         Self { end: last.end, ..self }
     }
 
+    pub fn contains(self, inner: Self) -> bool {
+        self.source == inner.source && self.start <= inner.start && inner.end <= self.end
+    }
+
     /// A part of this span, by offsets from its start.
     pub fn part(self, range: Range<usize>) -> Self {
         Self::new(self.source, self.start as usize + range.start..self.start as usize + range.end)

@@ -13,6 +13,7 @@ pub(crate) mod show;
 mod spelling;
 mod test;
 mod walk;
+mod written;
 
 pub(crate) use cond::{Atom, Compare, Cond, CondId, Conds, Element, Limit, Literal, Number, Query, Relation, Test};
 pub(crate) use long_list::{LongList, Membership};
@@ -22,6 +23,7 @@ pub use rule::Verdict;
 pub(crate) use rule::{Effect, Message, MessagePart, Metadata, Phase, Rule, Waiver};
 pub(crate) use test::{Assertion, Expect, TestBlock, TestStep};
 pub(crate) use walk::{Lookup, Totals, Walk};
+pub(crate) use written::{Clause, Comparison, Term, TermId};
 
 use crate::compiler::diag::Span;
 use crate::model::Zone;
@@ -51,6 +53,9 @@ pub(crate) struct Policy {
 pub(crate) struct Notes {
     /// One for each of `Policy::rules`.
     pub rules: Vec<RuleNotes>,
+    /// Indexed by [`TermId`].
+    pub terms: Vec<Term>,
+    pub clauses: Vec<Clause>,
     /// The span of every comment.
     pub comments: Vec<Span>,
     /// The span of every statement.

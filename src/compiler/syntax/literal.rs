@@ -33,7 +33,9 @@ pub(super) fn string(literal: &str, span: Span) -> Parsed<String> {
         let kind = if literal.starts_with('\'') { "single" } else { "curly" };
         let error = Diagnostic::error(code::WRONG_CHARACTER, format!("a string cannot stand in {kind} quotes"));
         let repaired = serde_json::Value::from(inner).to_string();
-        let help = Help::from(format!("write straight double quotes: {}", quoted(&repaired))).replacing(span, repaired);
+        let help = Help::from(format!("write straight double quotes: {}", quoted(&repaired)))
+            .replacing(span, repaired)
+            .sure_if(!inner.contains('\\'));
         return Err(Box::new(error.at(span).help(help)));
     }
     let mut text = String::with_capacity(inner.len());

@@ -203,7 +203,19 @@ impl<'a> Mistake<'a> {
             (_, "*") if self.head == "waive" && !self.has_a_condition => {
                 "name one rule, or all those of a file or pack, as in `git.*`"
             }
-            (_, ";") => return Some(Help::from("statements need no `;`; remove it").replacing(self.found_span(), "")),
+            (_, ";") => {
+                return Some(
+                    Help::from("statements need no `;`; remove it").replacing(self.found_span(), "").sure_if(true),
+                );
+            }
+            ("any", "[") if let Some((any, list)) = self.previous.zip(self.found) => {
+                let place = Span { end: self.span(list).start, ..self.span(any) };
+                let help = Help::from("one fit in a list is enough; leave `any` out");
+                return Some(help.replacing((!list.starts_line).then_some(place), "").sure_if(true));
+            }
+            ("all", "[") => {
+                "to ask for each of them, join comparisons with `and`: `flags has \"-a\" and flags has \"-b\"`"
+            }
             ("let", word) if words::is_reserved(word) => {
                 return Some(format!("`{word}` is a keyword; choose another name").into());
             }

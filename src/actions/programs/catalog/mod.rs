@@ -33,6 +33,16 @@ pub(crate) fn base_name(typed: &str) -> String {
     super::program_named(&SymbolicStr::literal(typed)).shown().into_owned()
 }
 
+/// Every word in the text of the table, in no order and with repeats. Flags have their dashes.
+pub(crate) fn words() -> impl Iterator<Item = &'static str> {
+    table::AREAS.iter().flat_map(|area| area.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_'))
+}
+
+/// Whether this flag gives some program its `profile`.
+pub(crate) fn chooses_profile(flag: &str) -> bool {
+    ["kubectl", "aws", "gcloud"].into_iter().filter_map(super::profiles::way).any(|(_, flags, _)| flags.contains(&flag))
+}
+
 /// Finds a program as a command does: `python3.12` is `python`. `None` if the table lacks it, and then it is read as
 /// [`Form::unlisted`].
 pub(crate) fn program(name: &str) -> Option<Program> {
