@@ -1,6 +1,6 @@
 //! `policyc lint` and `policyc diff` as their user sees them. A new case is a new file.
 //!
-//! A first line `# flags: A | B` runs a case once with each set of flags.
+//! A first line `# flags: A | B` runs a case once with each set of flags, and `# project` makes it a project's layer.
 
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "a failure here should fail the test")]
 
@@ -48,8 +48,10 @@ fn run_as_test(policy: &str, lines: &str) -> Run {
 fn lints() {
     insta::glob!("lints/*.policy", |case| {
         let sandbox = Sandbox::new();
-        sandbox.write("main.policy", fs::read(case).unwrap());
-        let run = &snapshot(case, &sandbox, &["lint", "--deny-warnings", "main.policy"])[0];
+        let source = fs::read_to_string(case).unwrap();
+        let file = if source.starts_with("# project") { ".policyc/main.policy" } else { "main.policy" };
+        sandbox.write(file, source);
+        let run = &snapshot(case, &sandbox, &["lint", "--deny-warnings", file])[0];
         match case.file_stem().unwrap().to_str().unwrap() {
             name if name.ends_with(".near-miss") => assert_eq!(run.stdout, "checked 1 policy: no problems\n", "{name}"),
             name => {

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 
 use super::analysis::lints::{self, Settings};
-use crate::compiler::diag::{Diagnostic, Source, code};
+use crate::compiler::diag::{Diagnostic, Source, SourceId, code};
+use crate::compiler::syntax::{self, ast::Statement};
 use crate::compiler::{Compilation, Files, Origin};
 use crate::runtime::layers::Request;
 use crate::sys::Disk;
@@ -27,10 +28,12 @@ pub(crate) struct Member {
 /// `files` stands in for the disk, as with unsaved buffers. Without it, files are read once they have settled.
 pub(crate) fn check(requests: &[Request<'_>], files: Option<&dyn Files>, settings: &Settings<'_>) -> Vec<Member> {
     let mut members = compile(requests, files);
-    for Member { compilation, is_used, .. } in &mut members {
+    for (Member { compilation, is_used, .. }, request) in members.iter_mut().zip(requests) {
         let Compilation { policy: Some(policy), sources, symbols, diagnostics } = compilation else { continue };
-        let settings = Settings { is_used: settings.is_used || *is_used, ..*settings };
-        diagnostics.extend(lints::check(policy, sources, symbols, &settings));
+        let (is_used, is_project) = (settings.is_used || *is_used, request.project.is_some());
+        let found = lints::check(policy, sources, symbols, &Settings { is_used, is_project, ..*settings });
+        diagnostics.retain(|it| it.code != code::UNLIKELY_VALUE || !found.iter().any(|lint| lints::replaces(lint, it)));
+        diagnostics.extend(found);
         diagnostics.sort_by_key(Diagnostic::span);
     }
     members
@@ -50,7 +53,23 @@ pub(crate) fn compile(requests: &[Request<'_>], files: Option<&dyn Files>) -> Ve
     let members = requests.iter().zip(compilations).map(|(request, mut compilation)| {
         let is_used = compilation.sources.first().is_some_and(|root| used.contains(&identity(root)));
         compilation.diagnostics.retain(|it| !is_used || it.code != code::BLANK_POLICY || it.is_error());
+        if is_used {
+            leave_waivers_to_users(&mut compilation);
+        }
         Member { origin: request.origin.clone(), compilation, is_used }
     });
     members.collect()
+}
+
+/// A used file may waive the rules of its user, and of that one's other files. It is then left without a policy of its
+/// own and without an error, unless it has tests, which could never run.
+fn leave_waivers_to_users(compilation: &mut Compilation) {
+    let is_unknown = |it: &Diagnostic| it.code == code::UNKNOWN_RULE;
+    let Some(root) = compilation.sources.first().filter(|_| compilation.diagnostics.iter().any(is_unknown)) else {
+        return;
+    };
+    let statements = syntax::parse(&root.text, SourceId::ROOT, &mut Vec::new()).statements;
+    if !statements.iter().any(|statement| matches!(statement.value, Statement::Test(_))) {
+        compilation.diagnostics.retain(|it| !is_unknown(it));
+    }
 }

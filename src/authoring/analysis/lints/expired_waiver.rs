@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::{Cost, Lint, Linter};
-use crate::compiler::diag::Severity;
+use crate::compiler::diag::{Help, Severity};
 use crate::text::suggest::quoted;
 
 pub(super) const LINT: Lint = Lint {
@@ -26,7 +26,8 @@ fn check(linter: &mut Linter<'_>) {
             };
             if linter.is_own(waiver.span) && reported.insert(waiver.span) {
                 let message = format!("the waiver of {} ended on {until}", quoted(waiver.subject(rule)));
-                let help = "remove it, or move the date if the reason still holds";
+                let help = Help::from("remove it, or move the date if the reason still holds");
+                let help = help.replacing(linter.locator.whole_lines(waiver.span), "");
                 linter.report(LINT.finding(message).at(waiver.span).help(help));
             }
         }

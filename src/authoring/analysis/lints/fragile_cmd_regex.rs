@@ -7,7 +7,7 @@ use crate::authoring::analysis::example::{Example, TrialEngine};
 use crate::authoring::analysis::logic::RuleLogic;
 use crate::authoring::analysis::strings::Pattern;
 use crate::authoring::analysis::witness::commands;
-use crate::compiler::diag::{Diagnostic, Severity};
+use crate::compiler::diag::{Diagnostic, Help, Severity, Span};
 use crate::compiler::ir::{Atom, Phase, Regex, Test, Verdict};
 use crate::compiler::{self, Origin, Trust};
 use crate::model::{Call, Command, FieldName, Flag};
@@ -40,14 +40,15 @@ fn rule(linter: &mut Linter<'_>, rule: RuleLogic<'_>) -> Option<Diagnostic> {
     }
     linter.atoms(rule.rule.when).into_iter().find_map(|(id, atom, is_for)| match atom {
         Atom::Test { field, test: Test::Matches(regex), .. } if is_for && field.root == FieldName::Cmd => {
-            let place = linter.place_of(id, rule).unwrap_or(linter.notes(rule).when);
-            Some(fragility(linter, rule, regex)?.at(place))
+            let place = linter.place_of(id, rule);
+            let written_out = place.filter(|&place| linter.locator.text(place).starts_with("cmd "));
+            Some(fragility(linter, rule, regex, written_out)?.at(place.unwrap_or(linter.notes(rule).when)))
         }
         _ => None,
     })
 }
 
-fn fragility(linter: &mut Linter<'_>, rule: RuleLogic<'_>, regex: &Regex) -> Option<Diagnostic> {
+fn fragility(linter: &mut Linter<'_>, rule: RuleLogic<'_>, regex: &Regex, place: Option<Span>) -> Option<Diagnostic> {
     let (listing, pattern) = (linter.listing, Pattern::Matches(regex.clone()));
     let call = |text: &str| Example::from(Call::terminal(text));
     let is_hit = |text: &str| listing.matches(&call(text)).contains(&rule.index);
@@ -74,13 +75,19 @@ fn fragility(linter: &mut Linter<'_>, rule: RuleLogic<'_>, regex: &Regex) -> Opt
     };
     finding.notes.extend(missed.map(|(text, other)| format!("it hits `{text}`, but not `{other}`")));
     finding.notes.extend(harmless.map(|text| format!("it also hits `{text}`")));
-    Some(finding.help(match suggestion(&phrases, &pattern) {
+    let condition = suggestion(&phrases, &pattern);
+    let help = Help::from(match &condition {
         Some(condition) if phrases.iter().any(|phrase| !phrase.text().contains([' ', '|'])) => {
             format!("to match the program, and not its name among the words of another, write `{condition}`")
         }
         Some(condition) => format!("to match what runs, write `{condition}`"),
-        None => "`program`, `subcommand`, `flags` and `operands` see what runs; `policyc explain` shows them for a command".to_owned(),
-    }))
+        None => {
+            "`program`, `subcommand`, `flags` and `operands` see what runs; `policyc explain` shows them for a command"
+                .to_owned()
+        }
+    });
+    let edit = place.zip(condition).filter(|(place, _)| !linter.locator.is_bound(*place));
+    Some(finding.help(edit.into_iter().fold(help, |help, (place, condition)| help.replacing(place, condition))))
 }
 
 /// Whether it starts with a program that the shell reader knows. Any other word may be mere text.

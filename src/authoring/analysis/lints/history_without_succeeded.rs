@@ -2,7 +2,7 @@
 
 use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::logic::{RuleLogic, Slot, State};
-use crate::compiler::diag::{Diagnostic, Severity, Span};
+use crate::compiler::diag::{Diagnostic, Help, Severity, Span};
 use crate::compiler::ir::{Atom, Compare, CondId, Effect, Limit, Number, show};
 use crate::model::FieldName;
 
@@ -60,7 +60,9 @@ fn excuse(linter: &mut Linter<'_>, cond: CondId, loosens: bool) -> Option<(CondI
 fn finding(linter: &Linter<'_>, asked: CondId, place: Span) -> Diagnostic {
     let asked = show::cond(&linter.policy.conds, asked);
     let asked = if asked.contains(" or ") { format!("({asked})") } else { asked };
-    LINT.finding("a call that failed, or never ran, is enough for this exception")
-        .at(place)
-        .help(format!("ask for `{asked} and succeeded`"))
+    let help = Help::from(format!("ask for `{asked} and succeeded`"));
+    // It is edited only if it is written as it is shown.
+    let end = linter.locator.text(place).find(&format!("({asked}")).map(|at| at + 1 + asked.len());
+    let help = help.replacing(end.map(|end| place.part(end..end)), " and succeeded");
+    LINT.finding("a call that failed, or never ran, is enough for this exception").at(place).help(help)
 }

@@ -1,8 +1,10 @@
-//! What a host cannot do of what the policy asks. Only with `--host`.
+//! What a host cannot do of what the policy asks. Mostly with `--host`.
 
+use super::sites::Site;
 use super::{Cost, Lint, Linter};
-use crate::compiler::diag::{Severity, SourceId, Span};
+use crate::compiler::diag::{Diagnostic, Help, Severity, SourceId, Span};
 use crate::compiler::ir::{Atom, Effect, Phase, Rule, Totals, Walk};
+use crate::model::hosts::Profile;
 use crate::model::hosts::profile::abilities::{Abilities, Support};
 use crate::model::{FieldName, hosts};
 use crate::text::suggest::{counted, quoted};
@@ -13,7 +15,8 @@ pub(super) const LINT: Lint = Lint {
     cost: Cost::Cheap,
     summary: "The host named with `--host` cannot carry out a rule in full",
     why: "Hosts differ in whether they can ask a person, answer for a tool or change a result. The finding says \
-          what happens instead. The rules of used packs are reported once for each gap. The example is for \
+          what happens instead. The rules of used packs are reported once for each gap. Hosts also differ in which of `path`, \
+          `content` and `patch` an edit has; without `--host`, that is advice. The example is for \
           `--host hermes`.",
     bad: "when tool == \"deploy\" then approve",
     good: "when tool == \"deploy\" then block",
@@ -21,6 +24,7 @@ pub(super) const LINT: Lint = Lint {
 };
 
 fn check(linter: &mut Linter<'_>) {
+    linter.each_site(missing_argument);
     for abilities in linter.settings.hosts.iter().flat_map(|name| hosts::abilities().find(|host| host.name == name)) {
         let host = abilities.name;
         let mut borrowed: Vec<((&str, &str), Vec<&Rule>)> = Vec::new();
@@ -46,6 +50,30 @@ fn check(linter: &mut Linter<'_>) {
             linter.report(first_statement(linter).into_iter().fold(finding, |finding, span| finding.at(span)));
         }
     }
+}
+
+/// An argument of `patch` that a host never gives, since it sends only patch text or never does.
+fn missing_argument<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
+    let name = site.field.key();
+    let is_patch = site.around.pins.tools.as_ref().is_some_and(|tools| tools.contains(&"patch"));
+    let field = match name {
+        _ if site.field.root != FieldName::Args || !is_patch || site.comparison.right.is_none() => return None,
+        "content" | "patch" => "content",
+        "path" => "path",
+        _ => return None,
+    };
+    let lacks = |host: &&&Profile| {
+        let spellings = || host.spellings.iter().filter(|it| it.tool == "patch");
+        spellings().next().is_some() && spellings().all(|it| it.renames.iter().all(|(portable, _)| *portable != name))
+    };
+    let is_asked =
+        |host: &&&Profile| host.abilities.iter().any(|it| linter.settings.hosts.iter().any(|asked| asked == it.name));
+    let host = hosts::ALL.iter().filter(lacks).find(|host| linter.settings.hosts.is_empty() || is_asked(host))?;
+    let help = Help::from(format!("the field `{field}` has what an edit writes, in every host"));
+    let finding = LINT.finding(format!("an edit in {} has no `args.{name}`, so this never matches there", host.name));
+    let place = (site.field.keys.len() == 1).then_some(site.comparison.field);
+    let finding = finding.at(site.comparison.field).help(help.replacing(place, field));
+    Some(if is_asked(&host) { finding } else { Diagnostic { severity: Severity::Advice, ..finding } })
 }
 
 fn support(host: &Abilities, rule: &Rule) -> Support {

@@ -2,20 +2,29 @@
 
 mod broad_allow;
 mod by_fields;
+mod commands;
 mod cover;
 mod covered_rule;
+mod dead_flag;
+mod dead_operand;
+mod dead_subcommand;
+mod escapable_limit;
 mod expired_waiver;
 mod failed_assertion;
+mod foreign_waiver;
 mod fragile_cmd_regex;
 mod history_without_succeeded;
 mod host_gap;
 mod invisible_character;
 mod losing_allow;
+mod misspelt_name;
 mod needs_inspect_code;
 mod never_matches;
 mod overlapping_responses;
 mod shapes;
 mod silence;
+mod sites;
+mod stops_every_search;
 mod uninspected_code;
 mod unknown_lint;
 mod unless_always_holds;
@@ -23,21 +32,26 @@ mod unless_never_holds;
 mod unproved_assertion;
 mod unused_let;
 mod unused_waiver;
+mod vocabulary;
 mod waiver_by_line;
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
 
+use self::sites::Site;
 use super::Cancel;
 use super::example::Example;
 use super::listing::Listing;
 use super::logic::{Fact, Formula, PolicyLogic, RuleLogic};
 use super::search::{Answer, Effort, Prover, Question};
-use crate::compiler::diag::{Diagnostic, MAX_ERRORS, Severity, Source, SourceId, Span, code};
+use crate::compiler::diag::{Diagnostic, Locator, MAX_ERRORS, Severity, Source, SourceId, Span, code};
 use crate::compiler::id::Id;
 use crate::compiler::ir::{Atom, Cond, CondId, Phase, Policy, RuleNotes, Totals, Walk};
 use crate::compiler::{Symbols, packs};
-use crate::model::Day;
+use crate::model::{Day, FieldName};
 
 /// What the lints that prove things may spend, so that the time stays linear in the policy's size.
 const STEPS_AT_LEAST: usize = 50_000_000;
@@ -48,6 +62,12 @@ pub(crate) const ALL: &[&Lint] = &[
     &failed_assertion::LINT,
     &unproved_assertion::LINT,
     &never_matches::LINT,
+    &dead_subcommand::LINT,
+    &dead_flag::LINT,
+    &dead_operand::LINT,
+    &misspelt_name::LINT,
+    &escapable_limit::LINT,
+    &stops_every_search::LINT,
     &unless_always_holds::LINT,
     &unless_never_holds::LINT,
     &losing_allow::LINT,
@@ -60,6 +80,7 @@ pub(crate) const ALL: &[&Lint] = &[
     &history_without_succeeded::LINT,
     &expired_waiver::LINT,
     &unused_waiver::LINT,
+    &foreign_waiver::LINT,
     &waiver_by_line::LINT,
     &unused_let::LINT,
     &invisible_character::LINT,
@@ -107,6 +128,32 @@ pub(crate) fn find(name: &str) -> Option<&'static Lint> {
     ALL.iter().copied().find(|lint| lint.name == name)
 }
 
+/// What a lint, or a code of the compiler, stands for.
+pub(crate) struct Description {
+    pub summary: &'static str,
+    pub why: String,
+    /// In Markdown.
+    pub explanation: String,
+}
+
+pub(crate) fn describe(name: &str) -> Option<Description> {
+    if let Some(lint) = find(name) {
+        return Some(Description { summary: lint.summary, why: lint.why.to_owned(), explanation: lint.explanation() });
+    }
+    let summary = code::summary(name)?;
+    let why = format!(
+        "{summary}. The compiler reports this, and no comment silences it. While there is an error, the policy does not load and blocks every call."
+    );
+    Some(Description { summary, explanation: format!("## {name}\n\n{why}\n"), why })
+}
+
+/// Whether a finding says of the same text what the compiler's warning does, and with the program in view.
+pub(crate) fn replaces(finding: &Diagnostic, warning: &Diagnostic) -> bool {
+    let overlaps =
+        |span: Span| finding.labels.iter().any(|label| label.span.contains(span) || span.contains(label.span));
+    [dead_subcommand::LINT.name, dead_flag::LINT.name].contains(&finding.code) && warning.span().is_some_and(overlaps)
+}
+
 /// What the lints need to know beside the policy.
 #[derive(Debug, Default)]
 pub(crate) struct Settings<'a> {
@@ -115,6 +162,8 @@ pub(crate) struct Settings<'a> {
     pub hosts: &'a [String],
     /// Another policy uses this one, and so may read its `let`s.
     pub is_used: bool,
+    /// The policy is a project's layer.
+    pub is_project: bool,
     /// `None` runs every lint. The two halves together find the same.
     pub only: Option<Cost>,
     /// Ends the proofs early. What is found is then not to be believed.
@@ -130,6 +179,16 @@ struct Linter<'a> {
     prover: Prover,
     encoded: &'a PolicyLogic<'a>,
     listing: &'a Listing<'a>,
+    locator: Locator<'a>,
+    /// Empty if only the proving lints run.
+    sites: &'a [Site<'a>],
+    /// See [`sites::shared`].
+    shared: HashSet<Span>,
+    /// Each start of a subcommand that the author names: `stash` for `stash drop`.
+    groups: OnceCell<HashSet<String>>,
+    table: commands::Table<'a>,
+    /// In order.
+    comments: Vec<Span>,
     inner_fields: Vec<needs_inspect_code::Reads>,
     /// The rules that are known to do nothing. No later lint repeats that, or names them as a cause.
     dead: HashSet<usize>,
@@ -152,7 +211,13 @@ pub(crate) fn check(
     // Encoding the rules is the proofs' first cost.
     let to_prove = if settings.only == Some(Cost::Cheap) { &Policy::default() } else { policy };
     let (encoded, listing) = (&PolicyLogic::new(to_prove, &mut prover.logic), &Listing::new(policy));
-    let (dead, found, own_findings, has_stopped_early) = Default::default();
+    let (sites, has_all_sites) = match settings.only {
+        Some(Cost::Proving) => (Vec::new(), true),
+        _ => sites::survey(policy, &|span| is_own(sources, span)),
+    };
+    let mut comments = policy.notes.comments.clone();
+    comments.sort_unstable();
+    let (dead, found, own_findings) = Default::default();
     let mut linter = Linter {
         policy,
         sources,
@@ -162,11 +227,17 @@ pub(crate) fn check(
         prover,
         encoded,
         listing,
+        locator: Locator::new(sources),
+        sites: &sites,
+        shared: sites::shared(&sites),
+        groups: OnceCell::new(),
+        table: commands::Table::new(policy),
+        comments,
         inner_fields: needs_inspect_code::survey(policy),
         dead,
         found,
         own_findings,
-        has_stopped_early,
+        has_stopped_early: !has_all_sites,
     };
     for lint in ALL.iter().filter(|lint| settings.only.is_none_or(|cost| cost == lint.cost)) {
         linter.own_findings = linter.found.len();
@@ -178,6 +249,20 @@ pub(crate) fn check(
     );
     linter.found.extend(linter.has_stopped_early.then(|| stopped.help(help)));
     linter.found
+}
+
+/// The warnings about a program, a subcommand, a flag or an operand that no real command has, by their place.
+pub(crate) fn dead_names(policy: &Policy, sources: &[Source], symbols: &Symbols) -> BTreeMap<Span, String> {
+    let names = [dead_subcommand::LINT.name, dead_flag::LINT.name, dead_operand::LINT.name, misspelt_name::LINT.name];
+    let mut found = check(policy, sources, symbols, &Settings { only: Some(Cost::Cheap), ..Settings::default() });
+    found.retain(|it| it.severity == Severity::Warning && names.contains(&it.code));
+    found.into_iter().filter_map(|it| Some((it.span()?, it.message))).collect()
+}
+
+/// Whether the author can change this text: it is written, and not in a pack that is only used.
+fn is_own(sources: &[Source], span: Span) -> bool {
+    let is_pack = |source: &Source| span.source != SourceId::ROOT && packs::find(&source.name).is_some();
+    span != Span::default() && !sources.get(span.source.index()).is_none_or(is_pack)
 }
 
 impl<'a> Linter<'a> {
@@ -196,6 +281,38 @@ impl<'a> Linter<'a> {
                 check(self, rule).into_iter().for_each(|finding| self.report(finding));
             }
         }
+    }
+
+    /// Runs a check on each comparison of the author's. One in a `let` is reported once for each thing that is wrong.
+    fn each_site(&mut self, check: impl Fn(&Self, &Site<'a>) -> Option<Diagnostic>) {
+        let mut reported = HashSet::default();
+        for site in self.sites {
+            if self.found.len() - self.own_findings >= MAX_ERRORS || self.table.is_spent() {
+                self.has_stopped_early = true;
+                return;
+            }
+            let finding = check(self, site).filter(|it| reported.insert((it.span(), it.message.clone())));
+            finding.into_iter().for_each(|finding| self.report(finding));
+        }
+    }
+
+    /// Points at a value. One in a `let` is right or wrong only for the comparison, which so comes first.
+    fn at_value(&self, finding: Diagnostic, site: &Site<'_>, value: Span) -> Diagnostic {
+        let whole = site.comparison.span;
+        if whole.contains(value) { finding.at(value) } else { finding.at(whole).label(value, "this value") }
+    }
+
+    fn names_a_subcommand_below(&self, group: &str) -> bool {
+        let groups = self.groups.get_or_init(|| {
+            let sites = self.sites.iter().filter(|site| site.field.root == FieldName::Subcommand);
+            let texts = sites.flat_map(|site| commands::choices(self, site)).flat_map(|choice| choice.texts);
+            texts.filter_map(|text| Some(text.rsplit_once(' ')?.0.to_owned())).collect()
+        });
+        groups.contains(group)
+    }
+
+    fn has_comment(&self, span: Span) -> bool {
+        self.comments.get(self.comments.partition_point(|it| *it < span)).is_some_and(|it| span.contains(*it))
     }
 
     fn notes(&self, rule: RuleLogic<'_>) -> &'a RuleNotes {
@@ -232,10 +349,8 @@ impl<'a> Linter<'a> {
         self.prover.search(Question::new(goal, rule.rule.phase, Effort::QUICK), &mut matches)
     }
 
-    /// Whether the author can change this text: it is written, and not in a pack that is only used.
     fn is_own(&self, span: Span) -> bool {
-        let is_pack = |source: &Source| span.source != SourceId::ROOT && packs::find(&source.name).is_some();
-        span != Span::default() && !self.sources.get(span.source.index()).is_none_or(is_pack)
+        is_own(self.sources, span)
     }
 
     fn report(&mut self, finding: Diagnostic) {
@@ -259,7 +374,7 @@ mod tests {
     fn codes(text: &str, hosts: &[String], only: Option<Cost>) -> Vec<&'static str> {
         let origin = Origin::Text { name: "main.policy".into(), text: text.into() };
         let compiler::Compilation { policy, sources, symbols, .. } = compiler::compile(&origin, &Disk, Trust::Full);
-        let settings = Settings { now: Day::from_number(20_000).noon(), hosts, only, ..Settings::default() };
+        let settings = Settings { now: Day::from_number(20_000).noon(), hosts, only, is_project: true, is_used: false };
         check(&policy.unwrap(), &sources, &symbols, &settings).iter().map(|finding| finding.code).collect()
     }
 

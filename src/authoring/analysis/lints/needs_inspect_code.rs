@@ -1,5 +1,6 @@
 //! A field of inner actions in a rule that never meets one.
 
+use super::uninspected_code::adding_inspection;
 use super::{Cost, Lint, Linter};
 use crate::compiler::diag::Severity;
 use crate::compiler::id::Id;
@@ -71,8 +72,9 @@ fn check(linter: &mut Linter<'_>) {
         let help = match rule.inspects || rule.effect.forges() {
             true => {
                 format!("`{}` never applies to them; for an exception, use `unless` or `waive`", rule.effect.keyword())
+                    .into()
             }
-            false => "add `inspect code` to this file".to_owned(),
+            false => adding_inspection(linter, "add `inspect code` to this file".into(), rule.span.source),
         };
         let finding = LINT.finding(format!("the rule {} never meets an inner action", quoted(&rule.name)));
         linter.report(finding.label(written.map_or(notes.when, |it| it.1), "so this is dead").help(help));

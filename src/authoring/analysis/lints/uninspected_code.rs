@@ -1,7 +1,7 @@
 //! Rules that a one-liner or a script gets around.
 
 use super::{Cost, Lint, Linter};
-use crate::compiler::diag::Severity;
+use crate::compiler::diag::{Help, Severity, SourceId, Span};
 use crate::compiler::id::Id;
 use crate::compiler::ir::{Atom, Cond, CondId, Policy, Rule, Test, Verdict};
 use crate::model::FieldName;
@@ -49,7 +49,23 @@ fn check(linter: &mut Linter<'_>) {
     let Some(first) = blind.find(|rule| !is_allow_list && picked(rule).names_some) else { return };
     let finding = LINT.finding(format!("the rule {} does not see inside code", quoted(&first.name)));
     let finding = finding.label(first.span, "a one-liner or a script may still do this");
-    linter.report(finding.help("add `inspect code` to the main file, which covers all of its own rules"));
+    let help = Help::from("add `inspect code` to the main file, which covers all of its own rules");
+    linter.report(finding.help(adding_inspection(linter, help, SourceId::ROOT)));
+}
+
+/// With an edit that puts `inspect code` at the end of a file's `use` statements, or else at its start.
+pub(super) fn adding_inspection(linter: &Linter<'_>, help: Help, file: SourceId) -> Help {
+    let text = linter.locator.source(file).map_or("", |source| &source.text);
+    let end = if text.lines().next().is_some_and(|line| text.get(line.len()..).is_some_and(|it| it.starts_with('\r'))) {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    let statements = linter.policy.notes.statements.iter().filter(|span| span.source == file);
+    match statements.take_while(|span| linter.locator.text(**span).starts_with("use ")).last() {
+        Some(&last) => help.replacing(Span { start: last.end, ..last }, format!("{end}inspect code")),
+        None => help.replacing(Span::new(file, 0..0), format!("inspect code{end}{end}")),
+    }
 }
 
 /// For each condition, by its id: how its negation picks, and how it does itself.

@@ -1,7 +1,7 @@
 //! A `let` that nothing reads.
 
 use super::{Cost, Lint, Linter};
-use crate::compiler::diag::{Severity, SourceId};
+use crate::compiler::diag::{Help, Severity, SourceId};
 use crate::compiler::symbols::Kind;
 use crate::text::suggest::quoted;
 
@@ -23,9 +23,12 @@ fn check(linter: &mut Linter<'_>) {
         return;
     }
     let Some(root) = linter.sources.first() else { return };
+    let statements: Vec<_> = policy.notes.statements.iter().filter(|it| it.source == SourceId::ROOT).collect();
     // A used file may well offer more than this policy takes.
     for span in linter.symbols.unused(Kind::Let).filter(|span| span.source == SourceId::ROOT) {
         let finding = LINT.finding(format!("{} is never used", quoted(root.slice(span))));
-        linter.report(finding.at(span).help("use it in a rule, or remove it"));
+        let statement = statements.get(statements.partition_point(|it| it.end < span.end));
+        let help = Help::from("use it in a rule, or remove it");
+        linter.report(finding.at(span).help(help.replacing(statement.map(|it| linter.locator.whole_lines(**it)), "")));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Cost, Lint, Linter};
 use crate::authoring::analysis::logic::RuleLogic;
-use crate::compiler::diag::{Diagnostic, Severity, Span};
+use crate::compiler::diag::{Diagnostic, Help, Severity, Span};
 use crate::compiler::id::IndexMap;
 use crate::text::suggest::quoted;
 
@@ -54,7 +54,9 @@ fn waivers(linter: &mut Linter<'_>, rule: RuleLogic<'_>, findings: &mut Findings
             let finding = if has_one_rule { finding.label(rule.rule.span, "the rule") } else { finding };
             finding.help("repair its condition, or remove it")
         } else if !others.is_empty() && linter.never_together(others.into_iter().chain(matters)) {
-            LINT.finding(format!("other waivers of {name} already cover this one")).at(span).help("remove it")
+            LINT.finding(format!("other waivers of {name} already cover this one"))
+                .at(span)
+                .help(Help::from("remove it").replacing(linter.locator.whole_lines(span), ""))
         } else {
             findings.insert(span, None);
             continue;

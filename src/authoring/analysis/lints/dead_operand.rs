@@ -1,0 +1,196 @@
+//! A word that is sought among the operands, and that the program has elsewhere.
+
+use super::commands::{self, ANY_PROGRAM, Choice, Miss, choices, shown};
+use super::dead_flag::contexts;
+use super::sites::Site;
+use super::vocabulary::{self, Kind};
+use super::{Cost, Lint, Linter};
+use crate::actions::programs::catalog::{Next, Role, Takes};
+use crate::compiler::diag::{Diagnostic, Help, Severity, Span};
+use crate::compiler::ir::{Comparison, Element, Literal, Test};
+use crate::compiler::meant::{self, ANY_WORD, Choices, Part};
+use crate::model::{FieldName, Key};
+use crate::text::suggest::quoted;
+
+pub(super) const LINT: Lint = Lint {
+    name: "dead-operand",
+    severity: Severity::Warning,
+    cost: Cost::Cheap,
+    summary: "`operands` is searched for a subcommand, a flag or a flag's value",
+    why: "The operands are what is left once the subcommand, the flags and their values are taken out. So `operands has \
+          \"delete\"` misses `kubectl delete`. A word that may be an operand, and may as well be the value of a flag that \
+          the rule names, gets advice.",
+    bad: "when program == \"kubectl\" and operands has \"delete\" then block",
+    good: "when program == \"kubectl\" and subcommand == \"delete\" then block",
+    check,
+};
+
+fn check(linter: &mut Linter<'_>) {
+    linter.each_site(joined);
+    commands::check(linter, &LINT, &[FieldName::Operands], judge);
+}
+
+fn judge<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choice) -> Option<Miss> {
+    let value = choice.exact()?;
+    let words: Vec<_> = value.split_whitespace().collect();
+    let contexts = contexts(linter, site, program);
+    let before = contexts.first()?;
+    if value.starts_with('-') {
+        // The words of a script or a wrapped command, and all after `--`, are operands whatever they look like.
+        let is_passed_on = |before: &Vec<&str>| {
+            let command = linter.table.read(program, &[before, &[ANY_WORD; 3][..], &words].concat());
+            meant::operands(&command).iter().any(|it| Some(&&*it.shown()) == words.first())
+        };
+        let takes_any = site.around.pins.subcommands.is_none() && !before.is_empty();
+        let is_listed = linter.table.flag(program, value).is_some();
+        if program == ANY_PROGRAM
+            || matches!(value, "-" | "--")
+            || takes_any && !is_listed
+            || contexts.iter().any(is_passed_on)
+        {
+            return None;
+        }
+        let message = format!("{} is a flag, so it is not among the operands", quoted(value));
+        let parts = meant::parts(program, before, &words);
+        return Some(Miss { is_sure: is_listed, ..Miss::new(program, &[before, &words[..]].concat(), message, parts) });
+    }
+    let as_subcommand = site.around.pins.subcommands.is_none().then(|| as_subcommand(linter, site, program, &words));
+    as_subcommand.flatten().or_else(|| as_value(linter, site, program, before, value))
+}
+
+/// `operands has "delete"`, in a condition that names no subcommand.
+fn as_subcommand<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, words: &[&str]) -> Option<Miss> {
+    let (entry, word) = (linter.table.program(program)?, *words.first()?);
+    let read = linter.table.read(program, words);
+    if read.subcommand.is_none() || meant::operands(&read).iter().any(|it| it.known() == Some(word)) {
+        return None;
+    }
+    let is_first = site.field.keys == [Key::Index(0)];
+    let is_verb = vocabulary::is_verb(word);
+    let listed = linter.table.find_form(program, |form| form.words.contains(&word).then(|| form.subcommand.clone()));
+    let is_on_top = entry.root.subcommands.iter().any(|form| form.words.contains(&word));
+    let has_other_test = site.siblings(linter.policy).any(|it| it.1.0.root == FieldName::Subcommand);
+    // In `go run ./goose reset`, another comparison accounts for an earlier operand.
+    let is_pattern = |test: &&Test| sought(test).is_none();
+    if site
+        .siblings(linter.policy)
+        .any(|(_, (field, tests, _))| field.root == FieldName::Operands && tests.iter().any(is_pattern))
+    {
+        return None;
+    }
+    if !is_verb && !(is_on_top && (is_first || !has_other_test && !vocabulary::has(Kind::Word, word))) {
+        return None;
+    }
+    let is_deep = !is_on_top
+        && (listed.is_some() || !matches!(entry.root.next, Next::Words(1)) || meant::is_group(program, word));
+    let (words, parts) = match listed.as_deref() {
+        _ if !is_deep || is_first => (words.to_vec(), meant::parts(program, &[], words)),
+        Some(listed) => (listed.split(' ').collect(), vec![Part::new("subcommand", "ends_with", &format!(" {word}"))]),
+        None => (vec![ANY_WORD, word], vec![Part::new("subcommand", "ends_with", &format!(" {word}"))]),
+    };
+    let command = words.iter().map(|&it| if it == ANY_WORD { "…" } else { it }).collect::<Vec<_>>();
+    let message =
+        format!("in {}, {} belongs to the subcommand and is no operand", shown(program, &command), quoted(word));
+    let miss = Miss::new(program, &words, message, parts);
+    // After `npm run`, any word is an operand.
+    let runs_scripts = entry.follows_code && entry.root.subcommands.iter().any(|form| form.words.contains(&"run"));
+    Some(match () {
+        () if runs_scripts && !is_on_top || has_other_test && !is_deep => miss.as_advice(),
+        () => Miss { keeps_value: runs_scripts, is_sure: is_verb || is_first, ..miss },
+    })
+}
+
+/// `flags has "-X" and operands has "DELETE"`.
+fn as_value<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, before: &[&str], value: &str) -> Option<Miss> {
+    let asked = site.siblings(linter.policy).filter(|it| it.1.0.root == FieldName::Flags).flat_map(|it| it.1.1);
+    let asked = asked.filter_map(|test| if let Test::Has(elements) = test { Some(elements) } else { None }).flatten();
+    let mut asked =
+        asked.filter_map(|it| if let Element::Equal(Literal::String(name)) = it { Some(name.as_str()) } else { None });
+    let is_method = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"].contains(&value);
+    let of_method = linter.table.find_form(program, |form| {
+        form.flags.iter().find(|flag| is_method && flag.value.role == Role::Method).map(|flag| flag.name())
+    });
+    let takes_value = |name: &&str| linter.table.flag(program, name).is_some_and(|flag| flag.takes == Takes::One);
+    let flag = of_method.or_else(|| asked.find(takes_value))?;
+    let words = [before, &[flag, value]].concat();
+    let message = format!("in {}, {} is the flag's value and no operand", shown(program, &words), quoted(value));
+    let miss = Miss::new(program, &words, message, vec![Part::flag_value(flag, value)]);
+    Some(if of_method.is_some() { miss } else { miss.as_advice() })
+}
+
+/// The subcommand that `word` makes of `words`, if it is plainly meant as a part of it.
+fn longer(linter: &Linter<'_>, program: &str, words: &[&str], word: &str, is_first: bool) -> Option<Vec<Part>> {
+    let all = [words, &[word]].concat();
+    let command = linter.table.read(program, &all);
+    let is_listed = linter.table.program(program)?.find(&all).1.is_empty();
+    let is_taken = !word.starts_with('-') && meant::operands(&command).is_empty();
+    let is_plain = is_listed || is_first || vocabulary::is_verb(word) || vocabulary::has(Kind::Word, word);
+    (is_taken && is_plain).then(|| meant::parts(program, &[], &all))
+}
+
+/// The values of a comparison of `operands`, if they are all plain.
+fn sought<'a>(test: &'a Test) -> Option<Vec<&'a str>> {
+    let text = |value: &'a Literal| if let Literal::String(text) = value { Some(text.as_str()) } else { None };
+    match test {
+        Test::OneOf(values) => values.iter().map(text).collect(),
+        Test::Has(elements) => {
+            elements.iter().map(|it| if let Element::Equal(it) = it { text(it) } else { None }).collect()
+        }
+        _ => None,
+    }
+}
+
+/// The comparison of `operands` beside a site of `subcommand` whose every value lengthens this subcommand.
+fn lengthening<'a>(
+    linter: &Linter<'a>,
+    site: &Site<'a>,
+    program: &str,
+    words: &[&str],
+) -> Option<(&'a Comparison, Vec<Vec<Part>>)> {
+    site.siblings(linter.policy).find_map(|(comparison, (field, tests, negated))| {
+        let is_first = field.keys == [Key::Index(0)];
+        let is_meant = field.root == FieldName::Operands && (field.keys.is_empty() || is_first) && !negated;
+        let values = sought(tests.first().filter(|_| is_meant && !comparison.values.is_empty())?)?;
+        let parts: Option<_> = values.iter().map(|word| longer(linter, program, words, word, is_first)).collect();
+        Some((comparison, parts?))
+    })
+}
+
+pub(super) fn joins_a_sibling<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, words: &[&str]) -> bool {
+    site.comparison.values.len() == 1 && !site.negated && lengthening(linter, site, program, words).is_some()
+}
+
+/// `subcommand == "stash" and operands has "drop"`, which are one subcommand.
+fn joined<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
+    if site.field.root != FieldName::Subcommand || site.negated || site.comparison.values.len() != 1 {
+        return None;
+    }
+    let choices = choices(linter, site);
+    let words: Vec<_> = choices.first()?.exact()?.split_whitespace().collect();
+    let programs = site.around.pins.programs.as_ref()?;
+    let each: Vec<_> =
+        programs.iter().map(|program| lengthening(linter, site, program, &words)).collect::<Option<_>>()?;
+    let (operands, _) = *each.first()?;
+    let whole: Choices = each.into_iter().flat_map(|(_, parts)| parts).collect();
+    let message =
+        format!("after {}, this word belongs to the subcommand and is no operand", shown(programs.first()?, &words));
+    let own = site.comparison.span;
+    let mut help = Help::from(format!("in place of both, write `{}`", whole.text()));
+    if let Some(removed) = with_its_and(linter, site, operands.span).filter(|_| !linter.has_comment(own)) {
+        let is_shared = [own, operands.span].iter().any(|span| linter.shared.contains(span));
+        help =
+            help.replacing(own, whole.in_place(false)).replacing(removed, "").sure_if(site.restricts() && !is_shared);
+    }
+    Some(LINT.finding(message).at(operands.span).label(own, "so it never holds together with this").help(help))
+}
+
+/// A comparison with the `and` that joins it to the one before it, or else to the one after it.
+fn with_its_and<'a>(linter: &Linter<'a>, site: &Site<'a>, part: Span) -> Option<Span> {
+    let others = || site.siblings(linter.policy).map(|it| it.0.span).filter(|it| it.source == part.source);
+    let is_and = |start: u32, end: u32| linter.locator.text(Span { start, end, ..part }).trim() == "and";
+    let from_before =
+        others().find(|other| is_and(other.end, part.start)).map(|other| Span { start: other.end, ..part });
+    let to_next =
+        || others().find(|other| is_and(part.end, other.start)).map(|other| Span { end: other.start, ..part });
+    from_before.or_else(to_next).filter(|_| !linter.has_comment(part))
+}

@@ -1,0 +1,98 @@
+//! A comparison that a call passes by leaving the value out, or by hiding it.
+
+use foldhash::HashSet;
+
+use super::sites::Site;
+use super::{Cost, Lint, Linter};
+use crate::actions::programs::catalog;
+use crate::compiler::diag::{Diagnostic, Help, Severity};
+use crate::compiler::ir::{Compare, Test};
+use crate::model::{Field, FieldName};
+use crate::text::suggest::{one_line, quoted};
+
+pub(super) const LINT: Lint = Lint {
+    name: "escapable-limit",
+    severity: Severity::Warning,
+    cost: Cost::Cheap,
+    summary: "A call gets past a limit if an optional argument is absent, or if a flag's value is unknown",
+    why: "A comparison with an absent or unknown value is a no. So `args.amount > 500` passes a refund without an amount, \
+          and `flag[\"--context\"] == \"prod\"` passes `--context \"$CTX\"`. For the flag, add `or unknown flag[\"--context\"]`. \
+          It is a warning for an argument that is declared optional, and for a flag that chooses a context, an account or a \
+          project. It is advice for `profile`, `vars` and other flags, if the rule cannot match without them.",
+    bad: "tool refund { amount?: number }\nwhen tool == \"refund\" and args.amount > 500 then approve",
+    good: "tool refund { amount?: number }\nwhen tool == \"refund\" and not args.amount <= 500 then approve",
+    check,
+};
+
+fn check(linter: &mut Linter<'_>) {
+    // Whoever asks anywhere whether a value is there, or known, has thought of it.
+    let asked = |test: Test| -> HashSet<&Field> {
+        linter.sites.iter().filter(|site| site.tests == [&test]).map(|site| site.field).collect()
+    };
+    let (present, known) = (asked(Test::Holds), asked(Test::Unknown));
+    linter.each_site(|linter, site| {
+        let rule = linter.policy.rules.get(site.around.clause.rule?)?;
+        let is_limit = site.around.tightens && !site.negated && !site.around.is_under_surely;
+        match site.field.root {
+            _ if !is_limit || rule.effect.verdict().is_none() || site.field.is_length() => None,
+            FieldName::Args if !present.contains(site.field) => absent(linter, site),
+            FieldName::Flag | FieldName::Vars | FieldName::Profile if !known.contains(site.field) => {
+                unknown(linter, site)
+            }
+            _ => None,
+        }
+    });
+}
+
+fn absent<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
+    let (Test::Order(compare, _), [_]) = (site.tests.first()?, site.field.keys.as_slice()) else { return None };
+    let is_optional = |name: &&&str| {
+        let mut args = linter.policy.tools.iter().filter(|tool| tool.name == ***name).flat_map(|tool| &tool.args);
+        args.any(|arg| arg.name == site.field.key() && arg.optional)
+    };
+    let tool = site.around.pins.tools.as_ref()?.iter().find(is_optional)?;
+    let opposite = match compare {
+        Compare::Greater => Compare::AtMost,
+        Compare::AtLeast => Compare::Less,
+        Compare::Less => Compare::AtLeast,
+        _ => Compare::Greater,
+    };
+    let text = |span| linter.locator.text(span);
+    let safe = format!("not {} {} {}", text(site.comparison.field), opposite.symbol(), text(site.comparison.right?));
+    let help = Help::from(format!("write {}, which also holds without it", quoted(&safe)));
+    let message = format!("a call of {} without {} gets past this limit", quoted(tool), quoted(site.field.key()));
+    let finding = LINT.finding(message).label(site.comparison.span, "the argument is optional");
+    Some(finding.help(help.replacing(site.comparison.span, safe)))
+}
+
+fn unknown<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
+    let (span, key) = (site.comparison.span, site.field.key());
+    // A flag that is dead or has no value is no limit.
+    let hides_value = |program: &&str| {
+        let before = super::dead_flag::contexts(linter, site, program).into_iter().next().unwrap_or_default();
+        let flags = linter.table.read(program, &[&before[..], &[key, "x"]].concat()).flags;
+        flags.iter().any(|flag| flag.is(key) && flag.value.is_some())
+    };
+    let programs = site.around.pins.programs.as_ref();
+    let (example, is_profile) = match site.field.root {
+        _ if site.comparison.right.is_none() => return None,
+        FieldName::Flag if programs.is_some_and(|it| !it.iter().any(hides_value)) => return None,
+        FieldName::Flag => (format!("{key} \"$x\""), catalog::chooses_profile(key)),
+        FieldName::Vars => (format!("{key}=$x"), false),
+        _ => ("--context \"$x\"".to_owned(), false),
+    };
+    if !is_profile && !site.around.is_needed {
+        return None;
+    }
+    let field = linter.locator.text(site.comparison.field);
+    let help = Help::from(format!("add `or unknown {}`", one_line(field)));
+    let help = help.replacing(span, format!("({} or unknown {field})", linter.locator.text(span)));
+    let finding = LINT
+        .finding(format!("a value that is not known gets past this, as in {}", quoted(&example)))
+        .at(span)
+        .help(help);
+    Some(match is_profile {
+        true => finding.note("`profile` also sees one that a variable or a file of settings chooses"),
+        false => Diagnostic { severity: Severity::Advice, ..finding },
+    })
+}
