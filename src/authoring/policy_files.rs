@@ -103,10 +103,10 @@ fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
 }
 
 /// Writes a file in one step, through any link to it, and keeps its permissions.
-pub(crate) fn replace(path: &Path, text: &str) -> Result<(), Error> {
+pub(crate) fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
     let options =
         atomic::Options { mode: Mode::Usual, keep: Keep::Permissions, flush: Flush::Content, draft_name: None };
     let real = path.canonicalize().or_else(|_| std::path::absolute(path));
-    let written = real.and_then(|real| atomic::write(&real, text.as_bytes(), options));
+    let written = real.and_then(|real| atomic::write(&real, content.as_ref(), options));
     written.map_err(|cause| Error::Write { path: path.to_owned(), cause })
 }

@@ -9,12 +9,13 @@ use jiff::Timestamp;
 use super::common::{Policies, wants_colour};
 use super::{Exit, Failure};
 use crate::authoring::analysis::lints::{self, Settings};
-use crate::authoring::findings::Finding;
-use crate::authoring::findings::formats;
+use crate::authoring::findings::{self, Finding, formats};
+use crate::authoring::fixes::{Drafts, Fixed};
 use crate::authoring::workspace::{self, Member};
-use crate::compiler::Compilation;
-use crate::compiler::diag::{self, Locator, Severity};
+use crate::compiler::diag::{self, Diagnostic, Locator, Severity};
+use crate::compiler::{Compilation, Files};
 use crate::model::hosts;
+use crate::text::printable;
 use crate::text::suggest::{choose_from, counted, quoted};
 
 #[derive(Debug, clap::Args)]
@@ -24,6 +25,9 @@ pub(super) struct Args {
     /// How to print the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Make the fixes that have one sure reading, and report what is left
+    #[arg(long)]
+    fix: bool,
     /// Exit with 1 on warnings too; advice never counts
     #[arg(long)]
     deny_warnings: bool,
@@ -54,7 +58,16 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         return Ok(Exit::CLEAN);
     }
     let settings = Settings { now: Timestamp::now(), hosts: &args.host, ..Settings::default() };
-    let policies = workspace::check(&args.policies.requests(&args.policies.find()?), None, &settings);
+    let (origins, drafts) = (args.policies.find()?, args.fix.then(Drafts::default));
+    let requests = args.policies.requests(&origins);
+    let fixed = drafts.iter().flat_map(|drafts| drafts.fix(&requests, &settings)).collect::<Vec<_>>();
+    drafts.iter().try_for_each(Drafts::save)?;
+    for Fixed { place, code, change } in &fixed {
+        let line = printable(&format!("fixed {place}: {change} ({code})")).into_owned();
+        // The other formats have stdout to themselves.
+        if args.format == Format::Human { writeln!(out, "{line}")? } else { writeln!(io::stderr(), "{line}")? }
+    }
+    let policies = workspace::check(&requests, drafts.as_ref().map(|drafts| drafts as &dyn Files), &settings);
     let (mut findings, mut reported) = (Vec::new(), HashSet::default());
     for Member { origin, compilation: Compilation { sources, diagnostics, .. }, .. } in &policies {
         let mut diagnostics = diagnostics.clone();
@@ -67,13 +80,22 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
             is_new
         });
         if args.format == Format::Human {
+            diagnostics.iter_mut().for_each(|diagnostic| show_fix(diagnostic, &locator));
             write!(out, "{}", diag::render(&diagnostics, sources, wants_colour(&io::stdout())))?;
         }
     }
     let count = |severity: Severity| findings.iter().filter(|finding| finding.severity == severity).count();
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     match args.format {
-        Format::Human => writeln!(out, "{}", summary(policies.len(), errors, warnings, count(Severity::Advice)))?,
+        Format::Human => {
+            let sure = findings.iter().filter(|it| it.fix.as_ref().is_some_and(|fix| fix.sure)).count();
+            let fixes = match (fixed.len(), sure) {
+                (0, sure) if sure > 0 && !args.fix => format!("; `--fix` mends {sure}"),
+                (0, _) => String::new(),
+                (made, _) => format!("; made {made} {}", if made == 1 { "fix" } else { "fixes" }),
+            };
+            writeln!(out, "{}{fixes}", summary(policies.len(), errors, warnings, count(Severity::Advice)))?;
+        }
         Format::Json => writeln!(out, "{:#}", formats::json(&findings, errors, warnings))?,
         Format::Sarif => writeln!(out, "{:#}", formats::sarif(&findings))?,
         Format::Github => findings.iter().try_for_each(|finding| writeln!(out, "{}", formats::github(finding)))?,
@@ -82,8 +104,15 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
     Ok(if errors > 0 || args.deny_warnings && warnings > 0 { Exit::FINDINGS } else { Exit::CLEAN })
 }
 
+fn show_fix(diagnostic: &mut Diagnostic, locator: &Locator<'_>) {
+    let heading = if diagnostic.is_fix_sure { "fix" } else { "possible fix" };
+    if let Some((fixed, help)) = findings::preview(diagnostic, locator).zip(diagnostic.help.as_mut()) {
+        *help += &format!("\n{heading}: {fixed}");
+    }
+}
+
 fn explanation(name: &str) -> Result<String, Failure> {
-    lints::find(name).map(lints::Lint::explanation).ok_or_else(|| {
+    lints::describe(name).map(|it| it.explanation).ok_or_else(|| {
         let names: Vec<_> = lints::ALL.iter().map(|lint| lint.name).collect();
         Failure::misuse(format!("there is no lint called {}; {}", quoted(name), choose_from(name, &names)))
     })

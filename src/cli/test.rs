@@ -2,16 +2,18 @@
 
 mod coverage;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
 use super::common::{Policies, wants_colour};
 use super::{Exit, Failure};
+use crate::authoring::analysis::lints;
 use crate::authoring::policy_files;
 use crate::authoring::testing::{BlockRunner, Coverage, Mismatch, snapshot};
 use crate::authoring::workspace::{self, Member};
-use crate::compiler::diag::{Locator, Severity, Source};
+use crate::compiler::diag::{Locator, Severity, Source, Span};
 use crate::compiler::{Origin, ir};
 use crate::model::stream::Calls;
 use crate::text::suggest::counted;
@@ -40,6 +42,8 @@ struct Tested {
     policy: ir::Policy,
     sources: Vec<Source>,
     coverage: Coverage,
+    /// With `--coverage`: what `lint` says of each name that no real command has.
+    dead_names: BTreeMap<Span, String>,
 }
 
 struct Runner<'a> {
@@ -62,7 +66,13 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
                     runner.conclude(false, &format!("{origin} has warnings"))?;
                 }
                 let done = runner.test(&origin, policy, compilation.sources)?;
-                tested.extend(args.coverage.then_some(done));
+                tested.extend(args.coverage.then(|| Tested {
+                    dead_names: lints::dead_names(&done.policy, &done.sources, &compilation.symbols),
+                    ..done
+                }));
+            }
+            None if !compilation.diagnostics.iter().any(|it| it.is_error()) => {
+                runner.say(&format!("     {origin} has no tests"))?;
             }
             None => {
                 runner.say(&format!("FAIL {origin} does not compile"))?;
@@ -90,7 +100,7 @@ impl Runner<'_> {
     }
 
     fn test(&mut self, origin: &Origin, policy: ir::Policy, sources: Vec<Source>) -> Result<Tested, Failure> {
-        let mut tested = Tested { policy, sources, coverage: Coverage::default() };
+        let mut tested = Tested { policy, sources, coverage: Coverage::default(), dead_names: BTreeMap::new() };
         let (locator, before) = (Locator::new(&tested.sources), self.passed + self.failed);
         let mut blocks = None;
         for block in &tested.policy.tests {

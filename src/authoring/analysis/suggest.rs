@@ -6,8 +6,8 @@ use super::logic::PolicyLogic;
 use super::search::{Effort, Prover, Question};
 use crate::compiler::id::Id;
 use crate::compiler::ir::{Phase, Policy, Verdict};
-use crate::eval::RuleMatch;
 use crate::eval::why::Detail;
+use crate::eval::{Doubt, RuleMatch, Truth};
 use crate::model::Day;
 use crate::runtime::engine::TEST_TIME;
 
@@ -63,6 +63,8 @@ impl<'a> Suggester<'a> {
             let actions = trials.trace_in(Detail::Candidates, example);
             let mut meetings = actions.iter().flat_map(|action| &action.rules).filter(|it| it.rule.index() == rule);
             let is_wanted = |rule_match: RuleMatch| match rule_match {
+                // A rule that only `mak? deploy` meets is dead, and such a case would hide that.
+                RuleMatch::Matched(Truth::Maybe(Doubt::Glob | Doubt::LetterCase | Doubt::WrongType)) => false,
                 RuleMatch::Matched(truth) => part == Part::Rule && (truth.must() || logic.fires() == logic.matched.may),
                 other => part == Part::Unless && other == RuleMatch::Excused,
             };

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Finding, Place};
+use super::{Finding, Fix, Place};
 use crate::authoring::analysis::lints;
 use crate::compiler::diag::Severity;
+use crate::compiler::packs;
 use crate::text::printable;
 
 /// All but a URI's unreserved characters and the slash.
@@ -19,14 +20,14 @@ pub(crate) fn json(findings: &[Finding], errors: usize, warnings: usize) -> Valu
 
 pub(crate) fn sarif(findings: &[Finding]) -> Value {
     let codes: BTreeSet<_> = findings.iter().map(|finding| finding.code).collect();
-    let rules = codes.into_iter().map(|code| match lints::find(code) {
-        Some(lint) => json!({
+    let rules = codes.into_iter().filter_map(|code| {
+        let lints::Description { summary, why, explanation } = lints::describe(code)?;
+        Some(json!({
             "id": code,
-            "shortDescription": { "text": lint.summary },
-            "fullDescription": { "text": lint.why },
-            "help": { "text": lint.explanation(), "markdown": lint.explanation() },
-        }),
-        None => json!({ "id": code, "shortDescription": { "text": "A finding of the compiler" } }),
+            "shortDescription": { "text": summary },
+            "fullDescription": { "text": why },
+            "help": { "text": explanation, "markdown": explanation },
+        }))
     });
     let driver = json!({ "name": "policyc", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>() });
     json!({
@@ -47,15 +48,37 @@ fn sarif_result(finding: &Finding) -> Value {
         Severity::Advice => "note",
     };
     let related = finding.labels.iter().enumerate().skip(1).map(|(id, label)| {
-        json!({ "id": id, "physicalLocation": sarif_place(&label.place), "message": { "text": sarif_text(&label.text) } })
+        let (kind, place) = sarif_location(&label.place);
+        json!({ "id": id, kind: place, "message": { "text": sarif_text(&label.text) } })
     });
     let lines: Vec<_> = finding.lines().iter().map(|line| sarif_text(line)).collect();
-    json!({
+    let (kind, place) = sarif_location(&finding.place);
+    let mut result = json!({
         "ruleId": finding.code,
         "level": level,
         "message": { "text": lines.join("\n") },
-        "locations": [{ "physicalLocation": sarif_place(&finding.place) }],
+        "locations": [{ kind: place }],
         "relatedLocations": related.collect::<Vec<_>>(),
+    });
+    if let Some((result, fix)) =
+        result.as_object_mut().zip(finding.fix.as_ref().filter(|_| !is_in_a_pack(&finding.place)))
+    {
+        result.insert("fixes".into(), json!([sarif_fix(finding, fix)]));
+    }
+    result
+}
+
+fn sarif_fix(finding: &Finding, fix: &Fix) -> Value {
+    let changes = fix.edits.chunk_by(|one, next| one.place.file == next.place.file).filter_map(|edits| {
+        let each = edits
+            .iter()
+            .map(|it| json!({ "deletedRegion": sarif_region(&it.place), "insertedContent": { "text": it.text } }));
+        Some(json!({ "artifactLocation": sarif_file(&edits.first()?.place), "replacements": each.collect::<Vec<_>>() }))
+    });
+    json!({
+        "description": { "text": sarif_text(finding.help.as_deref().unwrap_or(&finding.message)) },
+        "artifactChanges": changes.collect::<Vec<_>>(),
+        "properties": { "sure": fix.sure },
     })
 }
 
@@ -64,18 +87,29 @@ fn sarif_text(text: &str) -> String {
     printable(text).replace('{', "{{").replace('}', "}}").replace('[', "\\[").replace(']', "\\]")
 }
 
-fn sarif_place(place: &Place) -> Value {
+fn is_in_a_pack(place: &Place) -> bool {
+    packs::find(&place.file).is_some()
+}
+
+/// A key of a location, and its value. A built-in pack is no file that a viewer could open.
+fn sarif_location(place: &Place) -> (&'static str, Value) {
+    if is_in_a_pack(place) {
+        let full_name = format!("{}:{}", place.file, place.line);
+        return (
+            "logicalLocations",
+            json!([{ "kind": "module", "name": place.file, "fullyQualifiedName": full_name }]),
+        );
+    }
+    ("physicalLocation", json!({ "artifactLocation": sarif_file(place), "region": sarif_region(place) }))
+}
+
+fn sarif_file(place: &Place) -> Value {
     let scheme = if place.file.starts_with('/') { "file://" } else { "" };
-    let uri = format!("{scheme}{}", utf8_percent_encode(&place.file, ESCAPED_IN_PATH));
-    json!({
-        "artifactLocation": { "uri": uri },
-        "region": {
-            "startLine": place.line,
-            "startColumn": place.column,
-            "endLine": place.end_line,
-            "endColumn": place.end_column,
-        },
-    })
+    json!({ "uri": format!("{scheme}{}", utf8_percent_encode(&place.file, ESCAPED_IN_PATH)) })
+}
+
+fn sarif_region(place: &Place) -> Value {
+    json!({ "startLine": place.line, "startColumn": place.column, "endLine": place.end_line, "endColumn": place.end_column })
 }
 
 /// One workflow command, on one line.

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::compiler::Origin;
 use crate::compiler::diag::{Diagnostic, Locator, Severity, Span};
+use crate::text::shortened;
 
 /// Lines and columns count from 1, columns count characters, and the end is exclusive.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -35,6 +36,15 @@ pub(crate) struct Finding {
     pub help: Option<String>,
     pub notes: Vec<String>,
     pub labels: Vec<Label>,
+    pub fix: Option<Fix>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Fix {
+    /// `lint --fix` makes it.
+    pub sure: bool,
+    /// Each text takes the place of its range. They do not overlap.
+    pub edits: Vec<Label>,
 }
 
 fn as_word<S: serde::Serializer>(severity: &Severity, out: S) -> Result<S::Ok, S::Error> {
@@ -50,7 +60,10 @@ impl Finding {
             Place { file, line: start.line, column: start.column, end_line: end.line, end_column: end.column }
         };
         let labels = diagnostic.labels.iter().map(|label| Label { place: place(label.span), text: label.text.clone() });
+        let edits: Vec<_> =
+            diagnostic.fix.iter().map(|it| Label { place: place(it.span), text: it.text.clone() }).collect();
         Self {
+            fix: (!edits.is_empty()).then_some(Fix { sure: diagnostic.is_fix_sure, edits }),
             severity: diagnostic.severity,
             code: diagnostic.code,
             message: diagnostic.message.clone(),
@@ -68,4 +81,34 @@ impl Finding {
         let advice = advice.iter().flat_map(|text| text.lines()).map(str::to_owned);
         std::iter::once(self.message.clone()).chain(advice).collect()
     }
+}
+
+/// How much of the line is shown on each side of a fix.
+const CONTEXT_CHARS: usize = 48;
+
+/// The text that a diagnostic's fix would leave, on one line. `None` without a fix, or if that only removes lines.
+pub(crate) fn preview(diagnostic: &Diagnostic, locator: &Locator<'_>) -> Option<String> {
+    let mut edits: Vec<_> = diagnostic.fix.iter().collect();
+    edits.sort_by_key(|edit| edit.span);
+    let (first, last) = (edits.first()?.span, edits.last()?.span);
+    let text = &locator.source(first.source).filter(|_| first.source == last.source)?.text;
+    let cut = |chars: &mut dyn Iterator<Item = char>| -> Vec<char> {
+        let mut line = chars.take_while(|&c| c != '\n');
+        let near: Vec<_> = line.by_ref().take(CONTEXT_CHARS).collect();
+        let is_cut = near.len() == CONTEXT_CHARS && line.next().is_some();
+        near.into_iter().chain(is_cut.then_some('…')).collect()
+    };
+    let mut shown: String = cut(&mut text.get(..first.range().start)?.chars().rev()).into_iter().rev().collect();
+    let mut start = first.range().start;
+    for edit in edits {
+        shown.extend([
+            &*shortened(text.get(start..edit.span.range().start)?, 2 * CONTEXT_CHARS),
+            &shortened(&edit.text, 400),
+        ]);
+        start = edit.span.range().end;
+    }
+    if !locator.text(last).ends_with('\n') {
+        shown.extend(cut(&mut text.get(start..)?.chars()));
+    }
+    Some(shown.lines().map(str::trim).collect::<Vec<_>>().join(" ")).filter(|shown| !shown.is_empty())
 }
