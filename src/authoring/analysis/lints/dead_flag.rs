@@ -1,6 +1,6 @@
 //! A flag under a name that `flags` never has for the program.
 
-use super::commands::{self, ANY_PROGRAM, Choice, Miss, shown};
+use super::commands::{self, ANY_PROGRAM, Choice, Miss, patterns, shown};
 use super::sites::Site;
 use super::vocabulary::{self, Kind};
 use super::{Cost, Lint, Linter};
@@ -45,7 +45,18 @@ fn judge<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
     let before = contexts.first()?;
     if let Some(flag) = linter.table.flag(program, name) {
         let is_switch = matches!(flag.takes, Takes::Nothing | Takes::Attached);
-        return (is_key && is_switch).then(|| as_switch(site, program, before, choice, flag.takes))?;
+        let switch = (is_key && is_switch).then(|| as_switch(site, program, before, choice, flag.takes)).flatten();
+        let command = linter.table.read(program, &[before, &[name, ANY_WORD][..]].concat());
+        let is_bare = is_key && name.len() == 2 && flag.takes == Takes::Nothing && !choice.fits(site.field, &command);
+        // Another subcommand may give the letter a value.
+        let is_only_reading =
+            before.is_empty() || site.around.pins.subcommands.as_ref().is_some_and(|it| it.len() == 1);
+        return switch.or_else(|| (is_bare && is_only_reading).then(|| without_value(site, program, before, choice)));
+    }
+    if is_key && !name.starts_with('-') && vocabulary::has(Kind::Assigning, program) {
+        let (word, parts) = (format!("{name}={ANY_WORD}"), patterns::assignment(name, &choice.test));
+        let message = format!("{} is an operand of {}, and no flag", quoted(&format!("{name}=…")), quoted(program));
+        return Some(Miss::new(program, &[&word], message, parts.into_iter().collect()));
     }
     if let Some(real) =
         name.strip_prefix('-').filter(|it| it.starts_with('-') && vocabulary::has(Kind::OneDash, program))
@@ -60,20 +71,34 @@ fn judge<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
         |before: &Vec<&str>| choice.fits(site.field, &linter.table.read(program, &[before, &words[..]].concat()));
     // Any program may have flags of one dash, or of none.
     let is_plain = name.starts_with(['-', '+']) && !name.contains(['=', ' ']) && !is_common_cluster(name);
-    if program == ANY_PROGRAM && is_plain || contexts.iter().any(fits) {
+    if program == ANY_PROGRAM && is_plain {
         return None;
+    }
+    if contexts.iter().any(fits) {
+        return is_key.then(|| with_attached_value(site, program, before, choice))?;
     }
     let command = linter.table.read(program, &[before, &words[..]].concat());
     if is_key && command.flags.iter().any(|flag| flag.is(name)) {
-        return without_value(site, program, before, choice);
+        return Some(without_value(site, program, before, choice));
     }
-    let (message, mut parts, is_sure) = reading(linter, program, before, name);
+    let (message, mut parts, mut is_sure) = reading(linter, program, before, name);
     // Only a flag's other name can stand between the brackets.
-    if !choice.is_exact || is_key && !matches!(&parts[..], [only] if only.field == "flags") {
+    if is_key && !matches!(&parts[..], [only] if only.field == "flags") {
+        (parts, is_sure) = (patterns::value_in_cmd(&[name], &choice.test).into_iter().collect(), false);
+    } else if !choice.is_exact {
         parts.clear();
     }
     let message = format!("{message}, so this never matches");
     Some(Miss { is_sure, ..Miss::new(program, &[before, &words[..]].concat(), message, parts) })
+}
+
+/// What holds for a word that starts with a dash, and whether that is surely meant.
+pub(super) fn instead(linter: &Linter<'_>, program: &str, word: &str) -> (Vec<Part>, bool) {
+    if linter.table.read(program, &[word]).flags.iter().any(|flag| flag.is(word)) {
+        return (vec![Part::new("flags", "has", word)], true);
+    }
+    let (_, parts, is_sure) = reading(linter, program, &[], word);
+    (parts, is_sure)
 }
 
 /// Why the name is not in `flags`, what is, and whether that is surely meant.
@@ -86,9 +111,8 @@ fn reading(linter: &Linter<'_>, program: &str, before: &[&str], name: &str) -> (
         [format!("--{bare}"), format!("-{bare}")].into_iter().find(|it| linter.table.flag(program, it).is_some());
     let is_listed = linter.table.program(program).is_some();
     // Without an entry, there is no telling that five letters are five flags.
-    let is_word = !name.contains(['=', ' '])
-        && bare.len() > 3
-        && (vocabulary::is_made_of_words(bare) || !is_listed && bare.len() > 4);
+    let stem = bare.split(['=', ' ']).next().unwrap_or(bare);
+    let is_word = stem.len() > 3 && (vocabulary::is_made_of_words(stem) || !is_listed && stem.len() > 4);
     let of_program = if program == ANY_PROGRAM { String::new() } else { format!(" for {}", quoted(program)) };
     let (long, short) = (format!("--{bare}"), format!("-{bare}"));
     match listed {
@@ -102,11 +126,12 @@ fn reading(linter: &Linter<'_>, program: &str, before: &[&str], name: &str) -> (
             let meant = if bare.chars().count() == 1 { short } else { long };
             ("a flag's name starts with its dashes".to_owned(), has(&meant), name != bare)
         }
-        None if name.contains(['=', ' ']) => ("a flag's name does not hold its value".to_owned(), parts, true),
         None if is_word && !name.starts_with("--") && parts.len() > 1 => {
-            let parts = if is_listed { has(&long) } else { vec![Part::new("cmd", "contains", &format!(" {name}"))] };
+            let in_cmd = vec![Part::new("cmd", "contains", &format!(" {name}"))];
+            let parts = if is_listed && stem == bare { has(&long) } else { in_cmd };
             (format!("{} is read as a cluster of letters{of_program}", quoted(name)), parts, !is_listed)
         }
+        None if name.contains(['=', ' ']) => ("a flag's name does not hold its value".to_owned(), parts, true),
         None if parts.len() > 1 => ("clusters of flags are split".to_owned(), parts, true),
         None => {
             let command = linter.table.read(program, &[before, &words[..]].concat());
@@ -136,14 +161,21 @@ fn as_switch(site: &Site<'_>, program: &str, before: &[&str], choice: &Choice, t
         .then(|| Miss { is_sure: takes == Takes::Nothing, ..Miss::new(program, &words, message, parts) })
 }
 
-/// `flag["-H"] == "web"`, where the table does not know that `-H` takes the next word.
-fn without_value(site: &Site<'_>, program: &str, before: &[&str], choice: &Choice) -> Option<Miss> {
+/// `flag["-H"] == "web"`, where the table does not give `-H` the next word.
+fn without_value(site: &Site<'_>, program: &str, before: &[&str], choice: &Choice) -> Miss {
     let name = site.field.key();
-    let values = exact_values(site).filter(|_| choice.is_exact).unwrap_or_default();
-    let words = [before, &[name, values.first().unwrap_or(&ANY_WORD)]].concat();
     let message =
         format!("{} is not known to take a value for {}, so this never matches", quoted(name), quoted(program));
-    let values: Vec<_> = values.iter().map(|value| show::quoted(&format!(" {name} {value}"))).collect();
-    let parts = (!values.is_empty()).then(|| Part { field: "cmd".into(), operator: "contains", values });
-    Some(Miss { is_sure: false, ..Miss::new(program, &words, message, parts.into_iter().collect()) })
+    let parts = patterns::value_in_cmd(&[name], &choice.test).into_iter().collect();
+    Miss { is_sure: false, ..Miss::new(program, &[before, &[name, ANY_WORD]].concat(), message, parts) }
+}
+
+/// `flag["-D"]` for `mvn -Dname`: the table cannot tell a value in an unlisted flag's word from a cluster.
+fn with_attached_value(site: &Site<'_>, program: &str, before: &[&str], choice: &Choice) -> Option<Miss> {
+    let name = site.field.key();
+    let part = patterns::value_in_cmd(&[name], &choice.test)?;
+    let word = format!("{name}name");
+    let message = format!("this misses a value in the flag's own word, as in {}", shown(program, &[&word]));
+    (vocabulary::has(Kind::Builder, program) && matches!(name, "-D" | "-P") && !site.reads_cmd_too)
+        .then(|| Miss::new(program, &[before, &[&word]].concat(), message, vec![part]).as_advice())
 }

@@ -5,9 +5,10 @@ use super::dead_flag::contexts;
 use super::sites::Site;
 use super::vocabulary::{self, Kind};
 use super::{Cost, Lint, Linter};
+use crate::actions::programs;
 use crate::actions::programs::catalog::{Next, Role, Takes};
 use crate::compiler::diag::{Diagnostic, Help, Severity, Span};
-use crate::compiler::ir::{Comparison, Element, Literal, Test};
+use crate::compiler::ir::{Comparison, Element, Literal, Test, show};
 use crate::compiler::meant::{self, ANY_WORD, Choices, Part};
 use crate::model::{FieldName, Key};
 use crate::text::suggest::quoted;
@@ -31,10 +32,18 @@ fn check(linter: &mut Linter<'_>) {
 }
 
 fn judge<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choice) -> Option<Miss> {
-    let value = choice.exact()?;
+    let Some(value) = choice.exact() else { return as_pattern(linter, site, program, choice) };
     let words: Vec<_> = value.split_whitespace().collect();
     let contexts = contexts(linter, site, program);
     let before = contexts.first()?;
+    if value == "--" && program != ANY_PROGRAM && !programs::is_wrapper(program) && !programs::is_interpreter(program) {
+        let parts = vec![Part::new("cmd", "contains", " -- ")];
+        let message = "`--` ends the flags, and is no operand".to_owned();
+        return Some(Miss {
+            is_sure: false,
+            ..Miss::new(program, &[before, &["--", ANY_WORD][..]].concat(), message, parts)
+        });
+    }
     if value.starts_with('-') {
         // The words of a script or a wrapped command, and all after `--`, are operands whatever they look like.
         let is_passed_on = |before: &Vec<&str>| {
@@ -55,7 +64,33 @@ fn judge<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
         return Some(Miss { is_sure: is_listed, ..Miss::new(program, &[before, &words[..]].concat(), message, parts) });
     }
     let as_subcommand = site.around.pins.subcommands.is_none().then(|| as_subcommand(linter, site, program, &words));
-    as_subcommand.flatten().or_else(|| as_value(linter, site, program, before, value))
+    let as_value = || as_value(linter, site, program, before, value);
+    as_subcommand.flatten().or_else(as_value).or_else(|| as_sql(linter, site, program, value))
+}
+
+/// `operands has /^delete-/` for `aws`.
+fn as_pattern<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choice) -> Option<Miss> {
+    let starts: Vec<_> = choice.texts.iter().map(|text| text.trim_end_matches(ANY_WORD)).collect();
+    let first = *starts.first()?;
+    if site.around.pins.subcommands.is_some() || !starts.iter().all(|it| vocabulary::is_late_verb(program, it)) {
+        return as_sql(linter, site, program, first).filter(|_| starts.len() == 1);
+    }
+    let values = starts.iter().map(|start| show::quoted(&format!(" {start}"))).collect();
+    let message =
+        format!("in {}, {} belongs to the subcommand and is no operand", shown(program, &["…", first]), quoted(first));
+    let parts = vec![Part { field: "subcommand".into(), operator: "contains", values }];
+    Some(Miss { is_sure: false, ..Miss::new(program, &[ANY_WORD, first], message, parts) })
+}
+
+/// `operands has /DROP/` for a client that takes its SQL after a flag.
+fn as_sql<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, text: &str) -> Option<Miss> {
+    let verb = text.split(' ').next()?.to_lowercase();
+    let entry = linter.table.program(program).filter(|it| it.root.operands.iter().all(|it| it.role != Role::Sql))?;
+    let flag = entry.root.flags.iter().find(|flag| flag.value.role == Role::Sql)?.name();
+    let is_sql = ["alter", "create", "delete", "drop", "grant", "insert", "truncate", "update"].contains(&&*verb);
+    let message = format!("SQL is the value of {} or the input, and no operand", quoted(flag));
+    let miss = Miss::new(program, &[flag, text], message, vec![Part::new("statements", "has", &verb)]);
+    (is_sql && site.field.keys.is_empty()).then_some(Miss { is_sure: false, ..miss })
 }
 
 /// `operands has "delete"`, in a condition that names no subcommand.
@@ -71,14 +106,18 @@ fn as_subcommand<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, words:
     let is_on_top = entry.root.subcommands.iter().any(|form| form.words.contains(&word));
     let has_other_test = site.siblings(linter.policy).any(|it| it.1.0.root == FieldName::Subcommand);
     // In `go run ./goose reset`, another comparison accounts for an earlier operand.
-    let is_pattern = |test: &&Test| sought(test).is_none();
-    if site
-        .siblings(linter.policy)
-        .any(|(_, (field, tests, _))| field.root == FieldName::Operands && tests.iter().any(is_pattern))
-    {
+    let is_noun_first = vocabulary::has(Kind::NounFirst, program);
+    let is_earlier = |test: &&Test| entry.root.next == Next::Listed || sought(test).is_none() && !is_noun_first;
+    if site.siblings(linter.policy).any(|(other, (field, tests, _))| {
+        other.span != site.comparison.span && field.root == FieldName::Operands && tests.iter().any(is_earlier)
+    }) {
         return None;
     }
-    if !is_verb && !(is_on_top && (is_first || !has_other_test && !vocabulary::has(Kind::Word, word))) {
+    let is_group = is_noun_first
+        && !has_other_test
+        && (vocabulary::has(Kind::Group, word) || is_first && vocabulary::is_noun(word));
+    let is_on_top = is_on_top || is_group;
+    if !is_verb && !is_group && !(is_on_top && (is_first || !has_other_test && !vocabulary::has(Kind::Word, word))) {
         return None;
     }
     let is_deep = !is_on_top
@@ -125,7 +164,19 @@ fn longer(linter: &Linter<'_>, program: &str, words: &[&str], word: &str, is_fir
     let is_listed = linter.table.program(program)?.find(&all).1.is_empty();
     let is_taken = !word.starts_with('-') && meant::operands(&command).is_empty();
     let is_plain = is_listed || is_first || vocabulary::is_verb(word) || vocabulary::has(Kind::Word, word);
-    (is_taken && is_plain).then(|| meant::parts(program, &[], &all))
+    let mut parts = (is_taken && is_plain).then(|| meant::parts(program, &[], &all))?;
+    // In `gcloud compute instances delete`, further groups stand before the verb.
+    let has_depth = matches!(linter.table.program(program)?.root.next, Next::UpToVerb(_));
+    if let ([only], [group], true) = (parts.as_mut_slice(), words, has_depth && !is_first && vocabulary::is_verb(word))
+    {
+        let values = [format!("{group} {word}"), format!("{group} * {word}")];
+        *only = Part {
+            field: "subcommand".into(),
+            operator: "like",
+            values: values.iter().map(|it| show::quoted(it)).collect(),
+        };
+    }
+    Some(parts)
 }
 
 /// The values of a comparison of `operands`, if they are all plain.

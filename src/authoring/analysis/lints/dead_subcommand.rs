@@ -1,15 +1,15 @@
 //! A subcommand that the program never has.
 
+use super::commands::patterns::{as_regex, escaped, regex};
 use super::commands::{self, ANY_PROGRAM, Choice, Miss, shown};
 use super::sites::Site;
 use super::vocabulary::{self, Kind};
 use super::{Cost, Lint, Linter};
 use crate::actions::programs::catalog::Next;
 use crate::compiler::diag::Severity;
-use crate::compiler::ir::{Regex, Test};
+use crate::compiler::ir::Test;
 use crate::compiler::meant::{self, ANY_WORD, Part};
 use crate::model::FieldName;
-use crate::model::symbolic::is_wildcard;
 use crate::text::suggest::quoted;
 
 pub(super) const LINT: Lint = Lint {
@@ -60,6 +60,9 @@ fn exact<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
         let words: Vec<_> = text.split_whitespace().collect();
         return Some(Miss::new(program, &words, "only `like` reads `*` as a wildcard".to_owned(), parts));
     }
+    if vocabulary::is_late_verb(program, value) {
+        return Some(late_verb(program, value, "ends_with"));
+    }
     if choice.fits(site.field, &command) {
         return group(linter, site, program, &words).or_else(|| later_target(program, &words));
     }
@@ -67,9 +70,24 @@ fn exact<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
         Some(real) => format!("the subcommand of {} is {}", shown(program, &words), quoted(&real.shown())),
         None => format!("{} has no subcommand", shown(program, &words)),
     };
-    let miss =
-        Miss::new(program, &words, format!("{message}, so this never matches"), meant::parts(program, &[], &words));
-    Some(Miss { is_sure: !value.contains('*'), ..miss })
+    let as_flag = format!("--{value}");
+    let (parts, is_sure) = match words.as_slice() {
+        [word] if word.starts_with('-') => super::dead_flag::instead(linter, program, word),
+        [_] if command.subcommand.is_none()
+            && !vocabulary::has(Kind::Assigning, program)
+            && linter.table.flag(program, &as_flag).is_some() =>
+        {
+            (vec![Part::new("flags", "has", &as_flag)], false)
+        }
+        _ => (meant::parts(program, &[], &words), !value.contains('*')),
+    };
+    Some(Miss { is_sure, ..Miss::new(program, &words, format!("{message}, so this never matches"), parts) })
+}
+
+/// `subcommand == "merge"` for `gh`.
+fn late_verb(program: &str, verb: &str, operator: &'static str) -> Miss {
+    let message = format!("in {}, the subcommand starts with the word before the verb", shown(program, &["…", verb]));
+    Miss::new(program, &[ANY_WORD, verb], message, vec![Part::new("subcommand", operator, &format!(" {verb}"))])
 }
 
 /// A value that fits only the command without further words, such as `aws iam`.
@@ -127,6 +145,14 @@ fn search<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choi
         let parts = as_regex(&choice.test).filter(|_| words.len() == 1).map(in_operands);
         return Some(Miss::new(program, &words, message, parts.into_iter().collect()));
     }
+    let starts_with_it = !choice.fits_text(&format!("{ANY_WORD} {first}")) && choice.texts.len() == 1;
+    if starts_with_it && vocabulary::is_late_verb(program, first) {
+        let start = if matches!(choice.test, Test::Like(_)) { first.trim_end_matches(ANY_WORD) } else { first };
+        return Some(Miss {
+            is_sure: matches!(choice.test, Test::StartsWith(_)),
+            ..late_verb(program, start, "contains")
+        });
+    }
     let fits = |text: String| {
         let words: Vec<_> = text.split_whitespace().collect();
         choice.fits(site.field, &linter.table.read(program, &words))
@@ -173,28 +199,4 @@ fn with_last_value(mut parts: Vec<Part>, mut other: Vec<Part>) -> Option<Vec<Par
     (*start == *other && (&last.field, last.operator) == (&added.field, added.operator))
         .then(|| last.values.extend(added.values))?;
     Some(parts)
-}
-
-/// A regex for the texts that fit, as a policy writes it.
-fn as_regex(test: &Test) -> Option<String> {
-    Some(regex(&match test {
-        Test::Matches(regex) => return Some(regex.to_string()),
-        Test::StartsWith(texts) => format!("^{}", escaped(texts.first()?)),
-        Test::EndsWith(texts) => format!("{}$", escaped(texts.first()?)),
-        Test::Contains(texts) => escaped(texts.first()?),
-        Test::Like(globs) => {
-            let glob = globs.first().filter(|glob| !glob.shown().contains(['?', '[']))?;
-            let pieces: Vec<_> = glob.encoded().split(is_wildcard).map(escaped).collect();
-            format!("^{}$", pieces.join(".*")).replace("^.*", "").replace(".*$", "")
-        }
-        _ => return None,
-    }))
-}
-
-fn escaped(text: &str) -> String {
-    regex_syntax::escape(&text.replace(char::is_control, " ")).replace(r"\-", "-")
-}
-
-fn regex(pattern: &str) -> String {
-    Regex::new(if pattern.is_empty() { "." } else { pattern }, false).map(|it| it.to_string()).unwrap_or_default()
 }

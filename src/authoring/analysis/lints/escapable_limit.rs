@@ -2,11 +2,14 @@
 
 use foldhash::HashSet;
 
+use super::commands::patterns;
 use super::sites::Site;
+use super::vocabulary::{self, Kind};
 use super::{Cost, Lint, Linter};
 use crate::actions::programs::catalog;
 use crate::compiler::diag::{Diagnostic, Help, Severity};
 use crate::compiler::ir::{Compare, Test};
+use crate::compiler::meant::Choices;
 use crate::model::{Field, FieldName};
 use crate::text::suggest::{one_line, quoted};
 
@@ -14,11 +17,12 @@ pub(super) const LINT: Lint = Lint {
     name: "escapable-limit",
     severity: Severity::Warning,
     cost: Cost::Cheap,
-    summary: "A call gets past a limit if an optional argument is absent, or if a flag's value is unknown",
+    summary: "A call gets past a limit if an optional argument is absent, or if a flag's value is unknown or not its last",
     why: "A comparison with an absent or unknown value is a no. So `args.amount > 500` passes a refund without an amount, \
           and `flag[\"--context\"] == \"prod\"` passes `--context \"$CTX\"`. For the flag, add `or unknown flag[\"--context\"]`. \
           It is a warning for an argument that is declared optional, and for a flag that chooses a context, an account or a \
-          project. It is advice for `profile`, `vars` and other flags, if the rule cannot match without them.",
+          project. It is advice for `profile`, `vars` and other flags, if the rule cannot match without them, and for a flag such as \
+          docker's `-v`, of whose several values `flag` has only the last.",
     bad: "tool refund { amount?: number }\nwhen tool == \"refund\" and args.amount > 500 then approve",
     good: "tool refund { amount?: number }\nwhen tool == \"refund\" and not args.amount <= 500 then approve",
     check,
@@ -36,6 +40,7 @@ fn check(linter: &mut Linter<'_>) {
         match site.field.root {
             _ if !is_limit || rule.effect.verdict().is_none() || site.field.is_length() => None,
             FieldName::Args if !present.contains(site.field) => absent(linter, site),
+            FieldName::Flag if let Some(finding) = repeated(linter, site) => Some(finding),
             FieldName::Flag | FieldName::Vars | FieldName::Profile if !known.contains(site.field) => {
                 unknown(linter, site)
             }
@@ -63,6 +68,25 @@ fn absent<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
     let message = format!("a call of {} without {} gets past this limit", quoted(tool), quoted(site.field.key()));
     let finding = LINT.finding(message).label(site.comparison.span, "the argument is optional");
     Some(finding.help(help.replacing(site.comparison.span, safe)))
+}
+
+/// `docker run -v /:/host -v a:b`, where `flag["-v"]` is the last value.
+fn repeated<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
+    let programs = site.around.pins.programs.as_ref().filter(|_| site.around.is_needed && !site.reads_cmd_too)?;
+    let flag = programs.iter().find_map(|program| {
+        let is_repeated = |name: &&str| vocabulary::has(Kind::Repeated, &format!("{program}+{name}"));
+        linter.table.find_form(program, |form| {
+            form.flag(site.field.key()).filter(|flag| flag.spellings.iter().any(is_repeated)).cloned()
+        })
+    })?;
+    let [test] = site.tests.as_slice() else { return None };
+    let added = Choices::from_iter([vec![patterns::value_in_cmd(&flag.spellings, test)?]]).text();
+    let span = site.comparison.span;
+    let help = Help::from(format!("add `or {}`", one_line(&added)));
+    let help = help.replacing(span, format!("({} or {added})", linter.locator.text(span)));
+    let finding =
+        LINT.finding(format!("this sees only the last {}, so a further one gets past it", quoted(site.field.key())));
+    Some(Diagnostic { severity: Severity::Advice, ..finding.at(span).help(help) })
 }
 
 fn unknown<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {

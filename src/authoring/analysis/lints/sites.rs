@@ -27,6 +27,8 @@ pub(super) struct Site<'a> {
     /// It is `!=`, `not in` or `outside`.
     pub negated: bool,
     pub around: Around<'a>,
+    /// Its rule also compares `cmd`, which has all that the other fields leave out.
+    pub reads_cmd_too: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -144,7 +146,7 @@ pub(super) fn survey<'a>(policy: &'a Policy, is_own: &dyn Fn(Span) -> bool) -> (
         pins.push(own.filter(|own| *own != *open).map_or_else(|| open.clone(), Rc::new));
     }
     let pins_of = |term: Option<TermId>| term.and_then(|it| pins.get(it.index())).unwrap_or(&open).clone();
-    let (mut sites, mut visits) = (Vec::new(), VISITS_AT_LEAST + VISITS_A_TERM * terms.len());
+    let (mut sites, mut visits) = (Vec::<Site<'a>>::new(), VISITS_AT_LEAST + VISITS_A_TERM * terms.len());
     for &clause in &policy.notes.clauses {
         let rule = clause.rule.and_then(|rule| policy.rules.get(rule));
         if rule.is_some_and(|rule| !is_own(rule.span) && rule.waivers.is_empty()) {
@@ -176,6 +178,7 @@ pub(super) fn survey<'a>(policy: &'a Policy, is_own: &dyn Fn(Span) -> bool) -> (
                         tests,
                         negated,
                         around,
+                        reads_cmd_too: false,
                     }));
                 }
                 Term::Not(part) => {
@@ -197,6 +200,9 @@ pub(super) fn survey<'a>(policy: &'a Policy, is_own: &dyn Fn(Span) -> bool) -> (
             }
         }
     }
+    let on_cmd = sites.iter().filter(|site| site.field.root == FieldName::Cmd);
+    let on_cmd: HashSet<_> = on_cmd.map(|site| site.around.clause.rule).collect();
+    sites.iter_mut().for_each(|site| site.reads_cmd_too = on_cmd.contains(&site.around.clause.rule));
     (sites, true)
 }
 

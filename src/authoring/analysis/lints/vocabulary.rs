@@ -19,19 +19,27 @@ pub(super) enum Kind {
     Alone,
     Flag,
     Tool,
+    NounFirst,
+    Group,
+    Assigning,
+    Repeated,
     Builder,
     OneDash,
     Program,
     Lookalike,
 }
 
-const HEADINGS: [(&str, Kind); 10] = [
+const HEADINGS: [(&str, Kind); 14] = [
     ("verbs:", Kind::Verb),
     ("nouns:", Kind::Noun),
     ("words:", Kind::Word),
     ("alone:", Kind::Alone),
     ("flags:", Kind::Flag),
     ("tools:", Kind::Tool),
+    ("noun-first:", Kind::NounFirst),
+    ("groups:", Kind::Group),
+    ("assigning:", Kind::Assigning),
+    ("repeated:", Kind::Repeated),
     ("builders:", Kind::Builder),
     ("one-dash:", Kind::OneDash),
     ("programs:", Kind::Program),
@@ -73,6 +81,12 @@ pub(super) fn has(kind: Kind, word: &str) -> bool {
 /// `delete`, `delete-bucket` or `apps:destroy`.
 pub(super) fn is_verb(word: &str) -> bool {
     word.rsplit(':').next().and_then(|it| it.split('-').next()).is_some_and(|it| has(Kind::Verb, &it.to_lowercase()))
+}
+
+/// Whether the program has this word only after another, as `gh` has `merge`.
+pub(super) fn is_late_verb(program: &str, word: &str) -> bool {
+    let is_alone = has(Kind::Alone, word) || has(Kind::Alone, &format!("{program}+{word}"));
+    has(Kind::NounFirst, program) && !word.contains(' ') && is_verb(word) && !is_alone
 }
 
 /// `instances` or `service-account`.

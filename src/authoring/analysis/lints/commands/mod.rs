@@ -7,6 +7,7 @@
 //! A miss is reported only if nothing beside it makes up for it: `subcommand in ["install", "i"]` works.
 
 mod choice;
+pub(super) mod patterns;
 mod repair;
 mod table;
 

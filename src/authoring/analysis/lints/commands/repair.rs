@@ -3,6 +3,8 @@
 //! It is the smallest that will do: another string, else another comparison, else the comparison as it stands with an
 //! `or` after it. The last leaves a `let`'s list and any comments alone.
 
+use foldhash::HashSet;
+
 use super::Choice;
 use crate::authoring::analysis::lints::Linter;
 use crate::authoring::analysis::lints::sites::Site;
@@ -75,7 +77,11 @@ impl<'r, 'a> Repair<'r, 'a> {
             let is_alone = self.choices.iter().filter(|other| other.span == choice.span).count() == 1;
             (is_alike && is_alone && is_written_out(self.linter, choice.span)).then(|| (choice.span, value.clone()))
         });
-        each.collect()
+        let edits: Vec<_> = each.collect::<Option<_>>()?;
+        // Two aliases would become one value twice.
+        let values: HashSet<_> = edits.iter().map(|(_, value)| value.as_str()).collect();
+        (values.len() == edits.len()).then_some(())?;
+        Some(edits)
     }
 
     fn rewritten(&self) -> Option<(Span, String)> {
@@ -109,6 +115,10 @@ impl<'r, 'a> Repair<'r, 'a> {
     /// All that the comparison should match, unless its text must stay.
     fn in_full(&self, right: Span) -> Option<Vec<Vec<Part>>> {
         let text = |span: Span| self.linter.locator.text(span).to_owned();
+        if let (FieldName::Flag, [(false, added)]) = (self.site.field.root, self.changes.as_slice()) {
+            // Only a comparison of its value can stand for `flag["--name"]`.
+            return added.iter().flatten().all(|part| part.field != "flags").then(|| added.clone());
+        }
         if !self.choices.iter().all(|choice| right.contains(choice.span)) {
             // A `let`'s values can all move to `operands` under its name.
             let moves = |(choice, (stays, added)): (&Choice, &(bool, Vec<Vec<Part>>))| {
