@@ -20,7 +20,7 @@ fn a_panic_is_a_denial_with_its_cause() {
 #[test]
 fn the_two_registries_agree() {
     // They run policyc in their own process, or behind the proxy.
-    let without_hook = [hosts::strands::PROFILE.name, hosts::mcp::PROFILE.name];
+    let without_hook = ["strands", "langchain", "openai-agents", "pydantic-ai", "mcp"];
     let mut expected = hosts::names();
     expected.retain(|name| !without_hook.contains(name));
     assert_eq!(AnyHost::all().map(AnyHost::name).collect::<Vec<_>>(), expected);

@@ -11,6 +11,7 @@ pub(crate) mod codex;
 pub(crate) mod copilot;
 #[path = "../../hosts/cursor/profile.rs"]
 pub(crate) mod cursor;
+pub(crate) mod frameworks;
 #[path = "../../hosts/gemini/profile.rs"]
 pub(crate) mod gemini;
 #[path = "../../hosts/hermes/profile.rs"]
@@ -42,6 +43,9 @@ pub(crate) static ALL: &[&Profile] = &[
     &opencode::PROFILE,
     &pi::PROFILE,
     &strands::PROFILE,
+    &frameworks::langchain::PROFILE,
+    &frameworks::openai_agents::PROFILE,
+    &frameworks::pydantic_ai::PROFILE,
     &mcp::PROFILE,
 ];
 

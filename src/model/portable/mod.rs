@@ -53,10 +53,11 @@ pub(crate) fn portable_name(host_tool: &str) -> Option<String> {
     (name != host_tool).then_some(name)
 }
 
-/// The portable tools that some host gives this name, as it stands in the name of an MCP tool.
+/// The portable tools that this name can be in Strands, which forwards calls, as it stands in the name of an MCP tool.
 pub(crate) fn tools_spelt(name: &str) -> impl Iterator<Item = &'static str> {
     let is_it = move |spelling: &&Spelling| spelling.name.len() == name.len() && underscored(spelling.name) == name;
-    spellings().filter(is_it).map(|spelling| spelling.tool)
+    let foreign = spellings().filter(|spelling| spelling.elsewhere != Elsewhere::Never);
+    hosts::strands::PROFILE.spellings.iter().chain(foreign).filter(is_it).map(|spelling| spelling.tool)
 }
 
 fn portable_mcp_name(host: Option<&Profile>, name: &str) -> Option<String> {

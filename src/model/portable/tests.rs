@@ -71,6 +71,50 @@ fn maps_hermes_and_strands() {
 }
 
 #[test]
+fn maps_the_frameworks() {
+    let editor = "str_replace_based_edit_tool";
+    check(json!([
+        ["langchain", "shell", {"command": "ls", "workdir": "/a"}, "terminal", {"command": "ls", "workdir": null}],
+        ["langchain", "shell", {"restart": true}, "shell", {}],
+        ["langchain", "terminal", {"commands": ["cd a", "ls"]}, "terminal", {"command": "cd a;ls"}],
+        ["langchain", "terminal", {"commands": "[1]"}, "terminal", {"command": "[1]"}],
+        ["langchain", "terminal", {"command": "ls"}, "terminal", {"command": "ls"}],
+        ["langchain", "read_file", {"file_path": "a"}, "read_file", {"path": "a"}],
+        ["langchain", "write_file", {"file_path": "a", "text": "x"}, "write_file", {"path": "a", "content": "x"}],
+        ["langchain", "write_file", {"file_path": "a", "content": "x"}, "write_file", {"path": "a", "content": "x"}],
+        ["langchain", "write_file", {"path": "a", "content": "x"}, "write_file", {"path": "a", "content": "x"}],
+        ["langchain", "edit_file", {"file_path": "a", "new_string": "x"}, "patch", {"path": "a", "content": "x"}],
+        ["langchain", "delete", {"file_path": "-a b"}, "terminal", {"command": "rm -r './-a b'"}],
+        ["langchain", "delete", {"id": 7}, "delete", {}],
+        ["langchain", "move_file", {"source_path": "a", "destination_path": "/b"}, "terminal", {"command": "mv ./a /b"}],
+        ["langchain", "grep_search", {"pattern": "x", "path": "/src", "include": "*.py"}, "search_files",
+            {"path": "./src", "glob": "*.py", "names_only": null}],
+        ["langchain", "file_search", {"pattern": "*.py", "dir_path": "a"}, "search_files",
+            {"path": "a", "glob": "*.py", "names_only": true}],
+        ["langchain", editor, {"command": "view", "path": "a"}, "read_file", {"path": "a"}],
+        ["langchain", editor, {"command": "insert", "path": "a", "new_str": "x"}, "patch", {"content": "x"}],
+        ["langchain", editor, {"command": "rename", "path": "a", "new_path": "b"}, "terminal", {"command": "mv ./a ./b"}],
+        ["langchain", "requests_get", {"url": "'http://a'"}, "web_fetch", {"url": "http://a", "method": "GET"}],
+        ["langchain", "requests_post", {"text": "{\"url\": \"http://a\", \"data\": {}}"}, "web_fetch",
+            {"url": "http://a", "method": "POST"}],
+        ["langchain", "Python_REPL", {"query": "```Python\nprint(1)\n```"}, "execute_code", {"code": "print(1)"}],
+        ["openai-agents", "shell", {"commands": ["echo \"", "ls"]}, "terminal", {"command": "sh -c 'echo \"'\nls"}],
+        ["openai-agents", "exec_command", {"cmd": "ls", "workdir": "a"}, "terminal", {"command": "ls", "workdir": "a"}],
+        ["openai-agents", "write_stdin", {"chars": "ls\n"}, "terminal", {"command": "ls\n"}],
+        ["openai-agents", "write_stdin", {"chars": ""}, "write_stdin", {}],
+        ["openai-agents", "apply_patch", {"input": "*** Begin Patch"}, "patch", {"patch": "*** Begin Patch"}],
+        ["pydantic-ai", "run_command", {"command": "ls"}, "terminal", {"command": "ls"}],
+        ["pydantic-ai", "edit_file", {"path": "a", "new_text": null, "replacements": [{"new_text": "x"}, {"new_text": "y"}]},
+            "patch", {"path": "a", "content": "x\ny"}],
+        ["pydantic-ai", "search_files", {"pattern": "x", "include_glob": "*.py"}, "search_files", {"glob": "*.py"}],
+        ["pydantic-ai", "exa_get_contents", {"urls": ["http://a"]}, "web_fetch", {"url": "http://a"}],
+        ["", "execute", {"command": "ls"}, "execute", {}],
+    ]));
+    let error = portable("langchain", "requests_put", json!({"text": "http://a"})).unwrap_err();
+    assert_eq!(error, "`text` has no `url`");
+}
+
+#[test]
 fn mcp_tools_have_one_name_everywhere() {
     check(json!([
         ["claude-code", "mcp__my-demo.v2__echo_text", {}, "mcp__my_demo_v2__echo_text", {}],

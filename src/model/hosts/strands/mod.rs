@@ -69,7 +69,7 @@ fn listed_files(args: &mut Args) -> Result<(), ReshapeError> {
 }
 
 /// Commands that each get a shell of their own, as one script.
-fn several_commands(args: &mut Args) -> Result<(), ReshapeError> {
+pub(super) fn several_commands(args: &mut Args) -> Result<(), ReshapeError> {
     let commands = items(args.get("command"));
     let script = match commands.as_slice() {
         [Value::String(command)] => command.clone(),
