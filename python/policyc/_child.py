@@ -9,6 +9,7 @@ import threading
 import time
 import weakref
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 _CHUNK = 1 << 16
 _CHILDREN: weakref.WeakSet[Child] = weakref.WeakSet()
@@ -23,6 +24,8 @@ class Child:
         self._command = command
         self._lock = threading.Lock()
         self._process: _Process | None = None
+        # Where an event loop's exchanges wait. The loop's own pool may be full of slow tools.
+        self.worker = ThreadPoolExecutor(1, "policyc")
         _CHILDREN.add(self)
 
     def exchange(self, line: bytes, timeout: float) -> bytes:
@@ -53,7 +56,8 @@ class Child:
             process.stop()
 
     def _disown(self) -> None:
-        """After a fork the process is the parent's, and the lock may belong to a thread that is gone."""
+        """After a fork the process is the parent's, and the lock and the worker may belong to a thread that is gone."""
+        self.worker = ThreadPoolExecutor(1, "policyc")
         self._lock = threading.Lock()
         if self._process is not None:
             self._process.popen.returncode = 0  # So it is neither killed nor waited for.

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import asyncio
 import functools
 import json
 import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from datetime import datetime
 from importlib import metadata
-from typing import Any, TypeAlias
+from typing import Any, Concatenate, ParamSpec, TypeAlias
 
 from ._child import Child
 from ._decision import Decision, failure, parse
@@ -20,6 +21,23 @@ Path: TypeAlias = str | os.PathLike[str]
 
 _NO_RESULT: Any = object()
 _LONGEST_TIMEOUT = 24 * 60 * 60
+_Keys = ParamSpec("_Keys")
+
+
+def _asynchronous(
+    decide: Callable[Concatenate[Policy, _Keys], Decision],
+) -> Callable[Concatenate[Policy, _Keys], Coroutine[Any, Any, Decision]]:
+    async def adecide(self: Policy, /, *args: _Keys.args, **keys: _Keys.kwargs) -> Decision:
+        """`decide` for asyncio. It works on a thread, so a cancelled call still reads its own answer, and drops it."""
+        try:
+            decided = asyncio.wrap_future(self._child.worker.submit(decide, self, *args, **keys))
+            return await asyncio.wait_for(decided, self._timeout)
+        except asyncio.TimeoutError:
+            return self._too_late()
+        except RuntimeError as error:
+            return failure(f"no thread can wait for `policyc eval`: {error}")
+
+    return adecide
 
 
 class Policy:
@@ -87,6 +105,7 @@ class Policy:
         env: Mapping[str, str] | None = None,
         time: datetime | None = None,
         os: str | None = None,
+        host_tool: str | None = None,
     ) -> Decision:
         """Decides a call or, given its `result`, what the agent may see of that.
 
@@ -101,6 +120,7 @@ class Policy:
                 "args": args,
                 "session": session,
                 "host": host,
+                "host_tool": host_tool,
                 "agent": agent,
                 "context": context,
                 **_surroundings(cwd, project, env),
@@ -117,11 +137,13 @@ class Policy:
         try:
             return parse(self._child.exchange(line, self._timeout), after="result" in call)
         except TimeoutError:
-            return failure(f"`policyc eval` gave no decision within {self._timeout:g} s")
+            return self._too_late()
         except BrokenPipeError:
             return failure("`policyc eval` ended without a decision")
         except Exception as error:
             return failure(f"`policyc eval` failed: {error}")
+
+    adecide = _asynchronous(decide)
 
     def close(self) -> None:
         """Ends the process. Later calls are blocked."""
@@ -132,6 +154,19 @@ class Policy:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    async def aclose(self) -> None:
+        """`close` for asyncio."""
+        await asyncio.to_thread(self.close)
+
+    async def __aenter__(self) -> Policy:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    def _too_late(self) -> Decision:
+        return failure(f"`policyc eval` gave no decision within {self._timeout:g} s")
 
 
 def _release(child: Child, scratch: str | None, owner: int) -> None:
