@@ -30,8 +30,12 @@ def declined(decision: Decision) -> str:
     return _explained("asked a person, who declined this call", decision)
 
 
-def unasked(decision: Decision) -> str:
-    return _explained("blocked this call, since it needs approval and this sub-agent cannot ask for it", decision)
+def unasked(decision: Decision, who: str) -> str:
+    return _explained(f"blocked this call, since it needs approval and {who} cannot ask for it", decision)
+
+
+def approved_another(decision: Decision) -> str:
+    return _explained("blocked this call, since the approval was not given for these arguments", decision)
 
 
 def withheld(decision: Decision) -> str:
@@ -48,7 +52,15 @@ def question(decision: Decision, tool: str, args: Mapping[str, Any]) -> str:
     if len(call) > _SHOWN_CHARACTERS:
         hidden = len(call) - _SHOWN_CHARACTERS
         call = f"{call[:_SHOWN_CHARACTERS]}… and {hidden} more characters; decided on: {decision.action or tool}"
-    text = f"{_explained('needs approval for this call', decision)} | {tool}: {call}"
+    return printable(f"{_explained('needs approval for this call', decision)} | {tool}: {call}")
+
+
+def reason(decision: Decision, tool: str, args: Mapping[str, Any]) -> dict[str, Any]:
+    """What a framework's request for approval carries."""
+    return {"message": question(decision, tool, args), "rule": decision.rule, "tool": tool, "args": args}
+
+
+def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 

@@ -7,21 +7,33 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent, HookOrder
-from strands.plugins import Plugin
-from strands.tools.tools import PythonAgentTool
-from strands.types.tools import ToolResult, ToolResultContent, ToolUse
-
 from . import _wording as wording
-from ._decision import Decision, failure
-from ._policy import Path, Policy
-from ._strands_children import Parent, guard_children
+from ._decision import Decision
+from ._extras import needs
+from ._guard import Call, Guard, Options, StandIn
+from ._policy import Path
+from ._questions import is_yes
+from ._results import UNSEEN, Blocks
+
+with needs("strands"):
+    from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent, HookOrder
+    from strands.plugins import Plugin
+    from strands.tools.tools import PythonAgentTool
+    from strands.types.tools import ToolResult, ToolUse
+
+    from ._strands_children import Parent, guard_children
 
 if TYPE_CHECKING:
     from strands import Agent
     from strands_evals.simulation.tool_simulator import ToolSimulator
 
 __all__ = ["PolicyPlugin"]
+
+_CONTENT = Blocks(
+    read=lambda block: block["text"] if "text" in block else block.get("json", UNSEEN),
+    write=lambda block, value: {"text": wording.as_text(value)} if "text" in block else {"json": value},
+    text_block=lambda text: {"text": text},
+)
 
 
 class PolicyPlugin(Plugin):
@@ -51,9 +63,9 @@ class PolicyPlugin(Plugin):
         state: Path | None = None,
     ) -> None:
         super().__init__()
-        self._policy = Policy(policy, enforce=True, approvals=approvals, shadow=shadow, seed=seed, state=state)
+        options = Options(context=context, approvals=approvals, shadow=shadow, seed=seed, state=state)
+        self._guard = Guard("strands", policy, options)
         self._simulation = _Simulation(simulator)
-        self._context = context
         self._asked: dict[str, Decision] = {}
 
     def init_agent(self, agent: Agent) -> None:
@@ -64,24 +76,24 @@ class PolicyPlugin(Plugin):
 
     def close(self) -> None:
         """Ends the policy's process. Later calls are blocked."""
-        self._policy.close()
+        self._guard.close()
 
     def _before(self, event: BeforeToolCallEvent, parent: Parent | None = None) -> None:
         if event.cancel_tool:
             return
-        use, id = event.tool_use, _call_id(event)
-        decision = self._decide(event, parent)
+        call = self._call(event, parent)
+        use, id, decision = event.tool_use, call.id, self._guard.before(call)
         # The event fires again with the answer. A "no" holds even if the policy would no longer ask.
         asked = self._asked.pop(id, None)
         if decision and asked is not None:
             decision = asked
         if decision.verdict == "approve" and parent is not None and not parent.can_ask:
-            event.cancel_tool = wording.unasked(decision)
+            event.cancel_tool = wording.unasked(decision, "this sub-agent")
         elif decision.verdict == "approve":
             self._asked[id] = decision
-            answer = event.interrupt(self.name, reason=_reason(decision, event))
+            answer = event.interrupt(self.name, reason=wording.reason(decision, call.tool, _arguments(event) or {}))
             del self._asked[id]
-            if not (answer is True or (isinstance(answer, str) and answer.strip().lower() in ("y", "yes"))):
+            if not is_yes(answer):
                 event.cancel_tool = wording.declined(decision)
         elif decision.verdict == "respond":
             event.selected_tool = _StandIn(_result(use, wording.as_text(decision.response), "success"), use)
@@ -95,34 +107,26 @@ class PolicyPlugin(Plugin):
     def _after(self, event: AfterToolCallEvent, parent: Parent | None = None) -> None:
         if event.cancel_message is not None or isinstance(event.selected_tool, _StandIn):
             return
-        original, seen = event.result, None
-        try:
-            seen = _readable(original["content"])
-            is_error = True if original["status"] == "error" else None
-            decision = self._decide(event, parent, result=seen, is_error=is_error)
-            if decision and json.dumps(decision.result) != json.dumps(seen):
-                event.result = {**original, "content": _replaced(original["content"], decision.result)}
-        except Exception as error:
-            decision = wording.report(failure(error))
-        if not decision:
-            event.result = _result(event.tool_use, wording.withheld(decision), "error")
-        if event.result is not original:
-            given = decision.result if decision else {"error": wording.withheld(decision)}
-            self._simulation.correct(event.tool_use, seen, given)
+        content, is_error = event.result["content"], event.result["status"] == "error"
+        reviewed = self._guard.after(self._call(event, parent), [(_CONTENT, content)], is_error=is_error)
+        if isinstance(reviewed, StandIn):
+            event.result = _result(event.tool_use, reviewed.text, "error")
+            self._simulation.correct(event.tool_use, content, {"error": reviewed.text})
+        elif reviewed[0] is not content:
+            event.result = {**event.result, "content": reviewed[0]}
+            self._simulation.correct(event.tool_use, content, _CONTENT.view(reviewed[0]))
 
-    def _decide(self, event: BeforeToolCallEvent | AfterToolCallEvent, parent: Parent | None, **more: Any) -> Decision:
-        decision = self._policy.decide(
+    def _call(self, event: BeforeToolCallEvent | AfterToolCallEvent, parent: Parent | None) -> Call:
+        return self._guard.call(
+            event,
             event.tool_use["name"],
             _as_run(event),
-            id=_call_id(event),
-            host="strands",
+            id=event.tool_use["toolUseId"],
+            place=_message_id(event),
             # A limit for the session must not start over in each child.
             session=event.agent.session_id if parent is None else parent.session,
             agent=event.agent.name,
-            context=self._context,
-            **more,
         )
-        return wording.report(decision)
 
 
 class _StandIn(PythonAgentTool):
@@ -145,11 +149,11 @@ class _Simulation:
         if self._simulator is not None and (key := _state_key(self._simulator, use)):
             self._simulator.state_registry.cache_tool_call(use["name"], key, given, parameters=use["input"])
 
-    def correct(self, use: ToolUse, simulated: Any, given: Any) -> None:
+    def correct(self, use: ToolUse, content: Any, given: Any) -> None:
         if self._simulator is None or not (key := _state_key(self._simulator, use)):
             return
         records = reversed(self._simulator.get_state(key)["previous_calls"])
-        response = _parsed(simulated)
+        response = _parsed(_CONTENT.view(content))
         alike = [record for record in records if record["tool_name"] == use["name"] and record["response"] == response]
 
         # Calls run at once may have equal responses. The recorded parameters are coerced and hold the defaults.
@@ -171,13 +175,12 @@ def _parsed(value: Any) -> Any:
     return value
 
 
-def _call_id(event: BeforeToolCallEvent | AfterToolCallEvent) -> str:
-    """The model's id with that of its message: some providers repeat ids, and a repeated id counts as a retry."""
+def _message_id(event: BeforeToolCallEvent | AfterToolCallEvent) -> str:
     id = event.tool_use["toolUseId"]
     for message in reversed(event.agent.messages):
         if any(block["toolUse"]["toolUseId"] == id for block in message["content"] if "toolUse" in block):
-            return f"{message.get('tracking_id', '')}:{id}"
-    return id
+            return str(message.get("tracking_id", ""))
+    return ""
 
 
 def _arguments(event: BeforeToolCallEvent | AfterToolCallEvent) -> Any:
@@ -198,33 +201,5 @@ def _as_run(event: BeforeToolCallEvent | AfterToolCallEvent) -> Any:
     return args
 
 
-def _reason(decision: Decision, event: BeforeToolCallEvent) -> dict[str, Any]:
-    tool, args = event.tool_use["name"], _arguments(event) or {}
-    return {"message": wording.question(decision, tool, args), "rule": decision.rule, "tool": tool, "args": args}
-
-
 def _result(use: ToolUse, text: str, status: Any) -> ToolResult:
     return {"toolUseId": use["toolUseId"], "status": status, "content": [{"text": text}]}
-
-
-def _is_readable(block: ToolResultContent) -> bool:
-    return "text" in block or "json" in block
-
-
-def _readable(content: list[ToolResultContent]) -> Any:
-    """What rules see as `result`: the one text or JSON block, or a list of them."""
-    values = [block["text"] if "text" in block else block["json"] for block in content if _is_readable(block)]
-    return values[0] if len(values) == 1 else values
-
-
-def _replaced(content: list[ToolResultContent], result: Any) -> list[ToolResultContent]:
-    """The reverse of `_readable`. Images and documents stay where they are."""
-    count = sum(map(_is_readable, content))
-    if count != 1 and not (isinstance(result, list) and len(result) == count):
-        return [{"text": wording.as_text(result)}, *(block for block in content if not _is_readable(block))]
-    values = iter([result] if count == 1 else result)
-
-    def refilled(block: ToolResultContent) -> ToolResultContent:
-        return {"text": wording.as_text(next(values))} if "text" in block else {"json": next(values)}
-
-    return [refilled(block) if _is_readable(block) else block for block in content]
