@@ -47,4 +47,5 @@ async def chatty(ctx: Context) -> str:
     return "done"
 
 
-server.run()
+if __name__ == "__main__":
+    server.run()
