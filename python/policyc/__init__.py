@@ -1,6 +1,7 @@
 """Decides the tool calls of AI agents by a policy.
 
-`Policy` is the client. `policyc.hermes` and `policyc.strands` enforce it inside those agents.
+`Policy` is the client. The modules `hermes`, `langchain`, `openai_agents`, `pydantic_ai` and `strands` enforce it
+inside those agents.
 """
 
 from ._decision import Decision, Match, Verdict

@@ -1,6 +1,8 @@
 """`policyc.Policy`, against the real program and against stand-ins that misbehave."""
 
+import asyncio
 import gc
+import importlib.metadata
 import os
 import signal
 import tempfile
@@ -209,3 +211,60 @@ def test_metadata_and_the_contact(tmp_path):
     assert (blocked.metadata, blocked.warnings[0].metadata) == ({"severity": "high"}, {"owner": "ann"})
     assert refusal(blocked).endswith(f" | Contact: ask in #security (decision {blocked.log_id})")
     assert blocked.log_id in (tmp_path / "state/audit.jsonl").read_text()
+
+
+def test_the_async_form_gives_each_task_its_own_answer(effects):
+    async def main():
+        async with Policy(effects, timeout=120) as policy:
+            assert (await policy.adecide("touch", {"path": "blocked"})).rule == "no"
+            results = await asyncio.gather(*(policy.adecide("any", result=number) for number in range(50)))
+            assert [decision.result for decision in results] == list(range(50))
+        assert (await policy.adecide("any")).error == "the policy has been closed"
+
+    asyncio.run(main())
+
+
+def test_a_cancelled_call_holds_up_no_loop_and_leaves_no_answer(project):
+    # The program starts only once the test, on the loop, has seen the first call wait for it.
+    script = 'touch waiting; until [ -e go ]; do sleep 0.01; done; exec "$real" "$@"'
+    policy = Policy(written('when count(tool == "any") > 2 then block'), binary=stand_in(script), timeout=120)
+
+    async def main():
+        sent, queued = (asyncio.create_task(policy.adecide("any", result=name)) for name in ("sent", "queued"))
+        while not Path("waiting").exists():
+            await asyncio.sleep(0.01)
+        sent.cancel()
+        queued.cancel()
+        await asyncio.wait([sent, queued])
+        assert sent.cancelled() and queued.cancelled()
+        Path("go").touch()
+        assert (await policy.adecide("other", result="next")).result == "next"
+        # Only the call that was sent has counted.
+        assert [bool(await policy.adecide("any")) for _ in range(2)] == [True, False]
+
+    asyncio.run(main())
+
+
+def test_the_async_deadline_covers_the_queue(project):
+    policy = Policy(binary=stand_in("exec sleep 1000"), timeout=0.2)
+
+    async def main():
+        return await asyncio.gather(*(policy.adecide("any") for _ in range(3)))
+
+    assert {decision.error for decision in asyncio.run(main())} == {"`policyc eval` gave no decision within 0.2 s"}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_the_async_form_works_after_a_fork(project):
+    policy = Policy(written("default allow"))
+    assert asyncio.run(policy.adecide("any"))
+    if not (child := os.fork()):
+        os._exit(0 if asyncio.run(policy.adecide("any")) else 1)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize("extra", ["langchain", "openai-agents", "pydantic-ai", "strands"])
+def test_an_adapter_without_its_framework_names_the_extra(extra):
+    assert extra in importlib.metadata.metadata("policyc").get_all("Provides-Extra")
+    with pytest.raises(ImportError, match=rf"pip install 'policyc\[{extra}\]'"):
+        importlib.import_module(f"policyc.{extra.replace('-', '_')}")
