@@ -252,6 +252,9 @@ impl<'a> Evaluator<'a> {
             (FieldName::Args | FieldName::Context, Test::Holds, _) if compare::may_mean_false(value) => {
                 Truth::Maybe(Doubt::WrongType)
             }
+            (FieldName::Tool, _, Value::Symbolic(name)) if truth == Truth::No && !negated => {
+                Truth::maybe_if(super::open_name::may_pass(name, test), Doubt::Glob)
+            }
             (FieldName::Result, _, Value::Text(text)) if truth == Truth::No => {
                 compare::embedded(text, test, self.context)
             }

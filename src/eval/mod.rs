@@ -8,6 +8,7 @@ pub(crate) mod history;
 mod judge;
 mod leniency;
 mod listed;
+mod open_name;
 mod parts;
 mod paths;
 mod privacy;
