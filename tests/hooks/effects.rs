@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::{HOSTS, after, assert_has, assert_silent, before, captured, denial, guarded_by, hook, reply, support};
+use crate::{HOSTS, after, assert_has, assert_passes, before, captured, denial, guarded_by, hook, reply, support};
 
 const POLICY: &str = r#"
 rule no:     when program == "blocked" then block "not {cmd}"
@@ -26,8 +26,8 @@ fn block_respond_and_fail_deny_with_their_text() {
         assert_eq!(said("canned"), r#"{"temperature":21}"#);
         assert_eq!(said("blank"), "(empty)");
         assert_eq!(said("failing"), "timed out");
-        assert_silent(&hook(&sandbox, host, &before(host, "ls")));
-        assert_silent(&hook(&sandbox, host, &after(host, "ls")));
+        assert_passes(host, &hook(&sandbox, host, &before(host, "ls")));
+        assert_passes(host, &hook(&sandbox, host, &after(host, "ls")));
     }
 }
 
@@ -48,11 +48,13 @@ fn a_stop_names_the_contact_and_a_decision_that_explain_finds() {
 }
 
 #[test]
-fn only_claude_code_asks() {
+fn a_host_asks_or_gives_a_code_for_a_grant() {
     let sandbox = guarded_by(POLICY);
-    let asked = reply(&hook(&sandbox, "claude-code", &before("claude-code", "asked")));
-    assert_eq!(asked["hookSpecificOutput"]["permissionDecision"], "ask");
-    assert_has(asked["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap(), "check first");
+    for (host, pointer) in [("claude-code", "/hookSpecificOutput"), ("qwen", "/hookSpecificOutput"), ("copilot", "")] {
+        let asked = reply(&hook(&sandbox, host, &before(host, "asked"))).pointer(pointer).unwrap().clone();
+        assert_eq!(asked["permissionDecision"], "ask");
+        assert_has(asked["permissionDecisionReason"].as_str().unwrap(), "check first");
+    }
     for host in ["codex", "gemini", "hermes"] {
         let reason = denial(host, &hook(&sandbox, host, &before(host, "asked")));
         assert_has(&reason, "check first");
@@ -66,7 +68,7 @@ fn approvals_off_lifts_approve_and_never_block() {
     let sandbox = guarded_by(POLICY);
     for host in HOSTS {
         let run = |command| sandbox.run(&["hook", host, "--approvals", "off"], before(host, command).to_string());
-        assert_silent(&run("asked"));
+        assert_passes(host, &run("asked"));
         assert_has(&denial(host, &run("blocked")), "rule no");
     }
 }
@@ -80,6 +82,9 @@ fn warnings_go_where_the_host_takes_them() {
         ("claude-code", note("PreToolUse", early), note("PostToolUse", late)),
         ("codex", note("PreToolUse", early), note("PostToolUse", late)),
         ("gemini", json!({"systemMessage": early}), note("AfterTool", late)),
+        ("qwen", json!({"systemMessage": early}), note("PostToolUse", late)),
+        ("copilot", json!({"additionalContext": early}), json!({"additionalContext": late})),
+        ("cursor", json!({"additional_context": early}), json!({"additional_context": late})),
     ] {
         assert_eq!(reply(&hook(&sandbox, host, &before(host, "noted"))), expected_early);
         assert_eq!(reply(&hook(&sandbox, host, &after(host, "remarked"))), expected_late);
@@ -91,14 +96,19 @@ fn warnings_go_where_the_host_takes_them() {
 #[test]
 fn results_are_replaced_or_withheld() {
     let sandbox = guarded_by(POLICY);
-    for (host, pointer) in
-        [("claude-code", "/hookSpecificOutput/updatedToolOutput/stdout"), ("codex", "/reason"), ("gemini", "/reason")]
-    {
+    for (host, pointer) in [
+        ("claude-code", "/hookSpecificOutput/updatedToolOutput/stdout"),
+        ("codex", "/reason"),
+        ("gemini", "/reason"),
+        ("copilot", "/modifiedResult/textResultForLlm"),
+        ("qwen", "/stopReason"),
+    ] {
         for (command, expected) in [("redacted", "hello [redacted]"), ("withheld", "too private")] {
             let run = hook(&sandbox, host, &after(host, command));
             assert_has(reply(&run).pointer(pointer).unwrap().as_str().unwrap(), expected);
             assert!(!run.stdout.contains("SECRET123"), "{run:?}");
-            assert!(host == "claude-code" || reply(&run)["decision"] == "block", "{run:?}");
+            assert!(pointer != "/reason" || reply(&run)["decision"] == "block", "{run:?}");
+            assert!(host != "qwen" || reply(&run)["continue"] == false, "{run:?}");
         }
     }
 }
@@ -115,6 +125,9 @@ fn a_result_that_the_host_cannot_change_is_reported() {
         failed["tool_input"]["command"] = command.into();
         let run = hook(&sandbox, "claude-code", &failed);
         assert_has(reply(&run)["systemMessage"].as_str().unwrap(), "cannot replace the output");
+
+        let run = hook(&sandbox, "cursor", &after("cursor", command));
+        assert_has(reply(&run)["additional_context"].as_str().unwrap(), "cannot replace the output");
     }
 }
 
@@ -160,7 +173,7 @@ fn a_payload_sets_neither_environment_nor_time() {
 
         let mut command = sandbox.command(&["hook", host]);
         command.env("LET_ME", "1");
-        assert_silent(&support::run(command, payload.to_string()));
+        assert_passes(host, &support::run(command, payload.to_string()));
     }
 }
 
@@ -192,12 +205,17 @@ fn leaving_the_project_does_not_leave_its_policy() {
 
 #[test]
 fn a_retry_counts_once() {
-    for (host, id) in [("claude-code", "/tool_use_id"), ("codex", "/tool_use_id"), ("hermes", "/extra/api_request_id")]
-    {
+    for (host, id) in [
+        ("claude-code", "/tool_use_id"),
+        ("codex", "/tool_use_id"),
+        ("hermes", "/extra/api_request_id"),
+        ("cursor", "/tool_use_id"),
+        ("qwen", "/tool_use_id"),
+    ] {
         let sandbox = guarded_by(r#"when count(program == "touch") > 1 then block "once""#);
         let mut payload = before(host, "touch marker");
-        assert_silent(&hook(&sandbox, host, &payload));
-        assert_silent(&hook(&sandbox, host, &payload));
+        assert_passes(host, &hook(&sandbox, host, &payload));
+        assert_passes(host, &hook(&sandbox, host, &payload));
         *payload.pointer_mut(id).unwrap() = "another".into();
         assert_has(&denial(host, &hook(&sandbox, host, &payload)), "once");
     }
@@ -215,6 +233,12 @@ fn only_a_command_that_worked_has_succeeded() {
             "gemini" => {
                 payload["tool_response"]["llmContent"] = "Output: x\nExit Code: 1\nProcess Group PGID: 9".into()
             }
+            "cursor" => payload["tool_output"] = r#"{"output": "", "exitCode": 1}"#.into(),
+            "copilot" => {
+                let report = "<shellId: 0 completed with exit code 0>\n<shellId: 0 completed with exit code 10>";
+                payload["toolResult"]["textResultForLlm"] = report.into();
+            }
+            "qwen" => payload["tool_response"]["llmContent"] = "Output: x\nExit Code: 0\nExit Code: 1".into(),
             _ => payload["extra"]["result"] = r#"{"output": "", "exit_code": 1, "error": null}"#.into(),
         }
         payload
@@ -224,7 +248,7 @@ fn only_a_command_that_worked_has_succeeded() {
         payload["tool_response"][key] = "x".into();
         (payload, false)
     };
-    for host in ["claude-code", "gemini", "hermes"] {
+    for host in HOSTS.into_iter().filter(|host| *host != "codex") {
         let mut results = vec![(failure(host), false), (after(host, "pytest"), true)];
         if host == "claude-code" {
             results.extend(["returnCodeInterpretation", "backgroundTaskId"].map(excused));
@@ -232,10 +256,10 @@ fn only_a_command_that_worked_has_succeeded() {
         for (result, may_push) in results {
             let sandbox =
                 guarded_by(r#"when program == "push" unless seen(program == "pytest" and succeeded) then block"#);
-            assert_silent(&hook(&sandbox, host, &before(host, "pytest")));
-            assert_silent(&hook(&sandbox, host, &result));
+            assert_passes(host, &hook(&sandbox, host, &before(host, "pytest")));
+            assert_passes(host, &hook(&sandbox, host, &result));
             let push = before(host, "push").to_string().replace("toolu_01", "toolu_02").replace("call_0_0", "call_1_0");
-            assert_eq!(sandbox.run(&["hook", host], push).stdout.is_empty(), may_push, "{host}");
+            assert_eq!(sandbox.run(&["hook", host], push).stdout.contains("blocked this call"), !may_push, "{host}");
         }
     }
 }

@@ -4,17 +4,21 @@ use std::io::Write;
 use std::process::Stdio;
 
 use crate::support::{Run, Sandbox};
-use crate::{HOSTS, after, assert_has, assert_silent, before, denial, guarded_by, hook, reply};
+use crate::{HOSTS, after, assert_has, assert_silent, before, captured, denial, guarded_by, hook, reply};
 
 #[test]
 fn a_bad_payload_is_denied() {
     let sandbox = guarded_by("default allow");
     for host in HOSTS {
-        let good = before(host, "ls").to_string();
+        // Copilot's own keys name no event.
+        let mut good =
+            if host == "copilot" { captured("copilot_claudestyle-PreToolUse-Bash") } else { before(host, "") };
+        good["tool_input"] = serde_json::json!({"command": "ls"});
+        let good = good.to_string();
         for (payload, cause) in [
             (Vec::new(), "it is empty"),
             (b"[]".to_vec(), "not a JSON object"),
-            (b"{}".to_vec(), "no `hook_event_name`"),
+            (b"{}".to_vec(), "it has no `"),
             (b"{\"a\":\"\xff\"}".to_vec(), "not valid UTF-8"),
             (b"[".repeat(100_000), "recursion limit"),
             (good.as_bytes()[..good.len() - 1].to_vec(), "EOF"),
@@ -71,6 +75,10 @@ fn a_broken_policy_denies_calls_and_withholds_results() {
         let reply = reply(&hook(&sandbox, host, &after(host, "ls")));
         assert_eq!(reply["decision"], "block");
         assert_has(reply["reason"].as_str().unwrap(), "withheld this result");
+    }
+    for (host, pointer) in [("copilot", "/modifiedResult/textResultForLlm"), ("qwen", "/stopReason")] {
+        let reply = reply(&hook(&sandbox, host, &after(host, "ls")));
+        assert_has(reply.pointer(pointer).unwrap().as_str().unwrap(), "withheld this result");
     }
 }
 

@@ -14,6 +14,9 @@ pub fn settings_file(host: &str) -> &'static str {
         "claude-code" => ".claude/settings.json",
         "codex" => ".codex/hooks.json",
         "gemini" => ".gemini/settings.json",
+        "cursor" => ".cursor/hooks.json",
+        "copilot" => ".copilot/hooks/policyc.json",
+        "qwen" => ".qwen/settings.json",
         _ => ".hermes/config.yaml",
     }
 }
@@ -32,7 +35,8 @@ pub fn succeed(sandbox: &Sandbox, args: &[&str]) -> String {
 /// The first command line in the host's settings.
 pub fn installed_line(sandbox: &Sandbox, host: &str) -> String {
     let text = text_of(sandbox, host);
-    let line = text.lines().find_map(|line| line.split_once("command\": ").or(line.split_once("command: "))).unwrap().1;
+    let line = ["command\": ", "command: ", "bash\": "].iter().find_map(|key| text.split_once(key)).unwrap().1;
+    let line = line.lines().next().unwrap();
     serde_json::from_str(line.trim_end_matches(',')).unwrap()
 }
 
@@ -69,6 +73,9 @@ fn a_round_trip_leaves_the_users_file_as_it_was() {
         ("codex", format!("{{\n    \"hooks\": {{\"Stop\": [{other}]}}\n}}\n")),
         ("gemini", "// mine\n{\n  \"url\": \"http://a/*\\\"\", /* x, */\n  \"b\": 1 // last, really\n}\n".into()),
         ("gemini", "{\n  // nothing yet\n}\n".into()),
+        ("qwen", "\u{FEFF}// mine\r\n{\r\n  \"a\": 1\r\n}\r\n".into()),
+        ("cursor", "{\n  \"version\": 1, // mine\n  \"hooks\": {\"stop\": [{\"command\": \"lint\"}]}\n}\n".into()),
+        ("copilot", "{\"version\": 1, \"hooks\": {}}".into()),
         ("hermes", "# mine\nmodel: x # the best\napprovals:\n  mode: off\n".into()),
         ("hermes", "---\r\nhooks: # mine\r\n    pre_tool_call:\r\n    # why\r\n    - command: lint\r\n      timeout: 5\r\n\r\n# end\r\nz: 1\r\n".into()),
         ("hermes", "{\"model\": \"x\"}".into()),
@@ -225,8 +232,9 @@ fn a_missing_program_still_blocks() {
             text_of(&sandbox, host).replace(env!("CARGO_BIN_EXE_policyc"), gone.to_str().unwrap()),
         );
         let run = run_installed(&sandbox, host);
-        assert_eq!(run.code, 2);
-        assert_has(&if host == "hermes" { denial(host, &run) } else { run.stderr }, "its hook did not run");
+        assert_eq!(run.code, if host == "copilot" { 0 } else { 2 });
+        let said = if matches!(host, "hermes" | "copilot") { denial(host, &run) } else { run.stderr };
+        assert_has(&said, "its hook did not run");
     }
 }
 

@@ -1,6 +1,7 @@
-//! Every captured payload, under a policy whose messages show what the rules saw.
+//! Every payload, under a policy whose messages show what the rules saw. Cursor's are constructed from its code, and
+//! the others captured.
 
-use crate::{assert_silent, guarded_by};
+use crate::{assert_passes, guarded_by};
 
 const POLICY: &str = r#"
 rule command: when cmd then block "{host_tool} is {tool}, and runs `{cmd}` in {cwd}"
@@ -17,13 +18,14 @@ fn every_captured_payload() {
     let (strict, lenient) = (guarded_by(POLICY), guarded_by("default allow"));
     insta::glob!("payloads/*.json", |path| {
         let name = path.file_name().unwrap().to_str().unwrap();
-        let host = crate::HOSTS.into_iter().find(|host| host.starts_with(name.split('-').next().unwrap())).unwrap();
+        let host =
+            crate::HOSTS.into_iter().find(|host| host.starts_with(name.split(['-', '_']).next().unwrap())).unwrap();
         let payload = std::fs::read(path).unwrap();
-        assert_silent(&lenient.run(&["hook", host], &payload));
+        assert_passes(host, &lenient.run(&["hook", host], &payload));
 
         let run = strict.run(&["hook", host], &payload);
         let reply = if run.stdout.is_empty() { String::new() } else { format!("{:#}\n", crate::reply(&run)) };
-        let input = &serde_json::from_slice::<serde_json::Value>(&payload).unwrap()["tool_input"];
+        let input = crate::arguments(&mut serde_json::from_slice(&payload).unwrap()).take();
         let shown = format!("{input}\n--- stdout\n{reply}--- stderr\n{}--- exit {}", run.stderr, run.code);
         insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
             insta::assert_snapshot!("reply", shown);

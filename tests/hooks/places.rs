@@ -10,6 +10,7 @@ fn blocking_rule(sandbox: &Sandbox, host: &str) -> String {
     let folder = sandbox.path().join("repo/service");
     let mut payload = before(host, "touch marker");
     payload["cwd"] = json!(folder);
+    payload["workspace_roots"] = json!([folder]);
     let mut command = sandbox.command(&["hook", host]);
     command.current_dir(&folder).env("CLAUDE_PROJECT_DIR", &folder);
     denial(host, &support::run(command, payload.to_string()))

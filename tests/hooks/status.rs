@@ -10,7 +10,7 @@ use crate::support::{self, Run, Sandbox};
 use crate::{assert_has, guarded_by};
 
 /// The status in the folder `app`.
-fn status(sandbox: &Sandbox) -> Run {
+pub fn status(sandbox: &Sandbox) -> Run {
     sandbox.write("app/.git/HEAD", "");
     let mut command = sandbox.command(&["status"]);
     command.current_dir(sandbox.path().join("app"));
@@ -50,7 +50,7 @@ fn lists_layers_and_waivers_that_end_soon() {
     assert_has(&run.stdout, "days: for soon");
     assert_has(&run.stdout, "expired: for past");
     assert!(!run.stdout.contains("for late"));
-    assert_eq!(run.stdout.matches("not installed").count(), 4);
+    assert_eq!(run.stdout.matches("not installed").count(), crate::HOSTS.len());
 }
 
 #[test]
@@ -141,6 +141,56 @@ fn gemini_needs_a_trusted_folder() {
     assert_not_in_force(&sandbox, "gemini", "`hooksConfig.disabled`");
     sandbox.write("app/.gemini/settings.json", r#"{"hooksConfig": {"enabled": false}}"#);
     assert_not_in_force(&sandbox, "gemini", "`hooksConfig.enabled`");
+}
+
+#[test]
+fn cursor_discards_a_file_for_one_fault() {
+    let sandbox = installed("cursor");
+    assert_in_force(&sandbox, "cursor");
+    let settings = text_of(&sandbox, "cursor");
+    for (to, cause) in [("", "no `version`"), (r#""version": 1, "see": "https://example.com","#, "inside a string")] {
+        sandbox.write(settings_file("cursor"), settings.replace(r#""version": 1,"#, to));
+        assert_not_in_force(&sandbox, "cursor", cause);
+    }
+}
+
+#[test]
+fn copilot_takes_hooks_and_off_switches_only_from_a_trusted_project() {
+    let sandbox = installed("copilot");
+    let switch = sandbox.write("app/.claude/settings.json", r#"{"disableAllHooks": true}"#);
+    assert_in_force(&sandbox, "copilot");
+    let trust =
+        sandbox.write(".copilot/config.json", format!("// kept\n{}", json!({"trustedFolders": [sandbox.path()]})));
+    assert_not_in_force(&sandbox, "copilot", "`disableAllHooks` is set in");
+
+    fs::remove_file(switch).unwrap();
+    sandbox.write("app/.github/hooks/team.json", text_of(&sandbox, "copilot"));
+    assert_has(&status(&sandbox).stdout, "decided more than once");
+    succeed(&sandbox, &["uninstall", "copilot"]);
+    assert_in_force(&sandbox, "copilot");
+    fs::remove_file(trust).unwrap();
+    assert_not_in_force(&sandbox, "copilot", "does not trust this folder");
+}
+
+#[test]
+fn a_project_can_switch_off_qwens_hooks() {
+    let sandbox = installed("qwen");
+    assert_in_force(&sandbox, "qwen");
+    sandbox.write("app/.qwen/settings.json", r#"{"disableAllHooks": true}"#);
+    assert_not_in_force(&sandbox, "qwen", "`disableAllHooks` is set in");
+}
+
+#[test]
+fn an_administrators_settings_are_read_where_a_variable_puts_them() {
+    for (host, variable, switch) in [
+        ("gemini", "GEMINI_CLI_SYSTEM_SETTINGS_PATH", r#"{"hooksConfig": {"enabled": false}}"#),
+        ("qwen", "QWEN_CODE_SYSTEM_SETTINGS_PATH", r#"{"disableAllHooks": true}"#),
+    ] {
+        let sandbox = installed(host);
+        let mut command = sandbox.command(&["status"]);
+        command.env(variable, sandbox.write("managed.json", switch));
+        assert_has(&support::run(command, "").stdout, "managed.json");
+    }
 }
 
 #[test]
