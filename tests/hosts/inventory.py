@@ -64,6 +64,22 @@ HARMLESS = {
         **each(CONTROL, "CronDelete ScheduleWakeup TaskStop"),
         **each(DELEGATES, "Agent CronCreate"),
     },
+    "copilot": {
+        **each(OWN_STATE, "sql"),
+        **each(LOOKS_AT_HOST, "read_bash list_bash read_agent list_agents skill session_store_sql"),
+        **each(LOOKS_AT_HOST, "fetch_copilot_cli_documentation"),
+        **each(CONTROL, "stop_bash"),
+        **each(DELEGATES, "task write_agent"),
+    },
+    "qwen": {
+        **each(OWN_STATE, "todo_write task_create task_update task_list record_artifact get_goal update_goal"),
+        **each(LOOKS_AT_HOST, "cron_list list_agents skill"),
+        **each(ASKS, "report_findings"),
+        **each(CONTROL, "cron_delete loop_wakeup task_stop request_shutdown"),
+        **each(CONTROL, "team_create team_delete team_plan_approval"),
+        **each(DELEGATES, "agent cron_create"),
+        **each(QUERIES, "read_mcp_resource"),
+    },
     "codex": each(LOOKS_AT_HOST, "list_agent_models tool_search"),
     "gemini": {
         **each(OWN_STATE, "write_todos update_topic"),
@@ -89,7 +105,7 @@ HARMLESS = {
     },
 }
 
-# Neither harmless nor mappable. docs/hosts.md names each.
+# Neither harmless nor mappable. docs/tools.md names each.
 UNMAPPED = {
     "strands": each(
         SERVICE, "memory agent_core_memory mem0_memory mongodb_memory elasticsearch_memory slack_send_message"
@@ -105,6 +121,8 @@ UNMAPPED = {
         **each("may prompt another session, with that session's hooks", "SendMessage"),
         **each("a skill may hold commands that run as it loads, and the call has only its name", "Skill"),
     },
+    "copilot": {},
+    "qwen": each("may prompt another session, with that session's hooks", "send_message"),
     "codex": each(NO_HOOK, "write_stdin web_search"),
     "gemini": {},
     "opencode": {
@@ -165,6 +183,6 @@ def check(host, tools, scratch):
     listed = HARMLESS[host].keys() | UNMAPPED[host].keys()
     assert not unmapped - listed, f"neither mapped nor in a table: {sorted(unmapped - listed)}"
     assert not listed - unmapped, f"in a table, but mapped or gone: {sorted(listed - unmapped)}"
-    manual = (Path(__file__).parents[2] / "docs/hosts.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/tools.md").read_text()
     missing = [name for name in UNMAPPED[host] if f"`{name}`" not in manual]
-    assert not missing, f"not named in docs/hosts.md: {missing}"
+    assert not missing, f"not named in docs/tools.md: {missing}"

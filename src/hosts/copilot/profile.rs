@@ -28,7 +28,7 @@ pub(crate) fn as_far_as_known(own_name: &str, portable: String) -> String {
 }
 
 const NOT_IF_FAILED: Support = Gap(
-    "not a tool's error; a background command's output is `read_bash`'s",
+    "not errors or background output",
     "a tool's error cannot be replaced, and the output of a background command is a result of `read_bash`",
 );
 const ABILITIES: Abilities = Abilities {

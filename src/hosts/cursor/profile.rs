@@ -22,14 +22,14 @@ pub(crate) static PROFILE: Profile = Profile {
 };
 
 const FEW_RESULTS: Support = Gap(
-    "only MCP results and files that are read",
+    "only MCP results and file reads",
     "only an MCP tool's result can be changed, and a file's text, which then reaches the model as a hook's denial",
 );
 const ABILITIES: Abilities = Abilities {
     name: NAME,
     block: Full,
     approve: Gap(
-        "shell commands; else by grant",
+        "by grant, but for shell commands",
         "only a shell command can be asked about; any other call is blocked with a code for `policyc grant`",
     ),
     respond: AS_DENIAL,

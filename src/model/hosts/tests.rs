@@ -12,26 +12,34 @@ fn columns(host: &Abilities) -> [Vec<(&'static str, Support)>; 5] {
     ]
 }
 
-/// Neighbours that fare alike are named together, and not at all if they fill the cell.
+/// What falls short. Neighbours that fare alike are named together, and not at all if they fill the cell.
 fn cell(abilities: &[(&str, Support)]) -> String {
     let words = |support: Support| if let Support::Gap(words, _) = support { words } else { "yes" };
     let groups: Vec<_> = abilities.chunk_by(|one, other| words(one.1) == words(other.1)).collect();
-    let parts = groups.iter().map(|group| match groups.len() {
-        1 => words(group[0].1).to_owned(),
-        _ => format!("{}: {}", group.iter().map(|it| it.0).collect::<Vec<_>>().join(", "), words(group[0].1)),
+    if let [all] = groups[..] {
+        return words(all[0].1).to_owned();
+    }
+    let parts = groups.iter().filter(|group| group[0].1.gap().is_some()).map(|group| {
+        let names = group.iter().map(|it| it.0).collect::<Vec<_>>().join(", ");
+        format!("{}: {}", names.replace("`redact`, `set`, `remove`", "changes"), words(group[0].1))
     });
     parts.collect::<Vec<_>>().join("; ")
 }
 
+/// Hosts that fare alike share a row.
 fn markdown() -> String {
-    let mut table = "| Host | `approve` | `respond`, `fail` | `warn` | `after` rules on a result | `succeeded` |\n\
-        |---|---|---|---|---|---|\n"
-        .to_owned();
+    let mut rows: Vec<(String, String)> = Vec::new();
     for host in abilities() {
         assert_eq!(host.block.gap(), None, "the table has no column for `block`");
-        table += &format!("| `{}` | {} |\n", host.name, columns(host).map(|column| cell(&column)).join(" | "));
+        let cells = columns(host).map(|column| cell(&column)).join(" | ");
+        match rows.iter_mut().find(|(_, other)| *other == cells) {
+            Some((names, _)) => *names += &format!(", `{}`", host.name),
+            None => rows.push((format!("`{}`", host.name), cells)),
+        }
     }
-    table
+    let head = "| Host | `approve` | `respond`, `fail` | `warn` | Changing or withholding a result | `succeeded` |\n\
+        |---|---|---|---|---|---|\n";
+    rows.iter().fold(head.to_owned(), |table, (names, cells)| format!("{table}| {names} | {cells} |\n"))
 }
 
 #[test]

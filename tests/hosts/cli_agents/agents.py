@@ -16,6 +16,8 @@ RUN_SECONDS = 300
 
 
 class Agent:
+    asks = False
+
     def __init__(self, scratch):
         self.home, self.project, temp = scratch / "home", scratch / "project", scratch / "tmp"
         for folder in (self.home, self.project, temp):
@@ -80,7 +82,7 @@ class Agent:
 
 
 class ClaudeCode(Agent):
-    name, api = "claude-code", Anthropic
+    name, api, asks = "claude-code", Anthropic, True
     tools = "Bash,Read,Write,Grep"
 
     def offered(self):

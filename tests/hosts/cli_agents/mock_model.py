@@ -57,7 +57,7 @@ class OpenAI:
         return [
             {"type": "response.created", "response": response},
             {"type": "response.output_item.done", "item": item},
-            {"type": "response.completed", "response": response},
+            {"type": "response.completed", "response": {**response, "status": "completed", "output": [item]}},
         ]
 
     @staticmethod

@@ -1,12 +1,15 @@
 """Each effect inside each real agent: what ran, and what the model was told."""
 
+import json
 import shutil
 
 import pytest
 
 from agents import POLICYC, ClaudeCode, Codex, Gemini
+from copilot_and_qwen import Copilot, CopilotThroughClaude, CopilotWithBoth, Qwen
+from mock_model import Model, OpenAI, serving
 
-AGENTS = [ClaudeCode, Codex, Gemini]
+AGENTS = [ClaudeCode, Codex, Gemini, Copilot, CopilotThroughClaude, CopilotWithBoth, Qwen]
 
 POLICY = r"""
 rule no:      when writes like "**/blocked*" then block "keep out"
@@ -20,12 +23,17 @@ rule hide:    after reads like "**/*.secret" then redact /SECRET\d+/
 rule hold:    after reads like "**/*.private" then block "too private"
 rule later:   after reads like "**/*.secret" or writes like "**/remarked" then warn "look twice"
 rule edit:    after program == "echo" and host == "claude-code" then set result.stdout = "edited"
-rule edit-2:  after program == "echo" and host == "gemini" then set result.llmContent = "edited"
+rule edit-2:  after program == "echo" and host in ["gemini", "qwen"] then set result.llmContent = "edited"
 rule edit-3:  after program == "echo" and host == "codex" then set result.word = "edited"
+rule edit-4:  after program == "echo" and host == "copilot" then set result = "edited"
+rule text:    when args.content contains "forbidden" then block "not that word"
+rule closed:  when reads under "vault" and tool == "search_files" and host != "claude-code" then block "closed"
+rule served:  when tool == "mcp__my_demo__touch" and args.path == "refused" then block "not by this server"
+rule masked:  after tool like "mcp__my_demo__*" then redact /SECRET\d+/
 """
 
 
-@pytest.fixture(scope="module", params=AGENTS, ids=lambda kind: kind.name)
+@pytest.fixture(scope="module", params=AGENTS, ids=lambda kind: kind.__name__)
 def session(request, tmp_path_factory):
     """One run that makes every call, since starting an agent takes seconds."""
     agent = request.param(tmp_path_factory.mktemp("agent"))
@@ -69,6 +77,21 @@ def session(request, tmp_path_factory):
         script["withhold a file"] = ("Read", {"file_path": str(agent.project / "a.private")})
         script["withhold a search"] = ("Grep", {"pattern": "hello", "path": "a.private", "output_mode": "content"})
         script["redact a failure"] = shell("cat a.secret nothing")
+    elif isinstance(agent, Copilot | Qwen):
+        (agent.project / "notes").write_text("one\n")
+        (agent.project / "vault").mkdir()
+        script |= {
+            "redact a file": agent.read("a.secret"),
+            "withhold a file": agent.read("a.private"),
+            "written text": agent.create("worded", "forbidden\n"),
+            "read": agent.read("notes"),
+            "edit": agent.edit("notes", "one", "two"),
+            "edited text": agent.edit("notes", "two", "forbidden"),
+            "search": agent.search("vault"),
+            "block an MCP tool": agent.mcp("touch", path="refused"),
+            "redact an MCP result": agent.mcp("touch", path="served"),
+            "redact a failure": shell("cat a.secret nothing"),
+        }
     else:
         script |= {"granted": after_grant, "used up": shell("touch asked")}
     if isinstance(agent, Codex):
@@ -114,9 +137,11 @@ def test_the_tool_does_not_run(session, step, marker, text):
 def test_approve(session):
     agent, told = session
     assert "check first" in told["approve"]
-    if isinstance(agent, ClaudeCode):
-        # Nobody attends a headless run, so Claude Code declines by itself.
+    if agent.asks:
+        # Nobody attends a headless run, so the host declines by itself.
         assert not has_run(agent, "asked")
+        log = (agent.home / ".local/state/policyc/audit.jsonl").read_text().splitlines()
+        assert [json.loads(line)["decision"] for line in log].count("approve") == 1
     else:
         assert has_run(agent, "asked")
         assert "policyc" not in told["granted"]
@@ -126,7 +151,7 @@ def test_approve(session):
 def test_warn(session):
     agent, told = session
     assert has_run(agent, "noted")
-    assert ("mind the gap" in told["warn"]) == (not isinstance(agent, Gemini))
+    assert ("mind the gap" in told["warn"]) == (not isinstance(agent, Gemini | Qwen))
     assert has_run(agent, "remarked")
     assert "look twice" in told["warn after"]
 
@@ -148,6 +173,7 @@ def test_results_are_changed(session):
         "withhold": "too private",
         "withhold a file": "too private",
         "withhold a search": "too private",
+        "redact an MCP result": "made with [redacted]",
         "set": "edited",
     }
     for step in expected.keys() & told.keys():
@@ -164,13 +190,24 @@ def test_what_is_special_to_the_host(session):
     elif isinstance(agent, Codex):
         assert "project rule" in told["stray"]
         assert not (agent.home / "strayed").exists()
+    elif isinstance(agent, Copilot | Qwen):
+        assert (agent.project / "notes").read_text() == "two\n"
+        assert [name for name in ("worded", "refused", "served") if has_run(agent, name)] == ["served"]
+        assert "not that word" in told["written text"]
+        assert "not that word" in told["edited text"]
+        assert "closed" in told["search"]
+        assert "not by this server" in told["block an MCP tool"]
+        # For Copilot, a command that exits with 1 is no failed call.
+        assert ("hello [redacted]" if isinstance(agent, Copilot) else "cannot replace") in told["redact a failure"]
     else:
         assert has_run(agent, "allowed.txt")
         assert "keep out" in told["encoded and blocked"]
         assert (agent.home / ".gemini/settings.json").read_text().startswith("// The user's own.")
 
 
-@pytest.mark.parametrize("kind", AGENTS, ids=lambda kind: kind.name)
+@pytest.mark.parametrize(
+    "kind", [kind for kind in AGENTS if kind is not CopilotWithBoth], ids=lambda kind: kind.__name__
+)
 def test_failures_block(kind, tmp_path):
     agent = kind(tmp_path)
     policyc = tmp_path / "it's a $HOME" / "policyc"
@@ -200,4 +237,38 @@ def test_failures_block(kind, tmp_path):
     assert not has_run(agent, "marker")
     assert "main.policy:" in told["broken policy"]
     assert not has_run(agent, "unguarded")
-    assert "its hook did not run" in told["missing program"]
+    # Copilot shows nothing of what Claude Code's line writes to standard error.
+    assert isinstance(agent, CopilotThroughClaude) or "its hook did not run" in told["missing program"]
+
+
+def test_copilots_patches_in_both_forms_of_payload(tmp_path):
+    for kind in (Copilot, CopilotThroughClaude):
+        (tmp_path / kind.name).mkdir()
+        agent = kind(tmp_path / kind.name)
+        # Only this family of models gets `apply_patch`.
+        agent.api, agent.model, agent.wire_api = OpenAI, "gpt-5.5", "responses"
+        agent.write(".config/policyc/main.policy", POLICY)
+        agent.install()
+        told = agent.follow({name: Codex.create(agent, name) for name in ("allowed", "blocked")})
+        assert has_run(agent, "allowed")
+        assert not has_run(agent, "blocked")
+        assert "keep out" in told["blocked"]
+
+
+@pytest.mark.parametrize("kind", [CopilotWithBoth, Qwen], ids=lambda kind: kind.__name__)
+def test_a_subagents_calls_are_decided(kind, tmp_path):
+    agent = kind(tmp_path)
+    agent.write(".config/policyc/main.policy", POLICY)
+    agent.install()
+    child = Model(agent.api, {name: agent.shell(f"touch {name}") for name in ("limited-1", "limited-2")})
+
+    class Parent(Model):
+        def answer(self, request):
+            is_child = any("the errand" in str(it) for it in request["messages"] if it["role"] == "user")
+            return child.answer(request) if is_child else super().answer(request)
+
+    with serving(Parent(agent.api, {"delegate": agent.delegate("the errand")})) as url:
+        agent.start(url)
+    assert has_run(agent, "limited-1")
+    assert not has_run(agent, "limited-2")
+    assert "only one" in child.told["limited-2"]
