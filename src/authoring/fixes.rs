@@ -30,8 +30,11 @@ pub(crate) struct Fixed {
 }
 
 /// The files as they were first read, with the edits so far.
-#[derive(Default)]
-pub(crate) struct Drafts(RefCell<BTreeMap<PathBuf, Draft>>);
+pub(crate) struct Drafts<'a> {
+    /// The disk, or an editor's buffers.
+    files: &'a dyn Files,
+    drafts: RefCell<BTreeMap<PathBuf, Draft>>,
+}
 
 #[derive(Clone)]
 struct Draft {
@@ -39,30 +42,34 @@ struct Draft {
     edited: Option<String>,
 }
 
-impl Files for Drafts {
+impl Files for Drafts<'_> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let (mut drafts, real) = (self.0.borrow_mut(), identity(path));
+        let (mut drafts, real) = (self.drafts.borrow_mut(), self.identity(path));
         if let Some(Draft { original, edited }) = drafts.get(&real) {
             return Ok(edited.as_deref().map_or_else(|| original.clone(), |text| encoded_like(original, text)));
         }
-        let original = Disk.read(path)?;
+        let original = self.files.read(path)?;
         drafts.insert(real, Draft { original: original.clone(), edited: None });
         Ok(original)
     }
 
     fn canonical(&self, path: &Path) -> io::Result<PathBuf> {
-        Disk.canonical(path)
+        self.files.canonical(path)
     }
-}
-
-fn identity(path: &Path) -> PathBuf {
-    Disk.canonical(path).unwrap_or_else(|_| path.to_owned())
 }
 
 /// For each file, the edits of one round by where they start.
 type Round = BTreeMap<PathBuf, BTreeMap<u32, Edit>>;
 
-impl Drafts {
+impl<'a> Drafts<'a> {
+    pub fn over(files: &'a dyn Files) -> Self {
+        Self { files, drafts: RefCell::default() }
+    }
+
+    fn identity(&self, path: &Path) -> PathBuf {
+        self.files.canonical(path).unwrap_or_else(|_| path.to_owned())
+    }
+
     /// Edits the drafts until no sure fix is left.
     pub fn fix(&self, requests: &[Request<'_>], settings: &Settings<'_>) -> Vec<Fixed> {
         let settings = Settings { only: Some(Cost::Cheap), ..*settings };
@@ -73,13 +80,13 @@ impl Drafts {
             if fixed.is_empty() {
                 break;
             }
-            let before = self.0.borrow().clone();
+            let before = self.drafts.borrow().clone();
             self.apply(round);
             let next = check();
             // A policy that does not load blocks every call.
             let is_whole = |member: &Member| member.compilation.policy.is_some();
             if members.iter().zip(&next).any(|(old, new)| is_whole(old) && !is_whole(new)) {
-                self.0.replace(before);
+                self.drafts.replace(before);
                 break;
             }
             all.extend(fixed);
@@ -98,9 +105,9 @@ impl Drafts {
                 let Some(span) = diagnostic.fix.first().map(|edit| edit.span) else { continue };
                 let path = paths.entry(span.source).or_insert_with(|| {
                     let source = locator.source(span.source).filter(|source| packs::find(&source.name).is_none())?;
-                    let path = identity(Path::new(&source.name));
+                    let path = self.identity(Path::new(&source.name));
                     // A pipe cannot be written back, and the places in a list are those of a text with other line ends.
-                    (path.is_file() && self.text(&path)? == source.text).then_some(path)
+                    ((path.is_file() || !path.exists()) && self.text(&path)? == source.text).then_some(path)
                 });
                 let Some(edits) = path.clone().map(|path| round.entry(path).or_default()) else { continue };
                 let is_free = |edit: &Edit| {
@@ -117,8 +124,9 @@ impl Drafts {
         (round, fixed)
     }
 
-    fn text(&self, path: &Path) -> Option<String> {
-        let drafts = self.0.borrow();
+    /// With the edits so far. The path has every link followed.
+    pub fn text(&self, path: &Path) -> Option<String> {
+        let drafts = self.drafts.borrow();
         let draft = drafts.get(path)?;
         draft.edited.clone().or_else(|| decode(&draft.original).ok().map(String::from))
     }
@@ -132,13 +140,13 @@ impl Drafts {
                 start = edit.span.range().end;
             }
             text.push_str(old.get(start..).unwrap_or_default());
-            self.0.borrow_mut().entry(path).and_modify(|draft| draft.edited = Some(text));
+            self.drafts.borrow_mut().entry(path).and_modify(|draft| draft.edited = Some(text));
         }
     }
 
     /// Replaces each edited file in one step. None is written if somebody else has changed one meanwhile.
     pub fn save(&self) -> Result<(), policy_files::Error> {
-        let drafts = self.0.borrow();
+        let drafts = self.drafts.borrow();
         let edited = || drafts.iter().filter_map(|(path, draft)| Some((path, &draft.original, draft.edited.as_ref()?)));
         if let Some((path, ..)) = edited().find(|(path, original, _)| Disk.read(path).ok().as_ref() != Some(original)) {
             let cause = io::Error::other("it has changed since it was read");

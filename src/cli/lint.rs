@@ -15,6 +15,7 @@ use crate::authoring::workspace::{self, Member};
 use crate::compiler::diag::{self, Diagnostic, Locator, Severity};
 use crate::compiler::{Compilation, Files};
 use crate::model::hosts;
+use crate::sys::Disk;
 use crate::text::printable;
 use crate::text::suggest::{choose_from, counted, quoted};
 
@@ -58,7 +59,7 @@ pub(super) fn run(args: Args) -> Result<Exit, Failure> {
         return Ok(Exit::CLEAN);
     }
     let settings = Settings { now: Timestamp::now(), hosts: &args.host, ..Settings::default() };
-    let (origins, drafts) = (args.policies.find()?, args.fix.then(Drafts::default));
+    let (origins, drafts) = (args.policies.find()?, args.fix.then(|| Drafts::over(&Disk)));
     let requests = args.policies.requests(&origins);
     let fixed = drafts.iter().flat_map(|drafts| drafts.fix(&requests, &settings)).collect::<Vec<_>>();
     drafts.iter().try_for_each(Drafts::save)?;

@@ -1,7 +1,7 @@
 //! The requests that the server answers.
 
 use lsp_server::{ErrorCode, Request, RequestId};
-use lsp_types::{CodeActionParams, ExecuteCommandParams, MessageType, Position, Range};
+use lsp_types::{CodeActionKind, ExecuteCommandParams, MessageType, Position, Range};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, from_value, json};
@@ -10,7 +10,7 @@ use super::features::{self, PROVE, TEST, View, actions, completion, highlighting
 use super::features::{symbols, testing};
 use super::protocol::{Abilities, Refusal, uri};
 use super::server::{Event, Server};
-use super::worker::Job;
+use super::worker::{Job, guarded};
 use super::workspace::{Document, GroupId};
 use crate::authoring::analysis::Cancel;
 
@@ -58,7 +58,7 @@ impl Server {
         let answer = match method.as_str() {
             "textDocument/inlayHint" => self.hint(&id, &params),
             "workspace/executeCommand" => self.execute(&id, params),
-            _ => self.look_up(&method, &params).map(Some),
+            _ => guarded(|| self.look_up(&method, &params)).map(Some),
         };
         // `None` is answered later.
         if let Some(answer) = answer.transpose() {
@@ -93,8 +93,8 @@ impl Server {
             "workspace/symbol" => Ok(symbols::of_workspace(&self.workspace, &member::<String>(params, "/query")?)),
             "textDocument/formatting" => self.viewing(params, features::formatting::format),
             "textDocument/codeAction" => self.viewing(params, |view| {
-                let CodeActionParams { range, context, .. } = member(params, "")?;
-                Ok(actions::offer(view, range, context.only.as_deref()))
+                let only: Option<Vec<CodeActionKind>> = member(params, "/context/only")?;
+                Ok(actions::offer(view, member(params, "/range")?, only.as_deref()))
             }),
             "textDocument/semanticTokens/full" | "textDocument/semanticTokens/range" => {
                 self.viewing(params, |view| Ok(highlighting::tokens(view, member(params, "/range")?)))

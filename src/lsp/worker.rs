@@ -23,7 +23,7 @@ impl Worker {
         Ok(Self(jobs))
     }
 
-    /// Nothing is delivered once the job has been called off. A panic is delivered too, or the client would wait for ever.
+    /// Nothing is delivered once the job has been called off.
     pub fn run<T>(
         &self,
         job: impl FnOnce(&Cancel) -> Result<T, Refusal> + Send + 'static,
@@ -33,13 +33,19 @@ impl Worker {
         let handle = Job(cancel.clone());
         // The thread outlives every sender.
         let _ = self.0.send(Box::new(move || {
-            let outcome = (!cancel.is_set()).then(|| catch_unwind(AssertUnwindSafe(|| job(&cancel))));
+            let outcome = (!cancel.is_set()).then(|| guarded(|| job(&cancel)));
             if let Some(outcome) = outcome.filter(|_| !cancel.is_set()) {
-                deliver(outcome.unwrap_or_else(|_| Err(Refusal::new(ErrorCode::InternalError, "policyc has a fault"))));
+                deliver(outcome);
             }
         }));
         handle
     }
+}
+
+/// A panic costs one answer, and neither ends the server nor leaves the client waiting.
+pub(super) fn guarded<T>(job: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    let fault = |_| Err(Refusal::new(ErrorCode::InternalError, "policyc has a fault"));
+    catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(fault)
 }
 
 /// Dropping it calls the job off.

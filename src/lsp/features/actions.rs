@@ -1,13 +1,16 @@
 //! Quick fixes, and the lenses that run tests and proofs.
 
+use jiff::Timestamp;
 use lsp_types::{CodeActionKind, CodeLens, Command, Location, NumberOrString, Range};
 use serde_json::{Value, json};
 
 use super::{PROVE, TEST, View, workspace_edit};
-use crate::authoring::analysis::lints;
+use crate::authoring::analysis::lints::{self, Settings};
+use crate::authoring::fixes::Drafts;
 use crate::compiler::diag::Severity;
 use crate::lsp::outline::{Head, Statement};
-use crate::lsp::workspace::Finding;
+use crate::lsp::workspace::{Document, Finding};
+use crate::runtime::layers::Request;
 
 pub(crate) const QUICK_FIX: &str = "quickfix";
 pub(crate) const FIX_ALL: &str = "source.fixAll.policyc";
@@ -35,12 +38,11 @@ pub(crate) fn offer(view: &View<'_>, range: Range, only: Option<&[CodeActionKind
         let covers = |asked: &CodeActionKind| format!("{kind}.").starts_with(&format!("{}.", asked.as_str()));
         only.is_some_and(|only| only.iter().any(covers))
     };
-    let findings = || view.group.findings.iter().filter(|finding| finding.uri == view.document.uri);
     let mut actions = Vec::new();
     if only.is_none() || is_asked_for(QUICK_FIX) {
         // Not every client goes by the column.
         let is_near = |it: &Range| it.start.line <= range.end.line && range.start.line <= it.end.line;
-        let mut near: Vec<_> = findings().filter(|finding| is_near(&finding.diagnostic.range)).collect();
+        let mut near: Vec<_> = view.findings().filter(|finding| is_near(&finding.diagnostic.range)).collect();
         near.sort_by_key(|it| it.diagnostic.range.end < range.start || range.end < it.diagnostic.range.start);
         for finding in &near {
             actions
@@ -49,7 +51,7 @@ pub(crate) fn offer(view: &View<'_>, range: Range, only: Option<&[CodeActionKind
         actions.extend(near.iter().filter_map(|finding| silence(view, finding)));
     }
     if is_asked_for(FIX_ALL) {
-        actions.extend(fix_all(findings()));
+        actions.extend(fix_all(view));
     }
     if only.is_none() {
         // For the clients that show no lenses.
@@ -81,17 +83,13 @@ fn silence(view: &View<'_>, finding: &Finding) -> Option<Value> {
     Some(quick_fix(&format!("Allow `{}` for this statement", lint.name), finding, false, vec![(place, comment)]))
 }
 
-/// The fixes with one sure reading. One that touches an earlier is left out.
-fn fix_all<'a>(findings: impl Iterator<Item = &'a Finding>) -> Option<Value> {
-    let mut edits = Vec::<(Location, String)>::new();
-    for fix in findings.filter_map(|finding| finding.fix.as_ref()).filter(|fix| fix.is_sure) {
-        let touch = |one: &Location, other: &Location| {
-            one.uri == other.uri && one.range.start <= other.range.end && other.range.start <= one.range.end
-        };
-        if !fix.edits.iter().any(|(new, _)| edits.iter().any(|(old, _)| touch(old, new))) {
-            edits.extend(fix.edits.iter().cloned());
-        }
-    }
+/// What `lint --fix` would make of the document.
+fn fix_all(view: &View<'_>) -> Option<Value> {
+    let (buffers, Document { uri, id, .. }) = (&view.workspace.buffers, view.document);
+    let origins: Vec<_> = view.group.paths.iter().map(|path| buffers.origin(path)).collect();
+    let (requests, drafts) = (origins.iter().map(Request::new).collect::<Vec<_>>(), Drafts::over(buffers));
+    drafts.fix(&requests, &Settings { now: Timestamp::now(), ..Settings::default() });
+    let edits = Some(view.edits_to(&drafts.text(id.path())?)).filter(|edits| !edits.is_empty())?;
     let title = "Make every fix that has one sure reading";
-    (!edits.is_empty()).then(|| json!({"title": title, "kind": FIX_ALL, "edit": workspace_edit(edits)}))
+    Some(json!({"title": title, "kind": FIX_ALL, "edit": {"changes": {uri.as_str(): edits}}}))
 }

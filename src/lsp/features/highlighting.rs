@@ -7,7 +7,7 @@ use lsp_types::Position;
 use serde_json::{Value, json};
 
 use super::View;
-use crate::lsp::outline::{Role, Word};
+use crate::lsp::outline::{Role, Statement, Word};
 use crate::model::FieldName;
 
 /// In the order of the legend.
@@ -45,8 +45,15 @@ pub(crate) fn tokens(view: &View<'_>, wanted: Option<lsp_types::Range>) -> Value
     });
     let references: HashSet<_> = references.collect();
     let mut tokens: Vec<_> = view.outline.comments.iter().map(|range| (range.clone(), Kind::Comment, 0)).collect();
-    for word in view.outline.statements.iter().flat_map(|statement| &statement.words) {
-        tokens.extend(parts(word, references.contains(&word.start)).into_iter().flatten());
+    let names = view.outline.statements.iter().filter_map(Statement::name);
+    let lets: HashSet<_> = names.filter(|name| name.role == Role::Let).map(|name| name.text).collect();
+    for statement in &view.outline.statements {
+        let own = statement.name().filter(|name| name.role == Role::Let).map(|name| name.text);
+        for word in &statement.words {
+            // The compiler has no references for a statement that does not parse.
+            let is_let = references.contains(&word.start) || lets.contains(word.root()) && own != Some(word.root());
+            tokens.extend(parts(word, is_let).into_iter().flatten());
+        }
     }
     let wanted = wanted.map_or(0..usize::MAX, |range| view.lines.offsets(range));
     tokens.retain(|(range, ..)| !range.is_empty() && range.start < wanted.end && wanted.start < range.end);
@@ -61,11 +68,10 @@ pub(crate) fn tokens(view: &View<'_>, wanted: Option<lsp_types::Range>) -> Value
     json!({"data": data})
 }
 
-fn parts(word: &Word<'_>, is_reference: bool) -> [Option<(Range<usize>, Kind, u32)>; 2] {
+fn parts(word: &Word<'_>, is_let: bool) -> [Option<(Range<usize>, Kind, u32)>; 2] {
     let (kind, modifiers) = match word.role {
         Role::Name => {
-            let (is_field, end) =
-                (!is_reference && FieldName::named(word.root()).is_some(), word.start + word.root().len());
+            let (is_field, end) = (!is_let && FieldName::named(word.root()).is_some(), word.start + word.root().len());
             let (kind, modifiers) = if is_field { (Kind::Field, BUILT_IN) } else { (Kind::Let, 0) };
             let keys = if word.root() == "args" { Kind::Argument } else { Kind::Field };
             return [Some((word.start..end, kind, modifiers)), Some((end + 1..word.end(), keys, 0))];

@@ -24,7 +24,7 @@ pub(crate) fn hover(view: &View<'_>, offset: usize) -> Option<Hover> {
     }
     .map_or((None, Vec::new()), |(range, text)| (Some(view.lines.range(range)), vec![text]));
     let position = view.lines.position(offset);
-    for finding in view.group.findings.iter().filter(|finding| finding.uri == view.document.uri) {
+    for finding in view.findings() {
         if (finding.diagnostic.range.start..finding.diagnostic.range.end).contains(&position)
             && let Some(NumberOrString::String(code)) = &finding.diagnostic.code
             && let Some(lint) = lints::find(code)
@@ -140,5 +140,5 @@ fn code(text: &str) -> String {
     }
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}policy\n{}\n{fence}", lines.join("\n"))
+    format!("{fence}policyc\n{}\n{fence}", lines.join("\n"))
 }

@@ -13,15 +13,18 @@ mod scope;
 pub(super) mod symbols;
 pub(super) mod testing;
 
+use std::ops::Range;
+
 use lsp_types::{Location, TextEdit};
 use serde_json::{Value, json};
 
 use super::outline::Outline;
 use super::protocol::Lines;
-use super::workspace::{Document, Group, Workspace, file_of};
+use super::workspace::{Document, Finding, Group, Workspace, file_of};
 use crate::compiler::Compilation;
 use crate::compiler::diag::SourceId;
 use crate::compiler::id::{Id, IndexMap};
+use crate::text::diff;
 
 /// The commands.
 pub(super) const TEST: &str = "policyc.test";
@@ -51,8 +54,28 @@ impl<'a> View<'a> {
         Some(Self { workspace, document, group, lines, outline: Outline::new(document.text()), policies })
     }
 
-    fn slice(&self, range: std::ops::Range<usize>) -> &'a str {
+    fn slice(&self, range: Range<usize>) -> &'a str {
         self.document.text().get(range).unwrap_or_default()
+    }
+
+    fn findings(&self) -> impl Iterator<Item = &'a Finding> {
+        self.group.findings.iter().filter(|finding| finding.uri == self.document.uri)
+    }
+
+    /// They leave the lines that stay alone, and so the cursor and the marks in them.
+    fn edits_to(&self, text: &str) -> Vec<TextEdit> {
+        let [old, new] = [self.document.text(), text].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+        let (mut edits, mut offset) = (Vec::<(Range<usize>, String)>::new(), 0);
+        for (before, after) in diff::paired(&old, &new) {
+            let end = offset + before.and_then(|line| old.get(line)).map_or(0, |line| line.len());
+            if before.is_none() || after.is_none() {
+                let (range, text) =
+                    edits.pop_if(|(last, _)| last.end == offset).unwrap_or((offset..offset, String::new()));
+                edits.push((range.start..end, text + after.and_then(|line| new.get(line)).unwrap_or(&"")));
+            }
+            offset = end;
+        }
+        edits.into_iter().map(|(range, text)| TextEdit::new(self.lines.range(range), text)).collect()
     }
 }
 

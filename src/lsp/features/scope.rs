@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::View;
 use crate::compiler::check::type_name;
@@ -169,38 +169,13 @@ impl<'a> Scope<'a> {
 
     /// What the statement says that a field is, where the word at `index` counts. A waiver goes by its rule.
     pub fn values_at(&self, field: &str, statement: &Statement<'_>, index: usize) -> Vec<String> {
-        let values = self.values_in(field, &subject::conjoined(&statement.words, index));
+        let lets = subject::Lets::new(self.declared(Role::Let).map(|it| it.statement));
+        let values = lets.values(field, &subject::conjoined(&statement.words, index));
         let waived = statement.words.get(1).filter(|word| word.role == Role::RuleName && values.is_empty());
         match waived.and_then(|word| self.find(Role::Rule, &word.value())) {
-            Some(rule) => self.values_in(field, &rule.statement.words),
+            Some(rule) => lets.values(field, &rule.statement.words),
             None => values,
         }
-    }
-
-    /// It looks through `let`s, be they conditions or values.
-    fn values_in(&self, field: &str, words: &[Word<'_>]) -> Vec<String> {
-        let mut lets = HashMap::default();
-        for declaration in self.declared(Role::Let) {
-            lets.entry(declaration.word.text).or_insert(declaration.statement.words.as_slice());
-        }
-        let expanded = |words: &[Word<'_>], visit: &mut dyn FnMut(&[Word<'_>])| {
-            let (mut pending, mut seen) = (vec![words], HashSet::default());
-            while let Some(words) = pending.pop() {
-                visit(words);
-                let negated = std::iter::once(false).chain(words.iter().map(|word| word.text == "not"));
-                let names =
-                    words.iter().zip(negated).filter(|(word, is_negated)| word.role == Role::Name && !is_negated);
-                let unseen = names.filter(|(word, _)| seen.insert(word.text.to_owned()));
-                pending.extend(unseen.filter_map(|(word, _)| lets.get(word.text).copied()));
-            }
-        };
-        let mut values = Vec::new();
-        expanded(words, &mut |condition| {
-            expanded(&subject::equated(condition, field), &mut |side| {
-                values.extend(side.iter().filter(|word| word.role == Role::String).map(Word::value));
-            });
-        });
-        values
     }
 }
 

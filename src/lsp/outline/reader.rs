@@ -131,7 +131,7 @@ impl Reader {
         (role, self.slot) = match self.slot {
             Slot::Statement | Slot::Modified => self.opening(token),
             Slot::Operand | Slot::Operator => self.condition(token, ahead),
-            Slot::Step | Slot::Call | Slot::Result | Slot::Judged => self.step(token),
+            Slot::Step | Slot::Call | Slot::Result | Slot::Judged => self.step(token, ahead),
             _ => self.clause(token),
         };
         role
@@ -184,7 +184,9 @@ impl Reader {
         }
     }
 
-    fn step(&mut self, token: Token<'_>) -> (Role, Slot) {
+    fn step<'a>(&mut self, token: Token<'_>, mut ahead: impl Iterator<Item = &'a str>) -> (Role, Slot) {
+        // A tool may be called `by` or `wait`.
+        let is_called = matches!(ahead.next(), Some("{" | "=>"));
         let (is_word, is_outside) = (token.kind == Kind::Word && literal(token).is_none(), self.depth == 0);
         match token.text {
             "=>" => self.depth = 0,
@@ -196,13 +198,13 @@ impl Reader {
             (_, "}") if is_outside => (Role::Mark, Slot::End),
             (_, "=>") => (Role::Mark, Slot::Expectation),
             (Slot::Result, _) => (plain(token), if self.depth == 0 { Slot::Step } else { Slot::Result }),
-            (Slot::Judged, "by") => (Role::Keyword, Slot::Decider),
+            (Slot::Judged, "by") if !is_called => (Role::Keyword, Slot::Decider),
             (Slot::Call, "with") => (Role::Keyword, Slot::Setting),
             (Slot::Call, ",") if is_outside => (Role::Mark, Slot::Setting),
             (Slot::Call, "returns") => (Role::Keyword, Slot::Call),
             (Slot::Call, "=") => (Role::Operator, Slot::Call),
             (Slot::Call, _) if !(is_word && token.starts_line) => (plain(token), Slot::Call),
-            (_, "wait") => (Role::Keyword, Slot::Duration),
+            (_, "wait") if !is_called => (Role::Keyword, Slot::Duration),
             _ if is_word || token.kind == Kind::String => {
                 self.depth = 0;
                 (Role::ToolName, Slot::Call)

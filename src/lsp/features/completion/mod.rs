@@ -1,6 +1,7 @@
 //! Completion. It goes by the words before the cursor, so the statement need not parse.
 
 mod names;
+mod precedents;
 mod values;
 
 use std::ops::Range;

@@ -2,7 +2,7 @@
 
 use lsp_types::CompletionItemKind as Kind;
 
-use super::{Item, Site};
+use super::{Item, Site, precedents};
 use crate::actions::programs::catalog;
 use crate::compiler::check::SEVERITIES;
 use crate::lsp::features::programs;
@@ -36,9 +36,13 @@ impl Site<'_> {
 
     fn values_of(&self, field: &str) -> Vec<Item> {
         match field {
-            "program" | "via" | "fed_by" => plain(catalog::names().filter(|name| !name.contains('*'))),
+            "program" | "via" | "fed_by" => {
+                let listed = plain(catalog::names().filter(|name| !name.contains('*')));
+                listed.into_iter().chain(precedents::of("program", None, &[])).collect()
+            }
             "subcommand" => self.subcommands(),
             "flags" => self.flags(false),
+            "method" | "statements" => precedents::of(field, None, &[]),
             "tool" => self.tools(),
             "host" => plain(hosts::names()),
             "os" => plain(Os::NAMES),
@@ -56,13 +60,21 @@ impl Site<'_> {
                 if names.is_empty() { item } else { item.documentation(programs::describe_form(&name, form)) }
             }));
         }
+        for name in &names {
+            // A pack may name several programs at once, and a form that only one of them has.
+            let can_be_held = |item: &Item| {
+                let found = catalog::read(name, &item.label.split(' ').collect::<Vec<_>>()).subcommand;
+                found.is_some_and(|found| found.known() == Some(item.label.as_str()))
+            };
+            items.extend(precedents::of("subcommand", Some(name), &[]).into_iter().filter(can_be_held));
+        }
         items
     }
 
     fn flags(&self, only_with_values: bool) -> Vec<Item> {
         let subcommands = self.scope.values_at("subcommand", self.statement, self.index);
-        let mut items = Vec::new();
-        for (name, program) in programs::named(&self.scope.values_at("program", self.statement, self.index)) {
+        let (names, mut items) = (self.scope.values_at("program", self.statement, self.index), Vec::new());
+        for (name, program) in programs::named(&names) {
             for form in programs::forms(&program, &subcommands) {
                 for flag in form.flags.iter().filter(|flag| !only_with_values || programs::takes_a_value(flag)) {
                     let detail = format!("{} {}", programs::command(&name, form), flag.spellings.join(", "));
@@ -71,6 +83,9 @@ impl Site<'_> {
                     );
                 }
             }
+        }
+        for name in names.iter().filter(|_| !only_with_values) {
+            items.extend(precedents::of("flags", Some(name), &subcommands));
         }
         items
     }
