@@ -50,7 +50,7 @@ fn settings_files(host: Host) -> Vec<(String, Setting)> {
     if let Some(managed) = &files.managed {
         let (defaults, defaults_variable) = managed.defaults.unzip();
         variables.extend(managed.moved_by.into_iter().chain(defaults_variable));
-        for folder in [managed.on_linux, managed.on_macos, managed.on_windows] {
+        for folder in [managed.on_linux, managed.on_macos] {
             all.extend(managed.files.iter().chain(&defaults).map(|name| (format!("{folder}/{name}"), None)));
         }
     }

@@ -37,7 +37,6 @@ pub(super) static SPEC: Spec = Spec {
         managed: Some(Managed {
             on_linux: "/etc/claude-code",
             on_macos: "/Library/Application Support/ClaudeCode",
-            on_windows: r"C:\Program Files\ClaudeCode",
             files: &["managed-settings.json", "managed-settings.d/*.json"],
             moved_by: None,
             defaults: None,

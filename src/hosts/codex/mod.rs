@@ -33,7 +33,6 @@ pub(super) static SPEC: Spec = Spec {
         managed: Some(Managed {
             on_linux: "/etc/codex",
             on_macos: "/etc/codex",
-            on_windows: r"C:\ProgramData\OpenAI\Codex",
             files: &["requirements.toml"],
             moved_by: None,
             defaults: None,

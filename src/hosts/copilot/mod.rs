@@ -51,7 +51,6 @@ pub(super) static SPEC: Spec = Spec {
         managed: Some(Managed {
             on_linux: "/etc/github-copilot",
             on_macos: "/etc/github-copilot",
-            on_windows: r"C:\ProgramData\GitHub\Copilot",
             files: &["policy.d/*.json"],
             moved_by: None,
             defaults: None,

@@ -52,7 +52,6 @@ pub(super) static SPEC: Spec = Spec {
         managed: Some(Managed {
             on_linux: "/etc/cursor",
             on_macos: "/Library/Application Support/Cursor",
-            on_windows: r"C:\ProgramData\Cursor",
             files: &["hooks.json"],
             moved_by: None,
             defaults: None,

@@ -34,7 +34,6 @@ pub(super) static SPEC: Spec = Spec {
         managed: Some(Managed {
             on_linux: "/etc/gemini-cli",
             on_macos: "/Library/Application Support/GeminiCli",
-            on_windows: r"C:\ProgramData\gemini-cli",
             files: &["settings.json"],
             moved_by: Some("GEMINI_CLI_SYSTEM_SETTINGS_PATH"),
             defaults: Some(("system-defaults.json", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH")),

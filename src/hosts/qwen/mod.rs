@@ -39,7 +39,6 @@ pub(super) static SPEC: Spec = Spec {
         managed: Some(Managed {
             on_linux: "/etc/qwen-code",
             on_macos: "/Library/Application Support/QwenCode",
-            on_windows: r"C:\ProgramData\qwen-code",
             files: &["settings.json"],
             moved_by: Some("QWEN_CODE_SYSTEM_SETTINGS_PATH"),
             defaults: Some(("system-defaults.json", "QWEN_CODE_SYSTEM_DEFAULTS_PATH")),

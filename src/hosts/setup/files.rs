@@ -46,7 +46,6 @@ pub(crate) enum Moved {
 pub(crate) struct Managed {
     pub on_linux: &'static str,
     pub on_macos: &'static str,
-    pub on_windows: &'static str,
     /// From the weakest to the strongest.
     pub files: &'static [&'static str],
     /// A variable that names a file in their place.
@@ -83,11 +82,7 @@ impl Files {
 
 impl Managed {
     fn paths(&self) -> Vec<PathBuf> {
-        let folder = match std::env::consts::OS {
-            "macos" => self.on_macos,
-            "windows" => self.on_windows,
-            _ => self.on_linux,
-        };
+        let folder = if cfg!(target_os = "macos") { self.on_macos } else { self.on_linux };
         self.moved_by.and_then(path_in).map_or_else(|| named(Path::new(folder), self.files), |file| vec![file])
     }
 }
