@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from manual import example
 from policyc import Match, Policy
 from policyc._wording import refusal
 
@@ -268,3 +269,12 @@ def test_an_adapter_without_its_framework_names_the_extra(extra):
     assert extra in importlib.metadata.metadata("policyc").get_all("Provides-Extra")
     with pytest.raises(ImportError, match=rf"pip install 'policyc\[{extra}\]'"):
         importlib.import_module(f"policyc.{extra.replace('-', '_')}")
+
+
+def test_the_manuals_examples(project):
+    Path("agent.policy").write_text('when program == "make" then block\nafter session then redact /hunter2/')
+    shown = []
+    exec(example("The client"), {"run_the_tool": lambda _: "KEY=hunter2", "show": shown.append})
+    assert shown == ["KEY=[redacted]"]
+    exec(example("With asyncio"), scope := {})
+    assert [decision.verdict for decision in asyncio.run(scope["check"](["ls", "make"]))] == ["allow", "block"]

@@ -1,18 +1,11 @@
-"""The examples of docs/python.md, as they stand."""
+"""The manual's examples of the adapters."""
 
-import re
 import shutil
-from pathlib import Path
 
 import pytest
 
 from drivers import LangChain, OpenAI, Pydantic, as_openai_tool, runs, touch
-
-MANUAL = (Path(__file__).parents[3] / "docs/python.md").read_text()
-
-
-def example(heading):
-    return re.search(r"```python\n(.*?)```", MANUAL.partition(f"# {heading}\n")[2], re.S)[1]
+from manual import example
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,19 @@
 """The Strands plugin, in a real agent with a scripted model."""
 
 import json
+import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 from pydantic import BaseModel
-from strands import tool
+from strands import Agent, tool
 from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent
 from strands_evals.simulation.tool_simulator import ToolSimulator
 
+from manual import example
 from policyc.strands import PolicyPlugin
-from scripted import ScriptedModel, agent_with, results, resume, told, touches
+from scripted import ScriptedModel, agent_with, results, resume, told, touch, touches
 
 
 def parsed(outcome):
@@ -194,3 +197,30 @@ def test_the_simulator_remembers_what_the_agent_was_given(effects, simulator):
     assert dict(state) == dict(zip(markers, given, strict=True)) and len(state) == 4
     last_prompt = str(simulator.model.requests[-1])
     assert "checked" in last_prompt and "hunter2" not in last_prompt
+
+
+def test_the_manuals_example(effects, monkeypatch):
+    shutil.copy(effects, "agent.policy")
+    markers = ["asked-yes", "asked-no", "blocked", "plain"]
+    monkeypatch.setattr("strands.Agent", partial(Agent, model=ScriptedModel([touches(*markers)])))
+    exec(example("Strands Agents"), {"tools": [touch], "input": lambda it: "y" if "-yes" in it else "n"})
+    assert [Path(marker).exists() for marker in markers] == [True, False, False, True]
+
+
+def test_the_manuals_faults(project):
+    class Weather(BaseModel):
+        unit: str
+
+    simulator = ToolSimulator(model=ScriptedModel([[("Weather", {"unit": "celsius"})]] * 2))
+
+    @simulator.tool(output_schema=Weather)
+    def weather() -> dict:
+        """Tells the weather."""
+
+    heading = "Injecting faults into a `ToolSimulator`"
+    Path("faults.policy").write_text(example(heading, "policy"))
+    model = ScriptedModel([[("weather", {})]] * 3)
+    scope = {"PolicyPlugin": PolicyPlugin, "Agent": partial(Agent, model), "simulator": simulator}
+    exec(example(heading), scope)
+    scope["agent"]("go")
+    assert [status for status, _ in told(scope["agent"])] == ["success", "success", "error"]
