@@ -10,11 +10,14 @@ use super::{EventName, Payload, PayloadError, Protocol};
 use crate::model::Call;
 use crate::text;
 
+type Open = fn(&Protocol, &mut Payload) -> Result<(EventName, Call), PayloadError>;
+type Glimpse = fn(&[u8]) -> (&[u8], &[u8]);
+
 pub(crate) struct Envelope {
     /// Takes the event, and the call as the host spells it.
-    pub open: fn(&Protocol, &mut Payload) -> Result<(EventName, Call), PayloadError>,
+    pub open: Open,
     /// The event's name and the tool's, as far as they show in bytes that cannot be parsed.
-    pub glimpse: fn(&[u8]) -> (&[u8], &[u8]),
+    pub glimpse: Glimpse,
     /// The payload of this event, for a call of this tool without arguments in this folder.
     pub sample: fn(&str, &str, &str) -> Value,
     /// The reply that lets a call or a result pass.
