@@ -40,7 +40,7 @@ end
 local function ask(method, more)
   local client = vim.lsp.get_clients({ bufnr = 0 })[1]
   local params = vim.tbl_extend("force", vim.lsp.util.make_position_params(0, client.offset_encoding), more or {})
-  local answer = assert(client:request_sync(method, params, 60000, 0))
+  local answer = assert(client:request_sync(method, params, 60000, vim.api.nvim_get_current_buf()))
   equal(answer.err, nil)
   return answer.result
 end
@@ -66,7 +66,7 @@ end
 local tests = {}
 
 function tests.diagnostics_follow_typing()
-  local buffer = open({ ["main.policy"] = { 'when cmd contains "😀é" and program == "git" then block' } })
+  local buffer = open({ ["main.policy"] = { 'when cmd contains "😀é" and program == "git" then block', "inspect code" } })
   vim.cmd("substitute/program/progrm/")
   eventually(underlined(buffer), { "progrm" })
   vim.cmd("substitute/progrm/program/")
@@ -84,7 +84,7 @@ function tests.an_unsaved_edit_reaches_the_file_that_uses_it()
 end
 
 function tests.a_proof_arrives()
-  local buffer = open({ ["main.policy"] = { 'when program == "git" and program == "rm" then block' } })
+  local buffer = open({ ["main.policy"] = { 'when program == "git" and program == "rm" then block', "inspect code" } })
   eventually(function() return vim.tbl_map(function(it) return it.code end, vim.diagnostic.get(buffer)) end, { "never-matches" })
 end
 
@@ -136,7 +136,7 @@ function tests.formatting_keeps_windows_line_ends()
 end
 
 function tests.a_quick_fix_mends_a_dead_rule()
-  local buffer = open({ ["main.policy"] = { 'when program == "npm" and subcommand == "i" then block' } })
+  local buffer = open({ ["main.policy"] = { 'when program == "npm" and subcommand == "i" then block', "inspect code" } })
   eventually(function() return #vim.diagnostic.get(buffer) end, 1)
   local found = vim.diagnostic.get(buffer)[1]
   vim.fn.cursor(found.lnum + 1, found.col + 1)
