@@ -176,6 +176,11 @@ fn copilot_takes_hooks_and_off_switches_only_from_a_trusted_project() {
 fn a_project_can_switch_off_qwens_hooks() {
     let sandbox = installed("qwen");
     assert_in_force(&sandbox, "qwen");
+    sandbox.write("app/.env", "# QWEN_CODE_SAFE_MODE=1\nQWEN_CODE_SIMPLE=0\n");
+    assert_in_force(&sandbox, "qwen");
+    sandbox.write("app/.env", "A=b\r\nexport QWEN_CODE_SAFE_MODE = \"true\" # for now\r\n");
+    assert_not_in_force(&sandbox, "qwen", "QWEN_CODE_SAFE_MODE is set in");
+    sandbox.write("app/.env", "");
     sandbox.write("app/.qwen/settings.json", r#"{"disableAllHooks": true}"#);
     assert_not_in_force(&sandbox, "qwen", "`disableAllHooks` is set in");
 }
