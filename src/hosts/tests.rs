@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::setup::Moved;
-use super::{AnyHost, Host};
+use super::{AnyHost, Host, WITH_PLUGIN, plugin};
 use crate::model::hosts;
 use crate::model::hosts::profile::abilities::Support;
 use crate::runtime::engine::ApprovalChannel;
@@ -59,11 +59,18 @@ fn settings_files(host: Host) -> Vec<(String, Setting)> {
     all.into_iter().map(|(path, setting)| (path.replace('*', "10-hooks"), setting)).collect()
 }
 
+fn plugin_files(spec: &plugin::Spec) -> [(String, Setting); 2] {
+    [format!("/home/dev/{}", spec.user_folder), format!("/home/dev/app/{}", spec.project_folder)]
+        .map(|folder| (format!("{folder}/{}/{}", spec.plugins, plugin::file::NAME), None))
+}
+
 #[test]
 fn the_guard_pack_blocks_changes_to_every_hosts_settings() {
     let guard = Policy::pack("std.guard").unwrap();
     let mut missed = Vec::new();
-    for (path, setting) in Host::ALL.into_iter().flat_map(settings_files) {
+    for (path, setting) in
+        Host::ALL.into_iter().flat_map(settings_files).chain(WITH_PLUGIN.into_iter().flat_map(plugin_files))
+    {
         let commands = [format!("echo > '{path}'"), format!("rm '{path}'"), format!("mv draft '{path}'")];
         let write = Call::new("write_file", json!({ "path": path }));
         for call in commands.map(Call::terminal).into_iter().chain([write]) {

@@ -2,8 +2,6 @@
 
 mod obstacles;
 
-use std::path::PathBuf;
-
 use serde_json::Value;
 
 use super::hook::{Payload, PayloadError, Protocol, Stage};
@@ -11,22 +9,17 @@ use super::plugin::{Spec, protocol};
 use super::setup::path_in;
 use crate::model::hosts::profile::mcp_name;
 use crate::model::{Call, hosts};
-use crate::sys::places;
 
 pub(super) static SPEC: Spec = Spec {
     hook: Protocol { read, ..protocol::protocol(&hosts::opencode::PROFILE) },
     source: include_str!("plugin.js"),
-    user_folder,
+    user_folder: ".config/opencode",
+    moved_to: || path_in("OPENCODE_CONFIG_DIR").or_else(|| Some(path_in("XDG_CONFIG_HOME")?.join("opencode"))),
     project_folder: ".opencode",
     plugins: "plugins",
     obstacle: obstacles::obstacle,
-    next_step: |_| "Restart OpenCode.",
+    next_step: |_| "Restart OpenCode 1. Version 2 loads the plugin by itself.",
 };
-
-fn user_folder() -> PathBuf {
-    let usual = || path_in("XDG_CONFIG_HOME").unwrap_or_else(|| places::home().join(".config")).join("opencode");
-    path_in("OPENCODE_CONFIG_DIR").unwrap_or_else(usual)
-}
 
 fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), PayloadError> {
     let servers = payload.take("mcp_servers").unwrap_or_default();

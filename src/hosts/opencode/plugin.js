@@ -31,11 +31,15 @@ function sessionFinder(getSession) {
  * @typedef {{tool: string, sessionID: string, callID: string}} Use
  * @typedef {{output?: string, title?: string, metadata?: {exit?: number | null, error?: boolean, output?: string},
  *   attachments?: unknown[], content?: Block[], structuredContent?: unknown, isError?: boolean}} Output
- * @typedef {{sessionID: string, callID?: string, id: string, state?: {status: string, error?: string}}} Part
+ * @typedef {{sessionID: string, messageID: string, callID?: string, id: string,
+ *   state?: {status: string, error?: string}}} Part
  *
  * @param {{directory: string, client: {
  *   mcp: {status(): Promise<{data?: object}>},
- *   session: {get(request: {path: {id: string}}): Promise<{data?: Session}>},
+ *   session: {
+ *     get(request: {path: {id: string}}): Promise<{data?: Session}>,
+ *     update(request: {url: string, body: Part, throwOnError: true}): Promise<unknown>,
+ *   },
  * }}} host
  */
 async function server({ directory, client: api }) {
@@ -43,8 +47,6 @@ async function server({ directory, client: api }) {
   const findSession = sessionFinder(async (id) => (await api.session.get({ path: { id } })).data);
   /** The calls that have no result yet. @type {Map<string, Call>} */
   const running = new Map();
-  /** By the id of their part. @type {Map<string, string>} */
-  const changedErrors = new Map();
 
   /** @type {(use: Use, input: unknown) => Promise<Call>} */
   async function callOf({ tool, sessionID, callID }, input) {
@@ -90,16 +92,19 @@ async function server({ directory, client: api }) {
      * @type {(_: unknown, event: {messages: {parts: Part[]}[]}) => Promise<void>}
      */
     async "experimental.chat.messages.transform"(_, { messages }) {
-      for (const { id, sessionID, callID, state } of messages.flatMap((message) => message.parts).reverse()) {
-        if (state?.status !== "error") continue;
+      for (const part of messages.flatMap((message) => message.parts).reverse()) {
+        const { id, sessionID, messageID, callID, state } = part;
         const call = running.get(`${sessionID} ${callID}`);
-        if (call) {
-          running.delete(`${sessionID} ${callID}`);
-          const content = [textBlock(state.error ?? "")];
-          const { changed, notes } = await client.after(call, { content }, false);
-          changedErrors.set(id, textOf([...(changed?.content ?? content), ...notes]));
+        if (!call || state?.status !== "error") continue;
+        const content = [textBlock(state.error ?? "")];
+        const { changed, notes } = await client.after(call, { content }, false);
+        if (changed || notes.length > 0) {
+          state.error = textOf([...(changed?.content ?? content), ...notes]);
+          // Later turns and resumed sessions read the stored part. A plugin's client has no method for this route.
+          const url = `/session/${sessionID}/message/${messageID}/part/${id}`;
+          await api.session.update({ url, body: part, throwOnError: true });
         }
-        state.error = changedErrors.get(id) ?? state.error;
+        running.delete(`${sessionID} ${callID}`);
       }
     },
   };

@@ -33,7 +33,7 @@ const ABILITIES: Abilities = Abilities {
     warn: Full,
     redact: NOT_IN_BACKGROUND,
     edit: NOT_IN_BACKGROUND,
-    withhold: NOT_IN_BACKGROUND,
+    withhold: Gap("not in the background", "the output of what runs in the background passes unseen"),
     warn_after: Full,
     succeeded: Full,
 };

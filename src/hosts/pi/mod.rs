@@ -14,7 +14,8 @@ use crate::sys::places;
 pub(super) static SPEC: Spec = Spec {
     hook: Protocol { read, ..protocol::protocol(&hosts::pi::PROFILE) },
     source: include_str!("plugin.js"),
-    user_folder,
+    user_folder: ".pi/agent",
+    moved_to: || path_in("PI_CODING_AGENT_DIR").map(|folder| in_home(&folder)),
     project_folder: ".pi",
     plugins: "extensions",
     obstacle: obstacles::obstacle,
@@ -25,10 +26,6 @@ pub(super) static SPEC: Spec = Spec {
         _ => "Restart Pi, or type /reload in it.",
     },
 };
-
-fn user_folder() -> PathBuf {
-    in_home(&path_in("PI_CODING_AGENT_DIR").unwrap_or_else(|| "~/.pi/agent".into()))
-}
 
 fn in_home(path: &Path) -> PathBuf {
     path.strip_prefix("~").map_or_else(|_| path.to_owned(), |below| places::home().join(below))

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{in_home, user_folder};
+use super::{SPEC, in_home};
 use crate::hosts::plugin::Place;
 use crate::hosts::setup::{Dialect, Scope, Settings, is_same_file};
 use crate::model::glob::{self, Reading};
@@ -66,9 +66,9 @@ fn excludes(entries: &Value, folder: &Path, place: &Place<'_>) -> bool {
 /// The nearest folder with a decision counts.
 fn is_trusted(project: &Path) -> bool {
     let project = project.canonicalize().unwrap_or_else(|_| project.to_owned());
-    let decided = read(&user_folder().join("trust.json"))
+    let decided = read(&SPEC.user_path().join("trust.json"))
         .and_then(|trust| project.ancestors().find_map(|folder| trust.value.get(folder.to_str()?)?.as_bool()));
     decided.unwrap_or_else(|| {
-        read(&user_folder().join("settings.json")).is_some_and(|it| it.get("/defaultProjectTrust") == "always")
+        read(&SPEC.user_path().join("settings.json")).is_some_and(|it| it.get("/defaultProjectTrust") == "always")
     })
 }

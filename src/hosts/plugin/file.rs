@@ -18,7 +18,7 @@ use crate::sys::atomic::{self, Flush, Keep, Mode};
 use crate::sys::disk;
 use crate::text;
 
-pub(super) const NAME: &str = "policyc.js";
+pub(crate) const NAME: &str = "policyc.js";
 const MARK: &str = "// policyc plugin, format ";
 const NOTICE: &str = "// Written by `policyc install`. To change it, install again; `policyc status` reports any edit.";
 const CLIENT: &str = include_str!("client.js");

@@ -11,13 +11,17 @@ use std::path::{Path, PathBuf};
 
 use super::hook::Protocol;
 use super::setup::Scope;
+use crate::sys::places;
 
 /// All that differs between the hosts that load a plugin.
 pub(crate) struct Spec {
     pub hook: Protocol,
     /// The host's `plugin.js`.
     pub source: &'static str,
-    pub user_folder: fn() -> PathBuf,
+    /// From the home folder.
+    pub user_folder: &'static str,
+    /// Where a variable has put it instead.
+    pub moved_to: fn() -> Option<PathBuf>,
     /// From the project's root.
     pub project_folder: &'static str,
     /// The folder in each of these from which the host loads every plugin.
@@ -38,8 +42,12 @@ pub(crate) struct Place<'a> {
 }
 
 impl Spec {
+    pub fn user_path(&self) -> PathBuf {
+        (self.moved_to)().unwrap_or_else(|| places::home().join(self.user_folder))
+    }
+
     pub fn place<'a>(&self, scope: Scope, project: &'a Path) -> Place<'a> {
-        let folder = if scope == Scope::Project { project.join(self.project_folder) } else { (self.user_folder)() };
+        let folder = if scope == Scope::Project { project.join(self.project_folder) } else { self.user_path() };
         Place { scope, project, file: folder.join(self.plugins).join(file::NAME), folder }
     }
 }

@@ -13,6 +13,8 @@ from plugin_agents import OpenCode1, OpenCode2, Pi
 
 each_agent = pytest.mark.parametrize("kind", [OpenCode1, OpenCode2, Pi])
 
+NO_PLUGINS = {"action": "plugin.use", "resource": "*", "effect": "deny"}
+
 POLICY = r"""
 tool mcp__my_demo__touch { path: write }
 tool mcp__my_demo__touch_and_fail { path: write }
@@ -200,6 +202,7 @@ def test_the_stored_session_holds_no_copy(session):
         stored = agent.stored_results()
     assert "hello [redacted]" in stored
     assert "hello SECRET123" not in stored
+    assert "made with SECRET123" not in stored
 
 
 @each_agent
@@ -314,6 +317,52 @@ def test_opencode_patches_subagents_and_servers_with_like_names(kind, tmp_path):
     assert has_run(agent, "by-short")
     assert (agent.project / "parent").read_text() == "\n"
     assert "child" in agent.run(POLICYC, "log")
+
+
+@pytest.mark.parametrize(
+    ("kind", "file", "text"),
+    [
+        (OpenCode2, "../project/opencode.jsonc", '// off\n{"plugins": ["-policyc"]}'),
+        (OpenCode2, "../project/.opencode/opencode.json", json.dumps({"experimental": {"policies": [NO_PLUGINS]}})),
+        (Pi, ".pi/agent/settings.json", '{"extensions": ["!*.js"]}'),
+        (Pi, ".pi/agent/extensions/index.js", "export default () => {};"),
+        (Pi, ".pi/agent/extensions/.gitignore", "*.js\r\n"),
+    ],
+)
+def test_status_and_the_guard_know_a_real_off_switch(kind, file, text, tmp_path):
+    agent = kind(tmp_path)
+    agent.write(".config/policyc/main.policy", "default block")
+    agent.install()
+    path = agent.write(file, text).resolve()
+    agent.follow({"unguarded": agent.shell("touch marker")})
+    assert has_run(agent, "marker")
+    assert f"{agent.name:13}NOT in force" in agent.status()
+    decision = agent.run(POLICYC, "explain", "-p", "std.guard", f"touch {path}", check=False)
+    assert decision.startswith("block by guard.host-settings")
+
+
+def test_opencode_2_moves_a_session_only_with_leave_and_keeps_its_policy(tmp_path):
+    agent = OpenCode2(tmp_path)
+    agent.write("../project/.policyc/main.policy", 'when writes like "**/blocked" then block "keep out"')
+    agent.install()
+    (tmp_path / "other").mkdir()
+    move = agent.code(f"return await tools.opencode.session_move({json.dumps({'directory': str(tmp_path / 'other')})})")
+
+    def after_grant(told):
+        agent.grant(told["move"])
+        return move
+
+    told = agent.follow(
+        {
+            "move": move,
+            "granted": after_grant,
+            "there": agent.shell("touch marker"),
+            "block": agent.shell("touch blocked"),
+        }
+    )
+    assert "host-session" in told["move"]
+    assert [file.name for file in (tmp_path / "other").iterdir()] == ["marker"]
+    assert "keep out" in told["block"]
 
 
 def test_every_tool_is_mapped_or_known(tmp_path_factory):
