@@ -14,6 +14,8 @@ mod proofs;
 mod protocol;
 mod requests;
 mod server;
+#[cfg(test)]
+mod textmate_tests;
 mod worker;
 mod workspace;
 
