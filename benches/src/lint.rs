@@ -6,18 +6,26 @@ use anyhow::{Result, ensure};
 
 use crate::bench::{Bench, median_of, timed};
 
+pub const FILE: &str = "lint.policy";
+
 pub fn run(bench: &Bench) -> Result<()> {
-    let seconds = |size: usize| {
-        bench.write("lint.policy", (0..size).map(rule).collect::<String>())?;
-        median_of(3, |_| {
-            let (seconds, output) = timed(&mut bench.policyc(&["lint", "lint.policy"]), Path::new("/dev/null"))?;
-            ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
-            Ok(seconds)
-        })
-    };
-    let (small, large) = (seconds(1_000)?, seconds(10_000)?);
+    let (small, large) = (seconds(bench, &policy(1_000))?, seconds(bench, &policy(10_000))?);
     println!("1,000 rules {small:.2} s, 10,000 rules {large:.2} s: {:.1}x", large / small);
     Ok(())
+}
+
+/// It leaves the policy in [`FILE`].
+pub fn seconds(bench: &Bench, policy: &str) -> Result<f64> {
+    bench.write(FILE, policy)?;
+    median_of(3, |_| {
+        let (seconds, output) = timed(&mut bench.policyc(&["lint", FILE]), Path::new("/dev/null"))?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+        Ok(seconds)
+    })
+}
+
+pub fn policy(rules: usize) -> String {
+    (0..rules).map(rule).collect()
 }
 
 fn rule(i: usize) -> String {

@@ -9,6 +9,7 @@ mod hook;
 mod limits;
 mod lint;
 mod lists;
+mod lsp;
 mod rules;
 mod scripts;
 mod traffic;
@@ -21,7 +22,7 @@ use bench::Bench;
 
 type Benchmark = fn(&Bench) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 11] = [
+const BENCHMARKS: [(&str, Benchmark); 12] = [
     ("hook", hook::run),
     ("scripts", scripts::run),
     ("traffic", traffic::run),
@@ -31,6 +32,7 @@ const BENCHMARKS: [(&str, Benchmark); 11] = [
     ("groups", groups::run),
     ("fleet", fleet::run),
     ("lint", lint::run),
+    ("lsp", lsp::run),
     ("growth", growth::run),
     ("limits", limits::run),
 ];
