@@ -67,6 +67,13 @@ fn only_the_fixes_of_the_chosen_lines_are_offered() {
 }
 
 #[test]
+fn the_fix_of_a_warning_comes_before_that_of_advice() {
+    let offered = actions(&mut Editor::of("when program == \"kubctl\" then block"), json!(null));
+    let codes: Vec<_> = items(&offered).iter().take(2).map(|it| it["diagnostics"][0]["code"].clone()).collect();
+    assert_eq!(codes, ["misspelt-name", "uninspected-code"]);
+}
+
+#[test]
 fn a_lint_can_be_allowed_for_its_statement() {
     let mut editor = Editor::of("when opaque then block\r\n  let idle = 1\r\n");
     let offered = actions(&mut editor, json!(null));

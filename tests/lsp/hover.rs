@@ -35,8 +35,13 @@ fn each_kind_of_word_is_explained() {
 
 #[test]
 fn blanks_comments_and_plain_text_have_none() {
-    for text in ["when  ‸  opaque then block", "# pro‸gram\ndefault allow", "when opaque then block \"pro‸gram\"", "‸"]
-    {
+    for text in [
+        "when  ‸  opaque then block",
+        "# pro‸gram\ndefault allow",
+        "when opaque then block \"pro‸gram\"",
+        "‸",
+        "when program == \"git\" ‸ then block",
+    ] {
         assert_eq!(Editor::of(text).ask("hover", json!({})), json!(null), "{text}");
     }
 }

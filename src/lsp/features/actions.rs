@@ -43,7 +43,8 @@ pub(crate) fn offer(view: &View<'_>, range: Range, only: Option<&[CodeActionKind
         // Not every client goes by the column.
         let is_near = |it: &Range| it.start.line <= range.end.line && range.start.line <= it.end.line;
         let mut near: Vec<_> = view.findings().filter(|finding| is_near(&finding.diagnostic.range)).collect();
-        near.sort_by_key(|it| it.diagnostic.range.end < range.start || range.end < it.diagnostic.range.start);
+        let is_beside = |it: &Range| it.end < range.start || range.end < it.start;
+        near.sort_by_key(|it| (it.diagnostic.severity, is_beside(&it.diagnostic.range)));
         for finding in &near {
             actions
                 .extend(finding.fix.iter().map(|fix| quick_fix(&fix.title, finding, fix.is_sure, fix.edits.clone())));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lsp_types::{Hover, HoverContents, MarkupContent, MarkupKind, NumberOrString};
+use lsp_types::{DiagnosticSeverity, Hover, HoverContents, MarkupContent, MarkupKind, NumberOrString};
 
 use super::navigation::{declaration_at, symbol_at};
 use super::scope::{Declaration, Scope, Tool, field_at};
@@ -24,7 +24,8 @@ pub(crate) fn hover(view: &View<'_>, offset: usize) -> Option<Hover> {
     }
     .map_or((None, Vec::new()), |(range, text)| (Some(view.lines.range(range)), vec![text]));
     let position = view.lines.position(offset);
-    for finding in view.findings() {
+    // Advice often spans a whole rule, and would be repeated at each word of it.
+    for finding in view.findings().filter(|it| it.diagnostic.severity != Some(DiagnosticSeverity::INFORMATION)) {
         if (finding.diagnostic.range.start..finding.diagnostic.range.end).contains(&position)
             && let Some(NumberOrString::String(code)) = &finding.diagnostic.code
             && let Some(lint) = lints::find(code)

@@ -374,7 +374,8 @@ mod tests {
     fn codes(text: &str, hosts: &[String], only: Option<Cost>) -> Vec<&'static str> {
         let origin = Origin::Text { name: "main.policy".into(), text: text.into() };
         let compiler::Compilation { policy, sources, symbols, .. } = compiler::compile(&origin, &Disk, Trust::Full);
-        let settings = Settings { now: Day::from_number(20_000).noon(), hosts, only, is_project: true, is_used: false };
+        let settings =
+            Settings { now: Day::from_number(20_000).noon(), hosts, only, is_project: true, ..Settings::default() };
         check(&policy.unwrap(), &sources, &symbols, &settings).iter().map(|finding| finding.code).collect()
     }
 
