@@ -77,7 +77,8 @@ fn diffs_and_their_examples_pass_as_tests() {
         // `diff` takes a blank file for one without rules, and `eval` refuses it.
         sandbox.write("old.policy", format!("{old}\n#"));
         sandbox.write("new.policy", format!("{new}\n#"));
-        for change in report["changes"].as_array().unwrap() {
+        let of_edits = report["edits"].as_array().unwrap().iter().flat_map(|it| it["examples"].as_array().unwrap());
+        for change in report["changes"].as_array().unwrap().iter().chain(of_edits) {
             let lines: Vec<_> = change["test"].as_array().unwrap().iter().map(|line| line.as_str().unwrap()).collect();
             assert_eq!(run_as_test(new, &lines.join("\n")).code, 0, "{change}");
             for side in ["old", "new"].into_iter().filter(|_| lines.len() == 1) {
@@ -134,7 +135,7 @@ fn the_reboot_switch_changes_only_the_power_family_and_only_when_it_is_set() {
             codes.push(run.code);
         }
     }
-    assert_eq!(codes, [1, 1, 0, 0]);
+    assert_eq!(codes, [1, 1, 1, 0, 0]);
 }
 
 #[test]

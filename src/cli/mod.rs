@@ -60,7 +60,7 @@ enum Command {
     Programs(programs::Args),
     /// Format policies
     Fmt(fmt::Args),
-    /// Show which calls a change to a policy decides differently
+    /// Show what was edited in a policy, and which calls that decides differently
     Diff(diff::Args),
     /// Print a policy's decision tree
     Tree(tree::Args),

@@ -31,6 +31,8 @@ pub(super) struct Effort {
 
 impl Effort {
     pub const QUICK: Self = Self { rounds: 200, models: 2, wants_a_test: false };
+    /// For a better example of what is known to happen.
+    pub const SECOND_LOOK: Self = Self { rounds: 400, models: 4, wants_a_test: false };
     pub const THOROUGH: Self = Self { rounds: 5000, models: 12, wants_a_test: true };
 }
 

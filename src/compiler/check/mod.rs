@@ -65,6 +65,15 @@ impl Unit {
     fn stem(&self) -> &str {
         self.file_name.strip_suffix(".policy").unwrap_or(&self.file_name)
     }
+
+    /// See [`ir::Notes::links`]. The sources of lists come after those of the `units`.
+    fn links(&self, units: usize) -> impl Iterator<Item = (Span, SourceId)> {
+        let used = self.uses.iter().filter_map(|&(index, used)| match &self.file.statements.get(index)?.value {
+            Statement::Use(statement) => Some((statement.target.span, SourceId::at(used))),
+            _ => None,
+        });
+        used.chain(self.lists.iter().map(move |(&span, place)| (span, SourceId::at(units + place))))
+    }
 }
 
 struct Checker<'a> {
@@ -122,6 +131,7 @@ pub(crate) fn check(
     checker.contact();
     checker.tests();
     checker.policy.notes.files = units.len();
+    checker.policy.notes.links = units.iter().flat_map(|unit| unit.links(units.len())).collect();
     for file in units.iter().map(|unit| &unit.file) {
         checker.policy.notes.comments.extend(&file.comments);
         checker.policy.notes.statements.extend(file.statements.iter().map(|statement| statement.span));

@@ -25,7 +25,7 @@ pub(crate) use test::{Assertion, Expect, TestBlock, TestStep};
 pub(crate) use walk::{Lookup, Totals, Walk};
 pub(crate) use written::{Clause, Comparison, Term, TermId};
 
-use crate::compiler::diag::Span;
+use crate::compiler::diag::{SourceId, Span};
 use crate::model::Zone;
 use crate::model::tools::Tool;
 
@@ -62,6 +62,8 @@ pub(crate) struct Notes {
     pub statements: Vec<Span>,
     /// How many of the sources are policies. The others are lists.
     pub files: usize,
+    /// What stands after each `use` and `lines`, with the source that it names.
+    pub links: Vec<(Span, SourceId)>,
     /// The root file's `inspect code`.
     pub inspection: Option<Span>,
 }

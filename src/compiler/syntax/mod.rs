@@ -127,6 +127,11 @@ fn starts_statement<'a>(token: Token<'a>, mut after: impl Iterator<Item = Token<
     }
 }
 
+/// Where each word, mark and literal of a text stands. Comments are left out.
+pub(crate) fn token_places(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    Scanner::new(text, 0).code().map(|token| token.range())
+}
+
 /// Parses a text that is one condition.
 pub(crate) fn parse_condition(text: &str, source: SourceId, diagnostics: &mut Vec<Diagnostic>) -> Option<ast::Expr> {
     survey(text, source, diagnostics)?;

@@ -3,23 +3,35 @@
 //! A call's verdict is that of its strictest action. So it can only drop if some action gets a
 //! verdict from a rule, or from the default, that no action of the call reaches in the other
 //! policy. That is one question for each rule, asked in both directions.
+//!
+//! That comparison alone decides the exit code. For the reviewer, `outline`, `pairing` and `edits` find what was
+//! edited in the text, `attribution` finds what each edit does, and `natural` picks the example to show.
 
+mod attribution;
+mod edits;
 mod effects;
+mod fingerprint;
+mod hybrid;
 #[cfg(test)]
 mod mutation_tests;
+mod natural;
+mod outline;
+mod pairing;
 mod schemas;
 
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
+pub(crate) use self::attribution::{OtherEffects, Reviewed};
+pub(crate) use self::fingerprint::fingerprint;
 use super::example::{self, Example, Trial, TrialEngine};
 use super::logic::{Formula, PolicyLogic, RuleLogic};
 use super::search::{Answer, Effort, Prover, Question};
 use crate::compiler::diag::Source;
-use crate::compiler::ir::{CondId, Phase, Policy, Verdict};
+use crate::compiler::ir::{Atom, Cond, CondId, Phase, Policy, Verdict};
 use crate::eval::{RuleMatch, Truth};
-use crate::model::Day;
+use crate::model::{Day, FieldName, Moment};
 
 /// The most groups that are told apart for one rule.
 const MAX_GROUPS_A_RULE: usize = 6;
@@ -33,6 +45,10 @@ pub(crate) enum Direction {
     Stricter,
 }
 
+impl Direction {
+    pub const ALL: [Self; 2] = [Self::Looser, Self::Stricter];
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize)]
 pub(crate) struct Ruling {
     pub verdict: Verdict,
@@ -43,7 +59,7 @@ pub(crate) struct Ruling {
 }
 
 /// The calls that one rule decided and another decides now.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Group {
     pub direction: Direction,
     pub phase: Phase,
@@ -52,6 +68,12 @@ pub(crate) struct Group {
     pub example: Example,
     /// The example as lines of a test that passes under the new policy.
     pub test: Vec<String>,
+    /// The same example from today on, where the day matters and the test leaves it unsaid.
+    pub dated: Option<Example>,
+    /// A verdict of the example rests on a maybe.
+    pub is_unsure: bool,
+    /// One of the edits accounts for the example.
+    pub is_explained: bool,
 }
 
 /// A change that is neither ruled out nor reproduced.
@@ -64,6 +86,8 @@ pub(crate) struct Open {
 
 #[derive(Debug, Default)]
 pub(crate) struct Report {
+    /// Those that loosen come first.
+    pub edits: Vec<Reviewed>,
     pub groups: Vec<Group>,
     pub unknown: Vec<Open>,
     /// Differences in what is no verdict, each as a clause.
@@ -121,6 +145,19 @@ struct Sides<'a> {
     new: Side<'a>,
     /// The new policy with a probe for the assumption, in each phase.
     probes: Vec<(Phase, TrialEngine)>,
+    today: Day,
+    /// A policy names a day that has passed, so the day of tests may not stand for today.
+    names_past_days: bool,
+    /// A policy reads the hour or the weekday, so a call on the wire has to say when it is made.
+    reads_the_clock: bool,
+}
+
+/// Two policies in one prover, and what has been found of them.
+struct Comparison<'a> {
+    sides: Sides<'a>,
+    prover: Prover,
+    assumed: Formula,
+    report: Report,
 }
 
 /// What gives some actions a verdict in the stricter policy.
@@ -140,34 +177,83 @@ pub(crate) fn compare(
     assumption: Option<CondId>,
     today: Day,
 ) -> Result<Report, EmptyAssumption> {
-    let mut prover = Prover::new(today);
-    let reads_files = |version: &Version<'_>| version.policy.rules.iter().any(|rule| rule.inspects);
-    let inspects = [old, new].iter().any(reads_files);
-    let probe = |phase| Some((phase, TrialEngine::with_probes(new.policy, [(assumption?, inspects)], phase)));
-    let probes = [Phase::Before, Phase::After].into_iter().filter_map(probe).collect();
-    let sides = Sides { old: Side::new(old, &mut prover), new: Side::new(new, &mut prover), probes };
-    let assumed = assumption.map_or(Formula::TRUE, |id| sides.new.encoded.cond(id).must);
-    if prover.is_impossible(Question::new(assumed, Phase::Before, Effort::THOROUGH)) {
-        return Err(EmptyAssumption);
+    Comparison::new(old, new, assumption, today).map(attribution::with_edits)
+}
+
+impl<'a> Comparison<'a> {
+    fn new(
+        old: Version<'a>,
+        new: Version<'a>,
+        assumption: Option<CondId>,
+        today: Day,
+    ) -> Result<Self, EmptyAssumption> {
+        let mut prover = Prover::new(today);
+        let reads_files = |version: &Version<'_>| version.policy.rules.iter().any(|rule| rule.inspects);
+        let inspects = [old, new].iter().any(reads_files);
+        let probe = |phase| Some((phase, TrialEngine::with_probes(new.policy, [(assumption?, inspects)], phase)));
+        let probes = [Phase::Before, Phase::After].into_iter().filter_map(probe).collect();
+        let (old_side, new_side) = (Side::new(old, &mut prover), Side::new(new, &mut prover));
+        let names_past_days = prover.logic.first_day.is_some();
+        let reads_the_clock = reads_the_clock(old.policy) || reads_the_clock(new.policy);
+        let sides = Sides { old: old_side, new: new_side, probes, today, names_past_days, reads_the_clock };
+        let assumed = assumption.map_or(Formula::TRUE, |id| sides.new.encoded.cond(id).must);
+        if prover.is_impossible(Question::new(assumed, Phase::Before, Effort::THOROUGH)) {
+            return Err(EmptyAssumption);
+        }
+        let mut report = Report { ignores_past_days: names_past_days, ..Report::default() };
+        report.ignores_file_values = inspects != [old, new].iter().all(reads_files);
+        let same_actions = schemas::compare(&sides, assumed, &mut prover, &mut report);
+        let considered = prover.logic.all([assumed, same_actions]);
+        for direction in Direction::ALL {
+            sides.find_changes(direction, considered, &mut prover, &mut report);
+        }
+        effects::compare(&sides.old.encoded, &sides.new.encoded, assumed, &mut prover, &mut report);
+        report.groups.sort_by_key(|group| group.direction);
+        Ok(Self { sides, prover, assumed, report })
     }
-    let mut report = Report { ignores_past_days: prover.logic.first_day.is_some(), ..Report::default() };
-    report.ignores_file_values = inspects != [old, new].iter().all(reads_files);
-    let same_actions = schemas::compare(&sides, assumed, &mut prover, &mut report);
-    let considered = prover.logic.all([assumed, same_actions]);
-    for direction in [Direction::Looser, Direction::Stricter] {
-        sides.find_changes(direction, considered, &mut prover, &mut report);
-    }
-    effects::compare(&sides.old.encoded, &sides.new.encoded, assumed, &mut prover, &mut report);
-    report.groups.sort_by_key(|group| group.direction);
-    Ok(report)
 }
 
 impl Report {
+    /// False if it is proved that no call does.
+    pub fn may_get(&self, direction: Direction) -> bool {
+        let found = self.groups.iter().map(|group| group.direction);
+        found.chain(self.unknown.iter().map(|open| open.direction)).any(|it| it == direction)
+    }
+
     fn add(&mut self, group: Group) {
-        if !self.groups.iter().any(|it| (it.phase, &it.old, &it.new) == (group.phase, &group.old, &group.new)) {
+        if !self.groups.iter().any(|it| it.is_like(&group)) {
             self.groups.push(group);
         }
     }
+}
+
+fn reads_the_clock(policy: &Policy) -> bool {
+    let atoms = policy.conds.iter().filter_map(|cond| if let Cond::Atom(atom) = cond { Some(atom) } else { None });
+    atoms.flat_map(Atom::fields).any(|field| matches!(field.root, FieldName::Time | FieldName::Weekday))
+}
+
+fn causes<'a>(policy: &PolicyLogic<'a>, prover: &mut Prover) -> Vec<Cause<'a>> {
+    let mut by_rules = Vec::new();
+    for it in &policy.rules {
+        let (rule, phase) = (Some(it.rule.name.as_str()), it.rule.phase);
+        let Some(verdict) = it.verdict(phase) else { continue };
+        by_rules.push(Cause { rule, verdict, phase, fires: it.gives(verdict, &mut prover.logic) });
+        if it.only_asks != Formula::FALSE {
+            by_rules.push(Cause { rule, verdict: Verdict::Approve, phase, fires: it.fires() });
+        }
+    }
+    let (verdict, fires) = (policy.policy.default, policy.default_applies(&mut prover.logic));
+    let by_default = Cause { rule: None, verdict, phase: Phase::Before, fires };
+    by_rules.into_iter().chain([by_default]).filter(|cause| cause.verdict > Verdict::Allow).collect()
+}
+
+/// The causes in one policy that the other does not have in the very same form.
+fn lost_causes<'a>(strict: &PolicyLogic<'a>, lenient: &PolicyLogic<'_>, prover: &mut Prover) -> Vec<Cause<'a>> {
+    let kept: HashSet<_> = causes(lenient, prover).iter().map(|it| (it.fires, it.phase, it.verdict)).collect();
+    let is_kept = |cause: &Cause<'_>| {
+        Verdict::ALL.iter().any(|&other| other >= cause.verdict && kept.contains(&(cause.fires, cause.phase, other)))
+    };
+    causes(strict, prover).into_iter().filter(|cause| !is_kept(cause)).collect()
 }
 
 impl<'a> Sides<'a> {
@@ -176,39 +262,18 @@ impl<'a> Sides<'a> {
         if direction == Direction::Looser { (&self.old, &self.new) } else { (&self.new, &self.old) }
     }
 
-    fn causes(side: &Side<'a>, prover: &mut Prover) -> Vec<Cause<'a>> {
-        let mut by_rules = Vec::new();
-        for it in &side.encoded.rules {
-            let (rule, phase) = (Some(it.rule.name.as_str()), it.rule.phase);
-            let Some(verdict) = it.verdict(phase) else { continue };
-            by_rules.push(Cause { rule, verdict, phase, fires: it.gives(verdict, &mut prover.logic) });
-            if it.only_asks != Formula::FALSE {
-                by_rules.push(Cause { rule, verdict: Verdict::Approve, phase, fires: it.fires() });
-            }
-        }
-        let (verdict, fires) = (side.version.policy.default, side.encoded.default_applies(&mut prover.logic));
-        let by_default = Cause { rule: None, verdict, phase: Phase::Before, fires };
-        by_rules.into_iter().chain([by_default]).filter(|cause| cause.verdict > Verdict::Allow).collect()
-    }
-
     fn find_changes(&self, direction: Direction, considered: Formula, prover: &mut Prover, report: &mut Report) {
         let (strict, lenient) = self.ordered(direction);
-        let kept: HashSet<_> =
-            Self::causes(lenient, prover).iter().map(|it| (it.fires, it.phase, it.verdict)).collect();
         let mut reaches = HashMap::default();
-        for cause in Self::causes(strict, prover) {
-            if Verdict::ALL
-                .iter()
-                .any(|&other| other >= cause.verdict && kept.contains(&(cause.fires, cause.phase, other)))
-            {
-                continue;
-            }
+        for cause in lost_causes(&strict.encoded, &lenient.encoded, prover) {
             let reached = *reaches
                 .entry((cause.verdict, cause.phase))
                 .or_insert_with(|| lenient.encoded.at_least(cause.verdict, cause.phase, &mut prover.logic));
             let goal = prover.logic.all([cause.fires, considered]);
             let question = Question { everywhere: !reached, ..Question::new(goal, cause.phase, Effort::THOROUGH) };
-            if prover.steps() > MAX_STEPS || !self.explore(direction, &cause, question, prover, report) {
+            let is_settled = prover.steps() <= MAX_STEPS && self.explore(direction, &cause, question, prover, report);
+            let is_shown = |it: &Group| it.direction == direction && it.ordered().0.rule.as_deref() == cause.rule;
+            if !is_settled && !report.groups.iter().any(is_shown) {
                 let calls = cause
                     .rule
                     .map_or("calls that no rule decides".to_owned(), |rule| format!("calls that meet `{rule}`"));
@@ -279,8 +344,29 @@ impl<'a> Sides<'a> {
         true
     }
 
-    /// Runs the example under both policies.
+    /// The change that the example shows, both in a test and on a day that is still to come.
     fn changed(&self, example: &Example) -> Option<Group> {
+        let (group, moment) = (self.changed_in_a_test(example)?, example.call.moment.as_ref());
+        match moment.map(|moment| moment.date) {
+            Some(Some(day)) => return (day >= self.today).then_some(group),
+            None if !self.names_past_days && !self.reads_the_clock => return Some(group),
+            _ => {}
+        }
+        let zone = moment.map_or(&self.new.version.policy.zone, |moment| &moment.zone);
+        let on = |day: Day| {
+            let time = moment.and_then(|moment| moment.time);
+            let (mut dated, moment) =
+                (example.clone(), Moment { zone: zone.clone(), date: Some(day), weekday: None, time });
+            dated.earlier.iter_mut().chain([&mut dated.call]).for_each(|call| call.moment = Some(moment.clone()));
+            dated
+        };
+        let is_alike = |dated: &Example| self.changed_in_a_test(dated).is_some_and(|other| other.is_like(&group));
+        let dated = (0..7).map(|days| on(self.today.later(days))).find(is_alike)?;
+        Some(Group { dated: (moment.is_some() || self.reads_the_clock).then_some(dated), ..group })
+    }
+
+    /// Runs the example under both policies.
+    fn changed_in_a_test(&self, example: &Example) -> Option<Group> {
         let (old, new) = (self.old.trials().run(example)?, self.new.trials().run(example)?);
         let ruling = |Trial { decision, .. }: &Trial| Ruling {
             verdict: decision.verdict,
@@ -292,7 +378,19 @@ impl<'a> Sides<'a> {
         let direction = if after.verdict < before.verdict { Direction::Looser } else { Direction::Stricter };
         (before.verdict != after.verdict && self.meets_the_assumption(example, phase)).then(|| {
             let test = new.lines(example, &new.outcome());
-            Group { direction, phase, old: before, new: after, example: example.clone(), test }
+            let (example, is_unsure) =
+                (example.clone(), old.decision.unsure.is_some() || new.decision.unsure.is_some());
+            Group {
+                direction,
+                phase,
+                old: before,
+                new: after,
+                example,
+                test,
+                dated: None,
+                is_unsure,
+                is_explained: false,
+            }
         })
     }
 
@@ -312,6 +410,10 @@ impl<'a> Sides<'a> {
 }
 
 impl Group {
+    fn is_like(&self, other: &Self) -> bool {
+        (self.phase, &self.old, &self.new) == (other.phase, &other.old, &other.new)
+    }
+
     /// The stricter ruling, and the other.
     fn ordered(&self) -> (&Ruling, &Ruling) {
         if self.direction == Direction::Looser { (&self.old, &self.new) } else { (&self.new, &self.old) }

@@ -106,7 +106,7 @@ fn reproduces_the_mutants_of_the_default_pack_and_calls_none_unchanged_that_is_n
     for &(index, mutation) in &mutations {
         let mutant = mutant(&policy, index, mutation);
         let [old, new] = [&policy, &mutant].map(|policy| Version { policy, sources: &sources });
-        let report = compare(old, new, None, Day::of(TEST_TIME)).unwrap();
+        let report = Comparison::new(old, new, None, Day::of(TEST_TIME)).unwrap().report;
         let name = described(&policy, index, mutation);
         match (report.groups.first(), report.unknown.is_empty()) {
             (Some(group), _) => {

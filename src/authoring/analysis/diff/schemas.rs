@@ -9,15 +9,22 @@ use crate::authoring::analysis::example::Example;
 use crate::authoring::analysis::logic::Formula;
 use crate::authoring::analysis::search::{Effort, Prover, Question};
 use crate::authoring::analysis::witness::usual;
-use crate::compiler::ir::{Phase, Policy, Verdict};
+use crate::compiler::ir::{Phase, Policy, Rule, Verdict};
 use crate::model::Call;
-use crate::model::tools::{ActionPart, Arg};
+use crate::model::tools::{self, ActionPart, Arg};
 use crate::text::suggest::quoted;
 
 /// The arguments of a tool that turn into actions.
 fn acting_arguments<'a>(policy: &'a Policy, tool: &str) -> Vec<&'a Arg> {
     let args = policy.tools.iter().filter(|declared| declared.name == tool).flat_map(|declared| &declared.args);
     args.filter(|arg| arg.ty.gives_actions()).collect()
+}
+
+/// False for a policy that allows each call of the tool, whatever its actions: a blank one, for instance.
+fn may_stop(policy: &Policy, tool: &str) -> bool {
+    let is_checked = policy.tools.iter().chain(&tools::built_in()).any(|known| known.name == tool);
+    let stops = |rule: &Rule| !rule.is_shadow && rule.effect.verdict() > Some(Verdict::Allow);
+    is_checked || policy.default > Verdict::Allow || policy.rules.iter().any(stops)
 }
 
 /// Reports on those tools, and returns the formula for a call of any other.
@@ -52,8 +59,9 @@ pub(super) fn compare(sides: &Sides<'_>, assumed: Formula, prover: &mut Prover, 
         let malformed =
             changed.map(|change| usual.clone().into_iter().chain([change]).filter(|it| !it.1.is_null()).collect());
         shown.extend(malformed.filter_map(|args| sides.changed(&Call::new(name, args).into())));
-        for direction in [Direction::Looser, Direction::Stricter] {
-            if shown.iter().all(|group| group.direction != direction) {
+        for direction in Direction::ALL {
+            let may_stop = may_stop(sides.ordered(direction).0.version.policy, name);
+            if may_stop && shown.iter().all(|group| group.direction != direction) {
                 let about = format!("the arguments of {} turn into other actions than before", quoted(name));
                 report.unknown.push(Open { direction, about });
             }

@@ -138,7 +138,7 @@ pub(super) struct Logic {
     /// The built-in tools and those that any of the policies declares.
     pub tools: Vec<Tool>,
     /// Earlier days are not considered.
-    today: Day,
+    pub today: Day,
     /// The first day that is as good as today for every comparison seen so far.
     pub first_day: Option<Day>,
     /// That of the last policy, in which examples are written.

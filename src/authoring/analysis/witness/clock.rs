@@ -35,12 +35,17 @@ impl Wish {
 pub(super) fn moment(constraints: &Constraints<'_>) -> Option<Moment> {
     let (wishes, zone) = (wishes(constraints), &constraints.logic.zone);
     let (test_day, first_day) = (zone.day(TEST_TIME), constraints.logic.first_day);
-    let usual = first_day.map_or(test_day, |first| first.max(test_day));
+    // The day of tests goes without saying. One that has to be named is never in the past.
+    let today = constraints.logic.today;
+    let is_considered = |day: Day| if day == test_day { Some(day) >= first_day } else { day >= today };
+    let usual = if is_considered(test_day) { test_day } else { today.max(test_day) };
     let bounds = |root| wishes.iter().filter(move |wish| wish.root == root).map(|wish| wish.least);
 
     // A day is better left as it is. Else the edges are tried, and then the weeks around them.
     let edges = bounds(FieldName::Date).flat_map(|day| [day, day + 1, day - 1]);
-    let weeks = [usual.number()].into_iter().chain(bounds(FieldName::Date)).flat_map(|day| day + 1..day + 8);
+    let only_the_weekday = usual == test_day && bounds(FieldName::Date).next().is_none();
+    let start = if only_the_weekday { test_day } else { usual.max(today) };
+    let weeks = [start.number()].into_iter().chain(bounds(FieldName::Date)).flat_map(|day| day..day + 8);
     let earlier = bounds(FieldName::Date).flat_map(|day| (day - 8..day - 1).rev());
     let days = [usual.number()].into_iter().chain(edges).chain(weeks).chain(earlier).map(Day::from_number);
 
@@ -50,7 +55,6 @@ pub(super) fn moment(constraints: &Constraints<'_>) -> Option<Moment> {
     let times: Vec<_> =
         [None].into_iter().chain(minutes.map(TimeOfDay::from_minutes).filter(|_| needs_a_time)).collect();
 
-    let only_the_weekday = usual == test_day && bounds(FieldName::Date).next().is_none();
     let at = |day: Day, time| Moment {
         zone: zone.clone(),
         date: (day != test_day && !only_the_weekday).then_some(day),
@@ -61,7 +65,8 @@ pub(super) fn moment(constraints: &Constraints<'_>) -> Option<Moment> {
         let now = moment.instant(TEST_TIME);
         wishes.iter().all(|wish| wish.holds_at(now))
     };
-    let mut moments = days.filter(|&day| Some(day) >= first_day).flat_map(|day| times.iter().map(move |&it| (day, it)));
+    let days = days.filter(|&day| only_the_weekday || is_considered(day));
+    let mut moments = days.flat_map(|day| times.iter().map(move |&it| (day, it)));
     let (day, time) = moments.find(|&(day, time)| fits(&at(day, time)))?;
     // Even where a test need not say when, a call on the wire must.
     let is_any_moment = (day, time) == (test_day, None) && wishes.iter().all(|wish| wish.root == FieldName::Date);
