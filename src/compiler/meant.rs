@@ -9,7 +9,7 @@ use crate::actions::programs::catalog;
 use crate::model::{Command, SymbolicText};
 
 /// Stands for a word that no program has a meaning for.
-pub(crate) const ANY_WORD: &str = "x";
+pub(crate) const ANY_WORD: &str = "zq";
 
 /// A field, an operator, and values as a policy writes them, of which one must fit.
 #[derive(Debug, Clone, PartialEq, Eq)]

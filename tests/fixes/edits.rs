@@ -100,9 +100,20 @@ fn the_safe_form_mends_the_verdict() {
 #[test]
 fn an_argument_that_a_host_never_gives_is_a_warning_for_that_host() {
     let sandbox = Sandbox::new();
-    sandbox.write(FILE, r#"when tool == "patch" and args.content matches /AKIA/ then block"#);
-    let code = |host| sandbox.run(&["lint", "--deny-warnings", "--host", host], "").code;
-    assert_eq!([code("codex"), code("claude-code")], [1, 0]);
+    for start in [r#"tool == "patch" and"#, r#"tool == "write_file" and"#, ""] {
+        sandbox.write(FILE, format!("when {start} args.content matches /AKIA/ then block"));
+        let code = |host| sandbox.run(&["lint", "--deny-warnings", "--host", host], "").code;
+        assert_eq!([code("codex"), code("claude-code")], [1, 0], "{start}");
+    }
+}
+
+#[test]
+fn the_hint_for_a_range_keeps_the_sense_of_outside() {
+    let sandbox = Sandbox::new();
+    let found = findings(&sandbox, r#"when domain outside "10.0.0.0/8" then block"#);
+    let hint = found[0]["help"].as_str().unwrap().rsplit('`').nth(1).unwrap();
+    let calls = ["curl http://example.com", "curl http://10.0.0.1", "ls"].map(terminal);
+    assert_eq!(verdicts(&sandbox, &format!("when {hint} then block"), &calls), ["block", "allow", "allow"]);
 }
 
 #[test]

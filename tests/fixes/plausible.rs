@@ -14,7 +14,7 @@ use crate::support::{Sandbox, repo};
 use crate::{FILE, findings, fixed};
 
 const MAX_FIXES: usize = 8;
-const ABOUT_OTHER_COMMANDS: [&str; 3] = ["escapable-limit", "stops-every-search", "fragile-cmd-regex"];
+const ABOUT_OTHER_COMMANDS: [&str; 2] = ["stops-every-search", "fragile-cmd-regex"];
 
 #[derive(Debug, Default)]
 struct Tally {

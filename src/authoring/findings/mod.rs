@@ -107,7 +107,7 @@ pub(crate) fn preview(diagnostic: &Diagnostic, locator: &Locator<'_>) -> Option<
         ]);
         start = edit.span.range().end;
     }
-    if !locator.text(last).ends_with('\n') {
+    if !locator.text(last).ends_with('\n') && !shown.ends_with('\n') {
         shown.extend(cut(&mut text.get(start..)?.chars()));
     }
     Some(shown.lines().map(str::trim).collect::<Vec<_>>().join(" ")).filter(|shown| !shown.is_empty())

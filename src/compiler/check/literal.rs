@@ -176,6 +176,12 @@ impl Checker<'_> {
         let help = match web::normal_domain(bare) {
             Some(domain) if bare == text => return Some(domain),
             Some(domain) => write(&name, "under", &domain, ["", ", which takes in every subdomain"]),
+            // `ip outside …` would pass every name, which `domain outside …` does not.
+            None if AddressRange::parse(text).is_ok() && text.contains('/') && self.comparing.is_none() => format!(
+                "only `ip` takes a range, and a name has no `ip`; write `domain and not ip under {}`",
+                in_quotes(text)
+            )
+            .into(),
             None if AddressRange::parse(text).is_ok() && text.contains('/') => {
                 write("ip", "under", text, ["for a range of addresses, ", ""]).sure_if(field.root == FieldName::Domain)
             }

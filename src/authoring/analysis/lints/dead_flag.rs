@@ -6,7 +6,7 @@ use super::vocabulary::{self, Kind};
 use super::{Cost, Lint, Linter};
 use crate::actions::programs::catalog::Takes;
 use crate::compiler::check::is_common_cluster;
-use crate::compiler::diag::Severity;
+use crate::compiler::diag::{Diagnostic, Severity};
 use crate::compiler::ir::{Literal, Test, show};
 use crate::compiler::meant::{self, ANY_WORD, Part};
 use crate::model::FieldName;
@@ -22,8 +22,33 @@ pub(super) const LINT: Lint = Lint {
           one. The command that the rule names is read as a call would be, and the fix is made of its fields.",
     bad: "when program == \"terraform\" and flags has \"--auto-approve\" then block",
     good: "when program == \"terraform\" and flags has \"-auto-approve\" then block",
-    check: |linter| commands::check(linter, &LINT, &[FieldName::Flags, FieldName::Flag], judge),
+    check,
 };
+
+fn check(linter: &mut Linter<'_>) {
+    commands::check(linter, &LINT, &[FieldName::Flags, FieldName::Flag], judge);
+    linter.each_site(needless);
+}
+
+/// `flags has ["-rf", "-r"]` works. This takes the place of the compiler's warning, which sees each value alone.
+fn needless<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
+    let programs = site.around.pins.programs.as_deref().unwrap_or(&[ANY_PROGRAM]);
+    let is_covered = |choice: &Choice| {
+        let Some(name) = choice.exact().filter(|it| is_common_cluster(it) || it.contains('=')) else { return false };
+        programs.iter().all(|program| {
+            let before = contexts(linter, site, program).into_iter().next().unwrap_or_default();
+            let words = [&before[..], &[name]].concat();
+            !choice.fits(site.field, &linter.table.read(program, &words))
+                && linter.table.is_made_up_for(site, program, &words)
+        })
+    };
+    let choices = (site.field.root == FieldName::Flags).then(|| commands::choices(linter, site))?;
+    let covered: Vec<_> = choices.iter().filter(|choice| is_covered(choice)).collect();
+    let (first, others) = covered.split_first()?;
+    let message = format!("`flags` never holds {}, but the rest of the condition covers it", quoted(first.exact()?));
+    let finding = linter.at_value(Diagnostic { severity: Severity::Advice, ..LINT.finding(message) }, site, first.span);
+    Some(others.iter().fold(finding, |finding, other| finding.label(other.span, "likewise")).help("remove it"))
+}
 
 /// The words that may come before a flag or an operand: each subcommand that the condition allows.
 pub(super) fn contexts<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str) -> Vec<Vec<&'a str>> {
@@ -177,5 +202,5 @@ fn with_attached_value(site: &Site<'_>, program: &str, before: &[&str], choice: 
     let word = format!("{name}name");
     let message = format!("this misses a value in the flag's own word, as in {}", shown(program, &[&word]));
     (vocabulary::has(Kind::Builder, program) && matches!(name, "-D" | "-P") && !site.reads_cmd_too)
-        .then(|| Miss::new(program, &[before, &[&word]].concat(), message, vec![part]).as_advice())
+        .then(|| Miss::new(program, &[before, &[&word]].concat(), message, vec![part]).into_advice())
 }

@@ -2,7 +2,8 @@
 
 use super::commands::{self, ANY_PROGRAM, Choice, Miss, choices, shown};
 use super::dead_flag::contexts;
-use super::sites::Site;
+use super::dead_subcommand::late_verbs;
+use super::sites::{Site, tested};
 use super::vocabulary::{self, Kind};
 use super::{Cost, Lint, Linter};
 use crate::actions::programs;
@@ -52,16 +53,19 @@ fn judge<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
         };
         let takes_any = site.around.pins.subcommands.is_none() && !before.is_empty();
         let is_listed = linter.table.flag(program, value).is_some();
-        if program == ANY_PROGRAM
-            || matches!(value, "-" | "--")
-            || takes_any && !is_listed
-            || contexts.iter().any(is_passed_on)
-        {
+        let is_passed_on = contexts.iter().any(is_passed_on);
+        let is_own = (is_listed && value.len() > 2 || value.parse::<i8>().is_ok()) && !site.reads_cmd_too;
+        if program == ANY_PROGRAM || matches!(value, "-" | "--") || takes_any && !is_listed || is_passed_on && !is_own {
             return None;
         }
-        let message = format!("{} is a flag, so it is not among the operands", quoted(value));
+        let message = format!(
+            "in {}, {} is a flag and no operand",
+            shown(program, &[before, &words[..]].concat()),
+            quoted(value)
+        );
         let parts = meant::parts(program, before, &words);
-        return Some(Miss { is_sure: is_listed, ..Miss::new(program, &[before, &words[..]].concat(), message, parts) });
+        let miss = Miss { is_sure: is_listed, ..Miss::new(program, &[before, &words[..]].concat(), message, parts) };
+        return Some(if is_passed_on { miss.into_advice() } else { miss });
     }
     let as_subcommand = site.around.pins.subcommands.is_none().then(|| as_subcommand(linter, site, program, &words));
     let as_value = || as_value(linter, site, program, before, value);
@@ -70,16 +74,27 @@ fn judge<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
 
 /// `operands has /^delete-/` for `aws`.
 fn as_pattern<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choice) -> Option<Miss> {
-    let starts: Vec<_> = choice.texts.iter().map(|text| text.trim_end_matches(ANY_WORD)).collect();
-    let first = *starts.first()?;
-    if site.around.pins.subcommands.is_some() || !starts.iter().all(|it| vocabulary::is_late_verb(program, it)) {
-        return as_sql(linter, site, program, first).filter(|_| starts.len() == 1);
+    let starts = choice.starts();
+    let in_sql = || if let [only] = starts.as_slice() { as_sql(linter, site, program, only) } else { None };
+    if site.around.pins.subcommands.is_some() {
+        return in_sql();
     }
-    let values = starts.iter().map(|start| show::quoted(&format!(" {start}"))).collect();
-    let message =
-        format!("in {}, {} belongs to the subcommand and is no operand", shown(program, &["…", first]), quoted(first));
-    let parts = vec![Part { field: "subcommand".into(), operator: "contains", values }];
-    Some(Miss { is_sure: false, ..Miss::new(program, &[ANY_WORD, first], message, parts) })
+    let late = late_verbs(program, &starts, "contains").map(|miss| Miss { is_sure: false, ..miss });
+    late.or_else(in_sql).or_else(|| as_first_verb(linter, site, program, choice))
+}
+
+/// `operands has /^flush/` for `redis-cli`.
+fn as_first_verb<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choice) -> Option<Miss> {
+    let Test::Has(elements) = &choice.test else { return None };
+    let [Element::Matches(regex)] = elements.as_slice() else { return None };
+    let has_other_test = site.siblings(linter.policy).any(|it| it.1.0.root == FieldName::Subcommand);
+    linter.table.program(program).filter(|it| it.has_subcommands() && !it.follows_code && !has_other_test)?;
+    // A regex that finds a part of a word, or any word, is not about verbs.
+    let is_whole = |verb: &str| verb.get(1..).is_some_and(|rest| !choice.fits_text(rest));
+    let verb = vocabulary::all(Kind::Verb).find(|verb| verb.len() > 3 && choice.fits_text(verb) && is_whole(verb))?;
+    let message = format!("in {}, {} is the subcommand and no operand", shown(program, &[verb]), quoted(verb));
+    let part = Part { field: "subcommand".into(), operator: "matches", values: vec![regex.to_string()] };
+    Some(Miss::new(program, &[verb], message, vec![part]).into_advice())
 }
 
 /// `operands has /DROP/` for a client that takes its SQL after a flag.
@@ -113,11 +128,17 @@ fn as_subcommand<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, words:
     }) {
         return None;
     }
-    let is_group = is_noun_first
-        && !has_other_test
-        && (vocabulary::has(Kind::Group, word) || is_first && vocabulary::is_noun(word));
-    let is_on_top = is_on_top || is_group;
-    if !is_verb && !is_group && !(is_on_top && (is_first || !has_other_test && !vocabulary::has(Kind::Word, word))) {
+    if is_noun_first
+        && !is_verb
+        && (vocabulary::is_group(word) || is_first && !has_other_test && vocabulary::is_noun(word))
+    {
+        let message = format!("{} belongs to the subcommand of {}, and is no operand", quoted(word), quoted(program));
+        let part =
+            if is_first && !has_other_test { Part::group(word) } else { Part::new("subcommand", "contains", word) };
+        let is_sure = is_first && !has_other_test || vocabulary::has(Kind::Group, word);
+        return Some(Miss { is_sure, ..Miss::new(program, words, message, vec![part]) });
+    }
+    if !is_verb && !(is_on_top && (is_first || !has_other_test && !vocabulary::has(Kind::Word, word))) {
         return None;
     }
     let is_deep = !is_on_top
@@ -127,14 +148,13 @@ fn as_subcommand<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, words:
         Some(listed) => (listed.split(' ').collect(), vec![Part::new("subcommand", "ends_with", &format!(" {word}"))]),
         None => (vec![ANY_WORD, word], vec![Part::new("subcommand", "ends_with", &format!(" {word}"))]),
     };
-    let command = words.iter().map(|&it| if it == ANY_WORD { "…" } else { it }).collect::<Vec<_>>();
     let message =
-        format!("in {}, {} belongs to the subcommand and is no operand", shown(program, &command), quoted(word));
+        format!("in {}, {} belongs to the subcommand and is no operand", shown(program, &words), quoted(word));
     let miss = Miss::new(program, &words, message, parts);
     // After `npm run`, any word is an operand.
     let runs_scripts = entry.follows_code && entry.root.subcommands.iter().any(|form| form.words.contains(&"run"));
     Some(match () {
-        () if runs_scripts && !is_on_top || has_other_test && !is_deep => miss.as_advice(),
+        () if runs_scripts && !is_on_top || has_other_test && !is_deep => miss.into_advice(),
         () => Miss { keeps_value: runs_scripts, is_sure: is_verb || is_first, ..miss },
     })
 }
@@ -154,7 +174,7 @@ fn as_value<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, before: &[&
     let words = [before, &[flag, value]].concat();
     let message = format!("in {}, {} is the flag's value and no operand", shown(program, &words), quoted(value));
     let miss = Miss::new(program, &words, message, vec![Part::flag_value(flag, value)]);
-    Some(if of_method.is_some() { miss } else { miss.as_advice() })
+    Some(if of_method.is_some() { miss } else { miss.into_advice() })
 }
 
 /// The subcommand that `word` makes of `words`, if it is plainly meant as a part of it.
@@ -163,7 +183,11 @@ fn longer(linter: &Linter<'_>, program: &str, words: &[&str], word: &str, is_fir
     let command = linter.table.read(program, &all);
     let is_listed = linter.table.program(program)?.find(&all).1.is_empty();
     let is_taken = !word.starts_with('-') && meant::operands(&command).is_empty();
-    let is_plain = is_listed || is_first || vocabulary::is_verb(word) || vocabulary::has(Kind::Word, word);
+    let is_word = word.chars().all(|c| c.is_ascii_lowercase() || c == '-')
+        && !word.split('-').any(|part| vocabulary::has(Kind::Place, part));
+    // After a group that is nothing by itself, the next word is most likely what is meant.
+    let is_next = is_word && (vocabulary::has(Kind::Word, word) || meant::is_group(program, &words.join(" ")));
+    let is_plain = is_listed || is_first || vocabulary::is_verb(word) || is_next;
     let mut parts = (is_taken && is_plain).then(|| meant::parts(program, &[], &all))?;
     // In `gcloud compute instances delete`, further groups stand before the verb.
     let has_depth = matches!(linter.table.program(program)?.root.next, Next::UpToVerb(_));
@@ -226,11 +250,18 @@ fn joined<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
     let message =
         format!("after {}, this word belongs to the subcommand and is no operand", shown(programs.first()?, &words));
     let own = site.comparison.span;
+    let is_known = |word: &str| {
+        vocabulary::is_verb(word)
+            || programs
+                .iter()
+                .any(|it| linter.table.find_form(it, |form| form.words.contains(&word).then_some(())).is_some())
+    };
+    let sought = tested(linter.policy, operands).and_then(|(_, tests, _)| sought(tests.first()?)).unwrap_or_default();
+    let is_sure = site.restricts() && sought.into_iter().all(is_known);
     let mut help = Help::from(format!("in place of both, write `{}`", whole.text()));
     if let Some(removed) = with_its_and(linter, site, operands.span).filter(|_| !linter.has_comment(own)) {
         let is_shared = [own, operands.span].iter().any(|span| linter.shared.contains(span));
-        help =
-            help.replacing(own, whole.in_place(false)).replacing(removed, "").sure_if(site.restricts() && !is_shared);
+        help = help.replacing(own, whole.in_place(false)).replacing(removed, "").sure_if(is_sure && !is_shared);
     }
     Some(LINT.finding(message).at(operands.span).label(own, "so it never holds together with this").help(help))
 }

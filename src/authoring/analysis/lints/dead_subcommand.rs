@@ -7,7 +7,7 @@ use super::vocabulary::{self, Kind};
 use super::{Cost, Lint, Linter};
 use crate::actions::programs::catalog::Next;
 use crate::compiler::diag::Severity;
-use crate::compiler::ir::Test;
+use crate::compiler::ir::{Test, show};
 use crate::compiler::meant::{self, ANY_WORD, Part};
 use crate::model::FieldName;
 use crate::text::suggest::quoted;
@@ -61,7 +61,12 @@ fn exact<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
         return Some(Miss::new(program, &words, "only `like` reads `*` as a wildcard".to_owned(), parts));
     }
     if vocabulary::is_late_verb(program, value) {
-        return Some(late_verb(program, value, "ends_with"));
+        return late_verbs(program, &[value], "ends_with");
+    }
+    if vocabulary::has_for(Kind::Script, program, value) {
+        let message =
+            format!("{} is no command, so this misses {}", shown(program, &words), shown(program, &["run", value]));
+        return Some(Miss::new(program, &["run", value], message, meant::parts(program, &[], &["run", value])));
     }
     if choice.fits(site.field, &command) {
         return group(linter, site, program, &words).or_else(|| later_target(program, &words));
@@ -85,9 +90,12 @@ fn exact<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
 }
 
 /// `subcommand == "merge"` for `gh`.
-fn late_verb(program: &str, verb: &str, operator: &'static str) -> Miss {
-    let message = format!("in {}, the subcommand starts with the word before the verb", shown(program, &["…", verb]));
-    Miss::new(program, &[ANY_WORD, verb], message, vec![Part::new("subcommand", operator, &format!(" {verb}"))])
+pub(super) fn late_verbs(program: &str, verbs: &[&str], operator: &'static str) -> Option<Miss> {
+    let words = [ANY_WORD, *verbs.first()?];
+    let message = format!("in {}, the verb is the end of the subcommand", shown(program, &words));
+    let values = verbs.iter().map(|verb| show::quoted(&format!(" {verb}"))).collect();
+    let miss = Miss::new(program, &words, message, vec![Part { field: "subcommand".into(), operator, values }]);
+    verbs.iter().all(|verb| vocabulary::is_late_verb(program, verb)).then_some(miss)
 }
 
 /// A value that fits only the command without further words, such as `aws iam`.
@@ -99,12 +107,11 @@ fn group<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, words: &[&str]
         |word: &&str| meant::subcommands(&linter.table.read(program, &[words, &[word]].concat())).all(|it| it != value);
     let next = below.chain([ANY_WORD]).find(is_longer)?;
     let longer = [words, &[next]].concat();
-    let example = if next == ANY_WORD { "…" } else { next };
-    let (bare, full) = (shown(program, words), shown(program, &[words, &[example]].concat()));
+    let (bare, full) = (shown(program, words), shown(program, &longer));
     let message = format!("this matches only a bare {bare}, and not {full}");
     let miss = Miss::new(program, &longer, message, vec![Part::group(&value)]);
     let works_alone = match &form.next {
-        _ if vocabulary::has(Kind::Alone, last) || vocabulary::has(Kind::Alone, &format!("{program}+{last}")) => true,
+        _ if vocabulary::has(Kind::Alone, last) || vocabulary::has_for(Kind::Alone, program, last) => true,
         Next::UpToVerb(_) => words.len() > 1 && !vocabulary::is_noun(last),
         _ => !meant::is_group(program, &value),
     };
@@ -118,7 +125,7 @@ fn group<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, words: &[&str]
     };
     match works_alone {
         true if next == ANY_WORD && vocabulary::has(Kind::Alone, last) || knows() => None,
-        true => Some(miss.as_advice()),
+        true => Some(miss.into_advice()),
         // `dead-operand` has the better fix for `subcommand == "s3" and operands has "rm"`.
         false => (!super::dead_operand::joins_a_sibling(linter, site, program, words)).then_some(miss),
     }
@@ -131,7 +138,7 @@ fn later_target(program: &str, words: &[&str]) -> Option<Miss> {
     let message = format!("`subcommand` is only the first target, so this misses {}", shown(program, &words));
     Some(Miss {
         keeps_value: false,
-        ..Miss::new(program, &words, message, vec![Part::new("operands", "has", target)]).as_advice()
+        ..Miss::new(program, &words, message, vec![Part::new("operands", "has", target)]).into_advice()
     })
 }
 
@@ -145,13 +152,9 @@ fn search<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choi
         let parts = as_regex(&choice.test).filter(|_| words.len() == 1).map(in_operands);
         return Some(Miss::new(program, &words, message, parts.into_iter().collect()));
     }
-    let starts_with_it = !choice.fits_text(&format!("{ANY_WORD} {first}")) && choice.texts.len() == 1;
-    if starts_with_it && vocabulary::is_late_verb(program, first) {
-        let start = if matches!(choice.test, Test::Like(_)) { first.trim_end_matches(ANY_WORD) } else { first };
-        return Some(Miss {
-            is_sure: matches!(choice.test, Test::StartsWith(_)),
-            ..late_verb(program, start, "contains")
-        });
+    let is_anchored = choice.texts.iter().all(|text| !choice.fits_text(&format!("{ANY_WORD} {text}")));
+    if let Some(miss) = late_verbs(program, &choice.starts(), "contains").filter(|_| is_anchored) {
+        return Some(Miss { is_sure: matches!(choice.test, Test::StartsWith(_)), ..miss });
     }
     let fits = |text: String| {
         let words: Vec<_> = text.split_whitespace().collect();
@@ -167,8 +170,11 @@ fn search<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choi
         return None;
     }
     let real = linter.table.read(program, &words).subcommand?;
-    let message =
-        format!("the subcommand of {} is {}, so this never matches", shown(program, &words), quoted(&real.shown()));
+    let message = format!(
+        "the subcommand of {} is {}, so this never matches",
+        shown(program, &words),
+        quoted(&real.shown().replace(ANY_WORD, "…"))
+    );
     // The last word may go on, as it may in the value.
     let is_open = choice.fits_text(&format!("{first}{ANY_WORD}")) && !first.ends_with(' ');
     let is_glob = matches!(choice.test, Test::Like(_));

@@ -6,7 +6,7 @@ use super::commands::patterns;
 use super::sites::Site;
 use super::vocabulary::{self, Kind};
 use super::{Cost, Lint, Linter};
-use crate::actions::programs::catalog;
+use crate::actions::programs::catalog::{self, Takes};
 use crate::compiler::diag::{Diagnostic, Help, Severity};
 use crate::compiler::ir::{Compare, Test};
 use crate::compiler::meant::Choices;
@@ -20,9 +20,9 @@ pub(super) const LINT: Lint = Lint {
     summary: "A call gets past a limit if an optional argument is absent, or if a flag's value is unknown or not its last",
     why: "A comparison with an absent or unknown value is a no. So `args.amount > 500` passes a refund without an amount, \
           and `flag[\"--context\"] == \"prod\"` passes `--context \"$CTX\"`. For the flag, add `or unknown flag[\"--context\"]`. \
-          It is a warning for an argument that is declared optional, and for a flag that chooses a context, an account or a \
-          project. It is advice for `profile`, `vars` and other flags, if the rule cannot match without them, and for a flag such as \
-          docker's `-v`, of whose several values `flag` has only the last.",
+          An argument that is declared optional gets a warning. A flag, `profile` and `vars` get advice, since the rule \
+          holds wherever the command shows the value. So does a flag that may be repeated, such as docker's `-v`: `flag` \
+          has only its last value.",
     bad: "tool refund { amount?: number }\nwhen tool == \"refund\" and args.amount > 500 then approve",
     good: "tool refund { amount?: number }\nwhen tool == \"refund\" and not args.amount <= 500 then approve",
     check,
@@ -74,7 +74,7 @@ fn absent<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
 fn repeated<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
     let programs = site.around.pins.programs.as_ref().filter(|_| site.around.is_needed && !site.reads_cmd_too)?;
     let flag = programs.iter().find_map(|program| {
-        let is_repeated = |name: &&str| vocabulary::has(Kind::Repeated, &format!("{program}+{name}"));
+        let is_repeated = |name: &&str| vocabulary::has_for(Kind::Repeated, program, name);
         linter.table.find_form(program, |form| {
             form.flag(site.field.key()).filter(|flag| flag.spellings.iter().any(is_repeated)).cloned()
         })
@@ -95,7 +95,8 @@ fn unknown<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
     let hides_value = |program: &&str| {
         let before = super::dead_flag::contexts(linter, site, program).into_iter().next().unwrap_or_default();
         let flags = linter.table.read(program, &[&before[..], &[key, "x"]].concat()).flags;
-        flags.iter().any(|flag| flag.is(key) && flag.value.is_some())
+        let is_switch = linter.table.flag(program, key).is_some_and(|flag| flag.takes == Takes::Nothing);
+        !is_switch && flags.iter().any(|flag| flag.is(key) && flag.value.is_some())
     };
     let programs = site.around.pins.programs.as_ref();
     let (example, is_profile) = match site.field.root {
@@ -115,8 +116,7 @@ fn unknown<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
         .finding(format!("a value that is not known gets past this, as in {}", quoted(&example)))
         .at(span)
         .help(help);
-    Some(match is_profile {
-        true => finding.note("`profile` also sees one that a variable or a file of settings chooses"),
-        false => Diagnostic { severity: Severity::Advice, ..finding },
-    })
+    let note = is_profile.then(|| "`profile` also sees one that a variable or a file of settings chooses".to_owned());
+    // The rule does stop each command that shows its value.
+    Some(Diagnostic { severity: Severity::Advice, notes: note.into_iter().collect(), ..finding })
 }

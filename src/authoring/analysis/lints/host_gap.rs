@@ -25,6 +25,7 @@ pub(super) const LINT: Lint = Lint {
 
 fn check(linter: &mut Linter<'_>) {
     linter.each_site(missing_argument);
+    linter.each_site(missing_tool);
     for abilities in linter.settings.hosts.iter().flat_map(|name| hosts::abilities().find(|host| host.name == name)) {
         let host = abilities.name;
         let mut borrowed: Vec<((&str, &str), Vec<&Rule>)> = Vec::new();
@@ -55,25 +56,47 @@ fn check(linter: &mut Linter<'_>) {
 /// An argument of `patch` that a host never gives, since it sends only patch text or never does.
 fn missing_argument<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
     let name = site.field.key();
-    let is_patch = site.around.pins.tools.as_ref().is_some_and(|tools| tools.contains(&"patch"));
+    // Without a tool, the argument may be any tool's, and only `--host` makes it worth a word.
+    let is_open = name == "content" && !linter.settings.hosts.is_empty();
+    let is_patch = site.around.pins.tools.as_ref().map_or(is_open, |tools| tools.contains(&"patch"));
     let field = match name {
         _ if site.field.root != FieldName::Args || !is_patch || site.comparison.right.is_none() => return None,
         "content" | "patch" => "content",
         "path" => "path",
         _ => return None,
     };
-    let lacks = |host: &&&Profile| {
-        let spellings = || host.spellings.iter().filter(|it| it.tool == "patch");
-        spellings().next().is_some() && spellings().all(|it| it.renames.iter().all(|(portable, _)| *portable != name))
-    };
-    let is_asked =
-        |host: &&&Profile| host.abilities.iter().any(|it| linter.settings.hosts.iter().any(|asked| asked == it.name));
-    let host = hosts::ALL.iter().filter(lacks).find(|host| linter.settings.hosts.is_empty() || is_asked(host))?;
+    let mut lacking = hosts::ALL.iter().filter(|host| edits_without(host, name));
+    let host = lacking.find(|host| linter.settings.hosts.is_empty() || is_asked(linter, host))?;
     let help = Help::from(format!("the field `{field}` has what an edit writes, in every host"));
     let finding = LINT.finding(format!("an edit in {} has no `args.{name}`, so this never matches there", host.name));
     let place = (site.field.keys.len() == 1).then_some(site.comparison.field);
     let finding = finding.at(site.comparison.field).help(help.replacing(place, field));
-    Some(if is_asked(&host) { finding } else { Diagnostic { severity: Severity::Advice, ..finding } })
+    Some(if is_asked(linter, host) { finding } else { Diagnostic { severity: Severity::Advice, ..finding } })
+}
+
+/// `write_file`, in a host that writes every file by patch text.
+fn missing_tool<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
+    let is_needed = site.field.root == FieldName::Tool && site.around.is_needed && site.restricts();
+    site.around.pins.tools.as_ref().filter(|tools| is_needed && **tools == ["write_file"])?;
+    let only_patches =
+        |host: &Profile| edits_without(host, "path") && host.spellings.iter().all(|it| it.tool != "write_file");
+    let host = hosts::ALL.iter().find(|host| is_asked(linter, host) && only_patches(host))?;
+    let help = Help::from("`writes` holds for every file that is written, by whichever tool");
+    let finding = LINT.finding(format!("{} writes files with `patch`, so this never matches there", host.name));
+    Some(
+        finding
+            .at(site.comparison.span)
+            .help(help.replacing(site.comparison.span, r#"tool in ["write_file", "patch"]"#)),
+    )
+}
+
+fn edits_without(host: &Profile, argument: &str) -> bool {
+    let spellings = || host.spellings.iter().filter(|it| it.tool == "patch");
+    spellings().next().is_some() && spellings().all(|it| it.renames.iter().all(|(portable, _)| *portable != argument))
+}
+
+fn is_asked(linter: &Linter<'_>, host: &Profile) -> bool {
+    host.abilities.iter().any(|it| linter.settings.hosts.iter().any(|asked| asked == it.name))
 }
 
 fn support(host: &Abilities, rule: &Rule) -> Support {

@@ -4,10 +4,12 @@
 //! a `let`, in the `when` above an `unless`, or in the rule that is waived. A comparison in a `let` has a site for each
 //! statement that uses it.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::{commands, vocabulary};
 use crate::compiler::diag::Span;
 use crate::compiler::id::Id;
 use crate::compiler::ir::{Atom, Clause, Comparison, Cond, CondId, Effect, Literal, Policy, Term, TermId, Test};
@@ -206,11 +208,30 @@ pub(super) fn survey<'a>(policy: &'a Policy, is_own: &dyn Fn(Span) -> bool) -> (
     (sites, true)
 }
 
+/// The known programs that a pattern is plainly for: `/^pip3?$/`, or `"python"` as a start.
+fn programs_in(test: &Test) -> Option<Vec<&'static str>> {
+    let start = match test {
+        Test::Matches(regex) => {
+            let written = regex.to_string();
+            let names = (written.starts_with("/^") && written.ends_with("$/")).then(|| commands::phrases(regex))?;
+            let names: Option<BTreeSet<_>> = names.iter().map(|name| vocabulary::program(name)).collect();
+            let is_open = written.contains(".*") || written.contains(".+");
+            return names.filter(|names| !names.is_empty() && !is_open).map(Vec::from_iter);
+        }
+        Test::StartsWith(starts) if let [start] = starts.as_slice() => start.clone(),
+        Test::Like(globs) if let [glob] = globs.as_slice() => glob.shown().strip_suffix('*')?.to_owned(),
+        _ => return None,
+    };
+    let program = vocabulary::program(&start)?;
+    vocabulary::programs().all(|other| other == program || !other.starts_with(&start)).then(|| vec![program])
+}
+
 fn pinned_by<'a>(policy: &'a Policy, comparison: &Comparison) -> Option<Pins<'a>> {
-    let Cond::Atom(Atom::Test { field, test: Test::OneOf(values), negated: false }) =
-        policy.conds.get(comparison.cond)?
-    else {
+    let Cond::Atom(Atom::Test { field, test, negated: false }) = policy.conds.get(comparison.cond)? else {
         return None;
+    };
+    let Test::OneOf(values) = test else {
+        return (field.root == FieldName::Program).then(|| Pins { programs: programs_in(test), ..Pins::default() });
     };
     let text = |value: &'a Literal| if let Literal::String(text) = value { Some(text.as_str()) } else { None };
     let names = || (values.len() <= MAX_PINNED).then(|| values.iter().map(text).collect()).flatten();

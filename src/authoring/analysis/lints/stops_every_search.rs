@@ -1,6 +1,6 @@
 //! A rule on a path in the project that every search of the project meets.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::json;
 
 use super::sites::Site;
@@ -36,7 +36,11 @@ enum Asker {
 
 fn check(linter: &mut Linter<'_>) {
     let policy = linter.policy;
-    let askers: IndexSet<_> = linter.sites.iter().filter_map(|site| asker(policy, site)).collect();
+    let is_project = |site: &&Site<'_>| paths(site.tests.first().copied()).any(|it| *it == PathSpec::PROJECT);
+    let exceptions = linter.sites.iter().filter(|site| !site.restricts()).filter(is_project);
+    let minded: HashSet<_> = exceptions.filter_map(|site| Some(site.parents().next()?.term)).collect();
+    let asker = |site: &Site<'_>| asker(policy, site).filter(|_| !site.parents().any(|it| minded.contains(&it.term)));
+    let askers: IndexSet<_> = linter.sites.iter().filter_map(asker).collect();
     if askers.is_empty() {
         return;
     }
@@ -54,11 +58,11 @@ fn check(linter: &mut Linter<'_>) {
             stopped.extend(askers.get_index(met.rule.index()).filter(|_| is_maybe).map(|asker| (*asker, example)));
         }
     }
-    linter.each_site(|linter, site| Some(finding(linter, site, stopped.get(&asker(policy, site)?)?)));
+    linter.each_site(|linter, site| Some(finding(linter, site, stopped.get(&asker(site)?)?)));
 }
 
 /// Who would be met by a search because of this site.
-fn asker<'a>(policy: &'a Policy, site: &Site<'a>) -> Option<Asker> {
+fn asker(policy: &Policy, site: &Site<'_>) -> Option<Asker> {
     let is_in_project = |spec: &PathSpec| spec.anchor == Anchor::Project && spec.up == 0 && !spec.rest.is_empty();
     let is_read = matches!(site.field.root, FieldName::Reads | FieldName::Path)
         && site.restricts()
@@ -66,10 +70,7 @@ fn asker<'a>(policy: &'a Policy, site: &Site<'a>) -> Option<Asker> {
     let place = site.around.clause.rule.filter(|_| is_read && paths(site.tests.first().copied()).any(is_in_project))?;
     let rule =
         policy.rules.get(place).filter(|it| it.phase == Phase::Before && it.effect.verdict() > Some(Verdict::Allow));
-    let is_minded = site
-        .siblings(policy)
-        .any(|(_, (_, tests, negated))| negated && paths(tests.first().copied()).any(|it| *it == PathSpec::PROJECT));
-    rule.filter(|_| !is_minded).map(|_| site.around.counted.map_or(Asker::Rule(place), Asker::Total))
+    rule.map(|_| site.around.counted.map_or(Asker::Rule(place), Asker::Total))
 }
 
 fn paths(test: Option<&Test>) -> impl Iterator<Item = &PathSpec> {

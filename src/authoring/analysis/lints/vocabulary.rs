@@ -21,6 +21,9 @@ pub(super) enum Kind {
     Tool,
     NounFirst,
     Group,
+    Late,
+    Script,
+    Place,
     Assigning,
     Repeated,
     Builder,
@@ -29,7 +32,7 @@ pub(super) enum Kind {
     Lookalike,
 }
 
-const HEADINGS: [(&str, Kind); 14] = [
+const HEADINGS: [(&str, Kind); 17] = [
     ("verbs:", Kind::Verb),
     ("nouns:", Kind::Noun),
     ("words:", Kind::Word),
@@ -38,6 +41,9 @@ const HEADINGS: [(&str, Kind); 14] = [
     ("tools:", Kind::Tool),
     ("noun-first:", Kind::NounFirst),
     ("groups:", Kind::Group),
+    ("late:", Kind::Late),
+    ("scripts:", Kind::Script),
+    ("places:", Kind::Place),
     ("assigning:", Kind::Assigning),
     ("repeated:", Kind::Repeated),
     ("builders:", Kind::Builder),
@@ -78,6 +84,11 @@ pub(super) fn has(kind: Kind, word: &str) -> bool {
     SECTIONS.get(&kind).is_some_and(|words| words.binary_search(&word).is_ok())
 }
 
+/// For a word that is listed as `program+word`.
+pub(super) fn has_for(kind: Kind, program: &str, word: &str) -> bool {
+    has(kind, &format!("{program}+{word}"))
+}
+
 /// `delete`, `delete-bucket` or `apps:destroy`.
 pub(super) fn is_verb(word: &str) -> bool {
     word.rsplit(':').next().and_then(|it| it.split('-').next()).is_some_and(|it| has(Kind::Verb, &it.to_lowercase()))
@@ -85,8 +96,20 @@ pub(super) fn is_verb(word: &str) -> bool {
 
 /// Whether the program has this word only after another, as `gh` has `merge`.
 pub(super) fn is_late_verb(program: &str, word: &str) -> bool {
-    let is_alone = has(Kind::Alone, word) || has(Kind::Alone, &format!("{program}+{word}"));
-    has(Kind::NounFirst, program) && !word.contains(' ') && is_verb(word) && !is_alone
+    let is_alone = has(Kind::Alone, word) || has_for(Kind::Alone, program, word);
+    let is_late = has(Kind::NounFirst, program) && !word.contains(' ') && is_verb(word) && !is_alone;
+    is_late || has_for(Kind::Late, program, word)
+}
+
+/// `iam`, `instance` or `instances`.
+pub(super) fn is_group(word: &str) -> bool {
+    has(Kind::Group, word) || has(Kind::Noun, word) || word.strip_suffix('s').is_some_and(|one| has(Kind::Noun, one))
+}
+
+/// The known program of this name, without its version.
+pub(super) fn program(name: &str) -> Option<&'static str> {
+    let bare = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    PROGRAMS.get(name).or_else(|| PROGRAMS.get(bare)).copied()
 }
 
 /// `instances` or `service-account`.
@@ -98,9 +121,8 @@ pub(super) fn programs() -> impl Iterator<Item = &'static str> {
     PROGRAMS.iter().copied()
 }
 
-/// With any version after it.
 pub(super) fn is_program(name: &str) -> bool {
-    PROGRAMS.contains(name) || PROGRAMS.contains(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+    program(name).is_some()
 }
 
 /// Whether letters after one dash are a long flag, and no cluster.

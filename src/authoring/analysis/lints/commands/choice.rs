@@ -73,7 +73,7 @@ fn split(test: &Test) -> Vec<(Test, Vec<String>, bool)> {
     }
 }
 
-fn phrases(regex: &Regex) -> Vec<String> {
+pub(in crate::authoring::analysis::lints) fn phrases(regex: &Regex) -> Vec<String> {
     let phrases = Pattern::Matches(regex.clone()).syntax().and_then(|syntax| by_fields::phrases(&syntax));
     phrases.iter().flatten().map(by_fields::Phrase::text).collect()
 }
@@ -82,6 +82,11 @@ impl Choice {
     /// Its text, if nothing else fits.
     pub fn exact(&self) -> Option<&str> {
         self.texts.first().filter(|_| self.is_exact).map(String::as_str)
+    }
+
+    /// Its texts, without an open end.
+    pub fn starts(&self) -> Vec<&str> {
+        self.texts.iter().map(|text| text.trim_end_matches(ANY_WORD)).collect()
     }
 
     /// For `flag["--name"]`, whether the flag is there, with a value if one is asked for.

@@ -11,7 +11,7 @@ pub(super) mod patterns;
 mod repair;
 mod table;
 
-pub(super) use self::choice::{Choice, choices};
+pub(super) use self::choice::{Choice, choices, phrases};
 pub(super) use self::repair::Repair;
 pub(super) use self::table::Table;
 use super::sites::Site;
@@ -19,7 +19,7 @@ use super::{Lint, Linter};
 use crate::authoring::analysis::witness::commands;
 use crate::compiler::diag::{Diagnostic, Help, Severity};
 use crate::compiler::ir::show;
-use crate::compiler::meant::Part;
+use crate::compiler::meant::{ANY_WORD, Part};
 use crate::model::FieldName;
 use crate::text::quote::example_word;
 use crate::text::suggest::quoted;
@@ -49,14 +49,14 @@ impl Miss {
     }
 
     #[must_use]
-    pub fn as_advice(self) -> Self {
+    pub fn into_advice(self) -> Self {
         Self { keeps_value: true, is_sure: false, is_advice: true, ..self }
     }
 }
 
 /// A command in backticks, for a message.
 pub(super) fn shown(program: &str, words: &[&str]) -> String {
-    quoted(&[&[program], words].concat().join(" "))
+    quoted(&[&[program], words].concat().join(" ").replace(ANY_WORD, "…"))
 }
 
 /// Says how one value of a site misses one program, if it does.
@@ -108,7 +108,7 @@ fn finding<'a>(linter: &Linter<'a>, lint: &Lint, site: &Site<'a>, judge: Judge) 
     let help = repair.help(found.iter().all(|(_, miss)| miss.is_sure)).unwrap_or_else(|| {
         Help::from(format!(
             "`policyc explain` shows the fields of a command, such as {}",
-            quoted(&first.words.join(" "))
+            quoted(&first.words.join(" ").replace(ANY_WORD, "…"))
         ))
     });
     let others = found.iter().filter(|(other, _)| other.span != choice.span).map(|(other, _)| other.span);
