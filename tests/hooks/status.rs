@@ -50,7 +50,9 @@ fn lists_layers_and_waivers_that_end_soon() {
     assert_has(&run.stdout, "days: for soon");
     assert_has(&run.stdout, "expired: for past");
     assert!(!run.stdout.contains("for late"));
-    assert_eq!(run.stdout.matches("not installed").count(), crate::HOSTS.len());
+    for host in crate::HOSTS {
+        assert_has(&run.stdout, &format!("{host:13}not installed"));
+    }
 }
 
 #[test]
