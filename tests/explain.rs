@@ -124,6 +124,7 @@ fn one_rule_part_by_part() {
         &["ls", "--with", "brnch=x"],
         &["ls", "--with", "weekday=someday"],
         &["ls", "--with", "branch"],
+        &["git", "push", "--force"],
     ]));
 }
 
@@ -181,7 +182,7 @@ fn with_decides_as_in_a_test() {
 
 #[test]
 fn every_line_fits() {
-    let (sandbox, long) = (Sandbox::new(), format!("cat /srv/{} 名前{{1..200}}; git push -f", "x".repeat(900)));
+    let (sandbox, long) = (Sandbox::new(), format!("cat /srv/{} 名前{{1..40}}; git push -f", "x".repeat(900)));
     sandbox.write("company.policy", COMPANY);
     let runs: [&[&str]; 6] = [
         &["explain", "-p", "company.policy", &long],
@@ -198,7 +199,7 @@ fn every_line_fits() {
         let widest = text.lines().map(|line| line.chars().count() + line.matches(['名', '前']).count()).max().unwrap();
         assert!((width - 15..=width).contains(&widest), "{args:?} is {widest} wide:\n{text}");
     }
-    assert!(sandbox.run(runs[0], "").stdout.contains("  and 1"), "most of the actions are only counted");
+    assert!(sandbox.run(runs[0], "").stdout.contains("  and 12 more actions, "), "the last are only counted");
 }
 
 #[test]
@@ -210,11 +211,18 @@ fn a_maybe_names_only_the_items_in_doubt() {
     let unsure = |at: usize| decisions[at]["unsure"].as_str().unwrap();
     assert!(unsure(0).starts_with(r#"`reads under ["/srv/keys", …]` is a maybe"#), "{}", unsure(0));
     assert!(unsure(1).starts_with(r#"`domain outside ["a.example", …]` is a maybe"#), "{}", unsure(1));
+
+    let others: String = (0..3000).map(|at| format!("\"/k/{at}\", ")).collect::<Vec<_>>().concat();
+    sandbox.write("long.policy", format!("when reads under [{others}\"/srv/keys\"] then approve"));
+    let decisions = sandbox.eval(&["-p", "long.policy"], &calls);
+    assert!(decisions[0]["unsure"].as_str().unwrap().starts_with(r#"`reads under ["/srv/keys", …]`"#), "{decisions:?}");
 }
 
 #[test]
 fn programs() {
-    let runs: [&[&str]; 9] = [
+    let runs: [&[&str]; 11] = [
+        &["ri"],
+        &["Remove-AzVM"],
         &["rm"],
         &["git", "stash", "drop"],
         &["make"],
@@ -227,6 +235,9 @@ fn programs() {
     ];
     insta::assert_snapshot!(runs.map(|args| shown(&[&["programs"], args].concat(), "")).join("\n"));
     assert!(shown(&["programs", "git", "psuh"], "").contains("did you mean `push`?"));
+    assert!(shown(&["programs", "git", "frob"], "").contains("(`frob` is not listed, but rules on it work)"));
+    assert!(shown(&["programs", "kube"], "").contains("did you mean `kubectl`, "));
+    assert!(shown(&["programs", "Remove-Itme"], "").contains("did you mean `Remove-Item`?"));
     assert!(shown(&["programs", "docker", "container", "run"], "").contains("--privileged"));
     assert!(shown(&["programs"], "").split_whitespace().any(|name| name == "kubectl"));
     let list: Value = serde_json::from_str(&Sandbox::new().run(&["programs", "--format", "json"], "").stdout).unwrap();

@@ -24,6 +24,7 @@ use std::borrow::Cow;
 
 pub(crate) use extract::{ExtractError, extract};
 pub(crate) use inspection::Sight;
+pub(crate) use windows::cmdlets;
 
 use crate::model::portable::Equivalent;
 use crate::model::{Action, FileText, FileValue, SymbolicStr};

@@ -25,6 +25,7 @@ use crate::model::{Call, CallError};
 use crate::runtime::engine::{Engine, LayerTrace};
 use crate::runtime::layers::Layer;
 use crate::text::shortened;
+use crate::text::suggest::quoted;
 
 const MAX_SOURCE_LINES: usize = 8;
 const MAX_MESSAGE_CHARS: usize = 2000;
@@ -35,6 +36,9 @@ pub(super) struct Args {
     /// Shell text. It is never run
     #[arg(group = "what")]
     command: Option<String>,
+    /// The rest of a command that was given without quotes, which is only taken in order to say so.
+    #[arg(hide = true, trailing_var_arg = true)]
+    stray: Vec<String>,
     /// A file of calls in the format of `policyc eval`, or `-` for standard input
     #[arg(long, value_name = "FILE", group = "what")]
     call: Option<PathBuf>,
@@ -72,6 +76,10 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit, Failure> {
+    if let Some(word) = args.stray.first() {
+        let help = "put the whole command in quotes, as in `policyc explain 'git push -f'`";
+        return Err(Failure::misuse(format!("unexpected argument {}; {help}", quoted(word))));
+    }
     let mut page = Page::stdout();
     if let Some(id) = &args.id {
         past::show(&mut page, id, &args.engine, &args.view)?;

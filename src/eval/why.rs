@@ -14,9 +14,8 @@ use crate::model::{FieldName, Scope, Type};
 
 /// Of a call's inner actions, only the first so many meet every rule. A script may have thousands.
 const MAX_INNER_IN_FULL: usize = 100;
-/// Of a list, a reason names so many of the items that bear on the action, and looks for them among the first so many.
+/// Of a list, a reason names so many of the items that bear on the action.
 const MAX_ITEMS_NAMED: usize = 2;
-const MAX_ITEMS_TRIED: usize = 1000;
 
 /// Which rules a trace tells about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -194,7 +193,8 @@ impl Evaluator<'_> {
             },
             _ if !holds => failed,
             Some(Cond::Atom(Atom::Test { field, negated, .. })) => {
-                let is_telling = field.root.info().scope == Scope::Action || self.action.command.is_none();
+                let is_of_the_tool = matches!(field.root, FieldName::Tool | FieldName::Args | FieldName::Result);
+                let is_telling = field.root.info().scope == Scope::Action || is_of_the_tool && !self.is_in_a_shell();
                 let names_the_program = field.root == FieldName::Program && !negated;
                 Nearness { held: is_telling.into(), names_the_program, ..Nearness::default() }
             }
@@ -202,6 +202,10 @@ impl Evaluator<'_> {
         };
         known.insert((id, self.is_in_a_pack), nearness);
         nearness
+    }
+
+    pub(super) fn is_in_a_shell(&self) -> bool {
+        self.action.command.is_some() || self.context.call.tool == "terminal"
     }
 
     /// A condition in a few words. Of a list, it names the items that fit or may fit the action.
@@ -214,8 +218,10 @@ impl Evaluator<'_> {
         if let Some(Cond::Atom(Atom::Test { field, test, .. })) = atom {
             let value = self.value(field);
             let fits = |item: &Test| value.each().iter().any(|one| self.test_of_one(field, one, item, false).may());
-            let each = (0..MAX_ITEMS_TRIED).map_while(|at| Some((at, test.of_item(at)?)));
-            items.extend(each.filter(|(_, item)| fits(item)).map(|(at, _)| at).take(MAX_ITEMS_NAMED));
+            if test.of_item(0).is_some() && fits(test) {
+                let each = (0..usize::MAX).map_while(|at| Some((at, test.of_item(at)?)));
+                items.extend(each.filter(|(_, item)| fits(item)).map(|(at, _)| at).take(MAX_ITEMS_NAMED));
+            }
         }
         if items.is_empty() && matches!(self.truth(id), Truth::Maybe(_)) {
             // No item is to blame, so the first stands for the list.
@@ -281,6 +287,9 @@ impl Evaluator<'_> {
                 Value::Several(each) if each.is_empty() => format!(" (no {field})"),
                 Value::Bool(_) => String::new(),
                 Value::Unknown => format!(" ({field} is unknown)"),
+                Value::Words([word]) if matches!(Value::symbolic(word), Value::Unknown) => {
+                    format!(" ({field} is unknown)")
+                }
                 _ if field.root.info().shown != Shown::Freely => String::new(),
                 Value::Text(_) if field.ty() == Type::Json => {
                     format!(" ({field} is {})", show::quoted(&self.field_in_words(field)))

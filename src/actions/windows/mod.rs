@@ -20,6 +20,7 @@ mod terminal;
 mod tests;
 mod twins;
 
+pub(crate) use self::powershell::cmdlets;
 pub(super) use self::terminal::{Builtin, Output, Setting, Terminal};
 use super::limit::Limit;
 use super::process::{Data, Script};

@@ -127,23 +127,24 @@ mod tests {
     use crate::runtime::engine::Engine;
     use crate::runtime::layers::Request;
 
-    /// The commands are only decided.
+    impl Example {
+        /// The command is only decided.
+        pub fn is_true(&self) -> bool {
+            let text = format!("when {} then block", self.parts.join(" and "));
+            let policy = Request::new(&Origin::Text { name: "p.policy".into(), text }).compile().policy;
+            let decision = policy.map(|it| Engine::for_tests(&it).preview(&Call::terminal(&self.command)));
+            decision.is_some_and(|it| it.verdict == Verdict::Block && it.rule.is_some() && it.unsure.is_none())
+        }
+    }
+
     #[test]
     fn each_example_matches_its_command() {
         let mut faults = Vec::new();
         for name in catalog::names() {
             let program = catalog::program(name).unwrap();
             let forms = program.root.family().into_iter().take(if program.names[0] == name { usize::MAX } else { 1 });
-            for Example { command, parts } in forms.map(|form| Example::of(name, form, &[])) {
-                let condition = parts.join(" and ");
-                let origin = Origin::Text { name: "p.policy".into(), text: format!("when {condition} then block") };
-                let policy = Request::new(&origin).compile().policy;
-                let decision = policy.map(|it| Engine::for_tests(&it).preview(&Call::terminal(&command)));
-                if !decision.is_some_and(|it| it.verdict == Verdict::Block && it.rule.is_some() && it.unsure.is_none())
-                {
-                    faults.push(format!("{command}: {condition}"));
-                }
-            }
+            let examples = forms.map(|form| Example::of(name, form, &[]));
+            faults.extend(examples.filter(|it| !it.is_true()).map(|it| (it.command, it.parts)));
         }
         assert!(faults.is_empty(), "{faults:#?}");
     }

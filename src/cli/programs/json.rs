@@ -2,25 +2,31 @@
 
 use serde_json::{Value, json};
 
-use super::{Subject, wording};
-use crate::actions::programs::catalog::{self, Flag, Form, Next, Operand, Property, Takes};
+use super::{Example, Subject, areas, wording};
+use crate::actions::programs::catalog::{Flag, Form, Next, Operand, Property, Takes};
 
 const VERSION: u32 = 1;
 
 pub(super) fn list() -> Value {
-    let areas: Vec<_> = catalog::areas().map(|(title, names)| json!({ "title": title, "programs": names })).collect();
+    let areas: Vec<_> = areas().map(|(title, names)| json!({ "title": title, "programs": names })).collect();
     json!({ "version": VERSION, "areas": areas })
 }
 
 pub(super) fn show(subject: &Subject<'_>) -> Value {
+    let names = subject.program.map_or(&[][..], |it| &it.names);
+    one(subject.name, names, subject.suggestions.first().copied(), &form(subject.form), &subject.example)
+}
+
+/// A program that the table lacks has no `names`.
+pub(super) fn one(name: &str, names: &[&str], suggestion: Option<&str>, command: &Value, example: &Example) -> Value {
     json!({
         "version": VERSION,
-        "program": subject.name,
-        "known": subject.program.is_some(),
-        "names": subject.program.map_or(&[][..], |it| &it.names),
-        "suggestion": subject.near_miss.map(|(_, near)| near),
-        "command": form(subject.form),
-        "example": { "command": subject.example.command, "condition": subject.example.parts.join(" and ") },
+        "program": name,
+        "known": !names.is_empty(),
+        "names": names,
+        "suggestion": suggestion,
+        "command": command,
+        "example": { "command": example.command, "condition": example.parts.join(" and ") },
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Subject, wording};
+use super::{Example, Subject, areas, wording};
 use crate::actions::programs::catalog::{self, Flag, Form, Next, Property};
 use crate::actions::programs::is_wrapper;
 use crate::cli::page::Page;
@@ -12,7 +12,7 @@ use crate::text::suggest;
 type Rows = Vec<(String, String)>;
 
 pub(super) fn list(page: &mut Page<impl Write>) -> io::Result<()> {
-    for (title, mut names) in catalog::areas() {
+    for (title, mut names) in areas() {
         names.sort_by_key(|name| name.to_lowercase());
         page.line("", title)?;
         page.hanging("  ", "  ", &names.join(" "))?;
@@ -22,17 +22,18 @@ pub(super) fn list(page: &mut Page<impl Write>) -> io::Result<()> {
 }
 
 pub(super) fn show(page: &mut Page<impl Write>, subject: &Subject<'_>) -> io::Result<()> {
-    let Subject { name, program, form, near_miss, example } = subject;
+    let Subject { name, program, form, unlisted, suggestions, .. } = subject;
     let title = format!("{name} {}", form.subcommand);
-    let suggestion = |near: &str| format!("; did you mean {}?", suggest::quoted(near));
-    match (program, near_miss) {
+    let choices = suggest::either(suggestions.iter().map(|it| suggest::quoted(it)));
+    let help = if choices.is_empty() { String::new() } else { format!("; did you mean {choices}?") };
+    match (program, unlisted.map(suggest::quoted)) {
         (None, _) => {
-            let help = near_miss.map(|(_, near)| suggestion(near)).unwrap_or_default();
             page.line("", &format!("{} is not among the programs that policyc knows{help}", suggest::quoted(name)))?;
             page.line("", "Rules on it work all the same:")?;
         }
-        (_, Some((word, near))) => {
-            page.line("", &format!("{} ({} is not listed{})", title.trim(), suggest::quoted(word), suggestion(near)))?;
+        (_, Some(word)) => {
+            let help = if help.is_empty() { ", but rules on it work" } else { &help };
+            page.line("", &format!("{} ({word} is not listed{help})", title.trim()))?;
         }
         _ => page.line("", title.trim())?,
     }
@@ -53,6 +54,10 @@ pub(super) fn show(page: &mut Page<impl Write>, subject: &Subject<'_>) -> io::Re
         Some(root) => flags(page, "flags before the subcommand", &root.flags.iter().collect::<Vec<_>>())?,
         None => flags(page, &format!("flags of {name}"), &inherited)?,
     }
+    example(page, &subject.example)
+}
+
+pub(super) fn example(page: &mut Page<impl Write>, example: &Example) -> io::Result<()> {
     page.blank()?;
     page.line("", &format!("example, for `{}`", example.command))?;
     let rule = format!("when {} then approve", example.parts.join(" and "));
@@ -66,7 +71,12 @@ pub(super) fn show(page: &mut Page<impl Write>, subject: &Subject<'_>) -> io::Re
     page.line("  ", "then approve")
 }
 
-fn section(page: &mut Page<impl Write>, title: &str, rows: &[(String, String)], others: &[String]) -> io::Result<()> {
+pub(super) fn section(
+    page: &mut Page<impl Write>,
+    title: &str,
+    rows: &[(String, String)],
+    others: &[String],
+) -> io::Result<()> {
     if rows.is_empty() && others.is_empty() {
         return Ok(());
     }
@@ -81,7 +91,7 @@ fn fields(Subject { name, program, form, .. }: &Subject<'_>) -> Rows {
         program.iter().flat_map(|it| &it.names).filter(|&other| other != name).map(|it| quoted(it)).collect();
     let mut names = quoted(name);
     if !others.is_empty() {
-        names += &format!(", as it is typed. Read alike, but with names of their own: {}", others.join(", "));
+        names += &format!(". These work alike, but a rule must name them too: {}", others.join(", "));
     }
     let own = quoted(&form.subcommand);
     let mut subcommand = match (wording::further_words(form), form.subcommand.is_empty()) {
@@ -94,7 +104,7 @@ fn fields(Subject { name, program, form, .. }: &Subject<'_>) -> Rows {
         }
     };
     if matches!(form.next, Next::Words(_)) && !form.subcommands.is_empty() {
-        subcommand += ". There may be others than those below";
+        subcommand += ", listed below or not";
     }
     if let [_, aliases @ ..] = form.words.as_slice()
         && !aliases.is_empty()
@@ -127,7 +137,7 @@ fn fields(Subject { name, program, form, .. }: &Subject<'_>) -> Rows {
                 "the remote branches that a push changes",
             ),
             (is_wrapper(name), "via", "has its name in the actions of the command that it runs"),
-            (it.has_sql, "statements", "the verbs of the SQL that it runs; `sql` has the text"),
+            (it.has_sql, "statements", "the verbs of the SQL that it runs, where it does; `sql` has the text"),
         ]
     });
     let further = further.filter(|(has, ..)| *has).map(|(_, field, words)| (field, words.to_owned()));

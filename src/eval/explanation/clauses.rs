@@ -1,10 +1,11 @@
 //! A rule's conditions as a tree, with the truth of each part for the current action.
 //!
-//! All parts of an `and` are listed. Of an `or`, only those that hold are, or else those that come nearest.
+//! All parts of an `and` are listed. Of a long `or`, only those that hold are, or else those that come nearest.
 
 use crate::compiler::ir::{Cond, CondId, Lookup, Rule};
 use crate::eval::why::Nearnesses;
 use crate::eval::{Evaluator, RuleMatch, Truth};
+use crate::text::suggest::counted;
 
 const MAX_ALTERNATIVES: usize = 3;
 /// Beyond either, a part is no longer taken apart.
@@ -77,17 +78,23 @@ impl Evaluator<'_> {
             }
             Some(Cond::Any(parts)) if !parts.is_empty() => {
                 tree.add(depth, Some(truth), "one of");
-                let mut shown: Vec<_> =
-                    parts.iter().copied().filter(|&it| self.truth(it).may() == truth.may()).collect();
-                shown
-                    .sort_by_cached_key(|&part| (!self.truth(part).must(), self.nearness(part, tree.known).distance()));
+                let mut shown = parts.clone();
+                shown.retain(|&part| parts.len() <= MAX_ALTERNATIVES || self.truth(part).may() == truth.may());
+                shown.sort_by_cached_key(|&part| {
+                    let own = self.truth(part);
+                    (!own.must(), !own.may(), self.nearness(part, tree.known).distance())
+                });
                 shown.truncate(MAX_ALTERNATIVES);
                 for (rank, &part) in shown.iter().enumerate() {
                     let depth = depth + 1;
                     if rank == 0 { self.add_one(part, depth, tree) } else { self.add_whole(part, depth, tree) }
                 }
                 if parts.len() > shown.len() {
-                    tree.add(depth + 1, None, format!("and {} more", parts.len() - shown.len()));
+                    tree.add(
+                        depth + 1,
+                        None,
+                        format!("and {}", counted(parts.len() - shown.len(), "more alternative")),
+                    );
                 }
             }
             Some(cond @ (Cond::Not(inner) | Cond::Surely(inner))) if !truth.must() && is_compound(*inner) => {

@@ -26,9 +26,10 @@ pub(crate) struct Fields {
 }
 
 impl Evaluator<'_> {
-    pub(super) fn fields(&self) -> Fields {
+    /// `asked` are those that the reader's rules read.
+    pub(super) fn fields(&self, asked: &BTreeSet<FieldName>) -> Fields {
         let mut fields = Fields::default();
-        for &root in FieldName::ALL.iter().filter(|&&root| self.is_worth_showing(root)) {
+        for &root in FieldName::ALL.iter().filter(|&&root| self.is_worth_showing(root, asked)) {
             let info = root.info();
             let is_shared = info.source != Source::Action || info.presence == Presence::InShell;
             let list = if is_shared || root == FieldName::Cwd { &mut fields.of_command } else { &mut fields.of_target };
@@ -40,15 +41,14 @@ impl Evaluator<'_> {
         fields
     }
 
-    fn is_worth_showing(&self, root: FieldName) -> bool {
-        let is_in_a_shell = self.action.command.is_some() || self.context.call.tool == "terminal";
+    fn is_worth_showing(&self, root: FieldName, asked: &BTreeSet<FieldName>) -> bool {
         match root {
-            FieldName::Tool | FieldName::Args => !is_in_a_shell,
+            FieldName::Tool | FieldName::Args => !self.is_in_a_shell(),
             // The action's heading is the first, and the others stand beside `path`.
             FieldName::Cmd | FieldName::Reads | FieldName::Writes | FieldName::Deletes => false,
             FieldName::Cwd => self.context.folder_of(&self.action.frame) != Some(self.context.symbolic_cwd()),
             // Nearly every action has these.
-            FieldName::Branch | FieldName::Prints => self.policy.summary.roots.contains(&root),
+            FieldName::Branch | FieldName::Prints => asked.contains(&root),
             FieldName::Inner | FieldName::Succeeded => false,
             _ => root.info().scope == Scope::Action,
         }

@@ -16,13 +16,15 @@ const VERBS: &str = "Add Approve Assert Backup Block Build Checkpoint Clear Clos
     Switch Sync Tee Test Trace Unblock Undo Uninstall Unlock Unprotect Unpublish Unregister Update Use Wait Watch Where Write";
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Cmdlet {
+pub(crate) struct Cmdlet {
     pub name: &'static str,
+    /// The name and its aliases, joined by `|`.
+    names: &'static str,
     words: &'static str,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Parameter {
+pub(crate) struct Parameter {
     /// Joined by `|`.
     names: &'static str,
     pub takes_value: bool,
@@ -49,11 +51,18 @@ impl Cmdlet {
     /// By its name or an alias, in any letter case.
     pub fn named(name: &SymbolicStr) -> Option<Self> {
         let name = name.known().filter(|name| name.len() < 64)?;
-        TABLE.lines().filter(|line| !line.starts_with('#')).find_map(|line| {
+        Self::all().find(|cmdlet| cmdlet.names.split('|').any(|own| own.eq_ignore_ascii_case(name)))
+    }
+
+    fn all() -> impl Iterator<Item = Self> {
+        TABLE.lines().filter(|line| !line.starts_with('#')).filter_map(|line| {
             let (names, words) = line.split_once(':')?;
-            let first = names.split('|').next()?;
-            names.split('|').any(|own| own.eq_ignore_ascii_case(name)).then_some(Self { name: first, words })
+            Some(Self { name: names.split('|').next()?, names, words })
         })
+    }
+
+    pub fn aliases(self) -> impl Iterator<Item = &'static str> {
+        self.names.split('|').skip(1)
     }
 
     pub fn has(self, one: &str) -> bool {
@@ -75,12 +84,16 @@ impl Cmdlet {
     }
 }
 
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    Cmdlet::all().map(|cmdlet| cmdlet.name)
+}
+
 fn parameters(words: &'static str) -> impl Iterator<Item = Parameter> + Clone {
     words.split(' ').filter(|word| word.starts_with(|c: char| c == '<' || c.is_ascii_uppercase())).map(Parameter::parse)
 }
 
 /// `remove-azVM` as `Remove-AzVM`, if it has the shape of a cmdlet's name.
-pub(in crate::actions::windows) fn in_usual_case(name: &SymbolicStr) -> Option<SymbolicText> {
+pub(crate) fn in_usual_case(name: &SymbolicStr) -> Option<SymbolicText> {
     let (verb, noun) = name.known()?.split_once('-')?;
     let verb = VERBS.split(' ').find(|own| own.eq_ignore_ascii_case(verb))?;
     let (first, rest) = noun.split_at_checked(1).filter(|_| noun.chars().all(|c| c.is_ascii_alphanumeric()))?;
@@ -88,7 +101,7 @@ pub(in crate::actions::windows) fn in_usual_case(name: &SymbolicStr) -> Option<S
 }
 
 /// Whether no POSIX program is likely to have this name: `Get-Foo` and `remove-item`, but not `update-grub`.
-pub(in crate::actions::windows) fn is_cmdlet(name: &SymbolicStr) -> bool {
+pub(crate) fn is_cmdlet(name: &SymbolicStr) -> bool {
     name.contains('-')
         && in_usual_case(name).is_some()
         && (name.contains(|c: char| c.is_ascii_uppercase()) || Cmdlet::named(name).is_some())

@@ -1,6 +1,6 @@
 //! PowerShell: [`syntax`] parses it, [`run`] follows the tree, and [`cmdlets`] knows the commands' parameters.
 
-pub(super) mod cmdlets;
+pub(crate) mod cmdlets;
 mod run;
 mod syntax;
 mod value;
