@@ -18,7 +18,20 @@ const KEYSTROKES: usize = 21;
 const BETWEEN_KEYSTROKES: Duration = Duration::from_millis(200);
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let text = format!("let k = 1\n{}", lint::policy(RULES));
+    measure(bench, "that overlap in part", &lint::policy(RULES))?;
+    measure(bench, "on programs of the table", &(0..RULES).map(command_rule).collect::<String>())
+}
+
+/// It gives the prover little to do, and the other lints much.
+fn command_rule(i: usize) -> String {
+    let program = ["git", "npm", "kubectl", "docker", "cargo"][i % 5];
+    format!(
+        "rule r{i}: when program == {program:?} and subcommand == \"sub{i}\" and flags has \"--flag-{i}\" then block\n"
+    )
+}
+
+fn measure(bench: &Bench, kind: &str, rules: &str) -> Result<()> {
+    let text = format!("let k = 1\n{rules}");
     let full = lint::seconds(bench, &text)?;
     let mut server = bench.policyc(&["lsp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let mut input = server.stdin.take().context("no input")?;
@@ -45,7 +58,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     server.wait()?;
     let (slowest, usual) = (times.iter().copied().fold(0.0, f64::max), median(times));
     println!(
-        "1,000 rules: a keystroke {:.0} ms (at most {:.0}), a full lint {:.0} ms: 1/{:.1}",
+        "1,000 rules {kind}: a keystroke {:.0} ms (at most {:.0}), a full lint {:.0} ms: 1/{:.1}",
         usual * 1e3,
         slowest * 1e3,
         full * 1e3,

@@ -85,6 +85,19 @@ fn the_proofs_follow_the_cheap_findings_unasked() {
     }
 }
 
+#[test]
+fn in_a_large_policy_the_lints_that_ask_the_program_table_come_with_the_proofs() {
+    let dead = "when program == \"make\" and subcommand == \"deploy\" then block\n";
+    for (values, is_at_once) in [(10, true), (250, false)] {
+        let programs: Vec<_> = (0..values).map(|i| format!("tool{i}")).collect();
+        let mut editor = Editor::of(&format!("inspect code\n{dead}when program in {programs:?} then approve\n"));
+        editor.prove(MAIN);
+        let published = editor.notes("textDocument/publishDiagnostics");
+        let has_it = |note: Option<&Value>| note.unwrap().to_string().contains("dead-subcommand");
+        assert_eq!((has_it(published.first()), has_it(published.last())), (is_at_once, true));
+    }
+}
+
 /// Its proofs take many seconds.
 fn slow_policy() -> String {
     let rule = |i| {

@@ -34,7 +34,8 @@ pub(crate) fn check(paths: &[PathBuf], buffers: &Buffers, cancel: Option<&Cancel
     let origins: Vec<_> = paths.iter().map(|path| buffers.origin(path)).collect();
     let requests: Vec<_> = origins.iter().map(Request::new).collect();
     let only = cancel.is_none().then_some(Cost::Cheap);
-    let settings = Settings { now: Timestamp::now(), only, cancel, ..Settings::default() };
+    let settings =
+        Settings { now: Timestamp::now(), only, cancel, is_hurried: cancel.is_none(), ..Settings::default() };
     let members = workspace::check(&requests, Some(buffers), &settings);
     let (mut found, mut reported) = (Vec::new(), HashSet::default());
     for member in &members {

@@ -56,6 +56,8 @@ use crate::model::{Day, FieldName};
 /// What the lints that prove things may spend, so that the time stays linear in the policy's size.
 const STEPS_AT_LEAST: usize = 50_000_000;
 const STEPS_A_RULE: usize = 20_000;
+/// Trying a value on the program table costs several times as much as compiling it.
+const QUICK_VALUES: usize = 250;
 
 /// In the order in which they run.
 pub(crate) const ALL: &[&Lint] = &[
@@ -166,6 +168,8 @@ pub(crate) struct Settings<'a> {
     pub is_project: bool,
     /// `None` runs every lint. The two halves together find the same.
     pub only: Option<Cost>,
+    /// Somebody is typing. The lints on single comparisons are left out if there are more than [`QUICK_VALUES`].
+    pub is_hurried: bool,
     /// Ends the proofs early. What is found is then not to be believed.
     pub cancel: Option<&'a Cancel>,
 }
@@ -211,10 +215,13 @@ pub(crate) fn check(
     // Encoding the rules is the proofs' first cost.
     let to_prove = if settings.only == Some(Cost::Cheap) { &Policy::default() } else { policy };
     let (encoded, listing) = (&PolicyLogic::new(to_prove, &mut prover.logic), &Listing::new(policy));
-    let (sites, has_all_sites) = match settings.only {
+    let (mut sites, has_all_sites) = match settings.only {
         Some(Cost::Proving) => (Vec::new(), true),
         _ => sites::survey(policy, &|span| is_own(sources, span)),
     };
+    if settings.is_hurried && sites.iter().map(|site| site.comparison.values.len()).sum::<usize>() > QUICK_VALUES {
+        sites.clear();
+    }
     let mut comments = policy.notes.comments.clone();
     comments.sort_unstable();
     let (dead, found, own_findings) = Default::default();
