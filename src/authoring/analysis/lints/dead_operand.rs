@@ -11,7 +11,7 @@ use crate::actions::programs::catalog::{Next, Role, Takes};
 use crate::compiler::diag::{Diagnostic, Help, Severity, Span};
 use crate::compiler::ir::{Comparison, Element, Literal, Test, show};
 use crate::compiler::meant::{self, ANY_WORD, Choices, Part};
-use crate::model::{FieldName, Key};
+use crate::model::{Field, FieldName, Key};
 use crate::text::suggest::quoted;
 
 pub(super) const LINT: Lint = Lint {
@@ -29,7 +29,9 @@ pub(super) const LINT: Lint = Lint {
 
 fn check(linter: &mut Linter<'_>) {
     linter.each_site(joined);
-    commands::check(linter, &LINT, &[FieldName::Operands], judge);
+    commands::check(linter, &LINT, &[FieldName::Operands], |linter, site, program, choice| {
+        judge(linter, site, program, choice).or_else(|| as_place(linter, site, program, choice))
+    });
 }
 
 fn judge<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choice) -> Option<Miss> {
@@ -95,6 +97,26 @@ fn as_first_verb<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice
     let message = format!("in {}, {} is the subcommand and no operand", shown(program, &[verb]), quoted(verb));
     let part = Part { field: "subcommand".into(), operator: "matches", values: vec![regex.to_string()] };
     Some(Miss::new(program, &[verb], message, vec![part]).into_advice())
+}
+
+/// `operands has "prod"`, which misses `kubectl -n prod`.
+fn as_place<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choice) -> Option<Miss> {
+    let place = choice.texts.iter().find(|text| vocabulary::has(Kind::Place, text))?;
+    let flag = vocabulary::all(Kind::PlaceFlag).find_map(|it| it.strip_prefix(program)?.strip_prefix('+'))?;
+    // In `kubectl delete namespace prod`, it is an operand.
+    let is_further = |field: &Field| matches!(field.root, FieldName::Operands | FieldName::Flag | FieldName::Cmd);
+    if !site.field.keys.is_empty() || site.siblings(linter.policy).filter(|it| is_further(it.1.0)).count() > 1 {
+        return None;
+    }
+    let part = match &choice.test {
+        Test::Has(elements) if let [Element::Matches(regex)] = elements.as_slice() => {
+            Part { operator: "matches", values: vec![regex.to_string()], ..Part::flag_value(flag, place) }
+        }
+        _ => Part::flag_value(flag, place),
+    };
+    let words = [flag, place.as_str()];
+    let message = format!("in {}, {} is the flag's value and no operand", shown(program, &words), quoted(place));
+    Some(Miss::new(program, &words, message, vec![part]).into_advice())
 }
 
 /// `operands has /DROP/` for a client that takes its SQL after a flag.

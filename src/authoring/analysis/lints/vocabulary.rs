@@ -24,6 +24,7 @@ pub(super) enum Kind {
     Late,
     Script,
     Place,
+    PlaceFlag,
     Assigning,
     Repeated,
     Builder,
@@ -32,7 +33,7 @@ pub(super) enum Kind {
     Lookalike,
 }
 
-const HEADINGS: [(&str, Kind); 17] = [
+const HEADINGS: [(&str, Kind); 18] = [
     ("verbs:", Kind::Verb),
     ("nouns:", Kind::Noun),
     ("words:", Kind::Word),
@@ -44,6 +45,7 @@ const HEADINGS: [(&str, Kind); 17] = [
     ("late:", Kind::Late),
     ("scripts:", Kind::Script),
     ("places:", Kind::Place),
+    ("place-flags:", Kind::PlaceFlag),
     ("assigning:", Kind::Assigning),
     ("repeated:", Kind::Repeated),
     ("builders:", Kind::Builder),
