@@ -166,6 +166,22 @@ fn a_waiver_of_a_pack_s_rule_is_one_edit_with_a_plain_command() {
 }
 
 #[test]
+fn an_element_is_shown_in_a_command_of_its_own_kind() {
+    for (condition, element, start) in [
+        ("domain under", "pypi.org", "curl https://pypi.org/"),
+        ("packages has", "left-pad", "npm install left-pad"),
+        ("pushes_to has", "trunk", "git push origin trunk"),
+        ("program in", "scp", "scp notes.txt example.com:"),
+        ("writes and content contains", "ghp_", "echo ghp_ > notes.txt"),
+    ] {
+        let rule = |more: &str| format!("when {condition} [\"other\"{more}] then block");
+        let report = report(&versions(&rule(&format!(", \"{element}\"")), &rule("")));
+        let command = report["edits"][0]["examples"][0]["call"]["args"]["command"].as_str().unwrap();
+        assert!(command.starts_with(start), "{condition}: {command}");
+    }
+}
+
+#[test]
 fn an_example_names_no_day_that_has_passed() {
     let rule = |day| format!("when program == \"nc\" and date >= 2020-01-01 and date <= {day} then block");
     let report = report(&versions(&rule("2099-01-01"), &rule("2026-02-01")));

@@ -272,6 +272,16 @@ fn clauses(kind: Kind, tokens: &[Token<'_>]) -> Vec<Range<usize>> {
             is_message || matches!(text(at), "when" | "after" | "unless" | "and" | "or" | "then" | "until")
         }
     };
-    let edges: Vec<_> = (0..=tokens.len()).filter(|&at| at == 0 || at == tokens.len() || starts(at)).collect();
+    let (mut edges, mut depth) = (vec![0], 0);
+    // What a total counts stays in one piece.
+    for at in 1..tokens.len() {
+        match text(at) {
+            "(" if depth > 0 || matches!(text(at - 1), "seen" | "count" | "sum") => depth += 1,
+            ")" if depth > 0 => depth -= 1,
+            _ if depth == 0 && starts(at) => edges.push(at),
+            _ => {}
+        }
+    }
+    edges.push(tokens.len());
     edges.array_windows().map(|&[start, end]| start..end).collect()
 }

@@ -23,6 +23,27 @@ const PLAIN: usize = 11;
 const UNSURE: usize = 6;
 /// The usual commands for a host, a branch and a package, which is `%`.
 const FRAMES: [&str; 5] = ["curl https://%/", "git push origin %", "npm install %", "pip install %", "npx %"];
+/// What the prover writes, and what a person would.
+const PLAINER: [(&str, &str); 3] = [(" > /dev/null", ""), ("printf %s", "echo"), ("~/project/", "")];
+/// Usual words for programs that nobody runs without any. `%` is for the flags.
+const OPERANDS: [(&str, &str); 16] = [
+    ("aws", "s3 ls %"),
+    ("cat", "% notes.txt"),
+    ("curl", "% https://example.com/"),
+    ("docker", "run % alpine"),
+    ("gcloud", "projects list %"),
+    ("git", "push %"),
+    ("helm", "list %"),
+    ("kubectl", "get pods %"),
+    ("nc", "% example.com 80"),
+    ("npm", "install %"),
+    ("rm", "% notes.txt"),
+    ("scp", "% notes.txt example.com:"),
+    ("ssh", "% example.com"),
+    ("sudo", "% ls"),
+    ("terraform", "plan %"),
+    ("wget", "% https://example.com/"),
+];
 /// How many used files are compiled for their tests.
 const MAX_TESTED_FILES: usize = 32;
 /// How many calls are tried of each sort: known changes, a rule's tests, and the other words of a list.
@@ -45,8 +66,8 @@ pub(crate) struct Rewritten {
 
 pub(super) struct Taste<'a> {
     sides: &'a Sides<'a>,
-    /// What the tests write after each program, the shortest first, and each of those words.
-    programs: HashMap<String, Vec<String>>,
+    /// How many tests run each program, and each flag and subcommand that they give it.
+    programs: HashMap<String, usize>,
     words: HashSet<(String, String)>,
     /// The tool and arguments of each test, and whether the policy's author wrote it.
     tested: HashMap<String, bool>,
@@ -69,11 +90,27 @@ fn with_command(example: &Example, text: &str) -> Example {
     changed
 }
 
+/// The program, and the other words.
+fn split(command: &str) -> (&str, &str) {
+    command.split_once(' ').unwrap_or((command, ""))
+}
+
+fn terminal(command: &str) -> Call {
+    Call::new("terminal", json!({ "command": command }))
+}
+
+/// The flags, and the first operand if it looks like a subcommand.
+fn telling(words: &str) -> impl Iterator<Item = &str> {
+    let subcommand = first_operand(words).filter(|word| word.chars().all(|c| c.is_ascii_lowercase() || c == '-'));
+    words.split(' ').filter(|word| word.starts_with('-')).chain(subcommand)
+}
+
 /// The word after a long flag is taken for its value.
-fn has_an_operand(words: &str) -> bool {
+fn first_operand(words: &str) -> Option<&str> {
     let earlier = [""].into_iter().chain(words.split_whitespace());
     let takes_a_value = |flag: &str| flag.starts_with("--") && !flag.contains('=');
-    words.split_whitespace().zip(earlier).any(|(word, earlier)| !word.starts_with('-') && !takes_a_value(earlier))
+    let mut words = words.split_whitespace().zip(earlier);
+    words.find(|(word, earlier)| !word.starts_with('-') && !takes_a_value(earlier)).map(|(word, _)| word)
 }
 
 fn request(call: &Call) -> String {
@@ -89,13 +126,12 @@ impl<'a> Taste<'a> {
         let tested = tests.iter().enumerate().rev().map(|(at, test)| (request(&test.call), at < own)).collect();
         let mut taste = Self { sides, programs, words, tested, rewritten, by_rule, known, lists: lists(versions) };
         let in_packs = packs::PACKS.iter().flat_map(|pack| pack.text.split("terminal \"").skip(1));
-        let in_packs = in_packs.filter_map(|rest| rest.split('"').next());
+        let in_packs = in_packs.filter_map(|rest| rest.split('"').next()).filter(|text| !text.contains('\\'));
         for text in in_packs.chain(tests.iter().filter_map(|test| command(&test.call))) {
-            let Some((program, words)) = text.split_once(' ').or(Some((text, ""))) else { continue };
-            taste.programs.entry(program.to_owned()).or_default().push(words.to_owned());
-            taste.words.extend(words.split(' ').map(|word| (program.to_owned(), word.to_owned())));
+            let (program, words) = split(text);
+            *taste.programs.entry(program.to_owned()).or_default() += 1;
+            taste.words.extend(telling(words).map(|word| (program.to_owned(), word.to_owned())));
         }
-        taste.programs.values_mut().for_each(|tails| tails.sort_by_key(String::len));
         tests.sort_by_cached_key(|test| taste.oddness(test));
         for test in tests {
             let [Some(old), Some(new)] = [&sides.old, &sides.new].map(|side| side.trials().run(&test)) else {
@@ -145,6 +181,8 @@ impl<'a> Taste<'a> {
             (6, text.contains(['*', '?'])),
             (4, text.contains("my-tool") || call.tool == "my_tool"),
             (6, ["/dev/null", "--dry-run", "--help"].iter().any(|idle| text.contains(idle))),
+            (3, text.contains("%s")),
+            (1, text.contains("~/project/")),
             (3, is_own_test.is_none()),
             (2, is_own_test != Some(&true)),
         ];
@@ -153,33 +191,20 @@ impl<'a> Taste<'a> {
     }
 
     fn oddness_of_command(&self, text: &str) -> usize {
-        let mut words = text.split(' ');
-        let program = words.next().unwrap_or_default();
-        let rarity = match self.programs.get(program).map(Vec::len) {
+        let (program, words) = split(text);
+        let rarity = match self.programs.get(program) {
             None => 3,
             Some(..3) => 2,
             Some(..12) => 1,
             Some(_) => 0,
         };
-        let is_strange = |&(place, word): &(usize, &str)| {
-            let is_subcommand = place == 0 && word.chars().all(|c| c.is_ascii_lowercase() || c == '-');
-            (is_subcommand || word.starts_with('-')) && !self.words.contains(&(program.to_owned(), word.to_owned()))
-        };
+        let is_strange = |&word: &&str| !self.words.contains(&(program.to_owned(), word.to_owned()));
         let marks = text.chars().filter(|c| ";|&<>(`'\"\\\n".contains(*c)).count();
         rarity
-            + 5 * usize::from(self.endings(text).next().is_some())
-            + 2 * words.enumerate().filter(is_strange).count()
+            + 2 * telling(words).filter(is_strange).count()
             + 2 * marks.min(4)
             + text.split(' ').count().min(8) / 2
             + text.len() / 40
-    }
-
-    /// For a command that stops before its first operand, which no test of its program does: how the tests go on.
-    fn endings(&self, text: &str) -> impl Iterator<Item = &String> {
-        let (program, tail) = text.split_once(' ').unwrap_or((text, ""));
-        let tails = self.programs.get(program).filter(|_| !has_an_operand(tail));
-        let tails = tails.filter(|tails| tails.iter().all(|it| has_an_operand(it) || it.contains('-')));
-        tails.into_iter().flatten().filter(|it| it.starts_with(char::is_alphanumeric)).take(MAX_SEEDS)
     }
 
     /// Calls that differ from this one in one way.
@@ -198,8 +223,7 @@ impl<'a> Taste<'a> {
         let Some(text) = command(&example.call) else { return variants };
         let words: Vec<_> = text.split(' ').collect();
         let mut texts = vec![text.replace("\"$x\"", ""), text.replace("\"$x\"", "data"), text.replace(['*', '?'], "a")];
-        texts.push(text.replace(" > /dev/null", ""));
-        texts.extend(self.endings(text).map(|ending| format!("{text} {ending}")));
+        texts.extend(PLAINER.map(|(odd, plain)| text.replace(odd, plain)));
         for (place, word) in words.iter().enumerate().filter(|_| words.len() <= MAX_WORDS) {
             let siblings = self.lists.iter().filter(|list| list.contains(word)).flatten().take(MAX_SIBLINGS);
             for other in siblings.copied().chain([""]) {
@@ -313,8 +337,14 @@ impl<'a> Choice<'a> {
     pub fn offer_element(&mut self, edit: &Edit, precedent: Option<&(String, Example)>) {
         let Some(element) = edit.elements.first() else { return };
         let new = &element.trim_matches('"').trim_start_matches("*.").replace("[.]", ".");
-        let frames = FRAMES.iter().filter(|_| example_word(new) == *new);
-        let mut framed = frames.map(|frame| Call::new("terminal", json!({ "command": frame.replace('%', new) })));
+        // A program is no package, though `npx` would run it.
+        let (is_a_word, alone) = (example_word(new) == *new, terminal(new).into());
+        if is_a_word && self.fitting(&alone).is_some() {
+            self.offer(&alone);
+            return;
+        }
+        let frames = FRAMES.iter().filter(|_| is_a_word);
+        let mut framed = frames.map(|frame| terminal(&frame.replace('%', new)));
         // Tests often spell such a name oddly on purpose, so nothing beats these.
         if let Some(group) = framed.find_map(|call| self.fitting(&call.into()).filter(|group| !group.is_unsure)) {
             self.best = Some((0, group));
@@ -339,8 +369,20 @@ impl<'a> Choice<'a> {
         for _ in 0..MAX_ROUNDS {
             let variants = self.best().map(|group| self.taste.variants(group)).unwrap_or_default();
             if variants.iter().filter(|variant| self.offer(variant)).count() == 0 {
-                return;
+                break;
             }
         }
+        if let Some(completed) = self.best().and_then(|group| self.completed(group)) {
+            self.best = self.best.take().map(|(oddness, _)| (oddness, completed));
+        }
+    }
+
+    /// With the operands that its command lacks, if the same rules then decide.
+    fn completed(&self, group: &Group) -> Option<Group> {
+        let (program, flags) = split(command(&group.example.call)?);
+        let (_, words) = OPERANDS.iter().find(|(name, _)| *name == program && first_operand(flags).is_none())?;
+        let text = format!("{program} {words}");
+        let text = if flags.is_empty() { text.replace(" %", "") } else { text.replace('%', flags) };
+        self.fitting(&with_command(&group.example, &text)).filter(|other| other.is_like(group))
     }
 }
