@@ -11,7 +11,7 @@ fn formatting(editor: &mut Editor) -> Value {
 #[test]
 fn formatting_gives_what_fmt_does() {
     let text = "# é😀\nlet a=[1,\n2]\nrule r:when   args.n in a then block\ndefault allow\n";
-    for text in [text, text.trim_end(), &text.replace('\n', "\r\n"), &format!("\u{FEFF}default   allow"), "\n\n"] {
+    for text in [text, text.trim_end(), &text.replace('\n', "\r\n"), "\u{FEFF}default   allow", "\n\n"] {
         let mut editor = Editor::of(text);
         assert_eq!(editor.sandbox.run(&["fmt", MAIN], "").code, 0);
         let expected = std::fs::read_to_string(editor.sandbox.path().join(MAIN)).unwrap();
