@@ -146,10 +146,10 @@ fn the_page_on_looking_things_up_shows_real_output() {
 
 #[test]
 fn each_recipe_stands_alone_with_tests_that_cover_it() {
+    let counts = Regex::new(r"(\d+) of (\d+)").unwrap();
     for policy in [blocks("docs/cookbook.md", "policy\n"), blocks("docs/unknowns.md", "policy\n")].concat() {
         assert!(policy.contains("\ntest \""), "{policy}");
         let report = check(&policy, &["test", "--coverage"]);
-        let counts = Regex::new(r"(\d+) of (\d+)").unwrap();
         let complete: Vec<_> = counts.captures_iter(&report).map(|count| count[1] == count[2]).collect();
         assert!(!complete.is_empty() && !complete.contains(&false), "{policy}\n{report}");
         assert!(check(&policy, &["lint"]).contains("no problems"), "{policy}");
