@@ -182,6 +182,17 @@ fn an_element_is_shown_in_a_command_of_its_own_kind() {
 }
 
 #[test]
+fn each_of_two_new_uses_is_shown_by_a_rule_of_its_own() {
+    let sandbox = versions("default allow", "default allow\nuse std.git\nuse \"part.policy\"");
+    let rule = "let git = program == \"git\"\nrule reset: when git and subcommand == \"reset\" then block";
+    sandbox.write("new/part.policy", format!("{rule}\ntest \"a\" {{ terminal \"git reset --hard\" => block }}"));
+    let report = report(&sandbox);
+    let rule = |place: usize| report["edits"][place]["examples"][0]["new"]["rule"].as_str().unwrap();
+    assert!(rule(0).starts_with("git.") && rule(1) == "part.reset", "{report:#}");
+    assert_eq!(edits(&report).last().unwrap(), "none: added let git = program == \"git\"");
+}
+
+#[test]
 fn an_example_names_no_day_that_has_passed() {
     let rule = |day| format!("when program == \"nc\" and date >= 2020-01-01 and date <= {day} then block");
     let report = report(&versions(&rule("2099-01-01"), &rule("2026-02-01")));

@@ -83,7 +83,7 @@ pub(super) fn with_edits(comparison: Comparison<'_>) -> Report {
     let edits = edits::edits(hybrids.statements, &pairs, MAX_ELEMENTS.min(budget / 2));
     let directions: Vec<_> = Direction::ALL.into_iter().filter(|&it| report.may_get(it)).collect();
     let other_effects = OtherEffects::of(&report);
-    let is_inert = |edit: &Edit| matches!(edit.scope, Scope::Inert);
+    let is_inert = |edit: &Edit| matches!(edit.scope, Scope::Inert) || hybrids.is_a_let_of_a_lone_file(edit);
     let unexamined = |edit: Edit| {
         let (unknown, other_effects) =
             if is_inert(&edit) { (Vec::new(), OtherEffects::Same) } else { (directions.clone(), other_effects) };
@@ -138,6 +138,12 @@ impl<'a> Hybrid<'a> {
             prover.logic.tools.truncate(tools);
             encoded
         })
+    }
+
+    /// Whether the rule that the example names decides it without the other edits too.
+    fn decides_alike(&self, group: &Group) -> bool {
+        let [_, other] = self.base.first([&group.old, &group.new]);
+        self.trials.run(&group.example).is_some_and(|trial| trial.decision.rule == other.rule)
     }
 
     /// Whether the edit bears on this result.
@@ -232,7 +238,11 @@ impl Examiner<'_> {
 
     fn example(&mut self, hybrid: &Hybrid<'_>, direction: Direction, edit: &Edit, last_step: usize) -> Answer<Group> {
         let fits = |group: &Group| group.direction == direction && hybrid.accounts_for(group);
-        let mut choice = Choice::new(&self.taste, &fits);
+        let is_all_its_doing = |group: &Group| fits(group) && hybrid.decides_alike(group);
+        let mut choice = Choice::new(&self.taste, &is_all_its_doing);
+        if choice.best().is_none() {
+            choice = Choice::new(&self.taste, &fits);
+        }
         choice.offer_element(edit, self.precedent.as_ref());
         choice.polish();
         if choice.is_plain() {

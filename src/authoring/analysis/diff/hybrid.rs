@@ -77,6 +77,16 @@ impl<'a> Hybrids<'a> {
         (patch.removed.len() > count).then(|| self.compiled(&patch, base).policy)?
     }
 
+    /// Its file is in one version only, so what it does counts for the `use` of that file.
+    pub fn is_a_let_of_a_lone_file(&self, edit: &Edit) -> bool {
+        let is_lone = |base: Base| {
+            let ([own, other], [_, other_paths]) = (base.first(edit.pair), base.first(self.paths));
+            let statement = own.filter(|_| other.is_none()).and_then(|at| base.first(self.statements)[0].get(at));
+            statement.is_some_and(|it| it.kind == Kind::Let && other_paths.iter().all(|path| path != it.file))
+        };
+        is_lone(Base::Old) || is_lone(Base::New)
+    }
+
     fn patch(&self, edit: &Edit, base: Base) -> Option<Patch<'a>> {
         let ([own_at, other_at], [own, other]) = (base.first(edit.pair), base.first(self.statements));
         let (own, other) = (own_at.and_then(|at| own.get(at)), other_at.and_then(|at| other.get(at)));
