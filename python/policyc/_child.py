@@ -24,6 +24,7 @@ class Child:
         self._command = command
         self._lock = threading.Lock()
         self._process: _Process | None = None
+        self._is_closed = False
         # Where an event loop's exchanges wait. The loop's own pool may be full of slow tools.
         self.worker = ThreadPoolExecutor(1, "policyc")
         _CHILDREN.add(self)
@@ -34,6 +35,9 @@ class Child:
         if not self._lock.acquire(timeout=timeout):
             raise TimeoutError
         try:
+            # A call that waited for the lock would start a process that nothing ends, and with no history.
+            if self._is_closed:
+                raise ValueError("the policy has been closed")
             if self._process is None or self._process.popen.poll() is not None:
                 self._stop()
                 with _STARTING:
@@ -47,6 +51,7 @@ class Child:
             self._lock.release()
 
     def close(self) -> None:
+        self._is_closed = True
         with self._lock:
             self._stop()
 

@@ -264,6 +264,17 @@ def test_the_async_form_works_after_a_fork(project):
     assert os.waitpid(child, 0)[1] == 0
 
 
+def test_a_call_that_is_under_way_starts_no_process_after_close(effects):
+    class Closes:
+        def __fspath__(self):
+            policy.close()
+            return "/"
+
+    policy = Policy(effects, binary=stand_in('exec "$real" "$@"'))
+    assert "closed" in policy.decide("touch", {"path": "plain"}, cwd=Closes()).error
+    assert not Path("stand-in.pid").exists()
+
+
 @pytest.mark.parametrize("extra", ["langchain", "openai-agents", "pydantic-ai", "strands"])
 def test_an_adapter_without_its_framework_names_the_extra(extra):
     assert extra in importlib.metadata.metadata("policyc").get_all("Provides-Extra")
