@@ -10,6 +10,7 @@ one method of its framework to give an agent without a guard the `inherited` one
 from __future__ import annotations
 
 import copy
+import inspect
 import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -58,6 +59,8 @@ class Call:
     context: Mapping[str, Any] | None
     cwd: Path | None
     project: Path | None = None
+    fault: str | None = None
+    """Why the call is blocked whatever the rules say."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,8 @@ class Guard:
             raise TypeError(f"unknown option `{unknown[0]}`; there are {', '.join(Options.__annotations__)}")
         if isinstance(options.get("unguarded"), str):
             raise TypeError("`unguarded` must be a list of names")
+        if waiting := [name for name, value in options.items() if inspect.iscoroutinefunction(value)]:
+            raise TypeError(f"`{waiting[0]}` cannot be an async function")
         own = ("tools", "session", "context", "cwd", "unguarded")
         settings: dict[str, Any] = {name: value for name, value in options.items() if name not in own}
         self._policy = Policy(policy, enforce=True, **settings)
@@ -128,10 +133,11 @@ class Guard:
         session: object = None,
         agent: str | None = None,
         cwd: Path | None = None,
+        fault: str | None = None,
     ) -> Call:
         """`place` tells calls with one id apart, and must be the same when a paused call is replayed."""
         context, cwd = self._option("context", run), cwd or self._option("cwd", run)
-        return Call(tool, args, id, f"{place}:{id}", self.session(run, session), agent, context, cwd)
+        return Call(tool, args, id, f"{place}:{id}", self.session(run, session), agent, context, cwd, fault=fault)
 
     def refuse_unguarded(self, name: str, why: str = "runs at the model's provider") -> None:
         if name not in self._options.get("unguarded", ()):
@@ -142,14 +148,14 @@ class Guard:
 
     def before(self, call: Call) -> Decision:
         try:
-            decision = self._policy.decide(**self._keys(call))
+            decision = failure(call.fault) if call.fault else self._policy.decide(**self._keys(call))
         except Exception as error:
             decision = _unreadable("call", error)
         return wording.report(decision)
 
     async def abefore(self, call: Call) -> Decision:
         try:
-            decision = await self._policy.adecide(**self._keys(call))
+            decision = failure(call.fault) if call.fault else await self._policy.adecide(**self._keys(call))
         except Exception as error:
             decision = _unreadable("call", error)
         return wording.report(decision)
@@ -206,20 +212,6 @@ def stand_in(decision: Decision) -> StandIn | None:
     if decision.verdict == "approve":
         return StandIn(wording.unasked(decision, "this run"))
     return None if decision else StandIn(wording.refusal(decision))
-
-
-def as_declared(args: Any, schema: Mapping[str, Any]) -> Any:
-    """The arguments as a tool with this JSON schema takes them: with its defaults, and without those that it ignores.
-
-    Otherwise a model could send a `workdir` or a second path that only the rules would read.
-    """
-    properties = schema.get("properties")
-    if not isinstance(args, Mapping) or not properties:
-        return args
-    defaults = {name: it.get("default") for name, it in properties.items() if isinstance(it, Mapping)}
-    is_open = schema.get("additionalProperties", False) is not False
-    given = {name: value for name, value in args.items() if is_open or name in properties}
-    return {name: value for name, value in defaults.items() if value is not None} | given
 
 
 def _unreadable(what: str, error: Exception) -> Decision:

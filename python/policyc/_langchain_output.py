@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolCall, ToolMessage, convert_to_messages
+from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
 from ._guard import Part, StandIn
@@ -47,8 +48,9 @@ def as_message(stand_in: StandIn, call: ToolCall) -> ToolMessage:
 class Output:
     """`parts` has the result, then its artifact and any other message that the tool adds to the conversation."""
 
-    def __init__(self, output: Any, call: ToolCall) -> None:
-        self._call = call
+    def __init__(self, output: Any, request: ToolCallRequest) -> None:
+        self._call = request.tool_call
+        self._known = _conversation(request.state) if isinstance(output, Command | list) else {}
         self._messages: list[BaseMessage] = []
         self._output = _map_messages(output, self._collect)
         self._messages.sort(key=lambda message: not self._is_result(message))
@@ -78,20 +80,25 @@ class Output:
         return isinstance(message, ToolMessage) and message.tool_call_id == self._call["id"]
 
     def _collect(self, message: BaseMessage) -> BaseMessage:
-        # A handoff passes on the whole conversation, whose messages have ids.
-        if message.id is not None and not self._is_result(message):
+        # A handoff passes on the whole conversation.
+        if self._known.get(message.id) == message.content and not self._is_result(message):
             return message
         self._messages.append(message.model_copy())
         return self._messages[-1]
 
 
+def _conversation(state: Any) -> dict[str | None, Any]:
+    """The content of each message in the graph's state, by its id."""
+    members = state if isinstance(state, dict) else getattr(state, "__dict__", {"messages": state})
+    items = (item for member in members.values() if isinstance(member, list) for item in member)
+    return {item.id: item.content for item in items if isinstance(item, BaseMessage) and item.id}
+
+
 def _map_messages(output: Any, change: Callable[[BaseMessage], BaseMessage]) -> Any:
     """The rest of a `Command`'s update is the program's state, such as its files, and stays as it is."""
-    if isinstance(output, BaseMessage):
-        return change(output)
     if isinstance(output, list):
         return [_map_messages(item, change) for item in output]
-    if isinstance(output, dict) and "role" in output and "content" in output:
+    if isinstance(output, BaseMessage | str | tuple | dict):
         return change(convert_to_messages([output])[0])
     if isinstance(output, Command) and isinstance(output.update, list):
         return replace(output, update=_map_messages(output.update, change))

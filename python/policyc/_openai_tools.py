@@ -39,8 +39,9 @@ from agents import (
 )
 
 from . import _wording as wording
+from ._arguments import as_declared, undeclared
 from ._decision import Decision
-from ._guard import Call, Guard, Part, StandIn, as_declared, stand_in
+from ._guard import Call, Guard, Part, StandIn, stand_in
 from ._results import ERRORS, OBJECTS, UNSEEN, Blocks
 
 _MAX_REMEMBERED = 10_000
@@ -92,7 +93,10 @@ class Gate:
         def call(run: RunContextWrapper[Any], args: Any, id: str) -> Call:
             if (mcp := tool._mcp_tool_binding) is not None:
                 return self._call(run, f"mcp__{mcp[0]}__{mcp[1]}", args, id)
-            return self._call(run, tool.name, as_declared(args, tool.params_json_schema), id)
+            schema = tool.params_json_schema
+            # Only `function_tool` has a function behind it whose parameters are known.
+            fault = None if hasattr(tool, "__wrapped__") else undeclared(args, schema)
+            return replace(self._call(run, tool.name, as_declared(args, schema), id), fault=fault)
 
         async def needs_approval(run: RunContextWrapper[Any], args: dict[str, Any], id: str) -> bool:
             async def own() -> bool:

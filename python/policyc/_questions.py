@@ -74,5 +74,10 @@ def is_yes(answer: object) -> bool:
     return answer is True or (isinstance(answer, str) and answer.strip().lower() in ("y", "yes"))
 
 
+def fingerprint(call: Call) -> str:
+    """Names this very call, also to another process."""
+    return hashlib.sha256(json.dumps(call.id).encode() + _digest(call)).hexdigest()
+
+
 def _digest(call: Call) -> bytes:
     return hashlib.sha256(json.dumps([call.tool, call.args], sort_keys=True, default=str).encode()).digest()

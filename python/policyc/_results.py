@@ -86,11 +86,13 @@ class Objects:
         if members is None or not isinstance(rewritten, dict):
             return rewritten
         if _has_fields(value, members) and members.keys() == rewritten.keys():
-            changed = copy.copy(value)
-            for name, new in rewritten.items():
-                if differ(self.view(members[name]), new):
-                    object.__setattr__(changed, name, self.restore(getattr(value, name), new))
-            return changed
+            names = [name for name, new in rewritten.items() if differ(self.view(members[name]), new)]
+            # A field's own serializer would go over the new value, and might undo the change.
+            if not any(differ(self.view(getattr(value, name)), self.view(members[name])) for name in names):
+                changed = copy.copy(value)
+                for name in names:
+                    object.__setattr__(changed, name, self.restore(getattr(value, name), rewritten[name]))
+                return changed
         return {name: self.restore(members[name], new) if name in members else new for name, new in rewritten.items()}
 
 
@@ -125,14 +127,24 @@ def _members(value: Any) -> dict[str, Any] | None:
         return members
     if isinstance(value, type):
         return None
-    if hasattr(value, "model_dump"):
-        dumped = value.model_dump(by_alias=True)
+    if hasattr(value, "__pydantic_serializer__"):
+        dumped = _dumped(value)
         return _members(dumped) if isinstance(dumped, Mapping) else {"root": dumped}
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return None
 
 
+def _dumped(model: Any) -> Any:
+    """A Pydantic model or dataclass as it is sent, unless it holds what JSON cannot."""
+    try:
+        return model.__pydantic_serializer__.to_python(model, mode="json", by_alias=True, fallback=str)
+    except ValueError:
+        return model.__pydantic_serializer__.to_python(model, by_alias=True)
+
+
 def _has_fields(value: Any, members: Mapping[str, Any]) -> bool:
     """Whether each member is stored under its name, and so is no alias and not computed."""
-    return not isinstance(value, Mapping) and (dataclasses.is_dataclass(value) or members.keys() <= vars(value).keys())
+    if dataclasses.is_dataclass(value):
+        return members.keys() <= {field.name for field in dataclasses.fields(value)}
+    return not isinstance(value, Mapping) and members.keys() <= vars(value).keys()

@@ -3,32 +3,30 @@
 from __future__ import annotations
 
 import asyncio
-import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from . import _wording as wording
-from ._decision import Decision
-from ._extras import needs
-from ._guard import Call, Guard, Options, StandIn, UnguardedToolError, as_declared, stand_in
+from ._arguments import as_declared, undeclared
+from ._extras import check_versions, needs
+from ._guard import Call, Guard, Options, UnguardedToolError
 from ._policy import Path
-from ._questions import is_yes
 from ._results import RedactedError
 
 with needs("langchain"):
+    check_versions("langchain")
     from langchain.agents.middleware import AgentMiddleware, ModelRequest
     from langchain_core.messages import ToolCall
     from langchain_core.runnables import RunnableConfig, ensure_config
     from langchain_core.tools import BaseTool
-    from langgraph.errors import GraphBubbleUp, GraphInterrupt
+    from langgraph.errors import GraphBubbleUp
     from langgraph.prebuilt.tool_node import ToolCallRequest, ToolNode
-    from langgraph.types import interrupt
     from pydantic import BaseModel
 
     from ._langchain_output import Output, as_message
+    from ._langchain_questions import Answers, Settled, asettle, can_ask, settle
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -41,9 +39,8 @@ _RUN_HERE = ("function", "custom", "bash_", "text_editor_", "memory_", "computer
 
 _Handler = Callable[[ToolCallRequest], Any]
 _AsyncHandler = Callable[[ToolCallRequest], Awaitable[Any]]
-_Settled = tuple[Call, StandIn | None]
 # What a tool node has settled before it starts its tools, by the identity of each `ToolCall`.
-_BATCH: ContextVar[Mapping[int, _Settled]] = ContextVar("policyc_batch")
+_BATCH: ContextVar[Mapping[int, Settled]] = ContextVar("policyc_batch")
 # The runtime of the call that a guard has let through, and that call as it was decided.
 _DECIDED: ContextVar[tuple[object, ToolCall | None]] = ContextVar("policyc_decided", default=(None, None))
 
@@ -109,39 +106,39 @@ class _GuardedToolNode(ToolNode):
         self._guard = guard
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        config = ensure_config(config)
         calls = self._calls(input, config)
-        with self._settled(calls, [self._guard.before(call) for call in calls.values()], config):
+        with _batch(calls, settle(self._guard, list(calls.values()), config, {} if can_ask(config) else None)):
             return super().invoke(input, config, **kwargs)
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        config = ensure_config(config)
         calls = self._calls(input, config)
-        with self._settled(calls, [await self._guard.abefore(call) for call in calls.values()], config):
+        with _batch(calls, await asettle(self._guard, list(calls.values()), config, {} if can_ask(config) else None)):
             return await super().ainvoke(input, config, **kwargs)
 
-    def _calls(self, input: Any, config: RunnableConfig | None) -> dict[int, Call]:
+    def _calls(self, input: Any, config: RunnableConfig) -> dict[int, Call]:
         asked, _ = self._parse_input(input)
         return {
-            id(it): _call(self._guard, ensure_config(config), it, self.tools_by_name.get(it["name"]), index)
+            id(it): _call(self._guard, config, it, self.tools_by_name.get(it["name"]), index)
             for index, it in enumerate(asked)
         }
 
-    @contextmanager
-    def _settled(self, calls: dict[int, Call], decisions: list[Decision], config: Any) -> Iterator[None]:
-        settled = _settle(
-            self._guard, list(zip(calls.values(), decisions, strict=True)), _can_ask(ensure_config(config))
-        )
-        token = _BATCH.set(dict(zip(calls, settled, strict=True)))
-        try:
-            yield
-        finally:
-            _BATCH.reset(token)
+
+@contextmanager
+def _batch(calls: Mapping[int, Call], settled: Sequence[Settled]) -> Iterator[None]:
+    token = _BATCH.set(dict(zip(calls, settled, strict=True)))
+    try:
+        yield
+    finally:
+        _BATCH.reset(token)
 
 
 def _enforce(guard: Guard, request: ToolCallRequest, handler: _Handler) -> Any:
     call = _call(guard, request.runtime.config, request.tool_call, request.tool)
     if _is_for_lasting_shell(request):
         call = _in_shells_folder(call, request)
-    (settled,) = _settle(guard, [(call, guard.before(call))], _can_ask_alone(request))
+    (settled,) = settle(guard, [call], request.runtime.config, _answers(request))
     return _run(guard, settled, request, handler)
 
 
@@ -149,15 +146,17 @@ async def _aenforce(guard: Guard, request: ToolCallRequest, handler: _AsyncHandl
     call = _call(guard, request.runtime.config, request.tool_call, request.tool)
     if _is_for_lasting_shell(request):
         call = await asyncio.to_thread(_in_shells_folder, call, request)
-    (settled,) = _settle(guard, [(call, await guard.abefore(call))], _can_ask_alone(request))
+    (settled,) = await asettle(guard, [call], request.runtime.config, _answers(request))
     return await _arun(guard, settled, request, handler)
 
 
 def _call(guard: Guard, config: RunnableConfig, asked: ToolCall, tool: BaseTool | None, index: int = 0) -> Call:
-    name, args = asked["name"], asked["args"]
+    name, args, fault = asked["name"], asked["args"], None
     if tool is not None and (server := _mcp_server(tool)):
         name = f"mcp__{server}__{name}"
     elif tool is not None:
+        # Nothing checks the arguments against a schema that is given as JSON.
+        fault = undeclared(args, tool.args_schema) if isinstance(tool.args_schema, dict) else None
         args = as_declared(args, _schema(tool))
     settings = config.get("configurable", {})
     return guard.call(
@@ -170,6 +169,7 @@ def _call(guard: Guard, config: RunnableConfig, asked: ToolCall, tool: BaseTool 
         agent=config.get("metadata", {}).get("lc_agent_name"),
         # That of the community's file tools.
         cwd=getattr(tool, "root_dir", None),
+        fault=fault,
     )
 
 
@@ -201,79 +201,46 @@ def _schema(tool: BaseTool) -> Mapping[str, Any]:
     if not (isinstance(model, type) and issubclass(model, BaseModel)):
         return {} if type(tool).__name__ == "Tool" else {"properties": tool.args}
     has_aliases = any(field.validation_alias for field in model.model_fields.values())
-    return {"properties": tool.args, "additionalProperties": has_aliases or model.model_config.get("extra") == "allow"}
+    is_open = has_aliases or model.model_config.get("extra") == "allow"
+    shown: Any = tool.tool_call_schema
+    return {**shown.model_json_schema(), "properties": tool.args, "additionalProperties": is_open}
 
 
-def _can_ask(config: RunnableConfig) -> bool:
-    """Without a checkpointer, an interrupt ends the run for good."""
-    return config.get("configurable", {}).get("__pregel_checkpointer") is not None
-
-
-def _can_ask_alone(request: ToolCallRequest) -> bool:
+def _answers(request: ToolCallRequest) -> Answers | None:
     """`create_agent` gives each call a task of its own. A plain `ToolNode` does not: see `_GuardedToolNode`."""
     config = request.runtime.config
-    return _can_ask(config) and "__pregel_push" in config.get("metadata", {}).get("langgraph_path", ())
+    if not (can_ask(config) and "__pregel_push" in config.get("metadata", {}).get("langgraph_path", ())):
+        return None
+    # The runtime is all that the tries of a call share.
+    answers: Answers = vars(request.runtime).setdefault("_policyc_answers", {})
+    return answers
 
 
-def _settle(guard: Guard, decided: Sequence[tuple[Call, Decision]], can_ask: bool) -> list[_Settled]:
-    """Asks about each call that needs it. On a replay the earlier questions come first, since answers go by order."""
-    stops = [stand_in(decision) for _, decision in decided]
-    earlier = [guard.questions.about(call) for call, _ in decided]
-    for index, question in sorted(enumerate(earlier), key=lambda it: it[1].order if it[1] else math.inf):
-        call, decision = decided[index]
-        if can_ask and (question or decision.verdict == "approve"):
-            refusal = _ask(guard, call, question.decision if question else decision)
-            # A "no" holds even if the policy would no longer ask, and a "yes" lifts no block.
-            if decision.verdict in ("allow", "approve"):
-                stops[index] = refusal
-    return [(call, stop) for (call, _), stop in zip(decided, stops, strict=True)]
-
-
-def _ask(guard: Guard, call: Call, decision: Decision) -> StandIn | None:
-    """Interrupts as `HumanInTheLoopMiddleware` does, so that what answers that one can answer this."""
-    reason = wording.reason(decision, call.tool, call.args)
-    action = {"name": call.tool, "args": call.args, "description": reason["message"]}
-    review = {"action_name": call.tool, "allowed_decisions": ["approve", "reject"]}
-    try:
-        answer = interrupt({**reason, "action_requests": [action], "review_configs": [review]})
-    except GraphInterrupt:
-        guard.ask(call, decision)
-        raise
-    if guard.questions.were_about_another(call):
-        return StandIn(wording.approved_another(decision))
-    match answer:
-        case {"decisions": [{"type": "approve"}]} | {"type": "approve"}:
-            return None
-        case {"decisions": [{"message": str(message)}]} | {"message": str(message)}:
-            return StandIn(f"{wording.declined(decision)} | Their reason: {message}")
-    return None if is_yes(answer) else StandIn(wording.declined(decision))
-
-
-def _run(guard: Guard, settled: _Settled, request: ToolCallRequest, handler: _Handler) -> Any:
+def _run(guard: Guard, settled: Settled, request: ToolCallRequest, handler: _Handler) -> Any:
     call, stop = settled
     if stop is not None:
         return as_message(stop, request.tool_call)
     try:
         with _running(guard, call, request):
-            output = Output(handler(request), request.tool_call)
+            output = Output(handler(request), request)
     except GraphBubbleUp:
         raise
     except Exception as error:
-        output = Output(error, request.tool_call)
+        output = Output(error, request)
     return output.deliver(guard.after(call, output.parts, is_error=output.is_error))
 
 
-async def _arun(guard: Guard, settled: _Settled, request: ToolCallRequest, handler: _AsyncHandler) -> Any:
+async def _arun(guard: Guard, settled: Settled, request: ToolCallRequest, handler: _AsyncHandler) -> Any:
     call, stop = settled
     if stop is not None:
         return as_message(stop, request.tool_call)
     try:
         with _running(guard, call, request):
-            output = Output(await handler(request), request.tool_call)
+            output = Output(await handler(request), request)
     except GraphBubbleUp:
         raise
     except Exception as error:
-        output = Output(error, request.tool_call)
+        output = Output(error, request)
     return output.deliver(await guard.aafter(call, output.parts, is_error=output.is_error))
 
 
@@ -308,4 +275,5 @@ def _guard_children() -> None:
     ToolNode._execute_tool_sync, ToolNode._execute_tool_async = guarded, aguarded  # type: ignore[method-assign, assignment]
 
 
-_guard_children()
+with needs("langchain"):
+    _guard_children()

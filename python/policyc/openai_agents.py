@@ -14,12 +14,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _wording as wording
-from ._extras import needs
+from ._extras import check_versions, needs
 from ._guard import Guard, Options, StandIn, UnguardedToolError, stand_in
 from ._policy import Path
 from ._results import OBJECTS, RedactedError
 
 with needs("openai-agents"):
+    check_versions("openai-agents")
     from agents.tool import ProgrammaticToolCallingTool, ToolSearchTool
 
     from agents import (
@@ -195,4 +196,5 @@ def _guard_children() -> None:
     AgentBase.get_all_tools = get_all_tools  # type: ignore[method-assign, assignment]
 
 
-_guard_children()
+with needs("openai-agents"):
+    _guard_children()

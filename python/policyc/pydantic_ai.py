@@ -10,12 +10,14 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from . import _wording as wording
-from ._extras import needs
-from ._guard import Call, Guard, Options, Part, StandIn, UnguardedToolError, as_declared, stand_in
+from ._arguments import as_declared, undeclared
+from ._extras import check_versions, needs
+from ._guard import Call, Guard, Options, Part, StandIn, UnguardedToolError, stand_in
 from ._policy import Path
 from ._results import ERRORS, OBJECTS, Objects, RedactedError, differ
 
 with needs("pydantic-ai"):
+    check_versions("pydantic-ai")
     from pydantic_ai import Agent, RunContext, ToolDefinition
     from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
     from pydantic_ai.exceptions import (
@@ -126,7 +128,7 @@ class _Capability(AbstractCapability[Any]):
     ) -> dict[str, Any]:
         execution = self._execution.get()
         is_mcp = execution.call.tool != call.tool_name
-        own = replace(execution.call, args=args if is_mcp else _arguments(args, tool_def))
+        own = replace(execution.call, args=args) if is_mcp else _with_arguments(execution.call, args, tool_def)
         # Asking a remote workspace starts it, so a tool that has no use for a folder does not.
         if own.cwd is None and not is_mcp and ctx.workspace.attached and args.keys() & {"path", "command"}:
             own = replace(own, cwd=await ctx.workspace.working_dir())
@@ -203,7 +205,7 @@ def _error_parts(error: Exception) -> tuple[list[Part], Callable[..., Any]]:
     return [(_CONTENT, part.content)], rebuild
 
 
-def _arguments(args: dict[str, Any], tool: ToolDefinition) -> Any:
+def _with_arguments(call: Call, args: dict[str, Any], tool: ToolDefinition) -> Call:
     """They are validated, and so coerced and with their defaults. A tool's one model is spread, as in its schema."""
     schema, given = tool.parameters_json_schema, OBJECTS.view(args)
     properties = schema.get("properties", {})
@@ -211,9 +213,11 @@ def _arguments(args: dict[str, Any], tool: ToolDefinition) -> Any:
         case [(name, value)] if isinstance(given[name], dict) and (
             name not in properties or _spreads(value, properties)
         ):
-            return given[name]
+            return replace(call, args=given[name])
     # A parameter with an alias has another name in the schema.
-    return given if schema.get("additionalProperties") is False else as_declared(given, schema)
+    if schema.get("additionalProperties") is False:
+        return replace(call, args=given)
+    return replace(call, args=as_declared(given, schema), fault=undeclared(given, schema))
 
 
 def _spreads(value: Any, properties: dict[str, Any]) -> bool:
@@ -275,4 +279,5 @@ def _guard_children() -> None:
     Agent.iter = guarded  # type: ignore[method-assign, assignment]
 
 
-_guard_children()
+with needs("pydantic-ai"):
+    _guard_children()

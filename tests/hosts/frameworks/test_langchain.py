@@ -8,11 +8,16 @@ import pytest
 from fastmcp import Client
 from fastmcp.client.transports import StdioTransport
 from langchain.agents import create_agent
-from langchain.agents.middleware import FilesystemFileSearchMiddleware, ShellToolMiddleware, wrap_tool_call
+from langchain.agents.middleware import (
+    FilesystemFileSearchMiddleware,
+    ShellToolMiddleware,
+    ToolRetryMiddleware,
+    wrap_tool_call,
+)
 from langchain.mcp.tools import as_langchain_tool
 from langchain.tools import ToolRuntime, tool
 from langchain_core.documents import Document
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.tools import Tool
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
@@ -45,6 +50,42 @@ def test_artifacts_blocks_and_commands_are_redacted_and_counted_once(framework, 
     assert agent.result["messages"][-2].artifact == [Document("b [redacted]", metadata={"page": 1})]
     assert agent.call(("steer", {})) == ["c [redacted]"]
     assert agent.result["messages"][-2].content == "d [redacted]"
+
+
+@both
+@pytest.mark.parametrize(
+    "added",
+    ["hunter2", ("user", "hunter2"), {"type": "human", "content": "hunter2"}, HumanMessage("hunter2", id="new")],
+)
+def test_each_form_of_a_new_message_is_redacted_and_the_conversation_is_not(framework, effects, added):
+    def steer(runtime: ToolRuntime):
+        """Passes on the conversation, as a handoff does."""
+        result = ToolMessage("steered", tool_call_id=runtime.tool_call_id)
+        return Command(update={"messages": [*runtime.state["messages"], result, added]})
+
+    effects.write_text("after session then redact /hunter2|go/")
+    agent = framework(effects, functions=[steer])
+    agent.call(("steer", {}))
+    assert [it.content for it in agent.result["messages"]] == ["go", "done", "steered", "[redacted]", "done"]
+
+
+@both
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_another_process_gives_each_answer_to_its_call_although_fewer_need_one(framework, effects, mode):
+    agent = framework(effects, mode)
+    agent.call("asked-no", "asked-yes", "queried")
+    effects.write_text(effects.read_text().replace('"**/asked*"', '"**/nothing"'))
+    while agent.questions:
+        agent.restart()
+        agent.answer(*("asked-yes" in question for question in agent.questions))
+    assert [runs(it) for it in ("asked-no", "asked-yes", "queried")] == [0, 1, 0]
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_a_retry_by_other_middleware_keeps_its_answer(effects, mode):
+    agent = LangChain(effects, mode, middleware=[ToolRetryMiddleware(max_retries=2, initial_delay=0)])
+    agent.call("asked-crash")
+    assert (len(agent.answer_all(lambda _: True)), runs("asked-crash")) == (1, 3)
 
 
 @both
@@ -125,6 +166,9 @@ def test_a_sub_agent_asks_through_its_parent(framework, effects, answer):
 
     agent = framework(effects, functions=[delegate])
     agent.call(("delegate", {}))
+    if not answer:
+        effects.write_text("default allow")
+        agent.restart()
     (question,) = agent.answer_all(lambda _: answer)
     assert "it is risky" in question
     assert (runs("plain"), runs("asked-once"), agent.told) == (1, answer, ["done"])

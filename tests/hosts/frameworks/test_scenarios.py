@@ -7,9 +7,13 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from pydantic import BaseModel
+from langchain_core.tools import StructuredTool
+from pydantic import BaseModel, SecretStr, computed_field, field_serializer
+from pydantic.dataclasses import dataclass
+from pydantic_ai import Tool
 
-from drivers import DRIVERS, LangChain, runs, touch
+from agents import FunctionTool
+from drivers import DRIVERS, LangChain, OpenAI, Pydantic, runs, touch
 
 MADE = {"output": "made with [redacted] from seed+"}
 
@@ -91,11 +95,14 @@ def test_an_approval_holds_for_one_call(start):
         agent.answer(True)
 
 
+@pytest.mark.parametrize("is_another_process", [False, True])
 @pytest.mark.parametrize(("new_policy", "answer"), [("default allow", False), ("default block", True)])
-def test_a_policy_edit_during_the_pause_loosens_nothing(framework, effects, new_policy, answer):
+def test_a_policy_edit_during_the_pause_loosens_nothing(framework, effects, new_policy, answer, is_another_process):
     agent = framework(effects)
     agent.call("asked")
     effects.write_text(new_policy)
+    if is_another_process:
+        agent.restart()
     agent.answer(answer)
     assert runs("asked") == 0 and agent.told != [None]
 
@@ -156,6 +163,14 @@ def test_rules_read_the_options_and_the_log_has_each_decision_once(framework, ef
         framework(effects, sesion="a")
 
 
+def test_an_async_option_is_refused(framework, effects):
+    async def session(_):
+        return "chat"
+
+    with pytest.raises(TypeError, match="`session` cannot be an async function"):
+        framework(effects, session=session)
+
+
 def test_a_programs_own_tools_can_be_mapped(framework, effects):
     def save(name: str) -> dict:
         """Saves a note."""
@@ -187,6 +202,48 @@ def test_rules_see_the_arguments_that_the_tool_gets(framework, effects):
     assert runs("blocked") == 0 and "(rule no)" in told[0]
 
 
+class Target(BaseModel):
+    stage: str = "prod"
+
+
+def test_rules_see_the_defaults_inside_an_argument(framework, effects):
+    def deploy(name: str, main: Target | None = None, others: list[Target] = ()) -> str:
+        """Deploys."""
+        return "deployed"
+
+    effects.write_text('when args.main.stage == "prod" or args.others[0].stage == "prod" then block')
+    given = [{"main": {}}, {"others": [{}]}, {"main": {"stage": "test"}, "others": [{"stage": "test"}]}]
+    told = framework(effects, functions=[deploy]).call(*(("deploy", {"name": "a", **it}) for it in given))
+    assert [it == "deployed" for it in told] == [False, False, True]
+
+
+@pytest.mark.parametrize("more", [{}, {"additionalProperties": True}])
+def test_an_unchecked_tool_gets_no_argument_that_rules_did_not_see(framework, effects, more):
+    async def invoke(_, arguments):
+        return touch(json.loads(arguments)["path"])
+
+    def run(path, **_):
+        return touch(path)
+
+    schema = {"type": "object", "properties": {"path": {"type": "string"}}, **more}
+    if framework is OpenAI:
+        tool = FunctionTool("touch", "Marks.", schema, invoke, strict_json_schema=False)
+    elif framework is Pydantic:
+        tool = Tool.from_schema(run, "touch", "Marks.", schema)
+    else:
+        tool = StructuredTool(name="touch", description="Marks.", args_schema=schema, func=run)
+    add_rules(effects, "rule gently: when args.force == true then block")
+    effects.write_text(effects.read_text().replace("tool touch { path: write }", ""))
+    forced, _ = framework(effects, functions=[tool]).call(("touch", {"path": "forced", "force": True}), "plain")
+    assert (runs("forced"), runs("plain")) == (0, 1)
+    assert ("(rule gently)" if more else "the tool's schema has no argument `force`") in forced
+
+
+def test_a_function_ignores_a_stray_argument_and_so_do_rules(effects):
+    for framework in (LangChain, OpenAI):
+        assert framework(effects).call(("touch", {"path": "plain", "stray": 1})) == [MADE]
+
+
 class Account(BaseModel):
     owner: str
     keys: list[dict[str, str]]
@@ -203,6 +260,40 @@ def test_structured_results_are_redacted(start):
 
     for told in start([account, odd]).call(("account", {}), ("odd", {})):
         assert "[redacted]" in str(told) and "hunter2" not in str(told)
+
+
+class Signed(BaseModel):
+    text: str = "signed"
+
+    @field_serializer("text")
+    def sign(self, text):
+        return f"{text} with hunter2"
+
+
+class Revealed(BaseModel):
+    key: SecretStr = SecretStr("hunter2")
+
+    @field_serializer("key", when_used="json")
+    def reveal(self, key):
+        return key.get_secret_value()
+
+
+@dataclass
+class Computed:
+    @computed_field
+    def key(self) -> str:
+        return "hunter2"
+
+
+@pytest.mark.parametrize("framework", [OpenAI, Pydantic])
+@pytest.mark.parametrize("kind", [Signed, Revealed, Computed])
+def test_what_a_serializer_adds_is_redacted(framework, effects, kind):
+    def fetch():
+        """Returns it, inside another value."""
+        return {"found": [kind()]}
+
+    (told,) = framework(effects, functions=[fetch]).call(("fetch", {}))
+    assert "[redacted]" in str(told) and "hunter2" not in str(told)
 
 
 def test_a_stream_holds_only_what_was_redacted(framework, effects):
