@@ -114,3 +114,11 @@ fn a_files_text_is_redacted() {
     assert_eq!(read("say hi")["permission"], "deny");
     assert_has(read("say hi")["user_message"].as_str().unwrap(), "say [redacted]");
 }
+
+#[test]
+fn long_warnings_are_cut_to_what_cursor_takes() {
+    let policy: String =
+        (0..4).map(|n| format!("rule r{n}: when cmd then warn \"{{cmd}} {}\"\n", "😀".repeat(1500))).collect();
+    let said = reply(&hook(&guarded_by(&policy), "cursor", &before("cursor", "ls")));
+    assert!((5000..=10_000).contains(&said["additional_context"].as_str().unwrap().encode_utf16().count()));
+}

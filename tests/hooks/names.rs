@@ -29,6 +29,7 @@ fn written_text_and_searched_files() {
         ("cursor", "Write", json!({"file_path": "a", "content": "WORD"})),
         ("cursor", "Grep", json!({"pattern": "x", "file_path": "/WORD/a"})),
         ("cursor", "Shell", json!({"command": "cat a", "cwd": "/WORD"})),
+        ("cursor", "Shell", json!({"command": "cat a", "working_directory": "/WORD"})),
         ("qwen", "edit", json!({"file_path": "a", "old_string": "x", "new_string": "WORD"})),
         ("qwen", "notebook_edit", json!({"notebook_path": "a", "new_source": "WORD"})),
         ("qwen", "run_shell_command", json!({"command": "cat a", "directory": "/WORD"})),
@@ -50,11 +51,26 @@ fn mcp_tools() {
             ("copilot", "my-demo-echo-text"),
             ("cursor", "MCP:echo_text"),
             ("qwen", "mcp__my-demo__echo_text"),
-            ("qwen", "mcp__my_demo__echo_text_0a1b2c3"),
+            // Of `my.demo`; of `my demo` and `echo.text`; of `myédemo`.
+            ("qwen", "mcp__my_demo__echo_text_05r236n"),
+            ("qwen", "mcp__my_demo__echo_text_082vjiy"),
+            ("qwen", "mcp__my_demo__echo_text_1ci3ovk"),
         ] {
             assert!(is_blocked(host, tool), "{condition}: {tool}");
         }
         assert!(!is_blocked("copilot", "my-demo-add") && !is_blocked("qwen", "mcp__my-demo__add"), "{condition}");
+    }
+}
+
+#[test]
+fn a_name_that_ends_like_one_of_qwens_hashes_is_not_cut() {
+    for (server, is_sure) in [("db", true), ("my-db", true), ("my_db", false)] {
+        let (tool, portable) = (format!("mcp__{server}__get_top_100rows"), server.replace('-', "_"));
+        let is_blocked_by = |name| {
+            let sandbox = guarded_by(&format!(r#"rule it: when tool == "mcp__{portable}__{name}" then block"#));
+            is_blocked(&sandbox, "qwen", &tool, json!({}))
+        };
+        assert_eq!(["get_top_100rows", "get_top", "get"].map(is_blocked_by), [true, !is_sure, false], "{server}");
     }
 }
 

@@ -14,6 +14,7 @@ use super::hook::{Event, Protocol, Stage};
 use super::setup::{Borrowing, Dialect, Files, Host, Layout, Managed, Moved, Scope, Spec, TIMEOUT_SECONDS};
 use crate::model::hosts;
 use crate::runtime::engine::ApprovalChannel;
+use crate::text::shortened;
 
 const BEFORE_TOOL: &str = "preToolUse";
 /// The one event at which Cursor can ask.
@@ -22,6 +23,8 @@ const BEFORE_SHELL: &str = "beforeShellExecution";
 const BEFORE_MCP: &str = "beforeMCPExecution";
 /// It comes once a file is read, and is the one event that has the text.
 const FILE_READ: &str = "beforeReadFile";
+/// Cursor blocks a call whose note has more than 10,000 UTF-16 units, and a character can take two.
+const MAX_NOTE_CHARS: usize = 4999;
 
 pub(super) static SPEC: Spec = Spec {
     hook: Protocol {
@@ -118,7 +121,7 @@ fn write(event: &Event, answer: Answer<'_>) -> Reply {
     }
     notes.extend(answer.notes);
     if !notes.is_empty() && ![BEFORE_SHELL, BEFORE_MCP, FILE_READ].contains(&event.name) {
-        fields.set("additional_context", notes.join("\n"));
+        fields.set("additional_context", shortened(&notes.join("\n"), MAX_NOTE_CHARS));
     }
     fields.into_reply(None)
 }

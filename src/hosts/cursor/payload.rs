@@ -25,7 +25,9 @@ fn open(host: &Protocol, payload: &mut Payload) -> Result<(EventName, Call), Pay
     };
     if let Some(args) = args.as_object_mut().filter(|_| tool == "Shell") {
         args.shift_remove("timeout");
-        let own = args.shift_remove("cwd").filter(|own| own != "");
+        // Cursor's code sends the first, and its manual shows the second.
+        let own = ["cwd", "working_directory"].map(|key| args.shift_remove(key));
+        let own = own.into_iter().flatten().find(|own| own != "");
         args.extend(own.or(folder.clone().map(Value::from)).map(|folder| ("cwd".to_owned(), folder)));
     }
     let roots = payload.take("workspace_roots").unwrap_or_default();

@@ -1,5 +1,6 @@
 //! Qwen Code. It has Claude Code's events, and Gemini CLI's results and settings.
 
+mod names;
 mod obstacles;
 
 use std::path::PathBuf;
@@ -10,7 +11,6 @@ use super::gemini::for_model;
 use super::hook::reply::{Answer, Fields, Reply, Step, already_seen};
 use super::hook::{CLAUDE_KEYS, Event, Payload, PayloadError, Protocol, Stage};
 use super::setup::{Dialect, Files, Layout, Managed, Moved, Spec, TIMEOUT_SECONDS, trusted_folders};
-use crate::model::hosts::profile::mcp_name;
 use crate::model::{Call, Outcome, hosts};
 use crate::runtime::engine::ApprovalChannel;
 
@@ -68,7 +68,7 @@ fn entry(_: Stage, line: &str) -> Value {
 }
 
 fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), PayloadError> {
-    if let Some(name) = without_hash(&call.tool) {
+    if let Some(name) = call.host_tool.as_deref().and_then(names::without_hash) {
         call.tool = name;
     }
     call.outcome = match stage {
@@ -82,15 +82,6 @@ fn read(payload: &mut Payload, stage: Stage, call: &mut Call) -> Result<(), Payl
         _ => None,
     };
     Ok(())
-}
-
-/// An MCP tool's name gets a hash if it has a character such as `.`, and is cut to make room for it.
-fn without_hash(name: &str) -> Option<String> {
-    const MAX_NAME: usize = 63;
-    let (start, hash) = name.rsplit_once('_').filter(|_| name.starts_with("mcp__"))?;
-    // It is 32 bits in base 36.
-    let is_hash = hash.len() == 7 && hash.starts_with(['0', '1']) && !hash.contains(char::is_uppercase);
-    is_hash.then(|| if name.len() < MAX_NAME { start.to_owned() } else { mcp_name::cut(start) })
 }
 
 /// A command that still runs comes as a success too, and so does `grep` with exit code 1.
