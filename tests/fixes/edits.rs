@@ -108,6 +108,18 @@ fn an_argument_that_a_host_never_gives_is_a_warning_for_that_host() {
 }
 
 #[test]
+fn a_tool_that_a_host_replaces_by_another_is_a_warning_for_that_host() {
+    let sandbox = Sandbox::new();
+    for (tool, codes) in
+        [(r#"== "patch""#, [1, 0, 0]), (r#"== "write_file""#, [0, 1, 0]), (r#"in ["patch", "write_file"]"#, [0; 3])]
+    {
+        sandbox.write(FILE, format!("when tool {tool} then block"));
+        let code = |host| sandbox.run(&["lint", "--deny-warnings", "--host", host], "").code;
+        assert_eq!(["cursor", "codex", "qwen"].map(code), codes, "{tool}");
+    }
+}
+
+#[test]
 fn the_hint_for_a_range_keeps_the_sense_of_outside() {
     let sandbox = Sandbox::new();
     let found = findings(&sandbox, r#"when domain outside "10.0.0.0/8" then block"#);

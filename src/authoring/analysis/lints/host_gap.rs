@@ -74,15 +74,16 @@ fn missing_argument<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnost
     Some(if is_asked(linter, host) { finding } else { Diagnostic { severity: Severity::Advice, ..finding } })
 }
 
-/// `write_file`, in a host that writes every file by patch text.
+/// `write_file` in a host that writes every file by patch text, and `patch` in one that sends an edit as the whole file.
 fn missing_tool<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
     let is_needed = site.field.root == FieldName::Tool && site.around.is_needed && site.restricts();
-    site.around.pins.tools.as_ref().filter(|tools| is_needed && **tools == ["write_file"])?;
-    let only_patches =
-        |host: &Profile| edits_without(host, "path") && host.spellings.iter().all(|it| it.tool != "write_file");
-    let host = hosts::ALL.iter().find(|host| is_asked(linter, host) && only_patches(host))?;
+    let tools = site.around.pins.tools.as_ref().filter(|_| is_needed)?;
+    let pairs = [("write_file", "patch", "writes"), ("patch", "write_file", "edits")];
+    let (named, used, verb) = pairs.into_iter().find(|(named, ..)| *tools == [*named])?;
+    let has = |host: &Profile, tool| host.spellings.iter().any(|it| it.tool == tool);
+    let host = hosts::ALL.iter().find(|host| is_asked(linter, host) && has(host, used) && !has(host, named))?;
     let help = Help::from("`writes` holds for every file that is written, by whichever tool");
-    let finding = LINT.finding(format!("{} writes files with `patch`, so this never matches there", host.name));
+    let finding = LINT.finding(format!("{} {verb} files with `{used}`, so this never matches there", host.name));
     Some(
         finding
             .at(site.comparison.span)
