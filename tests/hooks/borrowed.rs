@@ -77,6 +77,30 @@ fn a_line_that_loses_the_here_document_steps_aside_only_for_cursors_own_hook() {
     assert_passes("cursor", &run());
 }
 
+#[test]
+fn status_says_how_to_mend_a_line_that_loses_the_here_document() {
+    let sandbox = guarded_by(POLICY);
+    succeed(&sandbox, &["install", "claude-code", "--shadow"]);
+    let line = installed_line(&sandbox, "claude-code");
+    let released = line.strip_prefix("{ ").unwrap().strip_suffix("; }").unwrap();
+    let go_back = || {
+        let settings = crate::install::text_of(&sandbox, "claude-code");
+        sandbox.write(".claude/settings.json", settings.replace(&line, released));
+    };
+    let is_told = || status(&sandbox).stdout.contains("until you run `policyc install claude-code --shadow`");
+    go_back();
+    assert!(!is_told(), "Cursor has never run here");
+    sandbox.write(".cursor/argv.json", "{}");
+    assert!(is_told());
+    succeed(&sandbox, &["install", "claude-code", "--shadow"]);
+    assert!(!is_told());
+    go_back();
+    succeed(&sandbox, &["install", "cursor"]);
+    assert!(is_told());
+    succeed(&sandbox, &["install", "cursor", "--shadow"]);
+    assert!(!is_told());
+}
+
 /// A project with Claude Code's hook, whose user has the host's own.
 struct Both {
     sandbox: Sandbox,

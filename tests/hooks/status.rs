@@ -154,6 +154,60 @@ fn cursor_discards_a_file_for_one_fault() {
         sandbox.write(settings_file("cursor"), settings.replace(r#""version": 1,"#, to));
         assert_not_in_force(&sandbox, "cursor", cause);
     }
+    sandbox.write(settings_file("cursor"), settings.replace(r#""version": 1"#, r#""version": "1""#));
+    assert_not_in_force(&sandbox, "cursor", "not the number 1");
+    let add = |hook| {
+        sandbox.write(settings_file("cursor"), settings.replace(r#""hooks": {"#, &format!(r#""hooks": {{{hook},"#)))
+    };
+    for (hook, cause) in [
+        ("/* http://a */ \n\"stop\": []", "another comment"),
+        (r#""UserPromptSubmit": []"#, "no event `UserPromptSubmit`"),
+        (r#""afterFileEdits": []"#, "no event `afterFileEdits`"),
+        (r#""stop": {"command": "a"}"#, "`stop` is not a list"),
+        (r#""stop": ["a"]"#, "no `command`"),
+        (r#""stop": [{"hooks": [{"command": "a"}]}]"#, "no `command`"),
+        (r#""stop": [{"type": "http", "command": "a"}]"#, "unknown `type`"),
+        (r#""stop": [{"type": "prompt"}]"#, "no `prompt`"),
+        (r#""stop": [{"command": "a", "timeout": "5"}]"#, "`timeout`"),
+        (r#""stop": [{"command": "a", "failClosed": "true"}]"#, "`failClosed`"),
+        (r#""afterFileEdit": [{"command": "a", "matcher": "*.ts"}]"#, "not a regex"),
+    ] {
+        add(hook);
+        assert_not_in_force(&sandbox, "cursor", cause);
+    }
+    add(r#""stop": [{"type": "prompt", "prompt": "a", "matcher": "*"}], "laterEvent": [{"command": "a"}]"#);
+    assert_in_force(&sandbox, "cursor");
+}
+
+#[test]
+fn copilot_reads_a_file_of_hooks_strictly() {
+    let sandbox = installed("copilot");
+    let settings = text_of(&sandbox, "copilot");
+    for (from, to, cause) in [
+        ("{", "{ // ours\n", "no comments"),
+        (r#""version": 1"#, r#""version": "1""#, "not the number 1"),
+        (r#""hooks": {"#, r#""hooks": {"PostToolUse": {},"#, "`PostToolUse` is not a list"),
+        (r#""type""#, r#""matcher": "*", "type""#, "not a regex"),
+    ] {
+        sandbox.write(settings_file("copilot"), settings.replacen(from, to, 1));
+        assert_not_in_force(&sandbox, "copilot", cause);
+    }
+    sandbox.write(settings_file("copilot"), settings.replace(r#""version": 1,"#, ""));
+    sandbox.write(".copilot/settings.json", "{ // ours\n}");
+    assert_in_force(&sandbox, "copilot");
+}
+
+#[test]
+fn copilot_switches_one_hook_off_by_its_hash() {
+    let sandbox = Sandbox::new();
+    let entry = json!({"type": "command", "bash": "policyc hook copilot", "timeoutSec": 30});
+    sandbox.write(settings_file("copilot"), json!({"version": 1, "hooks": {"preToolUse": [entry]}}).to_string());
+    // As Copilot 1.0.102 reports it.
+    let key = "106db8591f31e4fcdbcdc685e6e2fb984fdd3492c029ad72eaf7c527571de7ff";
+    sandbox.write(".copilot/settings.json", json!({"disabledHooks": [key]}).to_string());
+    assert_not_in_force(&sandbox, "copilot", "`disabledHooks`");
+    sandbox.write(".copilot/settings.json", json!({"disabledHooks": ["another"]}).to_string());
+    assert!(!status(&sandbox).stdout.contains("disabledHooks"));
 }
 
 #[test]

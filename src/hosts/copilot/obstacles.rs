@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::hosts::setup::{Installed, Loaded, Scope, Settings};
+use crate::model::json;
 
 /// The file in which Copilot keeps the folders that it trusts.
 pub(super) const STATE: &str = "config.json";
@@ -13,15 +15,45 @@ pub(super) fn switched_off(loaded: &Loaded<'_>, hook: &Installed<'_>) -> Option<
     if hook.scope == Scope::Managed {
         return None;
     }
+    if let Some(fault) = fault_of(hook.file) {
+        return Some(format!("the file is discarded, since {fault}"));
+    }
+    if hook.handler.entry.get("matcher").is_some_and(|matcher| matcher == "*") {
+        return Some("its `matcher` is not a regex; install again".into());
+    }
+    // Copilot keeps this hash of a hook that a person switches off.
+    let key = format!("{:x}", Sha256::digest(format!("{}\0{}", hook.handler.event, hook.handler.entry)));
+    if let Some(file) = loaded.in_scope(Scope::User).find(|file| file.lists("/disabledHooks", &key)) {
+        return Some(format!("`disabledHooks` in {} lists it", file.path.display()));
+    }
     // In a file of hooks, the switch is for that file alone.
-    let is_settings = |file: &Settings| file.path.parent().is_none_or(|folder| !folder.ends_with("hooks"));
     let counts = |(scope, file): &&(Scope, Settings)| {
         let is_loaded = *scope != Scope::Project || trusts_project(loaded);
-        is_loaded && is_settings(file) && !file.get("/disableAllHooks").is_null()
+        is_loaded && !holds_only_hooks(file) && !file.get("/disableAllHooks").is_null()
     };
     let strongest = loaded.files.iter().rfind(counts).map(|(_, file)| file);
     let file = strongest.into_iter().chain([hook.file]).find(|file| file.get("/disableAllHooks") == true)?;
     Some(format!("`disableAllHooks` is set in {}", file.path.display()))
+}
+
+fn holds_only_hooks(file: &Settings) -> bool {
+    file.path.parent().is_some_and(|folder| folder.ends_with("hooks"))
+}
+
+/// Copilot reads a file of hooks more strictly than its settings.
+fn fault_of(file: &Settings) -> Option<String> {
+    if !holds_only_hooks(file) {
+        return None;
+    }
+    if json::parse(&file.text).is_err() {
+        return Some("Copilot takes no comments in a file of hooks".into());
+    }
+    if file.value.get("version").is_some_and(|version| version.as_f64() != Some(1.0)) {
+        return Some("its `version` is not the number 1".into());
+    }
+    let is_no_list = |event: &&str| file.get("/hooks").get(*event).is_some_and(|entries| !entries.is_array());
+    let event = super::SPEC.hook.events.iter().map(|(event, _)| *event).find(is_no_list)?;
+    Some(format!("`{event}` is not a list"))
 }
 
 pub(super) fn untrusted(loaded: &Loaded<'_>, hook: &Installed<'_>) -> Option<&'static str> {

@@ -17,7 +17,7 @@ pub(crate) enum HookError {
     #[error("no decision was reached within the hook's deadline of {seconds} s")]
     LateDecision { seconds: u32 },
     #[error(
-        "{0} gave no payload to the hook that it took from another host's settings; run `policyc install {0}` with the same flags"
+        "{0} gave no payload to the hook that it took from another host's settings; install that hook again, or run `policyc install {0}` with the same flags"
     )]
     NothingSent(&'static str),
     #[error("internal error: {0}")]

@@ -53,6 +53,11 @@ impl HookCommand {
     }
 }
 
+/// Whether a here-document that is appended to this line goes to another command than the hook.
+pub(super) fn loses_here_document(line: &str) -> bool {
+    line.trim_end().ends_with(OR_DENY)
+}
+
 /// Whether a line that [`HookCommand::parse`] refuses seems to run the hook in some other way.
 pub(super) fn mentions_hook(host: Host, line: &str) -> bool {
     line.contains("policyc") && line.contains(&format!("hook {host}"))

@@ -10,6 +10,7 @@ use super::{
     Handler, HookCommand, Host, Installed, Loaded, Scope, Settings, command, events, handlers, is_same_file, probe,
 };
 use crate::hosts::hook::{DEADLINE_SECONDS, Stage};
+use crate::text::quote::shell_word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
@@ -75,6 +76,12 @@ fn borrowed_hooks(host: Host, project: &Path, own: &[&HookCommand]) -> Vec<Strin
     };
     let finding = |hook: Borrowed| {
         let advice = match own {
+            _ if hook.is_sent_nothing && !borrowing.is_covered(host, project, &hook.flags) => {
+                let scope = if hook.scope == Scope::Project { " --project" } else { "" };
+                let flags: String = hook.flags.iter().map(|flag| format!(" {}", shell_word(flag))).collect();
+                let command = format!("policyc install {}{scope}{flags}", borrowing.from);
+                format!("its line is an earlier release's, and denies every call of {host}'s until you run `{command}`")
+            }
             [] => format!("`policyc install {host}` adds one that is made for it"),
             _ if own.iter().any(|command| command.flags == hook.flags) => return None,
             _ => "its flags differ, so both decide and count each call".to_owned(),

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::command::loses_here_document;
 use super::status::installed;
 use super::{Host, Installed, Loaded, Scope};
 use crate::eval::Decision;
@@ -89,6 +90,8 @@ pub(super) struct Borrowed {
     pub scope: Scope,
     pub file: PathBuf,
     pub flags: Vec<String>,
+    /// Its line keeps the host's payload from it.
+    pub is_sent_nothing: bool,
 }
 
 impl Borrowing {
@@ -96,7 +99,8 @@ impl Borrowing {
         let loaded = Loaded::of_scopes(self.from, project, self.scopes);
         let borrowed = |Installed { scope, file, handler }| {
             let command = handler.command.filter(|_| self.from.hook.event_name(Stage::Before) == Some(&handler.event));
-            Some(Borrowed { scope, file: file.path.clone(), flags: command?.flags })
+            let is_sent_nothing = self.may_send_nothing_with.is_some() && loses_here_document(&handler.line);
+            Some(Borrowed { scope, file: file.path.clone(), flags: command?.flags, is_sent_nothing })
         };
         installed(&loaded).into_iter().filter_map(borrowed).collect()
     }
