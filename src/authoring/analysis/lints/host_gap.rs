@@ -1,6 +1,6 @@
 //! What a host cannot do of what the policy asks. Mostly with `--host`.
 
-use super::sites::Site;
+use super::sites::{Site, pinned_by};
 use super::{Cost, Lint, Linter};
 use crate::compiler::diag::{Diagnostic, Help, Severity, SourceId, Span};
 use crate::compiler::ir::{Atom, Effect, Phase, Rule, Totals, Walk};
@@ -77,9 +77,10 @@ fn missing_argument<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnost
 /// `write_file` in a host that writes every file by patch text, and `patch` in one that sends an edit as the whole file.
 fn missing_tool<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
     let is_needed = site.field.root == FieldName::Tool && site.around.is_needed && site.restricts();
-    let tools = site.around.pins.tools.as_ref().filter(|_| is_needed)?;
+    let site = Some(site).filter(|_| is_needed)?;
+    let tools = site.around.pins.tools.clone().or_else(|| pinned_by(linter.policy, site.comparison)?.tools)?;
     let pairs = [("write_file", "patch", "writes"), ("patch", "write_file", "edits")];
-    let (named, used, verb) = pairs.into_iter().find(|(named, ..)| *tools == [*named])?;
+    let (named, used, verb) = pairs.into_iter().find(|(named, ..)| tools == [*named])?;
     let has = |host: &Profile, tool| host.spellings.iter().any(|it| it.tool == tool);
     let host = hosts::ALL.iter().find(|host| is_asked(linter, host) && has(host, used) && !has(host, named))?;
     let help = Help::from("`writes` holds for every file that is written, by whichever tool");

@@ -226,7 +226,7 @@ fn programs_in(test: &Test) -> Option<Vec<&'static str>> {
     vocabulary::programs().all(|other| other == program || !other.starts_with(&start)).then(|| vec![program])
 }
 
-fn pinned_by<'a>(policy: &'a Policy, comparison: &Comparison) -> Option<Pins<'a>> {
+pub(super) fn pinned_by<'a>(policy: &'a Policy, comparison: &Comparison) -> Option<Pins<'a>> {
     let Cond::Atom(Atom::Test { field, test, negated: false }) = policy.conds.get(comparison.cond)? else {
         return None;
     };
