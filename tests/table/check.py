@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""List the options that take a value by an installed program's `--help`, and that the program table lacks.
+"""List what the program table lacks by the `--help` of installed programs: options that take a value, and pairs.
 
-A program is run with `--help` alone, in an empty home and without a network. A subcommand is asked only where the
+A pair is a short and a long spelling of one option. Unless the table joins them, a rule on one misses the other.
+
+A program is run only with `--help`, in an empty home and without a network. A subcommand is asked only where the
 help above it says that subcommands have help, since elsewhere `--help` may be taken for an operand. Tools for power,
-disks, processes and the like are never run.
+disks, processes and the like are never run: their pairs come from their manual pages.
 """
 
 import argparse
@@ -14,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,6 +26,8 @@ NEVER_RUN = {"disks.txt", "macos.txt", "system.txt", "windows.txt"}
 # Without a network namespace, many tools would look for updates.
 ISOLATED = ["unshare", "--user", "--net"]
 SECONDS = 30
+# Without these words, the help shows only the commonest options.
+MORE_HELP = {"curl": ["all"]}
 # Their help shows these with a value, but they do not take the next word for it, or are a switch of another program
 # in the same entry. `*` is every option.
 NO_SEPARATE_VALUE = {
@@ -45,6 +49,8 @@ NO_SEPARATE_VALUE = {
     "vi": "-s",
     "xxd": "-r",
 }
+# The packs let a call with one of these pass, so a pair that is wrong in some version would open a gap.
+NOT_PAIRED = {"--help", "--version"}
 # A line with more lists several options.
 MAX_SPELLINGS = 3
 
@@ -62,11 +68,14 @@ VALUE = r"(?:<[^>]*>|\{[^}]*\}|[^\s,\[|-][^\s,]*)(?:\.\.\.)?"
 # `-o, --output=FILE`, `-o FILE, --output FILE`, `--output <file>`, `-o --output string`
 SPELLING = re.compile(rf"(?P<name>{NAME})(?P<optional>\[=?[^\]]*\]| \[[^\]]*\])?(?:(?P<joint>[= ])(?P<value>{VALUE}))?")
 BETWEEN_SPELLINGS = re.compile(r"(?:, *| \| |\|| )(?=-)")
+# `--since=, --until=`, `--filename=[]:`
+UNNAMED_VALUE = re.compile(r"=(\[\]:)?(?=,|\s|$)")
 SWITCH_VALUE = re.compile(r"(true|false|count):?")
 FIXED_VALUE = re.compile(r"[a-z][a-z,-]*")
 # `[-w|--workspace <name>]`
 IN_USAGE = re.compile(r"\[(?P<names>(?:-\w\|)?--[\w-]+) <(?P<value>[^>]*)>")
 TYPE_NOTE = re.compile(r"\[(string|number|array)\]")
+SHORT = re.compile(r"-\w")
 FILE_VALUE = re.compile(r"(?i)file|path|dir")
 
 
@@ -76,8 +85,8 @@ class Entry:
 
     names: list[str]
     traits: list[str] = field(default_factory=list)
-    # Whether each listed spelling can have a value.
-    flags: dict[str, bool] = field(default_factory=dict)
+    # Each flag under each of its spellings.
+    flags: dict[str, "Option"] = field(default_factory=dict)
     subcommands: list["Entry"] = field(default_factory=list)
 
     def below(self, names: str, is_last: bool) -> "Entry":
@@ -93,16 +102,92 @@ class Entry:
         has_no_roles = all(
             trait.startswith(("text", "prints(", "handler(", "sensitive", "wrapper")) for trait in self.traits
         )
-        return "partial" in self.traits or (has_no_roles and not self.flags and not self.subcommands)
+        return has_no_roles and not self.flags and not self.subcommands
 
 
 @dataclass(frozen=True)
 class Option:
     spellings: tuple[str, ...]
+    # The value's name: empty for a switch, and `?` if it is optional.
     value: str
 
     def notation(self) -> str:
-        return "|".join(self.spellings) + ("=guess" if FILE_VALUE.search(self.value) else "=")
+        ending = {"": "", "?": "=?"}.get(self.value, "=guess" if FILE_VALUE.search(self.value) else "=")
+        return "|".join(self.spellings) + ending
+
+    def needs_value(self) -> bool:
+        return self.value not in ("", "?")
+
+    def is_pair(self) -> bool:
+        is_short = {bool(SHORT.fullmatch(name)) for name in self.spellings}
+        # `--edit, -e, --no-edit` are two options.
+        has_opposites = any(f"--no-{name[2:]}" in self.spellings for name in self.spellings)
+        return is_short == {True, False} and not has_opposites and NOT_PAIRED.isdisjoint(self.spellings)
+
+
+@dataclass
+class Command:
+    """A program or subcommand under one of its names, as its help and the table describe it."""
+
+    words: list[str]
+    entry: Entry
+    options: list[Option]
+    listed: dict[str, Option]
+    is_single_dash: bool
+
+    def flag(self, name: str) -> Option | None:
+        return self.listed.get(name) or (self.listed.get(name[1:]) if self.is_single_dash else None)
+
+    def value_options(self) -> list[Option]:
+        ignored = {"--help", *NO_SEPARATE_VALUE.get(self.words[0], "").split()}
+        return [it for it in self.options if it.needs_value() and ignored.isdisjoint(["*", *it.spellings])]
+
+    def gives_value(self, option: Option) -> bool:
+        return all(flag and flag.value for flag in map(self.flag, option.spellings))
+
+    def pairs(self) -> list[Option]:
+        return [it for it in self.options if it.is_pair()]
+
+    def joins(self, option: Option) -> bool:
+        flags = set(map(self.flag, option.spellings))
+        return len(flags) == 1 and None not in flags
+
+
+@dataclass
+class Tally:
+    what: str
+    total: int = 0
+    lacking: int = 0
+    programs: int = 0
+    faulty_programs: int = 0
+
+    def add(
+        self,
+        file: str,
+        commands: list[Command],
+        options_of: Callable[[Command], list[Option]],
+        is_listed: Callable[[Command, Option], bool],
+    ) -> None:
+        """Prints what one program lacks. An option counts once, however many subcommands have it."""
+        seen: set[tuple[str, ...]] = set()
+        reported: set[tuple[str, ...]] = set()
+        for command in commands:
+            options = options_of(command)
+            missing = [it for it in options if it.spellings not in reported and not is_listed(command, it)]
+            seen.update(option.spellings for option in options)
+            reported.update(option.spellings for option in missing)
+            if missing:
+                print(f"{file}: {' '.join(command.words)} lacks {len(missing)} of {len(options)} {self.what}")
+                row = " ".join(option.notation() for option in missing)
+                print(textwrap.indent(textwrap.fill(row, 124, break_on_hyphens=False), "    "))
+        self.total += len(seen)
+        self.lacking += len(reported)
+        self.programs += bool(seen)
+        self.faulty_programs += bool(reported)
+
+    def __str__(self) -> str:
+        programs = f"{self.faulty_programs} of {self.programs} programs"
+        return f"the table lacks {self.lacking} of {self.total} {self.what}, in {programs}"
 
 
 def read_table(path: Path) -> list[Entry]:
@@ -114,7 +199,8 @@ def read_table(path: Path) -> list[Entry]:
         if line.startswith(" "):
             for flag in line.split():
                 spellings, equals, _ = flag.split(":")[0].partition("=")
-                entry.flags.update(dict.fromkeys(spellings.split("|"), bool(equals)))
+                option = Option(tuple(spellings.split("|")), equals)
+                entry.flags.update(dict.fromkeys(option.spellings, option))
             continue
         header, _, traits = (line + " ").partition(": ")
         names, *path_below = header.split()
@@ -127,17 +213,20 @@ def read_table(path: Path) -> list[Entry]:
     return programs
 
 
-def value_option(line: str) -> Option | None:
-    """The option that a line of help describes, if it needs a value."""
+def described_option(line: str) -> Option | None:
+    """The option that a line of help describes."""
     rest = line.strip()
+    is_optional = False
     spellings: list[str] = []
     values: set[str] = set()
     while found := SPELLING.match(rest):
         rest = rest[found.end() :]
-        between = BETWEEN_SPELLINGS.match(rest)
         own_value = found["value"] or ""
-        if found["optional"] or "[=" in own_value:
-            return None
+        if not own_value and (unnamed := UNNAMED_VALUE.match(rest)):
+            values.add("value")
+            rest = rest[unnamed.end() :]
+        between = BETWEEN_SPELLINGS.match(rest)
+        is_optional |= bool(found["optional"]) or "[=" in own_value
         # One blank and then more words is a description, or prose that happens to start with an option.
         if own_value and (found["joint"] == "=" or between or not rest or rest.startswith(("  ", "\t"))):
             values.add(own_value)
@@ -152,23 +241,25 @@ def value_option(line: str) -> Option | None:
     needs_value = not SWITCH_VALUE.fullmatch(value) if value else TYPE_NOTE.search(rest)
     is_prose = (value.endswith((".", ")")) and not value.endswith("...")) or (rest and value and rest[0] == ",")
     is_list = len(spellings) > MAX_SPELLINGS or len(values) > 1 or any(name.endswith((".", "-")) for name in spellings)
-    if not spellings or not needs_value or is_prose or is_list:
+    if not spellings or is_prose or is_list:
         return None
-    return Option(tuple(dict.fromkeys(spellings)), value)
+    return Option(tuple(dict.fromkeys(spellings)), "?" if is_optional else (value or "value") if needs_value else "")
 
 
-def value_options(text: str) -> list[Option]:
-    described = filter(None, map(value_option, text.splitlines()))
+def options_in(text: str) -> list[Option]:
+    described = filter(None, map(described_option, text.splitlines()))
     in_usage = (Option(tuple(found["names"].split("|")), found["value"]) for found in IN_USAGE.finditer(text))
-    return list({option.spellings: option for option in [*in_usage, *described]}.values())
+    # Prose names an option without its value, so a line that shows one counts.
+    options = sorted([*in_usage, *described], key=Option.needs_value)
+    return list({option.spellings: option for option in options}.values())
 
 
-def help_of(words: list[str]) -> str:
+def output_of(words: list[str]) -> str:
     with tempfile.TemporaryDirectory() as home:
         environment = {"HOME": home, "PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8", "COLUMNS": "400", "PAGER": "cat"}
         try:
             done = subprocess.run(
-                [*ISOLATED, *words, "--help"],
+                [*ISOLATED, *words],
                 cwd=home,
                 env=environment,
                 stdin=subprocess.DEVNULL,
@@ -183,27 +274,26 @@ def help_of(words: list[str]) -> str:
     return STYLING.sub("", done.stdout.decode(errors="replace"))
 
 
-def compare(
-    words: list[str], entry: Entry, outer: dict[str, bool], traits: set[str], has_help: bool = False
-) -> Iterator[tuple[str, set[Option], list[Option]]]:
-    """Each command's name, its options that take a value, and those of them that the table lacks."""
-    text = help_of(words)
+def commands_of(
+    words: list[str], entry: Entry, outer: dict[str, Option], traits: set[str], has_help: bool = False
+) -> Iterator[Command]:
+    """The command, and those of its listed subcommands that have help."""
+    text = output_of([*words, "--help", *MORE_HELP.get(words[0], [])])
     traits = traits | set(entry.traits)
-    known = outer | entry.flags
-
-    def is_known(name: str) -> bool:
-        return known.get(name, "single-dash" in traits and known.get(name[1:], False))
-
-    ignored = {"--help", *NO_SEPARATE_VALUE.get(words[0], "").split()}
-    options = [] if "*" in ignored else [it for it in value_options(text) if ignored.isdisjoint(it.spellings)]
-    yield " ".join(words), set(options), [it for it in options if not all(map(is_known, it.spellings))]
+    listed = outer | entry.flags
+    yield Command(words, entry, options_in(text), listed, "single-dash" in traits)
     if has_help or OFFERS_HELP.search(text):
-        inherited = known if "global" in traits else {}
+        inherited = listed if "global" in traits else {}
         # Of two entries with one name, the first counts.
         by_name = {name: subcommand for subcommand in reversed(entry.subcommands) for name in subcommand.names}
         for name, subcommand in sorted(by_name.items()):
             if re.search(rf"(?m)^\s+(\S+ )*{re.escape(name)}\b", text):
-                yield from compare([*words, name], subcommand, inherited, traits, True)
+                yield from commands_of([*words, name], subcommand, inherited, traits, True)
+
+
+def from_manual(name: str, entry: Entry) -> Command:
+    text = output_of(["man", "--sections=1:8", name])
+    return Command([name], entry, options_in(text), entry.flags, "single-dash" in entry.traits)
 
 
 def main() -> int:
@@ -213,27 +303,25 @@ def main() -> int:
     if not shutil.which(ISOLATED[0]) or subprocess.run([*ISOLATED, "true"]).returncode:
         parser.error(f"`{' '.join(ISOLATED)}` does not work here")
 
-    programs = total = lacking = 0
-    for path in sorted(path for path in TABLE.glob("*.txt") if path.name not in NEVER_RUN):
+    values, pairs = Tally("value options"), Tally("pairs")
+    for path in sorted(TABLE.glob("*.txt")):
         for entry in read_table(path):
             is_wanted = not names or path.name in names
-            name = next((it for it in entry.names if (is_wanted or it in names) and shutil.which(it)), None)
-            if not name or entry.has_plain_words() or any(trait.startswith("like(") for trait in entry.traits):
+            installed = [it for it in entry.names if (is_wanted or it in names) and shutil.which(it)]
+            if not installed or any(trait.startswith(("like(", "partial")) for trait in entry.traits):
                 continue
-            results = list(compare([name], entry, {}, set()))
-            programs += any(options for _, options, _ in results)
-            total += len({option.spellings for _, options, _ in results for option in options})
-            reported: set[tuple[str, ...]] = set()
-            for command, options, lacked in results:
-                missing = list({it.spellings: it for it in lacked if it.spellings not in reported}.values())
-                reported.update(option.spellings for option in missing)
-                lacking += len(missing)
-                if missing:
-                    print(f"{path.name}: {command} lacks {len(missing)} of {len(options)}")
-                    row = " ".join(option.notation() for option in missing)
-                    print(textwrap.indent(textwrap.fill(row, 124, break_on_hyphens=False), "    "))
-    print(f"the table lacks {lacking} of {total} value options, in {programs} programs")
-    return 1 if lacking else 0
+            if path.name in NEVER_RUN:
+                for name in installed:
+                    pairs.add(path.name, [from_manual(name, entry)], Command.pairs, Command.joins)
+            elif entry.has_plain_words():
+                # No role says that it is safe to run: it may take `--help` for an operand.
+                pairs.add(path.name, [from_manual(installed[0], entry)], Command.pairs, Command.joins)
+            else:
+                commands = list(commands_of(installed[:1], entry, {}, set()))
+                values.add(path.name, commands, Command.value_options, Command.gives_value)
+                pairs.add(path.name, commands, Command.pairs, Command.joins)
+    print(values, pairs, sep="\n")
+    return 1 if values.lacking or pairs.lacking else 0
 
 
 if __name__ == "__main__":
