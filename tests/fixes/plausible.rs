@@ -70,6 +70,19 @@ impl Tally {
 }
 
 #[test]
+fn a_rule_on_one_spelling_of_a_flag_stops_the_other_as_written() {
+    let sandbox = Sandbox::new();
+    for line in fs::read_to_string(repo("tests/fixes/rules/pairs.jsonl")).unwrap().lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let policy = format!("rule it: when {} then block\n", case["condition"].as_str().unwrap());
+        assert!(findings(&sandbox, &policy).iter().all(|it| it["severity"] != "error"), "{line}");
+        let calls = ["command", "harmless"].map(|it| json!({ "tool": "terminal", "args": { "command": case[it] } }));
+        let stops: Vec<_> = sandbox.eval(&["-p", FILE], &calls).iter().map(|it| it["rule"] == "it").collect();
+        assert_eq!(stops, [true, false], "{line}");
+    }
+}
+
+#[test]
 fn a_plausible_rule_stops_its_command_or_has_a_fix_that_does() {
     let files: Vec<PathBuf> = match std::env::var_os("POLICYC_RULES") {
         Some(file) => vec![file.into()],

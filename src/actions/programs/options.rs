@@ -253,15 +253,17 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             flag = Some(entry);
         }
         if let Some(stem) = name.strip_prefix("--no-").filter(|_| attached.is_none()) {
-            self.cancel(symbolic!["--", stem]);
+            // A listed `--no-data` is a flag of its own, and no start of `--no-databases`.
+            self.cancel(symbolic!["--", stem], flag.is_none());
         }
         self.flag(name, flag, attached);
     }
 
     /// Takes back a flag that stood earlier. Of its traits, only those that make the program harmless go.
-    fn cancel(&mut self, mut name: SymbolicText) {
+    fn cancel(&mut self, mut name: SymbolicText, may_be_abbreviated: bool) {
         let mut flag = self.find(&name);
         if flag.is_none()
+            && may_be_abbreviated
             && !self.has(Property::Exact)
             && let Some((full, entry)) = self.entries().find_map(|entry| entry.abbreviated(name.known()?))
         {
@@ -385,6 +387,9 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
             self.invocation.properties.add(Property::Recursive);
             self.invocation.may_hide_flag = true;
         }
+        let peeks = entry.is_some_and(|entry| entry.properties.has(Property::Peeks));
+        let next = self.rest.first().map(|word| word.text.as_symbolic()).filter(|it| peeks && !it.starts_with('-'));
+        let value = value.or(next);
         let spellings = entry.map_or("", |entry| entry.spellings);
         self.invocation.flags.push(Flag { name, spellings, value: value.map(SymbolicStr::to_owned) });
     }
