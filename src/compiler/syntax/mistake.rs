@@ -127,6 +127,10 @@ impl<'a> Mistake<'a> {
         [Rule::null, Rule::expression, Rule::conjunction, Rule::comparison].into_iter().any(|rule| self.expects(rule))
     }
 
+    fn is_in_an_expression(&self) -> bool {
+        self.expects_value() || self.expects(Rule::operator) || self.expects(Rule::kw_and)
+    }
+
     fn expected_in_words(&self) -> String {
         if self.expects(Rule::null) {
             return if self.expects(Rule::kw_not) { "a condition" } else { "a value" }.to_owned();
@@ -265,7 +269,8 @@ impl<'a> Mistake<'a> {
             _ if previous_kind == Some(Kind::String) && touches_previous && is_word => {
                 "write `\\\"` for a quote inside a string"
             }
-            (_, "(") if touches_previous && previous_kind == Some(Kind::Word) => {
+            (_, "(") if self.expects(Rule::string) && !self.expects_value() => "leave the round brackets out",
+            (_, "(") if touches_previous && previous_kind == Some(Kind::Word) && self.is_in_an_expression() => {
                 let functions = ["seen", "count", "sum", "chance", "len"];
                 let is_len = matches!(previous, "length" | "size");
                 return Some(match nearest(previous, functions).or(is_len.then_some("len")) {
