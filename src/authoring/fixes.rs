@@ -144,13 +144,19 @@ impl<'a> Drafts<'a> {
         }
     }
 
-    /// Replaces each edited file in one step. None is written if somebody else has changed one meanwhile.
+    /// Replaces each edited file in one step. None is written if one is read-only, or has been changed meanwhile.
     pub fn save(&self) -> Result<(), policy_files::Error> {
         let drafts = self.drafts.borrow();
         let edited = || drafts.iter().filter_map(|(path, draft)| Some((path, &draft.original, draft.edited.as_ref()?)));
-        if let Some((path, ..)) = edited().find(|(path, original, _)| Disk.read(path).ok().as_ref() != Some(original)) {
-            let cause = io::Error::other("it has changed since it was read");
-            return Err(policy_files::Error::Write { path: path.clone(), cause });
+        for (path, original, _) in edited() {
+            let cause = if Disk.read(path).ok().as_ref() != Some(original) {
+                "it has changed since it was read"
+            } else if path.metadata().is_ok_and(|it| it.permissions().readonly()) {
+                "it is read-only"
+            } else {
+                continue;
+            };
+            return Err(policy_files::Error::Write { path: path.clone(), cause: io::Error::other(cause) });
         }
         edited().try_for_each(|(path, original, text)| policy_files::replace(path, encoded_like(original, text)))
     }

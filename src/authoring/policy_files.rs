@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 
 use crate::compiler::{Origin, packs};
+use crate::sys::account::UserId;
 use crate::sys::atomic::{self, Flush, Keep, Mode};
 use crate::text::suggest::choose_from;
 
@@ -104,8 +105,9 @@ fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
 
 /// Writes a file in one step, through any link to it, and keeps its permissions.
 pub(crate) fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
-    let options =
-        atomic::Options { mode: Mode::Usual, keep: Keep::Permissions, flush: Flush::Content, draft_name: None };
+    // Only root may give a file away. Under `sudo`, a private file would else be lost to its owner.
+    let keep = if UserId::current() == UserId::ROOT { Keep::OwnerAndPermissions } else { Keep::Permissions };
+    let options = atomic::Options { mode: Mode::Usual, keep, flush: Flush::Content, draft_name: None };
     let real = path.canonicalize().or_else(|_| std::path::absolute(path));
     let written = real.and_then(|real| atomic::write(&real, content.as_ref(), options));
     written.map_err(|cause| Error::Write { path: path.to_owned(), cause })

@@ -52,6 +52,11 @@ fn what_loosens_or_has_two_readings_is_left_to_the_author() {
         r#"when program == "npm" and subcommand != "i" then block"#,
         r#"rule a: when program == "npm" then block waive a when subcommand == "i" "why""#,
         r#"let a = ["i"] when program == "npm" and subcommand in a then block when program == "b" and subcommand in a then block"#,
+        r#"default block when program == "npm" and subcommand == "i" then approve"#,
+        r#"default block when program == "git" and subcommand == "stash" and operands has "drop" then fail "no""#,
+        "when program == \"make\" and subcommand in [\n\"a\"] then block\nwhen reads then block\nwhen writes then block\n\
+         waive main.policy:3 \"why\"",
+        r#"when program == "terrafarm" and subcommand == "apply" then block"#,
         r#"when program == "kubctl" then block"#,
         r#"when reads == ".env" then block"#,
         r#"tool a { n?: int } when tool == "a" and args.n > 1 then block"#,
@@ -82,6 +87,30 @@ fn the_safe_form_mends_the_verdict() {
             "block",
         ),
         (
+            r#"when program == "python3" and subcommand == "pip install" or program == "a" then block"#,
+            ["python3 -m pip install b", "a"].map(terminal),
+            "allow",
+            "block",
+        ),
+        (
+            r#"when program == "python" and operands has "http.server" or program == "a" then block"#,
+            ["python -m http.server", "a"].map(terminal),
+            "allow",
+            "block",
+        ),
+        (
+            r#"when program == "psql" and subcommand == "DROP" or program == "a" then block"#,
+            ["psql -c 'DROP TABLE b'", "a"].map(terminal),
+            "allow",
+            "block",
+        ),
+        (
+            r#"tool refund { amount?: number } when args.amount > 50000 then block"#,
+            [json!({}), json!({ "amount": 50001 })].map(refund),
+            "allow",
+            "block",
+        ),
+        (
             r#"when tool == "patch" and args.content matches /AKIA/ then block"#,
             [json!({ "patch": patch }), json!({ "path": "a", "content": "AKIA1" })]
                 .map(|args| json!({ "tool": "patch", "args": args })),
@@ -94,6 +123,17 @@ fn the_safe_form_mends_the_verdict() {
         assert_eq!(verdicts(&sandbox, policy, &calls), [before, "block"], "{policy}");
         assert_eq!(verdicts(&sandbox, &mended, &calls), [after, "block"], "{mended}");
         assert_eq!(findings(&sandbox, &mended), [""; 0], "{mended}");
+    }
+}
+
+#[test]
+fn the_safe_form_of_a_limit_leaves_other_tools_alone() {
+    for tools in ["", r#"tool in ["refund", "quote"] and"#] {
+        let policy = format!("tool refund {{ amount?: number }} when {tools} args.amount > 5 then block");
+        let sandbox = Sandbox::new();
+        let mended = fixed(&policy, &findings(&sandbox, &policy)[0]);
+        let calls = ["refund", "quote"].map(|tool| json!({ "tool": tool, "args": {} }));
+        assert_eq!(verdicts(&sandbox, &mended, &calls), ["block", "allow"], "{mended}");
     }
 }
 

@@ -1,7 +1,7 @@
 //! `--fix` changes the edited text, and nothing else of a file.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 
 use crate::FILE;
 use crate::support::Sandbox;
@@ -42,6 +42,44 @@ fn a_used_file_is_replaced_once_through_its_link_and_keeps_its_mode() {
     assert!(sandbox.path().join("link.policy").is_symlink());
     assert_eq!(fs::metadata(&real).unwrap().mode() & 0o777, 0o640);
     assert!(inodes()[0] != before[0] && inodes()[1] == before[1]);
+}
+
+#[test]
+fn a_used_file_is_fixed_only_if_that_loosens_none_of_its_users() {
+    let library = "let adds = program == \"npm\" and subcommand == \"i\"\nwhen adds and flags has \"-g\" then approve";
+    for (other, is_fixed) in [
+        ("", true),
+        ("default block", false),
+        ("default approve when adds then allow", false),
+        ("default block when no_such_name then block", false),
+    ] {
+        let sandbox = Sandbox::new();
+        let path = sandbox.write("lib.policy", library);
+        sandbox.write("one.policy", "use \"lib.policy\"");
+        sandbox.write("other.policy", format!("use \"lib.policy\" {other}"));
+        let run = sandbox.run(&["lint", "--fix"], "");
+        assert_eq!(fs::read_to_string(path).unwrap() != library, is_fixed, "{other}: {run:?}");
+    }
+}
+
+#[test]
+fn a_read_only_file_is_named_and_no_file_is_written() {
+    let sandbox = Sandbox::new();
+    let paths = ["a.policy", "b.policy"].map(|name| sandbox.write(name, WRONG));
+    fs::set_permissions(&paths[1], Permissions::from_mode(0o444)).unwrap();
+    let run = sandbox.run(&["lint", "--fix"], "");
+    assert!(run.code != 0 && run.stderr.contains("b.policy: it is read-only"), "{run:?}");
+    assert_eq!(paths.map(|path| fs::read_to_string(path).unwrap()), [WRONG; 2]);
+}
+
+#[test]
+fn the_owner_stays() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.write(FILE, WRONG);
+    // Only root can make it another's.
+    let owner = chown(&path, Some(54321), None).map_or(fs::metadata(&path).unwrap().uid(), |()| 54321);
+    sandbox.run(&["lint", "--fix"], "");
+    assert_eq!((fs::read_to_string(&path).unwrap().as_str(), fs::metadata(&path).unwrap().uid()), (RIGHT, owner));
 }
 
 #[test]

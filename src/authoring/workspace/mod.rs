@@ -7,10 +7,11 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::analysis::lints::{self, Settings};
 use crate::compiler::diag::{Diagnostic, Source, SourceId, code};
+use crate::compiler::id::Id;
 use crate::compiler::syntax::{self, ast::Statement};
 use crate::compiler::{Compilation, Files, Origin};
 use crate::runtime::layers::Request;
@@ -36,7 +37,36 @@ pub(crate) fn check(requests: &[Request<'_>], files: Option<&dyn Files>, setting
         diagnostics.extend(found);
         diagnostics.sort_by_key(Diagnostic::span);
     }
+    if members.len() > 1 {
+        doubt_shared_fixes(&mut members, files);
+    }
     members
+}
+
+/// What tightens one policy may loosen another that uses the same file, through an `allow` or its `default`. So a
+/// lint's fix stays sure only if it is so for each of them. A used policy has no say, since its users hold all of it.
+fn doubt_shared_fixes(members: &mut [Member], files: Option<&dyn Files>) {
+    let paths = |it: &Member| it.compilation.sources.iter().map(|source| identity(source, files)).collect::<Vec<_>>();
+    let paths: Vec<_> = members.iter().map(paths).collect();
+    let place = |it: &Diagnostic| it.fix.first().filter(|_| it.is_fix_sure && !it.is_error()).map(|edit| edit.span);
+    let (mut users, mut votes) = (HashMap::<_, usize>::default(), HashMap::<_, usize>::default());
+    for (member, paths) in members.iter().zip(&paths).filter(|(member, _)| !member.is_used) {
+        paths.iter().for_each(|path| *users.entry(Some(path)).or_default() += 1);
+        for span in member.compilation.diagnostics.iter().filter_map(place).collect::<HashSet<_>>() {
+            *votes.entry((paths.get(span.source.index()), span.range())).or_default() += 1;
+        }
+    }
+    for (member, paths) in members.iter_mut().zip(&paths) {
+        for diagnostic in &mut member.compilation.diagnostics {
+            let Some(span) = place(diagnostic) else { continue };
+            let path = paths.get(span.source.index());
+            diagnostic.is_fix_sure = votes.get(&(path, span.range())) == users.get(&path);
+        }
+    }
+}
+
+fn identity(source: &Source, files: Option<&dyn Files>) -> PathBuf {
+    files.unwrap_or(&Disk).canonical(Path::new(&source.name)).unwrap_or_else(|_| source.name.clone().into())
 }
 
 /// Like [`check`], without the lints.
@@ -46,9 +76,7 @@ pub(crate) fn compile(requests: &[Request<'_>], files: Option<&dyn Files>) -> Ve
         None => request.compile(),
     };
     let compilations: Vec<_> = requests.iter().map(compile).collect();
-    let identity = |source: &Source| -> PathBuf {
-        files.unwrap_or(&Disk).canonical(Path::new(&source.name)).unwrap_or_else(|_| source.name.clone().into())
-    };
+    let identity = |source: &Source| identity(source, files);
     let used: HashSet<_> = compilations.iter().flat_map(|it| it.sources.iter().skip(1)).map(identity).collect();
     let members = requests.iter().zip(compilations).map(|(request, mut compilation)| {
         let is_used = compilation.sources.first().is_some_and(|root| used.contains(&identity(root)));

@@ -69,6 +69,14 @@ fn judge<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
         let miss = Miss { is_sure: is_listed, ..Miss::new(program, &[before, &words[..]].concat(), message, parts) };
         return Some(if is_passed_on { miss.into_advice() } else { miss });
     }
+    if vocabulary::is_module(program, value) {
+        let words = ["-m", value];
+        let message = format!("in {}, {} is the flag's value and no operand", shown(program, &words), quoted(value));
+        let miss = Miss::new(program, &words, message, vec![Part::flag_value("-m", value)]);
+        // It is an operand in `python -m uv pip`.
+        let has_other = site.siblings(linter.policy).any(|it| it.1.0.root == FieldName::Flag);
+        return (!has_other).then_some(Miss { is_sure: false, ..miss });
+    }
     let as_subcommand = site.around.pins.subcommands.is_none().then(|| as_subcommand(linter, site, program, &words));
     let as_value = || as_value(linter, site, program, before, value);
     as_subcommand.flatten().or_else(as_value).or_else(|| as_sql(linter, site, program, value))
@@ -124,7 +132,7 @@ fn as_sql<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, text: &str) -
     let verb = text.split(' ').next()?.to_lowercase();
     let entry = linter.table.program(program).filter(|it| it.root.operands.iter().all(|it| it.role != Role::Sql))?;
     let flag = entry.root.flags.iter().find(|flag| flag.value.role == Role::Sql)?.name();
-    let is_sql = ["alter", "create", "delete", "drop", "grant", "insert", "truncate", "update"].contains(&&*verb);
+    let is_sql = vocabulary::has(Kind::Sql, &verb);
     let message = format!("SQL is the value of {} or the input, and no operand", quoted(flag));
     let miss = Miss::new(program, &[flag, text], message, vec![Part::new("statements", "has", &verb)]);
     (is_sql && site.field.keys.is_empty()).then_some(Miss { is_sure: false, ..miss })
@@ -279,7 +287,7 @@ fn joined<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
                 .any(|it| linter.table.find_form(it, |form| form.words.contains(&word).then_some(())).is_some())
     };
     let sought = tested(linter.policy, operands).and_then(|(_, tests, _)| sought(tests.first()?)).unwrap_or_default();
-    let is_sure = site.restricts() && sought.into_iter().all(is_known);
+    let is_sure = site.only_restricts(linter.policy) && sought.into_iter().all(is_known);
     let mut help = Help::from(format!("in place of both, write `{}`", whole.text()));
     if let Some(removed) = with_its_and(linter, site, operands.span).filter(|_| !linter.has_comment(own)) {
         let is_shared = [own, operands.span].iter().any(|span| linter.shared.contains(span));

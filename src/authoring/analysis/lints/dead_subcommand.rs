@@ -75,16 +75,26 @@ fn exact<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
         Some(real) => format!("the subcommand of {} is {}", shown(program, &words), quoted(&real.shown())),
         None => format!("{} has no subcommand", shown(program, &words)),
     };
-    let as_flag = format!("--{value}");
+    let (as_flag, has_sql) = (format!("--{value}"), linter.table.program(program).is_some_and(|it| it.has_sql));
     let (parts, is_sure) = match words.as_slice() {
         [word] if word.starts_with('-') => super::dead_flag::instead(linter, program, word),
+        [first, ..] if vocabulary::is_module(program, first) => {
+            (meant::parts(program, &[], &[&["-m"], &words[..]].concat()), true)
+        }
+        [first, ..] if command.subcommand.is_none() && has_sql && vocabulary::has(Kind::Sql, &first.to_lowercase()) => {
+            (vec![Part::new("statements", "has", &first.to_lowercase())], false)
+        }
         [_] if command.subcommand.is_none()
             && !vocabulary::has(Kind::Assigning, program)
             && linter.table.flag(program, &as_flag).is_some() =>
         {
             (vec![Part::new("flags", "has", &as_flag)], false)
         }
-        _ => (meant::parts(program, &[], &words), !value.contains('*')),
+        // A word in capitals, such as `POST`, is mostly the value of some flag.
+        _ => {
+            let is_shouted = command.subcommand.is_none() && value.chars().all(|it| it.is_ascii_uppercase());
+            (meant::parts(program, &[], &words), !value.contains('*') && !is_shouted)
+        }
     };
     Some(Miss { is_sure, ..Miss::new(program, &words, format!("{message}, so this never matches"), parts) })
 }

@@ -8,7 +8,7 @@ use super::vocabulary::{self, Kind};
 use super::{Cost, Lint, Linter};
 use crate::actions::programs::catalog::{self, Takes};
 use crate::compiler::diag::{Diagnostic, Help, Severity};
-use crate::compiler::ir::{Compare, Test};
+use crate::compiler::ir::{Compare, Test, show};
 use crate::compiler::meant::Choices;
 use crate::model::{Field, FieldName};
 use crate::text::suggest::{one_line, quoted};
@@ -34,12 +34,19 @@ fn check(linter: &mut Linter<'_>) {
         linter.sites.iter().filter(|site| site.tests == [&test]).map(|site| site.field).collect()
     };
     let (present, known) = (asked(Test::Holds), asked(Test::Unknown));
+    let safe_forms: HashSet<_> = linter
+        .sites
+        .iter()
+        .filter(|site| !site.around.tightens)
+        .filter_map(|site| bound(linter, site, |it| it))
+        .collect();
     linter.each_site(|linter, site| {
+        let is_mended = || bound(linter, site, opposite).is_some_and(|it| safe_forms.contains(&it));
         let rule = linter.policy.rules.get(site.around.clause.rule?)?;
         let is_limit = site.around.tightens && !site.negated && !site.around.is_under_surely;
         match site.field.root {
             _ if !is_limit || rule.effect.verdict().is_none() || site.field.is_length() => None,
-            FieldName::Args if !present.contains(site.field) => absent(linter, site),
+            FieldName::Args if !present.contains(site.field) && !is_mended() => absent(linter, site),
             FieldName::Flag if let Some(finding) = repeated(linter, site) => Some(finding),
             FieldName::Flag | FieldName::Vars | FieldName::Profile if !known.contains(site.field) => {
                 unknown(linter, site)
@@ -49,21 +56,35 @@ fn check(linter: &mut Linter<'_>) {
     });
 }
 
-fn absent<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
-    let (Test::Order(compare, _), [_]) = (site.tests.first()?, site.field.keys.as_slice()) else { return None };
-    let is_optional = |name: &&&str| {
-        let mut args = linter.policy.tools.iter().filter(|tool| tool.name == ***name).flat_map(|tool| &tool.args);
-        args.any(|arg| arg.name == site.field.key() && arg.optional)
-    };
-    let tool = site.around.pins.tools.as_ref()?.iter().find(is_optional)?;
-    let opposite = match compare {
+fn opposite(compare: Compare) -> Compare {
+    match compare {
         Compare::Greater => Compare::AtMost,
         Compare::AtLeast => Compare::Less,
         Compare::Less => Compare::AtLeast,
         _ => Compare::Greater,
-    };
+    }
+}
+
+/// The rule of a limit, and the text of its comparison with the operator turned so.
+fn bound(linter: &Linter<'_>, site: &Site<'_>, turn: fn(Compare) -> Compare) -> Option<(usize, String)> {
+    let Test::Order(compare, _) = site.tests.first()? else { return None };
+    let [field, limit] = [site.comparison.field, site.comparison.right?].map(|span| linter.locator.text(span));
+    Some((site.around.clause.rule?, format!("{field} {} {limit}", turn(*compare).symbol())))
+}
+
+fn absent<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
+    let (Test::Order(..), [_]) = (site.tests.first()?, site.field.keys.as_slice()) else { return None };
+    let pinned = site.around.pins.tools.as_deref();
+    let is_meant = |name: &str| pinned.is_none_or(|names| names.contains(&name));
+    let mut declared = linter.policy.tools.iter().filter(|tool| is_meant(&tool.name));
+    let tool = &declared.find(|tool| tool.args.iter().any(|arg| arg.name == site.field.key() && arg.optional))?.name;
     let text = |span| linter.locator.text(span);
-    let safe = format!("not {} {} {}", text(site.comparison.field), opposite.symbol(), text(site.comparison.right?));
+    let safe = format!("not {}", bound(linter, site, opposite)?.1);
+    // No other tool's call has the argument either.
+    let safe = match pinned {
+        Some([_]) => safe,
+        _ => format!("({} or tool == {} and {safe})", text(site.comparison.span), show::quoted(tool)),
+    };
     let help = Help::from(format!("write {}, which also holds without it", quoted(&safe)));
     let message = format!("a call of {} without {} gets past this limit", quoted(tool), quoted(site.field.key()));
     let finding = LINT.finding(message).label(site.comparison.span, "the argument is optional");

@@ -94,7 +94,10 @@ fn program<'a>(linter: &Linter<'a>, site: &Site<'a>, written: &str) -> Option<Gu
     };
     let is_borne_out =
         site.field.root == FieldName::Program && site.around.pins.subcommands.iter().flatten().any(takes);
-    Some((meant.to_owned(), is_only && is_borne_out))
+    // A company's wrapper takes the same subcommands, and is named with a letter of its own: `terrafarm`, `kube-ctl`.
+    let times = |name: &str, letter: char| name.matches(letter).count();
+    let has_no_new_letter = written.chars().all(|letter| times(written, letter) <= times(meant, letter));
+    Some((meant.to_owned(), is_only && is_borne_out && has_no_new_letter))
 }
 
 /// The programs of a site that the table has.

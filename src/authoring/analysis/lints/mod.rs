@@ -250,6 +250,7 @@ pub(crate) fn check(
         linter.own_findings = linter.found.len();
         (lint.check)(&mut linter);
     }
+    waiver_by_line::doubt_fixes(&mut linter);
     let stopped = Diagnostic::new(Severity::Advice, code::LIMIT, "some lints stopped before they had seen every rule");
     let help = format!(
         "a lint stops after {MAX_ERRORS} findings or a fixed amount of work; fix the findings, or split the policy"

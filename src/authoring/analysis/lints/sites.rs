@@ -12,7 +12,9 @@ use foldhash::{HashMap, HashSet};
 use super::{commands, vocabulary};
 use crate::compiler::diag::Span;
 use crate::compiler::id::Id;
-use crate::compiler::ir::{Atom, Clause, Comparison, Cond, CondId, Effect, Literal, Policy, Term, TermId, Test};
+use crate::compiler::ir::{
+    Atom, Clause, Comparison, Cond, CondId, Effect, Literal, Policy, Term, TermId, Test, Verdict,
+};
 use crate::model::{Field, FieldName};
 
 /// A condition on more names than this says little about any of them.
@@ -96,6 +98,12 @@ impl<'a> Site<'a> {
     /// Whether a value that fits makes the verdict stricter. A repair elsewhere would let more calls through.
     pub fn restricts(&self) -> bool {
         self.around.tightens != self.negated
+    }
+
+    /// Like [`Self::restricts`], but a match of `approve` under `default block` also displaces that default.
+    pub fn only_restricts(&self, policy: &Policy) -> bool {
+        let verdict = self.around.clause.rule.and_then(|rule| policy.rules.get(rule)?.effect.verdict());
+        self.restricts() && verdict.is_none_or(|it| it == Verdict::Allow || it >= policy.default)
     }
 
     pub fn parents(&self) -> impl Iterator<Item = &Parent> {

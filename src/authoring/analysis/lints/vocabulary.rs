@@ -28,12 +28,14 @@ pub(super) enum Kind {
     Assigning,
     Repeated,
     Builder,
+    Module,
+    Sql,
     OneDash,
     Program,
     Lookalike,
 }
 
-const HEADINGS: [(&str, Kind); 18] = [
+const HEADINGS: [(&str, Kind); 20] = [
     ("verbs:", Kind::Verb),
     ("nouns:", Kind::Noun),
     ("words:", Kind::Word),
@@ -49,6 +51,8 @@ const HEADINGS: [(&str, Kind); 18] = [
     ("assigning:", Kind::Assigning),
     ("repeated:", Kind::Repeated),
     ("builders:", Kind::Builder),
+    ("modules:", Kind::Module),
+    ("sql:", Kind::Sql),
     ("one-dash:", Kind::OneDash),
     ("programs:", Kind::Program),
     ("lookalikes:", Kind::Lookalike),
@@ -101,6 +105,11 @@ pub(super) fn is_late_verb(program: &str, word: &str) -> bool {
     let is_alone = has(Kind::Alone, word) || has_for(Kind::Alone, program, word);
     let is_late = has(Kind::NounFirst, program) && !word.contains(' ') && is_verb(word) && !is_alone;
     is_late || has_for(Kind::Late, program, word)
+}
+
+/// Whether the program runs this word after `-m`.
+pub(super) fn is_module(program: &str, word: &str) -> bool {
+    program.starts_with("python") && has(Kind::Module, word)
 }
 
 /// `iam`, `instance` or `instances`.

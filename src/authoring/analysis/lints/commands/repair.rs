@@ -47,7 +47,7 @@ impl<'r, 'a> Repair<'r, 'a> {
         let is_shared = edits.iter().map(|(span, _)| span).chain([&whole]).any(|it| self.linter.shared.contains(it));
         let help = Help::from(format!("write `{}`", shown.lines().map(str::trim).collect::<Vec<_>>().join(" ")));
         let help = edits.into_iter().fold(help, |help, (span, text)| help.replacing(span, text));
-        Some(help.sure_if(is_sure && self.site.restricts() && !is_shared))
+        Some(help.sure_if(is_sure && self.site.only_restricts(self.linter.policy) && !is_shared))
     }
 
     /// The field and the operator of a part that could stand in the comparison as it is written.
