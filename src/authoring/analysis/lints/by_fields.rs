@@ -5,8 +5,9 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
+use crate::authoring::analysis::strings::Pattern;
 use crate::authoring::analysis::witness::commands;
-use crate::compiler::ir::show;
+use crate::compiler::ir::{Regex, show};
 use crate::model::symbolic;
 
 const MAX_PHRASES: usize = 32;
@@ -115,6 +116,12 @@ impl Phrase {
         });
         is_whole.then_some(parts)
     }
+}
+
+/// The text of each phrase of a regex. Empty if it cannot be spelt out.
+pub(super) fn texts(regex: &Regex) -> Vec<String> {
+    let phrases = Pattern::Matches(regex.clone()).syntax().and_then(|syntax| phrases(&syntax));
+    phrases.iter().flatten().map(Phrase::text).collect()
 }
 
 /// A condition that holds for what any of the phrases runs. It has not been tried.

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{commands, vocabulary};
+use super::{by_fields, vocabulary};
 use crate::compiler::diag::Span;
 use crate::compiler::id::Id;
 use crate::compiler::ir::{
@@ -221,7 +221,7 @@ fn programs_in(test: &Test) -> Option<Vec<&'static str>> {
     let start = match test {
         Test::Matches(regex) => {
             let written = regex.to_string();
-            let names = (written.starts_with("/^") && written.ends_with("$/")).then(|| commands::phrases(regex))?;
+            let names = (written.starts_with("/^") && written.ends_with("$/")).then(|| by_fields::texts(regex))?;
             let names: Option<BTreeSet<_>> = names.iter().map(|name| vocabulary::program(name)).collect();
             let is_open = written.contains(".*") || written.contains(".+");
             return names.filter(|names| !names.is_empty() && !is_open).map(Vec::from_iter);

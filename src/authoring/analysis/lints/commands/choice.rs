@@ -2,7 +2,6 @@
 
 use crate::authoring::analysis::lints::sites::Site;
 use crate::authoring::analysis::lints::{Linter, by_fields};
-use crate::authoring::analysis::strings::Pattern;
 use crate::compiler::diag::Span;
 use crate::compiler::ir::{Element, Literal, Regex, Test};
 use crate::compiler::meant::{self, ANY_WORD};
@@ -57,7 +56,7 @@ fn split(test: &Test) -> Vec<(Test, Vec<String>, bool)> {
         Test::Has(elements) | Test::Only(elements) => {
             let each = elements.iter().map(|element| match element {
                 Element::Equal(value) => (Test::Has(vec![element.clone()]), of_literal(value), true),
-                Element::Matches(regex) => (Test::Has(vec![element.clone()]), phrases(regex), false),
+                Element::Matches(regex) => (Test::Has(vec![element.clone()]), by_fields::texts(regex), false),
             });
             each.collect()
         }
@@ -65,17 +64,12 @@ fn split(test: &Test) -> Vec<(Test, Vec<String>, bool)> {
             let text = |glob: &SymbolicStr| glob.encoded().replace(is_wildcard, ANY_WORD);
             globs.iter().map(|it| (Test::Like(vec![it.clone()]), vec![text(it)], it.is_known())).collect()
         }
-        Test::Matches(regex) => vec![(test.clone(), phrases(regex), false)],
+        Test::Matches(regex) => vec![(test.clone(), by_fields::texts(regex), false)],
         Test::Contains(texts) => searches(texts, Test::Contains),
         Test::StartsWith(texts) => searches(texts, Test::StartsWith),
         Test::EndsWith(texts) => searches(texts, Test::EndsWith),
         _ => Vec::new(),
     }
-}
-
-pub(in crate::authoring::analysis::lints) fn phrases(regex: &Regex) -> Vec<String> {
-    let phrases = Pattern::Matches(regex.clone()).syntax().and_then(|syntax| by_fields::phrases(&syntax));
-    phrases.iter().flatten().map(by_fields::Phrase::text).collect()
 }
 
 impl Choice {

@@ -11,7 +11,7 @@ pub(super) mod patterns;
 mod repair;
 mod table;
 
-pub(super) use self::choice::{Choice, choices, phrases};
+pub(super) use self::choice::{Choice, choices};
 pub(super) use self::repair::Repair;
 pub(super) use self::table::Table;
 use super::sites::Site;
