@@ -1,7 +1,8 @@
 //! Rules that someone might write from a tool's manual: each stops its command, or `lint` leads to one that does.
 //!
 //! A line of a file in `rules/` has a `condition`, the `command` that it means, and perhaps `lets` and a `harmless` command.
-//! All are model-written; `from-memory.jsonl` without sight of the program table or of the language's reference. No command is run.
+//! All are model-written; `from-memory.jsonl` and `held-out.jsonl` without sight of the program table or of the reference.
+//! No command is run.
 //!
 //! `POLICYC_RULES=FILE cargo test --test fixes plausible -- --nocapture` measures another file.
 
