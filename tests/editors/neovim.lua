@@ -141,7 +141,7 @@ function tests.a_quick_fix_mends_a_dead_rule()
   local found = vim.diagnostic.get(buffer)[1]
   vim.fn.cursor(found.lnum + 1, found.col + 1)
   vim.lsp.buf.code_action({ apply = true, filter = function(action) return action.isPreferred end })
-  eventually(lines, { 'when program == "npm" and subcommand == "install" then block' })
+  eventually(lines, { 'when program == "npm" and subcommand == "install" then block', "inspect code" })
 end
 
 function tests.highlighting()
