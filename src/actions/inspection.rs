@@ -89,7 +89,7 @@ impl<'s, 'a> Inspection<'s, 'a> {
 
 /// Adds an action that stands for all of a tool's code that was not followed.
 pub(super) fn add_unseen(list: &mut Vec<Action>, tool: &str, reason: &'static str) {
-    let origin = Origin { caller: None, script: None, line: None, written: shortened(tool, 200).into_owned() };
+    let origin = Origin { written: shortened(tool, 200).into_owned(), ..Origin::default() };
     list.push(Action {
         step: list.iter().map(|action| action.step + 1).max().unwrap_or_default(),
         frame: Rc::new(Frame { is_the_calls_own: true, ..Frame::default() }),

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use super::limit::Limit;
 use super::programs::Arg;
-use crate::model::{Path, SharedText, SymbolicStr, SymbolicText};
+use crate::model::{Listing, Path, SharedText, SymbolicStr, SymbolicText};
 
 /// So much of a statement is kept for messages.
 pub(super) const MAX_WRITTEN_BYTES: usize = 200;
@@ -51,6 +51,8 @@ pub(super) struct Child {
 pub(super) trait Process {
     /// All that follows comes from this place. Lines count from 1.
     fn locate(&mut self, script: Option<&Rc<Path>>, line: usize, written: &SymbolicStr);
+    /// All that follows is in functions that nothing has called.
+    fn enter_uncalled(&mut self);
     /// Starts a program with these words, which are never split again. Returns what it prints.
     fn run(&mut self, words: &[Arg], child: &Child) -> Result<Data, Limit>;
     /// Has a new shell run the text. Returns what it prints.
@@ -71,6 +73,8 @@ pub(super) trait Process {
 
     /// Whether a file is there, on the disk or from this call. No for a path that is not known.
     fn exists(&mut self, path: &SymbolicStr) -> Result<bool, Limit>;
+    /// The names in an absolute folder that fit a pattern with `*`, in order. If it cannot be listed, it notes that.
+    fn names(&mut self, listing: Listing<'_>) -> Result<Vec<String>, Limit>;
     /// Each text that a file of code may have; `-` is the process's input. Where none can be read, it notes that itself.
     fn load(&mut self, path: &SymbolicStr) -> Result<Vec<Script>, Limit>;
     /// What is fed to the process.

@@ -8,6 +8,7 @@ use crate::model::{Action, Command, Target};
 pub(super) fn only_asks(rule: &Rule, matched: Truth, action: &Action) -> bool {
     let Effect::Block(_) = rule.effect else { return false };
     action.is_only_unseen() && !rule.reads_unseen
+        || action.origin.as_ref().is_some_and(|origin| origin.is_uncalled)
         || rule.is_final && !matched.must() && action.script().is_some() && has_unknown_value(action)
 }
 

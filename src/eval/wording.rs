@@ -61,6 +61,9 @@ impl<'a> Evaluator<'a> {
         let command = self.written(origin.chain().last()?, MAX_COMMAND_CHARS);
         let statement = origin.caller.as_ref().map(|_| self.statement(origin));
         Some(match (statement, self.action.unseen) {
+            (Some(statement), None) if origin.is_uncalled => {
+                format!("`{command}` defines a function that runs {statement}")
+            }
             (Some(statement), None) => format!("`{command}` runs {statement}"),
             (Some(statement), Some(reason)) => format!("`{command}` runs {statement}, which is unseen ({reason})"),
             (None, None) => format!("`{command}` runs code"),

@@ -12,7 +12,7 @@ use crate::model::os::{fold_case, private_twin};
 use crate::model::path::{split_tilde, tilde_folders};
 use crate::model::symbolic::{self, symbolic};
 use crate::model::{
-    Anchor, Answer, Call, FileBytes, FileKind, Frame, Os, Path, Question, SymbolicStr, SymbolicText, drives,
+    Anchor, Answer, Call, FileBytes, FileKind, Frame, Listing, Os, Path, Question, SymbolicStr, SymbolicText, drives,
 };
 
 /// What only the system can tell. Each is asked only if it is needed.
@@ -42,7 +42,7 @@ pub(crate) trait Environment {
     }
     /// As `real_path`, for a folder that is asked about on every call.
     fn real_folder(&self, folder: &str) -> Option<Arc<SymbolicText>>;
-    /// The file at this absolute path, for a look at the code in it.
+    /// The file or [`Listing`] at this absolute path, for a look at the code in it.
     fn file(&self, _path: &str) -> FileBytes {
         FileBytes::Missing
     }
@@ -277,7 +277,10 @@ impl<'a> CallContext<'a> {
 
     /// The file at an absolute path. A test's call brings its own.
     pub fn file(&self, path: &str) -> FileBytes {
-        self.own_file(path).unwrap_or_else(|| self.environment.file(path))
+        match Listing::at(path).filter(|_| !self.call.files.is_empty()) {
+            Some(listing) => listing.of(self.entries(listing.folder).into_iter().map(|(name, _)| name)),
+            None => self.own_file(path).unwrap_or_else(|| self.environment.file(path)),
+        }
     }
 
     /// Where a file lies that a test's call brings.

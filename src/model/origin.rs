@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Path;
 
 /// One link of the chain that leads from the call to an inner action.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Origin {
     /// What started this code. The first link has none, and is the call's own command.
     pub caller: Option<Rc<Origin>>,
@@ -15,6 +15,8 @@ pub(crate) struct Origin {
     pub line: Option<u32>,
     /// The statement or call as it is written, shortened.
     pub written: String,
+    /// It is in a function that a kernel's cell defines for later, and does not call.
+    pub is_uncalled: bool,
 }
 
 impl Origin {

@@ -8,15 +8,30 @@ use std::path::Path;
 use nix::fcntl::OFlag;
 
 use crate::model::file::{MAX_FILE_BYTES, TOO_LARGE};
-use crate::model::{FileBytes, FileKind, MAX_LISTED};
+use crate::model::{FileBytes, FileKind, Listing, MAX_LISTED};
 
 /// What looks like a file there may never end, may differ for each reader, or may act when it is read.
 const SYSTEM_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
 const IN_A_SYSTEM_FOLDER: FileBytes = FileBytes::Unreadable("the file is in /proc, /sys or /dev");
 
-/// Never waits, and reads only a regular file of at most [`MAX_FILE_BYTES`].
+/// Never waits, and reads only a regular file of at most [`MAX_FILE_BYTES`], or a [`Listing`].
 pub(crate) fn read(path: &Path) -> FileBytes {
-    read_up_to(path, MAX_FILE_BYTES)
+    path.to_str().and_then(Listing::at).map_or_else(|| read_up_to(path, MAX_FILE_BYTES), list)
+}
+
+fn list(listing: Listing<'_>) -> FileBytes {
+    match Path::new(listing.folder).canonicalize() {
+        Ok(real) if is_in_system(&real) => IN_A_SYSTEM_FOLDER,
+        Ok(real) => {
+            let entries = fs::read_dir(real).into_iter().flatten().flatten();
+            listing.of(entries.map(|entry| entry.file_name().to_string_lossy().into_owned()))
+        }
+        Err(_) => FileBytes::Missing,
+    }
+}
+
+fn is_in_system(path: &Path) -> bool {
+    SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
 }
 
 /// The same with more room, since a kubeconfig holds the certificates of every cluster.
@@ -58,7 +73,6 @@ fn read_up_to(path: &Path, limit: usize) -> FileBytes {
 }
 
 fn regular_file(path: &Path, limit: usize) -> io::Result<FileBytes> {
-    let is_in_system = |path: &Path| SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder));
     if is_in_system(path) {
         return Ok(IN_A_SYSTEM_FOLDER);
     }

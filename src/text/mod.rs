@@ -6,7 +6,9 @@ pub(crate) mod lines;
 mod printing;
 pub(crate) mod quote;
 pub(crate) mod secrets;
+mod stars;
 pub(crate) mod suggest;
 
 pub(crate) use decoding::{DecodeError, base64, decode, encoded_like, is_utf16};
 pub(crate) use printing::{is_blank, is_invisible, printable, shortened};
+pub(crate) use stars::fits_stars;

@@ -198,3 +198,54 @@ fn a_later_rule_meets_a_past_script_only_while_that_is_unchanged() {
         assert_eq!(verdicts(&enforce(&sandbox, &[shell("curl example.com")])), expected, "{policy}");
     }
 }
+
+#[test]
+fn a_listing_is_on_record_with_only_the_names_that_fit() {
+    let sandbox = inspecting(DATA);
+    sandbox.write("Makefile", "include mk/*.mk\n");
+    sandbox.write("mk/a.mk", "a: ; rm -r /srv/a\n");
+    assert_eq!(verdicts(&enforce(&sandbox, &[shell("make")])), "block");
+    let record: Value = serde_json::from_str(&log(&sandbox)).unwrap();
+    let listing = json!({"path": sandbox.path().join("mk//*.mk"), "sha256": format!("{:x}", Sha256::digest("a.mk"))});
+    assert_eq!(record["call"]["disk"]["files"][1], listing);
+    let is_exact = || !sandbox.run(&["replay", "-p", POLICY], "").stdout.contains("has changed");
+    sandbox.write("mk/README", "");
+    assert!(is_exact());
+    sandbox.write("mk/b.mk", "");
+    assert!(!is_exact());
+}
+
+#[test]
+fn a_large_workspace_leaves_room_for_the_next_command() {
+    let sandbox = inspecting(&format!("{DATA} rule hidden: when unseen then approve"));
+    sandbox.write("package.json", r#"{"workspaces": ["packages/*"]}"#);
+    for number in 0..40 {
+        sandbox.write(&format!("packages/{number}/package.json"), r#"{"scripts": {"build": "tsc"}}"#);
+    }
+    sandbox.write("a.sh", "rm -r /srv/a");
+    let calls = [shell("npm run build --workspaces"), shell("npm run build --workspaces; sh a.sh")];
+    assert_eq!(verdicts(&sandbox.eval(&["-p", POLICY], &calls)), "approve block");
+}
+
+#[test]
+fn a_function_that_a_cell_only_defines_asks() {
+    let sandbox = inspecting(DATA);
+    let defined = "def f():\n    os.system('rm -r /srv/a')\n";
+    let calls = [defined.to_owned(), format!("{defined}f()"), format!("{defined}atexit.register(f)")]
+        .map(|code| json!({"tool": "execute_code", "args": {"code": code}}));
+    let decisions = sandbox.eval(&["-p", POLICY], &calls);
+    assert_eq!(verdicts(&decisions), "approve block block");
+    assert_eq!(
+        decisions[0]["origin"],
+        "`execute_code` defines a function that runs `os.system('rm -r /srv/a')` (line 2)"
+    );
+}
+
+#[test]
+fn a_value_from_a_json_module_is_masked() {
+    let sandbox = inspecting(DATA);
+    sandbox.write("a.json", r#"{"folder": "/srv/quokka"}"#);
+    let decisions = enforce(&sandbox, &[shell("node -e 'fs.rmSync(require(\"./a.json\").folder)'")]);
+    assert_eq!(verdicts(&decisions), "block");
+    assert!(!format!("{}{}", decisions[0], log(&sandbox)).contains("quokka"), "{}", decisions[0]);
+}

@@ -12,6 +12,9 @@ pub(super) type Name = Rc<str>;
 /// The keyword under which a call gets a block, as Ruby writes it after the arguments. A row calls it `f`.
 pub(super) const BLOCK: &str = "<block>";
 
+/// The variable that gathers what a generator yields. No name in the code can be this.
+pub(super) const YIELDED: &str = "<yielded>";
+
 #[derive(Debug)]
 pub(super) enum Expr {
     Null,
@@ -50,6 +53,8 @@ pub(super) enum Expr {
     Block(Vec<Expr>),
     /// Its [`Binding::Block`] variables end with it.
     Scope(Box<Expr>),
+    /// If a context that it enters changes the working folder, that ends with it.
+    Contexts(Box<Expr>),
     /// Conditions with their bodies, and what runs if none holds.
     If(Vec<(Expr, Expr)>, Box<Expr>),
     While(Box<Expr>, Box<Expr>),
@@ -214,6 +219,17 @@ impl Expr {
 
     pub fn unscoped(&self) -> &Self {
         if let Self::Scope(body) = self { body } else { self }
+    }
+
+    /// The body of a function that gives a list of all that it yields.
+    pub fn generating(self) -> Self {
+        let start = Self::assign(Pattern::Variable(YIELDED.into(), Binding::Block), Self::List(Vec::new()));
+        Self::Block(vec![start, self.caught(), Self::Return(Box::new(Self::name(YIELDED)))])
+    }
+
+    /// With `each`, its items are yielded.
+    pub fn yielded(self, each: bool, site: Site) -> Self {
+        Self::Unknown(vec![Self::Builtin(if each { "extend" } else { "yield" }, vec![Self::name(YIELDED), self], site)])
     }
 
     /// Control may leave it at any point, and goes on after it.

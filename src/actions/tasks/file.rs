@@ -6,7 +6,7 @@ use super::UNKNOWN_FOLDER;
 use super::text::{ancestors, is_known, parent, resolved, symbolic};
 use crate::actions::limit::Limit;
 use crate::actions::process::Process;
-use crate::model::{Path, SharedText};
+use crate::model::{Listing, Path, SharedText, SymbolicStr};
 
 #[derive(Clone)]
 pub(super) struct File {
@@ -76,6 +76,22 @@ impl File {
         process.locate(self.path.as_ref(), 1 + memchr::memchr_iter(b'\n', before).count(), symbolic(written));
         Ok(())
     }
+}
+
+/// The paths that an absolute pattern may give, in order. Only a part with `*` is sure to be there.
+pub(super) fn expanded(process: &mut dyn Process, pattern: &str) -> Result<Vec<String>, Limit> {
+    let mut paths = vec![String::new()];
+    for part in pattern.split('/').filter(|part| !part.is_empty()) {
+        let mut longer = Vec::new();
+        for folder in &paths {
+            let names =
+                if part.contains('*') { process.names(Listing { folder, pattern: part })? } else { vec![part.into()] };
+            process.spend(names.len() * (64 + folder.len() + part.len()))?;
+            longer.extend(names.iter().map(|name| [folder, "/", SymbolicStr::literal(name).encoded()].concat()));
+        }
+        paths = longer;
+    }
+    Ok(paths)
 }
 
 /// The process's folder, or the one that a flag names. If that is not known, it notes so.

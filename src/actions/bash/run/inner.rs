@@ -76,6 +76,8 @@ pub(super) struct Position {
     pub is_sourced: bool,
     /// The script was started with a word that is not known.
     pub has_unknown_arguments: bool,
+    /// See [`Origin::is_uncalled`].
+    pub is_uncalled: bool,
     /// A hash of each command whose code is being followed, outermost first.
     pub commands: Vec<u64>,
 }
@@ -126,7 +128,13 @@ impl Interpreter<'_> {
         let position = &mut self.inner.position;
         let line = u32::try_from(line).ok().filter(|line| *line > 0);
         let written = one_line(&written.shown());
-        position.origin = Some(Rc::new(Origin { caller: position.caller.clone(), script, line, written }));
+        position.origin = Some(Rc::new(Origin {
+            caller: position.caller.clone(),
+            script,
+            line,
+            written,
+            is_uncalled: position.is_uncalled,
+        }));
     }
 
     /// Runs the code that this command starts, as inner code.
@@ -138,7 +146,7 @@ impl Interpreter<'_> {
         let outer = self.inner.position.clone();
         let caller = outer.origin.clone().unwrap_or_else(|| {
             let words: Vec<_> = command.iter().map(as_typed).collect();
-            Rc::new(Origin { caller: None, script: None, line: None, written: one_line(&words.join(" ")) })
+            Rc::new(Origin { written: one_line(&words.join(" ")), ..Origin::default() })
         });
         self.inner.position.origin = Some(caller.clone());
         self.inner.position.caller = Some(caller);

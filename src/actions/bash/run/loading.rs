@@ -1,5 +1,6 @@
 //! The text of a file of code. What the call itself wrote comes before what is on the disk.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::Interpreter;
@@ -8,7 +9,7 @@ use crate::actions::bash::limits::Limit;
 use crate::actions::bash::stream::{Certainty, Stream, has_foreign_source};
 use crate::actions::process::Script;
 use crate::model::symbolic::{UNKNOWN_TEXT, symbolic};
-use crate::model::{FileText, Path, SymbolicStr};
+use crate::model::{FileText, Listing, Path, SymbolicStr};
 
 const MAX_FILES: usize = 32;
 /// Most paths that are tried, as for a module or the nearest manifest, hold no file.
@@ -39,6 +40,21 @@ impl Interpreter<'_> {
         self.budget.spend(256)?;
         let Some(path) = self.path(name).filter(|path| path.text().is_known()) else { return Ok(false) };
         Ok(self.files.contains_key(path.text()) || self.on_disk(path.text())? != FileText::Missing)
+    }
+
+    /// See [`Process::names`](crate::actions::process::Process::names).
+    pub(super) fn list_folder(&mut self, listing: Listing<'_>) -> Result<Vec<String>, Limit> {
+        let text = match self.on_disk(&SymbolicStr::literal(&listing.path()))? {
+            FileText::Text(text) => text,
+            FileText::Missing => "".into(),
+            FileText::Unreadable(reason) => self.note_unseen(reason).map(|()| "".into())?,
+        };
+        self.budget.spend(256 + 8 * text.len() + 64 * self.files.len())?;
+        let folder = listing.folder.trim_end_matches('/');
+        let below = self.files.keys().filter_map(|path| path.known()?.strip_prefix(folder)?.strip_prefix('/'));
+        let written = below.filter_map(|path| path.split('/').next()).filter(|name| listing.fits(name));
+        let names: BTreeSet<_> = text.lines().chain(written).collect();
+        Ok(names.into_iter().map(str::to_owned).collect())
     }
 
     /// See [`Process::load`](crate::actions::process::Process::load).

@@ -13,7 +13,7 @@ use crate::actions::bash::syntax::is_name;
 use crate::actions::process::{Child, Data, Process, Script};
 use crate::actions::programs::Arg;
 use crate::model::symbolic::UNKNOWN_TEXT;
-use crate::model::{Access, Action, Path, SharedText, SymbolicStr, SymbolicText, Target};
+use crate::model::{Access, Action, Listing, Path, SharedText, SymbolicStr, SymbolicText, Target};
 
 impl Interpreter<'_> {
     fn child(&mut self, child: &Child, mut run: impl FnMut(&mut Self) -> Failed) -> Result<Data, Limit> {
@@ -73,6 +73,10 @@ impl Interpreter<'_> {
 impl Process for Interpreter<'_> {
     fn locate(&mut self, script: Option<&Rc<Path>>, line: usize, written: &SymbolicStr) {
         self.set_origin(script.cloned(), line, written);
+    }
+
+    fn enter_uncalled(&mut self) {
+        self.inner.position.is_uncalled = true;
     }
 
     fn run(&mut self, words: &[Arg], child: &Child) -> Result<Data, Limit> {
@@ -139,6 +143,10 @@ impl Process for Interpreter<'_> {
 
     fn exists(&mut self, path: &SymbolicStr) -> Result<bool, Limit> {
         self.has_file(path)
+    }
+
+    fn names(&mut self, listing: Listing<'_>) -> Result<Vec<String>, Limit> {
+        self.list_folder(listing)
     }
 
     fn load(&mut self, path: &SymbolicStr) -> Result<Vec<Script>, Limit> {

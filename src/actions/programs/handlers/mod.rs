@@ -8,6 +8,7 @@ mod excerpts;
 mod find;
 mod git;
 mod macos;
+mod one_liners;
 mod requests;
 mod runners;
 mod sed;
@@ -82,6 +83,7 @@ handlers! {
     "openssl" => tools::openssl,
     "osascript" => macos::osascript,
     "package-names" => runners::package_names,
+    "one-liner" => one_liners::refine,
     "parallel" => xargs::parallel,
     "parted" => tools::parted,
     "plist-buddy" => macos::plist_buddy,

@@ -22,7 +22,8 @@ fn known_expression(node: Node<'_>) -> Option<Expr> {
             let mut values = values.into_iter();
             Expr::Template(texts.into_iter().flat_map(|text| [Some(text), values.next()]).flatten().collect())
         }
-        "regex" => Expr::Builtin("regex", Vec::new(), node.site()),
+        "regex" => Expr::Builtin("regex", vec![Expr::text(node.text())], node.site()),
+        "yield_expression" => node.first().map_or(Expr::Null, lower).yielded(node.has_token("*"), node.site()),
         "array" => Expr::List(all(node)),
         "object" => Expr::Map(node.children().into_iter().map(entry).collect()),
         "spread_element" => Expr::Spread(Box::new(lower(node.first()?))),
@@ -114,6 +115,12 @@ fn call(node: Node<'_>) -> Option<Expr> {
     Some(match function.kind() {
         "import" => Expr::Builtin("import", arguments, node.site()),
         "super" => Expr::name("super").member("constructor").call(arguments, node.site()),
+        // Bun's shell runs only once it has all its settings, as in $`ls`.cwd(folder).
+        "member_expression" if function.text().starts_with("$`") && function.field("property")?.word() == "cwd" => {
+            let folder = Expr::name("Bun.Folder").call(arguments, node.site());
+            let entered = Expr::Builtin("enter", vec![folder], node.site());
+            Expr::Contexts(Box::new(Expr::Block(vec![entered, field(function, "object")])))
+        }
         _ => lower(function).call(arguments, node.site()),
     })
 }

@@ -7,7 +7,7 @@ mod statements;
 use std::sync::LazyLock;
 
 use super::dialect::{Dialect, Falsy};
-use super::ir::Expr;
+use super::ir::{Expr, Pattern};
 use super::library::Library;
 use super::run::Launch;
 use super::{Code, Start, first_existing, given_code, tree};
@@ -35,7 +35,10 @@ fn lower(script: &Script) -> Option<Expr> {
     let extension = script.path.as_ref().map(|path| path.text().after_last('.')).unwrap_or_default();
     let typescript = || tree::parse(&tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &script.text);
     let parsed = match extension.known().unwrap_or_default() {
-        "json" => return Some(Expr::Builtin("update", vec![Expr::name("exports"), Expr::UNKNOWN], Default::default())),
+        "json" => {
+            let exports = Pattern::Entry(Expr::name("module"), Expr::constant("exports"));
+            return Some(Expr::assign(exports, Expr::Builtin("json-module", Vec::new(), Default::default())));
+        }
         "ts" | "mts" | "cts" => typescript()?,
         _ => match tree::parse(&tree_sitter_javascript::LANGUAGE.into(), &script.text) {
             Some(parsed) if !parsed.has_error() => parsed,

@@ -47,7 +47,6 @@ fn statement(node: Node<'_>) -> Option<Expr> {
         | "interface_declaration"
         | "ambient_declaration"
         | "function_signature"
-        | "enum_declaration"
         | "type_annotation"
         | "type_arguments" => Expr::Null,
         "import_statement" => modules::import(node)?,
@@ -59,6 +58,20 @@ fn statement(node: Node<'_>) -> Option<Expr> {
         }
         "class_declaration" | "abstract_class_declaration" => {
             Expr::assign(variable(node.field("name")?, Binding::Block), class(node))
+        }
+        "enum_declaration" => {
+            let entry =
+                |it: Node<'_>| (key(it.field("name").unwrap_or(it)), it.field("value").map_or(Expr::UNKNOWN, lower));
+            let entries = node.field("body")?.children().into_iter().map(entry).collect();
+            Expr::assign(variable(node.field("name")?, Binding::Block), Expr::Map(entries))
+        }
+        // What a namespace exports goes among the module's exports.
+        "internal_module" => {
+            let exports = Expr::Builtin("module", Vec::new(), node.site()).member("exports");
+            Expr::Block(vec![
+                block(node.field("body")?),
+                Expr::assign(variable(node.field("name")?, Binding::Block), exports),
+            ])
         }
         "if_statement" => branch(node),
         "switch_statement" => switch(node)?,
@@ -211,11 +224,11 @@ pub(super) fn function(node: Node<'_>) -> Expr {
         body => Expr::Return(Box::new(body.map_or(Expr::Null, lower))),
     });
     let mut body = Expr::Block(parts);
-    if node.has_token("async") {
+    if node.has_token("*") {
+        body = body.generating();
+    } else if node.has_token("async") {
         // Its caller goes on, whatever becomes of it.
         body = body.caught();
-    } else if node.has_token("*") {
-        body = Expr::Block(vec![body.caught(), Expr::Return(Box::new(Expr::UNKNOWN))]);
     }
     let name = node.field("name").map(Node::word).unwrap_or_default().into();
     let receiver = (node.kind() != "arrow_function").then(|| "this".into());

@@ -1,6 +1,6 @@
 //! Python's expressions, from tree-sitter's tree to ours.
 
-use super::statements::{Lowering, YIELDED};
+use super::statements::Lowering;
 use crate::actions::scripts::escapes::{Stray, unescaped};
 use crate::actions::scripts::ir::{Binding, Call, Expr, Operator, Pattern};
 use crate::actions::scripts::tree::Node;
@@ -54,8 +54,7 @@ impl Lowering {
             "yield" => {
                 self.yields = true;
                 let value = node.first().map_or(Expr::Null, |value| self.lower(value));
-                let builtin = if node.has_token("from") { "extend" } else { "push" };
-                Expr::Unknown(vec![Expr::Builtin(builtin, vec![Expr::name(YIELDED), value], node.site())])
+                value.yielded(node.has_token("from"), node.site())
             }
             _ => return None,
         })

@@ -6,18 +6,24 @@ mod statements;
 use std::sync::LazyLock;
 
 use super::dialect::{Dialect, Falsy};
-use super::ir::Expr;
+use super::ir::{Expr, Site};
 use super::library::Library;
 use super::run::Launch;
 use super::{Code, Start, first_existing, given_code, tree};
 use crate::actions::limit::Limit;
-use crate::actions::process::{Process, Script};
-use crate::actions::programs::Invocation;
+use crate::actions::process::{Child, Process, Script};
+use crate::actions::programs::{Arg, Invocation};
 use crate::model::symbolic::symbolic;
 use crate::model::{SymbolicStr, SymbolicText};
 
-static LIBRARY: LazyLock<Library> =
-    LazyLock::new(|| Library::new(concat!(include_str!("standard.txt"), include_str!("packages.txt"))));
+static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+    Library::new(concat!(
+        include_str!("values.txt"),
+        include_str!("standard.txt"),
+        include_str!("network.txt"),
+        include_str!("packages.txt")
+    ))
+});
 
 pub(super) const DIALECT: Dialect = Dialect {
     library: || &LIBRARY,
@@ -34,20 +40,31 @@ fn lower(text: &SymbolicStr) -> Option<Expr> {
     Some(parsed.lower(|module| statements::Lowering::default().block(module)))
 }
 
-/// In IPython, a line that starts with `!` is shell text. Such lines are taken out, and run first.
+/// In IPython, a line that starts with `!` is shell text, and `%cd` changes the folder. Such lines are taken out, and
+/// run first. After `%%bash`, the whole cell is shell text.
 pub(super) fn lower_cell(script: &Script) -> Option<Expr> {
+    if let Some((first, rest)) = script.text.trim_start().split_once('\n')
+        && first.split_whitespace().next().is_some_and(|word| word.is_one_of(&["%%bash", "%%sh"]))
+    {
+        let site = Site { line: 2, bytes: script.text.len() - rest.len()..script.text.len() };
+        return Some(Expr::Builtin("shell", vec![Expr::text(rest)], site));
+    }
     let parsed = tree::parse(&tree_sitter_python::LANGUAGE.into(), &script.text)?;
     if !parsed.has_error() {
         return Some(parsed.lower(|module| statements::Lowering::default().block(module)));
     }
     let (mut parts, mut plain) = (Vec::new(), SymbolicText::new());
     for (index, line) in script.text.split_inclusive(|c| c == '\n').enumerate() {
-        let Some(command) = line.trim_start().strip_prefix('!') else {
+        let site = Site { line: index + 1, bytes: plain.len()..plain.len() + line.len() };
+        if let Some(command) = line.trim_start().strip_prefix('!') {
+            parts.push(Expr::Builtin("shell", vec![Expr::text(command)], site));
+        } else if let Some(folder) = line.trim_start().strip_prefix("%cd ") {
+            let folder = Expr::Builtin("expand-user", vec![Expr::text(folder.trim_start().trim_end())], site.clone());
+            parts.push(Expr::Builtin("chdir", vec![folder], site));
+        } else {
             plain.push(line);
             continue;
-        };
-        let site = super::ir::Site { line: index + 1, bytes: plain.len()..plain.len() + line.len() };
-        parts.push(Expr::Builtin("shell", vec![Expr::text(command)], site));
+        }
         // As long as the line, so that all else stays in its place.
         let (indent, rest) = line.split_while(char::is_whitespace);
         plain.extend([indent, SymbolicStr::constant("0")]);
@@ -66,7 +83,9 @@ pub(super) fn start(invocation: &Invocation<'_>, process: &mut dyn Process) -> R
         roots.insert(0, ".".into());
         let path = module.replace('.', '/');
         let files = roots.iter().flat_map(|root| [".py", "/__main__.py"].map(|end| symbolic![root, "/", &path, end]));
-        let Some(file) = first_existing(files, process)? else { return Ok(None) };
+        let Some(file) = first_existing(files, process)? else {
+            return archive_module(module, &invocation.operands, process).map(|()| None);
+        };
         (Code::File(file.clone()), file, invocation.operands.as_slice())
     } else {
         match given_code(invocation) {
@@ -79,6 +98,21 @@ pub(super) fn start(invocation: &Invocation<'_>, process: &mut dyn Process) -> R
         }
     };
     Ok(Some(Start { code, launch: Launch { arguments: [&[name], words].concat(), roots, ..Launch::default() } }))
+}
+
+/// `python -m zipfile` and `python -m tarfile` are small archivers.
+fn archive_module(module: &SymbolicStr, words: &[SymbolicText], process: &mut dyn Process) -> Result<(), Limit> {
+    let ([mode, archive, rest @ ..], true) = (words, module.is_one_of(&["zipfile", "tarfile"])) else { return Ok(()) };
+    let (option, before_rest) = match mode.known() {
+        Some("-e" | "--extract") => ("-xf", "-C"),
+        Some("-c" | "--create") => ("-cf", "--"),
+        _ => return Ok(()),
+    };
+    let mut twin = vec![Arg::new("tar"), Arg::new(option), Arg::new(archive.as_symbolic())];
+    twin.extend(rest.first().map(|_| Arg::new(before_rest)));
+    twin.extend(rest.iter().map(|word| Arg::new(word.as_symbolic())));
+    process.locate(None, 0, &symbolic![module, " ", mode]);
+    process.run(&twin, &Child::default()).map(drop)
 }
 
 fn module_files(name: &SymbolicStr, folder: &SymbolicStr, roots: &[SymbolicText]) -> Vec<SymbolicText> {

@@ -2,11 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::actions::scripts::ir::{Binding, Expr, Function, Name, Operator, Parameter, Pattern};
+use crate::actions::scripts::ir::{Binding, Expr, Function, Name, Operator, Parameter, Pattern, YIELDED};
 use crate::actions::scripts::tree::Node;
-
-/// The variable that gathers what a generator yields. No name in the code can be this.
-pub(super) const YIELDED: &str = "<yielded>";
 
 /// What is known of the function that is being lowered.
 #[derive(Default)]
@@ -258,7 +255,7 @@ impl Lowering {
             ["suppress", "aises"].iter().any(|word| node.first().is_some_and(|it| it.text().contains(*word)));
         let body = self.field(node, "body");
         parts.push(if swallows { body.caught() } else { body });
-        Expr::Block(parts)
+        Expr::Contexts(Box::new(Expr::Block(parts)))
     }
 
     fn definition(&mut self, node: Node<'_>, decorators: &[Node<'_>]) -> Expr {
@@ -296,8 +293,7 @@ impl Lowering {
         let others: Vec<_> =
             decorators.iter().filter(|it| !decorator_is(&PLAIN, it)).map(|it| self.block(*it)).collect();
         if !others.is_empty() {
-            // A decorator may run it at any time, and is taken to leave it as it is.
-            value = Expr::Block(vec![Expr::Unknown(others), Expr::Builtin("call-later", vec![value], node.site())]);
+            value = Expr::Builtin("decorated", [value].into_iter().chain(others).collect(), node.site());
         }
         Expr::assign(self.variable(name, Binding::Function), value)
     }
@@ -323,8 +319,7 @@ impl Lowering {
         if node.kind() == "lambda" {
             body = Expr::Return(Box::new(body));
         } else if inner.yields {
-            let start = Expr::assign(Pattern::Variable(YIELDED.into(), Binding::Block), Expr::List(Vec::new()));
-            body = Expr::Block(vec![start, body.caught(), Expr::Return(Box::new(Expr::name(YIELDED)))]);
+            body = body.generating();
         } else if node.has_token("async") {
             // Its caller goes on, whatever becomes of it.
             body = Expr::Block(vec![body.caught(), Expr::Return(Box::new(Expr::Null))]);

@@ -159,21 +159,22 @@ impl Machine<'_> {
         let mut members = Map { class: Some(class.clone()), ..Map::default() };
         if constructor.is_none() {
             // A data class takes its fields in the order in which it declares them.
-            let fields = self.members_in_order(class).into_iter().filter(|(_, it)| !matches!(it, Value::Function(_)));
+            let declared = self.members_in_order(class);
+            self.heap.work += declared.len();
+            let fields = declared.into_iter().filter(|(_, it)| !matches!(it, Value::Function(_)));
             fields.zip(&arguments.positional.items).for_each(|((name, _), it)| members.set(Some(name), it.clone()));
             members.extend(&arguments.keywords);
         }
         let object = self.heap.map(members);
-        if let Some(constructor) = constructor {
+        if let Some(constructor) = constructor.or_else(|| self.class_member(class, "__post_init__")) {
             self.call(&bound_to(&constructor, &object), arguments)?;
         }
         Ok(object)
     }
 
-    fn members_in_order(&mut self, class: &Class) -> Vec<(Name, Value)> {
+    pub(super) fn members_in_order(&self, class: &Class) -> Vec<(Name, Value)> {
         let mut slots: Vec<_> = self.scopes.get(class.members).iter().flat_map(|scope| &scope.variables).collect();
         slots.sort_by_key(|(_, slot)| **slot);
-        self.heap.work += slots.len();
         slots.into_iter().map(|(name, slot)| (name.clone(), self.heap.get(*slot).clone())).collect()
     }
 
@@ -199,9 +200,9 @@ impl Machine<'_> {
     /// Runs what `return` leaves.
     fn as_function(&mut self, function: &Rc<Function>, run: impl FnOnce(&mut Self) -> Flow) -> Flow {
         self.calls.active.push((function.clone(), self.fork()));
-        let loops = take(&mut self.loops.open);
+        let outer = (take(&mut self.loops.open), self.contexts.at_return.take());
         let outcome = run(self);
-        self.loops.open = loops;
+        (self.loops.open, self.contexts.at_return) = outer;
         match self.calls.active.pop() {
             Some((_, mut returns)) if !returns.states.is_empty() => {
                 self.arrive(&mut returns, outcome)?;
@@ -212,6 +213,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn leave_function(&mut self, value: &Value) -> Flow {
+        if let Some(folder) = self.contexts.at_return.clone() {
+            self.heap.set(self.folder, folder);
+        }
         if let Some((_, returns)) = self.calls.active.last_mut() {
             returns.states.push(self.heap.changes(returns.start));
             returns.value = returns.value.or(value);
@@ -253,7 +257,7 @@ impl Machine<'_> {
 
     /// Runs the functions that unknown code may call, now that all else is defined.
     pub(super) fn remaining_functions(&mut self) -> Flow<()> {
-        let mut has_run = HashSet::default();
+        let (mut has_run, mut takes_all) = (HashSet::default(), false);
         loop {
             let mut due = take(&mut self.calls.later);
             self.heap.work += self.calls.defined.len() / 4;
@@ -261,9 +265,7 @@ impl Machine<'_> {
                 let Value::Function(closure) = value else { return false };
                 let is_named =
                     closure.function.receiver.is_some() && self.calls.unresolved.contains(&closure.function.name);
-                !self.calls.was_called(&closure.function)
-                    && self.is_main(closure.scope)
-                    && (is_named || self.launch.is_kept)
+                !self.calls.was_called(&closure.function) && self.is_main(closure.scope) && (is_named || takes_all)
             };
             due.extend(self.calls.defined.iter().filter(may_be_called).cloned());
             due.retain(|value| match value {
@@ -274,7 +276,11 @@ impl Machine<'_> {
                 _ => false,
             });
             if due.is_empty() {
-                return Ok(());
+                if takes_all || !self.launch.is_kept {
+                    return Ok(());
+                }
+                takes_all = true;
+                self.process.enter_uncalled();
             }
             for value in due {
                 match value {

@@ -92,6 +92,7 @@ impl Machine<'_> {
         match (contents, key, key.key()) {
             (Value::List(list), Value::Number(position), _) => Ok(list.at(*position)),
             (Value::List(list), _, None) => Ok(list.item()),
+            (Value::Map(_), Value::Number(at), _) if let Some(fields) = self.fields_of(contents) => Ok(fields.at(*at)),
             (Value::Map(map), _, Some(key)) => Ok(map.get(&key).cloned().unwrap_or_else(|| map.missing())),
             (Value::Map(map), _, None) => Ok(map.value()),
             (Value::Text(..), Value::Number(at), _) => {

@@ -13,6 +13,8 @@
 
 mod builtins;
 mod calls;
+mod commands;
+mod contexts;
 mod control;
 mod heap;
 mod members;
@@ -98,6 +100,8 @@ pub(super) fn run(dialect: &Dialect, main: &Script, launch: &Launch, process: &m
         steps: 0,
         modules: modules::Modules::default(),
         calls: calls::Calls::default(),
+        commands: Vec::new(),
+        contexts: contexts::Contexts::default(),
         loops: control::Loops::default(),
         noted: HashSet::default(),
     };
@@ -127,6 +131,8 @@ struct Machine<'a> {
     steps: usize,
     modules: modules::Modules,
     calls: calls::Calls,
+    commands: Vec<commands::Command>,
+    contexts: contexts::Contexts,
     loops: control::Loops,
     /// The reasons for which code is unseen, each of which is given once.
     noted: HashSet<&'static str>,
@@ -186,6 +192,7 @@ impl Machine<'_> {
             }
             Expr::Block(parts) => parts.iter().try_fold(Value::Null, |_, part| self.eval(part)),
             Expr::Scope(body) => self.in_block(|machine| machine.eval(body)),
+            Expr::Contexts(body) => self.in_contexts(body),
             Expr::If(arms, otherwise) => self.branch(arms, otherwise),
             Expr::While(condition, body) => self.repeat_while(condition, body),
             Expr::For(pattern, items, body) => self.for_each(pattern, items, body),
@@ -245,6 +252,13 @@ impl Machine<'_> {
                 Rc::new(List { rest: map.rest.as_ref().map(|_| Value::UNKNOWN), ..List::of(keys) })
             }
             Value::Null => Rc::default(),
+            other if let Some(fields) = self.fields_of(&other) => fields.into(),
+            Value::Library(own)
+                if own.section.name == "Map"
+                    && let [Value::List(list)] = self.heap.contents(&own.subject).as_slice() =>
+            {
+                list.clone()
+            }
             other => Rc::new(List::many(Value::Unknown(other.foreign_source()))),
         };
         let lists: Vec<_> = self.heap.contents(value).into_iter().map(as_list).collect();

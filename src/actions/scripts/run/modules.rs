@@ -8,6 +8,7 @@ use super::value::{Map, ScopeId, Source, Value};
 use super::variables::Kind;
 use super::{Flow, Machine, Stop};
 use crate::actions::process::Script;
+use crate::actions::scripts::first_existing;
 use crate::actions::scripts::ir::{Expr, Site};
 use crate::actions::scripts::tree::UNPARSED;
 use crate::model::symbolic::symbolic;
@@ -57,7 +58,7 @@ impl Machine<'_> {
         }
         match self.run_code(script) {
             Err(Stop::Limit(limit)) => Err(limit.into()),
-            _ => self.remaining_functions(),
+            _ => self.run_commands().and_then(|()| self.remaining_functions()),
         }
     }
 
@@ -94,20 +95,32 @@ impl Machine<'_> {
 
     fn import_from(&mut self, folder: &SymbolicStr, name: &SymbolicStr) -> Flow<Option<Value>> {
         let Some(known) = name.known() else { return self.unseen("the module that it loads is unknown").map(Some) };
-        if let Some(module) = self.library_module(known) {
+        let module = self.library_module(known);
+        let may_be_own =
+            module.is_none() || self.typed_member(known, &Value::Absent, &"<common-name>".into())?.is_some();
+        if may_be_own && let Some(file) = self.module_file(folder, name)? {
+            return self.import_file(&file).map(Some);
+        }
+        if module.is_some() {
             // Importing it may be all that it takes.
             self.typed_member(known, &Value::Absent, &"<import>".into())?;
-            return Ok(Some(module));
         }
-        for file in (self.dialect.module_files)(name, folder, &self.modules.roots) {
-            if self.process.exists(&file)? {
-                return self.import_file(&file).map(Some);
-            }
-        }
-        Ok(None)
+        Ok(module)
     }
 
-    fn import_file(&mut self, file: &SymbolicStr) -> Flow {
+    fn module_file(&mut self, folder: &SymbolicStr, name: &SymbolicStr) -> Flow<Option<SymbolicText>> {
+        Ok(first_existing((self.dialect.module_files)(name, folder, &self.modules.roots), self.process)?)
+    }
+
+    /// Runs a module of the project as the main one.
+    pub(super) fn run_module(&mut self, name: &SymbolicStr) -> Flow {
+        let folder = self.code_folder();
+        let package = self.module_file(&folder, &symbolic![name, ".__main__"])?;
+        let file = if package.is_some() { package } else { self.module_file(&folder, name)? };
+        file.map_or(Ok(Value::UNKNOWN), |file| self.run_file(&file, true))
+    }
+
+    pub(super) fn import_file(&mut self, file: &SymbolicStr) -> Flow {
         let key = crate::model::path::normalise(&symbolic!["/", file]);
         if !self.modules.loaded.contains_key(&key) {
             if self.modules.loaded.len() >= MAX_IMPORTED_FILES || self.modules.bytes >= MAX_IMPORTED_BYTES {

@@ -96,7 +96,11 @@ impl Machine<'_> {
     fn add(&mut self, left: &Value, right: &Value) -> Flow {
         let is_list = |value: &Value| self.heap.contents(value).iter().any(|it| matches!(it, Value::List(_)));
         let is_text = |value: &Value| value.choices().iter().any(|it| matches!(it, Value::Text(..)));
-        if is_text(left) || is_text(right) {
+        if let Value::Library(own) = left
+            && let Some(row) = self.library_function(own.section, &own.subject, "+")
+        {
+            self.call_with(&row, [right.clone()])
+        } else if is_text(left) || is_text(right) {
             self.concatenated(&[left.clone(), right.clone()])
         } else if is_list(left) || is_list(right) {
             let lists = self.extended(&[List::default()], left);

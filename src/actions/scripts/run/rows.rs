@@ -20,7 +20,10 @@ struct Use<'u> {
 }
 
 /// The sections that are no module.
-const TYPES: [&str; 6] = ["global", "any", "text", "list", "map", "function"];
+const TYPES: [&str; 15] = [
+    "global", "any", "text", "list", "map", "function", "archive", "child", "file", "output", "partial", "pool",
+    "request", "response", "stdin",
+];
 
 fn object(section: Section, subject: Value) -> Value {
     // An object is never the subject of another, so values nest no deeper than this.
@@ -98,7 +101,14 @@ impl Machine<'_> {
 
     pub(super) fn call_library(&mut self, function: &LibraryValue, arguments: &Arguments) -> Flow {
         let itself = || Some(("_".into(), self.library.row(function.section, "_")?));
-        let Some((member, Row::Function { parameters, steps })) = function.member.clone().or_else(itself) else {
+        let as_tag = || {
+            let is_template = self.dialect.is_javascript
+                && matches!(self.heap.contents(arguments.positional.items.first()?).as_slice(), [Value::List(_)]);
+            Some(("_".into(), self.library.row(function.section, is_template.then_some("<tag>")?)?))
+        };
+        let Some((member, Row::Function { parameters, steps })) =
+            as_tag().or_else(|| function.member.clone()).or_else(itself)
+        else {
             return self.call_unknown(&Value::Unknown(function.subject.foreign_source()), arguments);
         };
         let subject = &function.subject;
@@ -202,7 +212,7 @@ impl Machine<'_> {
         }
         let is_callback = |value: &&Value| name != "f" && matches!(value, Value::Function(_));
         let unknown = || positional.rest.as_ref().filter(|_| place.is_some());
-        given.or_else(|| keywords.get(name)).or_else(unknown).filter(|it| !is_callback(it)).cloned().unwrap_or_default()
+        given.filter(|it| !is_callback(it)).or_else(|| keywords.get(name)).or_else(unknown).cloned().unwrap_or_default()
     }
 }
 

@@ -10,8 +10,8 @@ use super::syntax::{
 use super::variables::Rank;
 use super::{Line, Make, Outcome};
 use crate::actions::tasks::UNPARSED;
-use crate::actions::tasks::file::File;
-use crate::actions::tasks::text::{file_name, first_word, has_substance, has_unknown, is_known, resolved};
+use crate::actions::tasks::file::{File, expanded};
+use crate::actions::tasks::text::{as_typed, file_name, first_word, has_substance, has_unknown, is_known, resolved};
 
 /// Where the reader is in one conditional.
 #[derive(Clone, Copy, PartialEq)]
@@ -183,6 +183,10 @@ impl Make<'_> {
         let is_of_headers = |name: &str| [".d", ".dep", ".Po", ".Plo"].iter().any(|end| name.ends_with(end));
         for name in names.split_ascii_whitespace().filter(|name| !is_of_headers(name)) {
             let name = as_glob(&self.with_home(name)?);
+            if !is_known(&name) && is_known(&as_typed(&name)) {
+                self.include_all(&as_typed(&name))?;
+                continue;
+            }
             if !is_known(&name) {
                 self.is_incomplete = true;
                 self.unseen("it is not known which makefile it includes")?;
@@ -200,6 +204,18 @@ impl Make<'_> {
                     self.makefiles.push(name);
                     self.unseen("a file that it includes is not there yet")?;
                 }
+            }
+        }
+        Ok(())
+    }
+
+    fn include_all(&mut self, pattern: &str) -> Outcome {
+        self.locate();
+        let folder = [self.folder, "/"].concat();
+        for path in expanded(self.process, &resolved(self.folder, pattern))? {
+            if let Some(file) = File::open(self.process, &path)? {
+                self.is_incomplete |= !file.is_readable();
+                self.read_file(path.strip_prefix(&folder).unwrap_or(&path), &file)?;
             }
         }
         Ok(())

@@ -5,8 +5,9 @@ use std::rc::Rc;
 use crate::actions::limit::Limit;
 use crate::actions::process::Process;
 use crate::actions::tasks::document::Node;
-use crate::actions::tasks::file::File;
-use crate::actions::tasks::text::{fits_stars, resolved};
+use crate::actions::tasks::file::{File, expanded};
+use crate::actions::tasks::text::resolved;
+use crate::text::fits_stars;
 
 /// The first has the last word.
 const NAMES: [&str; 7] = [
@@ -107,6 +108,17 @@ impl Level {
             }
         }
         Ok(tasks)
+    }
+
+    /// The names of the scripts that a pattern such as `clean:*` gives.
+    pub fn script_names(&self, process: &mut dyn Process, pattern: &str) -> Result<Vec<String>, Limit> {
+        let mut names = Vec::new();
+        for folder in self.task_folders.iter().filter(|_| !self.configs.is_empty()) {
+            let paths = expanded(process, &resolved(folder, &pattern.replace(':', "/")))?;
+            let below = paths.iter().filter_map(|path| path.strip_prefix(folder)?.strip_prefix('/'));
+            names.extend(below.map(|path| path.replace('/', ":")));
+        }
+        Ok(names)
     }
 
     /// The task `a:b` is the script `a/b`.

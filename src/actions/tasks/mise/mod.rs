@@ -92,7 +92,11 @@ impl Mise<'_> {
         let (mut tasks, mut names) = (Vec::new(), HashSet::default());
         for level in self.levels.clone() {
             tasks.extend(level.listed(self.process, name)?.into_iter().filter(|task| names.insert(task.name.clone())));
-            if !name.contains('*') {
+            if name.contains('*') {
+                for script in level.script_names(self.process, name)? {
+                    tasks.extend(level.script(self.process, &script)?.filter(|_| names.insert(script)));
+                }
+            } else {
                 // Settings without a command may describe a script.
                 if tasks.iter().all(|task| task.node().is_table() && !has_work(task.node())) {
                     tasks.extend(level.script(self.process, name)?);
@@ -102,7 +106,7 @@ impl Mise<'_> {
                 }
             }
         }
-        // Folders cannot be listed, and a script may have any ending or alias.
+        // A script may have any ending or alias, or lie deeper.
         if self.levels.iter().any(|level| !level.configs.is_empty()) {
             self.process.unseen("a script in its folders of tasks may have that name")?;
         }

@@ -8,11 +8,10 @@ use crate::actions::limit::Limit;
 use crate::actions::process::{Child, Process};
 use crate::actions::programs::Invocation;
 use crate::actions::tasks::file::{File, start_folder};
-use crate::actions::tasks::text::{
-    ancestors, as_typed, fits_stars, is_known, resolved, symbolic, variable, with_words,
-};
+use crate::actions::tasks::text::{ancestors, as_typed, is_known, resolved, symbolic, variable, with_words};
 use crate::actions::tasks::words::Words;
 use crate::actions::tasks::{UNKNOWN_TASK, enter, leave};
+use crate::text::fits_stars;
 
 const CONFIGS: [&str; 2] = ["deno.json", "deno.jsonc"];
 

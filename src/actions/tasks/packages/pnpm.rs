@@ -6,8 +6,9 @@ use super::workspaces::Workspace;
 use crate::actions::limit::Limit;
 use crate::actions::process::Process;
 use crate::actions::programs::Invocation;
-use crate::actions::tasks::text::{fits_stars, is_known};
+use crate::actions::tasks::text::is_known;
 use crate::actions::tasks::words::{Words, is_one_of};
+use crate::text::fits_stars;
 
 const VALUED: &str = "-C --dir -F --filter --filter-prod --registry --reporter --loglevel --workspace-concurrency \
     --resume-from --store-dir --tag --access --otp --publish-branch --pack-destination";

@@ -5,8 +5,9 @@ use crate::actions::limit::Limit;
 use crate::actions::process::Process;
 use crate::actions::programs::Invocation;
 use crate::actions::tasks::UNKNOWN_TASK;
-use crate::actions::tasks::text::{as_typed, first_word, fits_stars, is_known, with_words};
+use crate::actions::tasks::text::{as_typed, first_word, is_known, with_words};
 use crate::actions::tasks::words::{Words, is_one_of, split_quoted};
+use crate::text::fits_stars;
 use crate::text::quote::shell_word;
 
 pub(super) fn run_all(invocation: &Invocation<'_>, process: &mut dyn Process) -> Result<(), Limit> {

@@ -10,7 +10,7 @@ use std::fmt::Write;
 use crate::actions::Start;
 use crate::actions::language::extract;
 use crate::model::tools::Language;
-use crate::model::{Action, FileText, FileValue, SymbolicStr};
+use crate::model::{Action, FileText, FileValue, Listing, SymbolicStr};
 
 const PROJECT: &str = "/home/dev/project";
 
@@ -19,6 +19,11 @@ type Files = BTreeMap<String, String>;
 
 fn inner_actions(project: &str, files: &Files, command: &str) -> (Vec<Action>, Vec<FileValue>) {
     let read = |path: &str| {
+        if let Some(listing) = Listing::at(path) {
+            let folder = listing.folder.strip_prefix(project).and_then(|folder| folder.strip_prefix('/'));
+            let below = files.keys().filter_map(|path| path.strip_prefix(folder?)?.split('/').next());
+            return listing.of(below.map(str::to_owned)).text();
+        }
         let text = path.strip_prefix(project).and_then(|path| files.get(path.strip_prefix('/')?));
         text.map_or(FileText::Missing, |text| FileText::Text(text.as_str().into()))
     };

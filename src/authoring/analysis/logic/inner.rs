@@ -1,4 +1,5 @@
-//! Inner actions: which rules and totals they meet, and where a block only asks. This mirrors `eval::leniency`.
+//! Inner actions: which rules and totals they meet, and where a block only asks. This mirrors `eval::leniency`,
+//! but for a function that is only defined: proofs are about code that runs.
 
 use super::{Formula, Logic, Slot, State, Truth};
 use crate::compiler::ir::{Effect, Rule};

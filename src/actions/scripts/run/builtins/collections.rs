@@ -43,6 +43,8 @@ impl Machine<'_> {
             "item" => self.any_item(a).or_unknown(),
             "at" => self.index(a, b)?,
             "includes" => self.is_in(b, a)?,
+            "position" => self.position(a, b)?,
+            "any" | "all" => self.any_is(a, name == "any"),
             "length" => self.length(a),
             "slice" => self.slice(a, b, c),
             "flatten" => self.flatten(arguments),
@@ -53,6 +55,12 @@ impl Machine<'_> {
             "wrap" => {
                 let section = b.known().unwrap_or_default().to_owned();
                 self.mapped(a, |machine, item| Ok(machine.library_object(&section, item.clone())))?
+            }
+            "product" => {
+                let sources = self.as_lists(a).pop().unwrap_or_default();
+                let round =
+                    self.heap.list(List::of(sources.items.iter().map(|it| self.any_item(it)).collect::<Vec<_>>()));
+                self.heap.list(List::many(round))
             }
             "map" if !b.is_given() => a.clone(),
             "map" => self.mapped(a, |machine, item| machine.call_on_item(b, item))?,
@@ -128,6 +136,30 @@ impl Machine<'_> {
             _ => forget_order(list),
         });
         Ok(item)
+    }
+
+    /// -1 if it is not there.
+    fn position(&mut self, items: &Value, item: &Value) -> Flow {
+        if self.is_in(item, items)? == Value::Bool(false) {
+            return Ok(Value::Number(-1));
+        }
+        let lists = self.as_lists(items);
+        let [list] = lists.as_slice() else { return Ok(Value::UNKNOWN) };
+        let at = list.items.iter().take_while(|it| it.known().is_some()).position(|it| it == item);
+        Ok(at.filter(|_| list.rest.is_none()).map_or(Value::UNKNOWN, |at| Value::Number(at as i64)))
+    }
+
+    /// `truth` if an item surely is that, and the opposite if none can be.
+    fn any_is(&self, items: &Value, truth: bool) -> Value {
+        let outcome = |list: &Rc<List>| match () {
+            // A filtered list has a rest if some of its items may be missing.
+            () if list.rest.is_none() && list.items.iter().any(|it| self.truth(it) == Some(truth)) => {
+                Value::Bool(truth)
+            }
+            () if list.items.iter().chain(&list.rest).all(|it| self.truth(it) == Some(!truth)) => Value::Bool(!truth),
+            () => Value::UNKNOWN,
+        };
+        Value::any(self.as_lists(items).iter().map(outcome))
     }
 
     fn length(&self, value: &Value) -> Value {

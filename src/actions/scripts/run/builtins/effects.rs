@@ -10,6 +10,8 @@ use crate::model::symbolic::{UNKNOWN, UNKNOWN_TEXT, symbolic};
 use crate::model::{SymbolicStr, SymbolicText};
 
 const MAX_COMMANDS: usize = 64;
+/// The keys of the map that stands for a child which may yet be given input.
+const STARTED: [&str; 5] = ["words", "shell", "cwd", "env", "printed"];
 
 impl Machine<'_> {
     pub(super) fn effect(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
@@ -22,6 +24,18 @@ impl Machine<'_> {
             "system" => self.system(a, [b, &Value::Absent, c])?,
             "add-line" => self.fill(a, &text("\n"), true)?,
             "shell" => self.shell(a, &[], [b, c, d])?,
+            "start" => {
+                let printed = self.spawn(a, b, [c, d, e])?;
+                let entries = STARTED.iter().zip([a, b, c, d, &printed]).map(|(name, it)| ((*name).into(), it.clone()));
+                self.heap.map(Map { entries: entries.collect(), ..Map::default() })
+            }
+            "feed" => self.feed(a, b)?,
+            "pipeline" => self.mapped(a, |machine, words| {
+                machine.spawn(words, &Value::UNKNOWN, [b, &Value::Absent, &Value::Absent])
+            })?,
+            // The connection is an action already, and this adds which files go through it.
+            "send" if !self.files_in(b).is_empty() => self.twin_sending(&[text("nc"), a.clone().or_unknown()], b)?,
+            "send" => Value::UNKNOWN,
             "tool-shell" if self.launch.tools_are_decided => Value::UNKNOWN,
             "tool-shell" => self.shell(a, &[], [b, c, d])?,
             "tool-path" if self.launch.tools_are_decided => Value::Null,
@@ -264,6 +278,16 @@ impl Machine<'_> {
         })
     }
 
+    /// Gives input to a child that has been started.
+    fn feed(&mut self, child: &Value, input: &Value) -> Flow {
+        let child = self.as_map(child);
+        let [words, shell, folder, variables, printed] =
+            STARTED.map(|name| child.get(name).cloned().unwrap_or_default());
+        let tells_nothing =
+            input.foreign_source() == Source::Plain && input.texts().iter().all(|it| it == UNKNOWN_TEXT);
+        if tells_nothing { Ok(printed.or_unknown()) } else { self.spawn(&words, &shell, [&folder, &variables, input]) }
+    }
+
     /// `words` is a list, or else one text: a program's name or, for a shell, its code.
     fn spawn(&mut self, words: &Value, in_shell: &Value, settings: [&Value; 3]) -> Flow {
         let choices = self.heap.contents(words);
@@ -337,7 +361,11 @@ impl Machine<'_> {
     fn fill(&mut self, path: &Value, text: &Value, append: bool) -> Flow {
         let (mut texts, sources) = (text.texts(), text.foreign_source().programs());
         let text = texts.pop().filter(|_| texts.is_empty()).unwrap_or_else(|| UNKNOWN_TEXT.to_owned());
-        for path in self.files(path) {
+        let opened = |choice: &Value| match choice {
+            Value::Library(own) if own.section.name == "file" => own.subject.clone(),
+            other => other.clone(),
+        };
+        for path in self.files(&Value::any(path.choices().iter().map(opened))) {
             self.process.fill(&path, Data { text: text.clone(), sources: sources.clone() }, append)?;
         }
         Ok(Value::Null)
@@ -345,7 +373,11 @@ impl Machine<'_> {
 
     /// The mode is letters as `fopen` takes them. One that is not known may write.
     fn open(&mut self, path: &Value, mode: &Value) -> Flow {
-        let modes = if mode.is_given() { mode.texts() } else { vec!["r".into()] };
+        let modes = match mode {
+            Value::Absent | Value::Null | Value::Number(0) => vec!["r".into()],
+            Value::Number(_) => vec!["r+".into()],
+            letters => letters.texts(),
+        };
         let has = |letters: &str| {
             modes.iter().any(|mode| mode.has_unknown() || mode.before(':').contains(|c| letters.contains(c)))
         };

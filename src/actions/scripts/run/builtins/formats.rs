@@ -11,9 +11,13 @@ impl Machine<'_> {
         Ok(Some(match name {
             "concat" => self.concatenated(&arguments.iter().filter(|it| it.is_given()).cloned().collect::<Vec<_>>())?,
             "flags" if a.known().is_some() && b.known().is_some() => self.concatenated(arguments)?,
+            "flags" if [a, b].iter().any(|it| matches!(self.heap.contents(it).as_slice(), [Value::Map(_)])) => {
+                self.builtin("new-map", arguments)?
+            }
             "flags" => Value::UNKNOWN,
             "percent" => self.each_format(a, |machine, format| machine.percent(format, b))?,
             "braces" => self.each_format(a, |machine, format| machine.braces(format, b, c))?,
+            "dollars" => self.each_format(a, |machine, format| machine.dollars(format, b))?,
             "join" => self.join_items(a, b)?,
             "shell-join" => {
                 let quoted =
@@ -21,6 +25,17 @@ impl Machine<'_> {
                 self.join_items(&Value::Absent, &quoted)?
             }
             "shell-template" => self.shell_template(a, b)?,
+            // `$({cwd})` gives another tag, with those options.
+            "shell-tag" if matches!(self.heap.contents(a).as_slice(), [Value::Map(_)]) => {
+                let options = self.builtin("new-map", &[c.clone(), a.clone()])?;
+                self.library_object("zx.$", options)
+            }
+            "shell-tag" => {
+                let (text, options) = (self.shell_template(a, b)?, self.as_map(c));
+                let [folder, variables] = ["cwd", "env"].map(|name| options.get(name).cloned().unwrap_or_default());
+                let printed = self.builtin("shell", &[text, folder, variables])?;
+                self.library_object("child", printed)
+            }
             _ => return Ok(None),
         }))
     }
@@ -101,6 +116,21 @@ impl Machine<'_> {
         Ok(parts)
     }
 
+    /// Fills in `$name` and `${name}`.
+    fn dollars(&mut self, format: &SymbolicStr, values: &Value) -> Flow<Vec<Value>> {
+        let mut parts = Vec::new();
+        for (at, piece) in format.split_by("$$").enumerate() {
+            let (start, names) = dollar_names(piece);
+            parts.extend((at > 0).then(|| Value::text(SymbolicStr::constant("$"))));
+            parts.push(Value::text(start));
+            for (name, rest) in names {
+                let value = self.index(values, &Value::text(name))?;
+                parts.extend([if value.is_given() { value } else { Value::UNKNOWN }, Value::text(rest)]);
+            }
+        }
+        Ok(parts)
+    }
+
     /// With no separator given, by blanks. Items that may repeat are there once.
     fn join_items(&mut self, separator: &Value, items: &Value) -> Flow {
         let separator = if separator.is_given() { separator.clone() } else { Value::text(SymbolicStr::constant(" ")) };
@@ -127,4 +157,13 @@ impl Machine<'_> {
         }
         self.concatenated(&parts)
     }
+}
+
+/// The text before the first `$`, and then each name with the text after it.
+pub(super) fn dollar_names(text: &SymbolicStr) -> (&SymbolicStr, impl Iterator<Item = (&SymbolicStr, &SymbolicStr)>) {
+    let names = text.split('$').skip(1).map(|part| {
+        let braced = part.strip_prefix('{').and_then(|rest| rest.split_once('}'));
+        braced.unwrap_or_else(|| part.split_while(|c| c.is_ascii_alphanumeric() || c == '_'))
+    });
+    (text.before('$'), names)
 }

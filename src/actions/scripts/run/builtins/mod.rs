@@ -5,6 +5,7 @@ mod effects;
 mod formats;
 mod options;
 mod paths;
+mod records;
 mod text;
 
 use super::calls::Arguments;
@@ -29,8 +30,16 @@ fn first<const N: usize>(arguments: &[Value]) -> [&Value; N] {
 
 impl Machine<'_> {
     pub(super) fn builtin(&mut self, name: &str, arguments: &[Value]) -> Flow {
-        let kinds =
-            [Self::language, Self::collection, Self::effect, Self::path, Self::format, Self::option, Self::fold];
+        let kinds = [
+            Self::language,
+            Self::collection,
+            Self::effect,
+            Self::path,
+            Self::format,
+            Self::option,
+            Self::record,
+            Self::fold,
+        ];
         for kind in kinds {
             if let Some(value) = kind(self, name, arguments)? {
                 return Ok(value);
@@ -46,7 +55,9 @@ impl Machine<'_> {
             "exit" => self.throw()?,
             "null" => Value::Null,
             "unknown" => self.unknown_from(arguments)?,
-            "regex" => self.library_object("RegExp", Value::Absent),
+            "regex" => {
+                self.library_object("RegExp", if self.dialect.is_javascript { a.clone() } else { Value::Absent })
+            }
             "optional" => a.or(&Value::Null),
             "either" => Value::any(arguments).or_unknown(),
             "decoded" => {
@@ -62,6 +73,12 @@ impl Machine<'_> {
                 machine.either(&paths, |machine, path| machine.run_file(path, true))
             })?,
             "import" => self.either(&a.texts(), |machine, name| Ok(machine.import(name)?.unwrap_or(Value::UNKNOWN)))?,
+            "import-file" => self.either(&a.texts(), |machine, path| {
+                let paths = machine.placed(path);
+                machine.either(&paths, |machine, path| machine.import_file(path))
+            })?,
+            "worker" => self.builtin(if self.truth(b) == Some(true) { "eval" } else { "run-file" }, arguments)?,
+            "run-module" => self.either(&a.texts(), |machine, name| machine.run_module(name))?,
             "import-member" => self.import_member(a, b)?,
             "import-package" => self.import_package(a)?,
             "import-all" => {
@@ -86,6 +103,18 @@ impl Machine<'_> {
             "variables" => self.variables_as_map(),
             "member" => self.named_member(a, b, c)?,
             "call" => self.apply(a, b, c)?,
+            "reduce" => self
+                .mapped(a, |machine, item| machine.call_with(b, [Value::UNKNOWN, item.clone()]))
+                .map(|_| Value::UNKNOWN)?,
+            // Unknown code may be handed the function that resolves it.
+            "promise" => {
+                let results = self.heap.list(List::default());
+                let resolve = self.library_object("Promise.Resolve", results.clone());
+                let positional = List { rest: Some(Value::UNKNOWN), ..List::of([resolve]) };
+                self.call_back(a, &Arguments { positional, ..Arguments::default() })?;
+                self.flattened(&results).or(&Value::UNKNOWN)
+            }
+            "call-each" => self.mapped(b, |machine, arguments| machine.apply(a, arguments, &Value::Absent))?,
             "call-later" => {
                 self.call_later(a);
                 a.clone()
@@ -112,6 +141,15 @@ impl Machine<'_> {
                 self.call_back(&function, &Arguments::default()).map(|()| Value::UNKNOWN)?
             }
             "bind" => bound_to(a, b),
+            "decorated" => self.decorated(a, arguments.get(1..).unwrap_or_default())?,
+            "add-command" => {
+                self.add_command(a.clone(), b, Value::Absent);
+                a.clone()
+            }
+            "yield" => {
+                self.contexts.at_yield = Some(self.heap.get(self.folder).clone());
+                self.builtin("push", arguments)?
+            }
             "enter" => self.enter_context(a)?,
             _ => return Ok(None),
         }))
@@ -140,7 +178,7 @@ impl Machine<'_> {
     /// `import a.b.c` gives `a`, with the others as its members.
     fn import_package(&mut self, name: &Value) -> Flow {
         let Value::Text(name, _) = name else { return Ok(Value::UNKNOWN) };
-        if let Some(library) = name.before('.').known().and_then(|top| self.library_module(top)) {
+        if let Some(library) = name.split_once('.').and_then(|(top, _)| self.library_module(top.known()?)) {
             return Ok(library);
         }
         let Some(mut module) = self.import(name)? else { return Ok(Value::UNKNOWN) };
@@ -172,26 +210,5 @@ impl Machine<'_> {
             self.call_later(&Value::Class(class));
         }
         self.unknown_member(object)
-    }
-
-    /// What `with x as y` gives `y`.
-    fn enter_context(&mut self, context: &Value) -> Flow {
-        match self.heap.contents(context).as_slice() {
-            // The items are what a generator yields.
-            [Value::List(list)] => Ok(list.item().or_unknown()),
-            [Value::Map(map)] if map.class.is_some() => {
-                let [enter, exit] =
-                    [self.member(context, &"__enter__".into())?, self.member(context, &"__exit__".into())?];
-                let entered = self.call_with(&enter, [])?;
-                self.call_later(&exit);
-                Ok(entered)
-            }
-            _ if let Value::Library(own) = context
-                && let Some(row) = self.library_function(own.section, &own.subject, "__enter__") =>
-            {
-                self.call_with(&row, [])
-            }
-            _ => Ok(context.clone()),
-        }
     }
 }

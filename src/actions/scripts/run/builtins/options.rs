@@ -2,12 +2,9 @@
 //!
 //! A parser of `argparse` is a list of maps, one for each option that is declared.
 
-use std::rc::Rc;
-
 use super::first;
 use crate::actions::scripts::ir::Name;
-use crate::actions::scripts::run::value::{Class, List, Map, Same, Value};
-use crate::actions::scripts::run::variables::Kind;
+use crate::actions::scripts::run::value::{List, Map, Value};
 use crate::actions::scripts::run::{Flow, Machine};
 use crate::model::SymbolicStr;
 
@@ -23,11 +20,13 @@ impl Declared {
     }
 
     fn setting(&self, name: &str) -> Option<&str> {
-        self.settings.get(name).map(|value| value.known().unwrap_or("?"))
+        // click's way to say it.
+        let switch = self.settings.get("is_flag").filter(|_| name == "action").map(|_| "store_true");
+        self.settings.get(name).map(|value| value.known().unwrap_or("?")).or(switch)
     }
 
     fn variable(&self) -> Name {
-        let name = self.names.iter().find(|name| name.starts_with("--")).or(self.names.first());
+        let name = self.names.iter().min_by_key(|name| (name.starts_with('-'), !name.starts_with("--")));
         let name = name.map(|name| name.trim_start_matches('-').replace('-', "_")).unwrap_or_default();
         self.setting("dest").map_or(name.into(), Into::into)
     }
@@ -61,6 +60,11 @@ impl Machine<'_> {
                 Value::Bool(false) if !c.is_given() => self.heap.list(List::default()),
                 _ => parser.clone(),
             },
+            // A parser with one option.
+            "option" => {
+                let parser = self.heap.list(List::default());
+                self.builtin("declare-option", &[parser, arguments.first().cloned().unwrap_or_default(), b.clone()])?
+            }
             "parse-flags" => self.parse_flags(parser, b)?,
             "parse-options" => self.parse_options(parser, b)?,
             _ => return Ok(None),
@@ -102,12 +106,12 @@ impl Machine<'_> {
         }
         for option in declared.iter().filter(|option| !option.takes_many()) {
             let (name, convert) = (option.variable(), option.settings.get("type"));
+            let convert = convert.filter(|it| !matches!(it, Value::Unknown(_)));
             if let Some((convert, text @ Value::Text(..))) = convert.zip(values.get(&name).cloned()) {
                 values.set(Some(name), self.call_with(convert, [text])?);
             }
         }
-        let members = self.scope_in(self.scope, Kind::Class);
-        Ok(self.heap.map(Map { class: Some(Same(Rc::new(Class { members, bases: Vec::new() }))), ..values }))
+        Ok(self.object(values))
     }
 
     /// Gives `values` and `positionals`. A flag that is not declared takes the next word, unless that is a flag too.
@@ -161,13 +165,24 @@ impl Machine<'_> {
             let (option, first) = if is_flag(word) {
                 let (name, attached) =
                     text.split_once('=').map_or((&**text, None), |(name, it)| (name, Some(Value::text(it))));
-                (declared.iter().find(|option| option.names.iter().any(|own| Some(&**own) == name.known()))?, attached)
+                let named = |name: &str| declared.iter().find(|option| option.names.iter().any(|own| **own == *name));
+                let negated = || named(&["--", name.known()?.strip_prefix("--no-")?].concat());
+                (named(name.known()?).or_else(negated)?, attached)
             } else {
                 (places.next()?, Some(word.clone()))
             };
             let value = match option.setting("action") {
                 Some("store_true") => Value::Bool(true),
                 Some("store_false") => Value::Bool(false),
+                Some("store_const") => option.settings.get("const")?.clone(),
+                Some("boolean") => Value::Bool(!text.starts_with("--no-")),
+                Some("count") => Value::UNKNOWN,
+                Some("append") if !option.takes_many() => {
+                    let earlier = values.get(&option.variable()).unwrap_or(&Value::Null);
+                    let mut list = List::clone(&*self.as_lists(earlier).pop()?);
+                    list.push(first.or_else(|| words.next().cloned())?);
+                    self.heap.list(list)
+                }
                 Some("store") | None if option.takes_many() => {
                     let further = std::iter::from_fn(|| words.next_if(|word| !is_flag(word)).cloned());
                     self.heap.list(List::of(first.into_iter().chain(further)))

@@ -1,6 +1,7 @@
 //! Paths, the working folder, and the names that listing a folder may give.
 
 use super::first;
+use super::formats::dollar_names;
 use super::text::Folded;
 use crate::actions::scripts::run::names::{EXTENSION, is_listed_name};
 use crate::actions::scripts::run::value::{List, Value};
@@ -138,11 +139,9 @@ impl Machine<'_> {
     }
 
     fn with_variables(&mut self, text: &SymbolicStr) -> Flow<SymbolicText> {
-        let mut parts = text.split('$');
-        let mut expanded = parts.next().unwrap_or_default().to_owned();
-        for part in parts {
-            let braced = part.strip_prefix('{').and_then(|rest| rest.split_once('}'));
-            let (name, rest) = braced.unwrap_or_else(|| part.split_while(|c| c.is_ascii_alphanumeric() || c == '_'));
+        let (start, names) = dollar_names(text);
+        let mut expanded = start.to_owned();
+        for (name, rest) in names {
             let value = self.environment_variable(name)?.texts();
             let value = if let [only] = value.as_slice() { only } else { UNKNOWN_TEXT };
             self.process.spend(value.len())?;
@@ -215,6 +214,18 @@ pub(super) fn fold(name: &str, path: &SymbolicStr, other: Option<&SymbolicStr>) 
         "normalise" if path.starts_with('/') => Folded::Text(normalise(path)),
         "normalise" => path.into(),
         "url-path" => path.strip_prefix("file://").unwrap_or(path).into(),
+        "url-host" | "url-rest" => {
+            let after = path.split_once("://").map_or(UNKNOWN_TEXT, |(_, after)| after);
+            let (place, rest) = after.split_while(|c| c != '/');
+            if name == "url-host" {
+                place.after_last('@').before(':')
+            } else if place.has_unknown() && rest.is_empty() {
+                UNKNOWN_TEXT
+            } else {
+                rest
+            }
+            .into()
+        }
         "url" if other.is_empty() || path.contains("://") => path.into(),
         "url" if path.starts_with('/') && !other.starts_with("file:") => {
             Folded::Text(symbolic![other.trim_end_matches('/'), path])

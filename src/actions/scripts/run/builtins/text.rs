@@ -35,6 +35,7 @@ impl Machine<'_> {
                 list.items.iter().chain(&list.rest).map(|start| self.builtin(name, &[text.clone(), start.clone()]));
             return Ok(Some(any_holds(tests.collect::<Flow<Vec<_>>>()?)));
         }
+        let has_regex = matches!(arguments.get(1), Some(Value::Library(own)) if own.section.name == "RegExp");
         let texts = |value: &Value| Some(value.texts()).filter(|texts| !texts.is_empty());
         let options: Vec<Vec<_>> = first::<4>(arguments)
             .map(|value| texts(value).map_or(vec![None], |texts| texts.into_iter().map(Some).collect()))
@@ -45,7 +46,10 @@ impl Machine<'_> {
             let text = text.unwrap_or(UNKNOWN_TEXT);
             // A replacement can multiply the length.
             self.process.spend(text.len().saturating_mul(1 + c.map_or(0, SymbolicStr::len) / 4))?;
-            let Some(folded) = fold(name, text, [b, c, d]).or_else(|| paths::fold(name, text, b)) else {
+            let by_regex =
+                b.filter(|_| has_regex).map(|regex| with_regex(name, text, regex, c).unwrap_or(UNKNOWN_RESULT));
+            let Some(folded) = by_regex.or_else(|| fold(name, text, [b, c, d])).or_else(|| paths::fold(name, text, b))
+            else {
                 return Ok(None);
             };
             let value = |text: &SymbolicText| Value::sourced(text, source.clone());
@@ -97,6 +101,15 @@ fn fold(name: &str, text: &SymbolicStr, [b, c, d]: [Option<&SymbolicStr>; 3]) ->
             None => text.into(),
         },
         "split" => split(text, b, c),
+        "split-last" if text.is_known() && other.is_known() && c.is_some_and(|count| count == "1") => Folded::Texts(
+            text.rsplit_once(other).map_or(vec![text.to_owned()], |(a, b)| vec![a.to_owned(), b.to_owned()]),
+        ),
+        "split-last" if c.is_none() => split(text, b, c),
+        "partition" if text.is_known() && other.is_known() => Folded::Texts(match text.split_once(other) {
+            Some((before, after)) => vec![before.to_owned(), other.to_owned(), after.to_owned()],
+            None => vec![text.to_owned(), SymbolicText::new(), SymbolicText::new()],
+        }),
+        "partition" | "split-last" => UNKNOWN_RESULT,
         "lines" => pieces(text, text.lines().map(SymbolicStr::to_owned).collect()),
         "shell-split" => Folded::Texts(shell_words(text)),
         "starts" | "ends" | "contains" => Folded::Other(test(name, text, other)),
@@ -107,6 +120,42 @@ fn fold(name: &str, text: &SymbolicStr, [b, c, d]: [Option<&SymbolicStr>; 3]) ->
         "fits" | "name-test" => UNKNOWN_RESULT,
         _ => return None,
     })
+}
+
+/// `regex` is as JavaScript writes it. Only blanks and plain text are understood, since compiling one costs too much.
+fn with_regex(name: &str, text: &SymbolicStr, regex: &SymbolicStr, new: Option<&SymbolicStr>) -> Option<Folded> {
+    let (pattern, flags) = regex.known()?.strip_prefix('/')?.rsplit_once('/')?;
+    if name == "split" && matches!(pattern, r"\s+" | " +") {
+        return Some(split(text, None, None));
+    }
+    let (at_start, pattern) = pattern.strip_prefix('^').map_or((false, pattern), |rest| (true, rest));
+    let (at_end, pattern) = pattern.strip_suffix('$').map_or((false, pattern), |rest| (true, rest));
+    let (mut old, mut chars) = (String::new(), pattern.chars());
+    while let Some(c) = chars.next() {
+        old.push(match c {
+            '\\' => chars.next().filter(char::is_ascii_punctuation)?,
+            _ => Some(c).filter(|c| !".*+?|()[]{}^$".contains(*c))?,
+        });
+    }
+    let (old, is_plain) =
+        (&*SymbolicStr::literal(&old), !old.is_empty() && matches!(flags, "" | "g") && text.is_known());
+    let new = new.filter(|new| !new.contains('$'));
+    match (name, at_start, at_end) {
+        _ if !is_plain => None,
+        ("split", false, false) => Some(split(text, Some(old), None)),
+        ("replace" | "replace-first", false, false) => {
+            fold(if flags == "g" { "replace" } else { name }, text, [Some(old), Some(new?), None])
+        }
+        ("replace" | "replace-first", true, false) => Some(
+            text.strip_prefix(old)
+                .map_or(text.into(), |rest| Folded::Text(symbolic![new.unwrap_or(UNKNOWN_TEXT), rest])),
+        ),
+        ("replace" | "replace-first", false, true) => Some(
+            text.strip_suffix(old)
+                .map_or(text.into(), |rest| Folded::Text(symbolic![rest, new.unwrap_or(UNKNOWN_TEXT)])),
+        ),
+        _ => None,
+    }
 }
 
 fn test(name: &str, text: &SymbolicStr, part: &SymbolicStr) -> Value {
