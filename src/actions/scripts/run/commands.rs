@@ -38,6 +38,7 @@ impl Machine<'_> {
                 ("click.Command", Value::Function(closure)) => {
                     name = Some(Value::text(&SymbolicStr::literal(&closure.function.name.replace('_', "-"))))
                 }
+                ("mock.Patch", Value::Function(closure)) => self.mock_within(&closure.function, &decorator),
                 ("click.Program", _) => name = Some(Value::Absent),
                 _ => {}
             }

@@ -69,6 +69,9 @@ impl Machine<'_> {
 
     pub(super) fn library_member(&mut self, section: Section, subject: &Value, name: &Name) -> Flow<Option<Value>> {
         self.heap.work += 2;
+        if self.contexts.is_mocked(section.name, name) {
+            return Ok(Some(Value::UNKNOWN));
+        }
         let own = self.library.row(section, name);
         if own.is_none()
             && let Some(inner) = self.library.section(&[section.name, ".", name].concat())

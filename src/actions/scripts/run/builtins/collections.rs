@@ -74,6 +74,13 @@ impl Machine<'_> {
             "set" => self.set_entry(a, b, c).map(|()| c.clone())?,
             "with" if c.is_given() => self.set_entry(a, b, c).map(|()| a.clone())?,
             "with" => a.clone(),
+            "unless" => {
+                if b.is_given() {
+                    Value::UNKNOWN
+                } else {
+                    a.clone()
+                }
+            }
             // Only whether a filter is empty matters.
             "json"
                 if matches!(self.heap.contents(a).as_slice(), [Value::Map(map)] if **map == Map::default())

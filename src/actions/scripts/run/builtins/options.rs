@@ -1,4 +1,4 @@
-//! The values that the words after a script's name give its options, by Python's `argparse` and Node's `parseArgs`.
+//! The values that the words after a script's name give its options, by Python's `argparse` and `getopt` and Node's `parseArgs`.
 //!
 //! A parser of `argparse` is a list of maps, one for each option that is declared.
 
@@ -65,6 +65,7 @@ impl Machine<'_> {
                 let parser = self.heap.list(List::default());
                 self.builtin("declare-option", &[parser, arguments.first().cloned().unwrap_or_default(), b.clone()])?
             }
+            "getopt" => self.getopt(parser, b, c).unwrap_or(Value::UNKNOWN),
             "parse-flags" => self.parse_flags(parser, b)?,
             "parse-options" => self.parse_options(parser, b)?,
             _ => return Ok(None),
@@ -153,6 +154,30 @@ impl Machine<'_> {
         values.set(Some("_".into()), positionals.clone());
         let entries = vec![("values".into(), self.heap.map(values)), ("positionals".into(), positionals)];
         Ok(self.heap.map(Map { entries, ..Map::open() }))
+    }
+
+    /// Gives the pairs of an option and its value, and the words after them. `None` if a word is not understood.
+    fn getopt(&mut self, given: &Value, letters: &Value, long: &Value) -> Option<Value> {
+        let (given, long) = (self.as_lists(given), self.as_lists(long).pop()?);
+        let given = given.first().filter(|words| given.len() == 1 && words.rest.is_none())?;
+        self.heap.work += given.items.len() * (1 + long.items.len() + letters.known()?.len() / 16) / 4;
+        let words: Vec<_> = given.items.iter().map(Value::known).collect::<Option<_>>()?;
+        let (mut words, mut pairs) = (words.into_iter().peekable(), List::default());
+        let text = |word: &str| Value::text(&SymbolicStr::literal(word));
+        while let Some(word) = words.next_if(|word| word.starts_with('-') && word.len() > 1) {
+            let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+            let takes_value = match name.strip_prefix("--") {
+                Some(name) => {
+                    let mut declared = long.items.iter().filter_map(Value::known);
+                    declared.find(|it| it.trim_end_matches('=') == name)?.ends_with('=')
+                }
+                None => letters.known()?.split_once(word.get(1..).filter(|it| it.len() == 1)?)?.1.starts_with(':'),
+            };
+            let value = if takes_value { attached.or_else(|| words.next())? } else { "" };
+            pairs.push(self.heap.list(List::of([text(name), text(value)])));
+        }
+        let both = [self.heap.list(pairs), self.heap.list(List::of(words.map(text)))];
+        Some(self.heap.list(List::of(both)))
     }
 
     /// `None` if a word is not understood.
