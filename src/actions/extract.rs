@@ -476,6 +476,7 @@ impl<'a> Extractor<'_, 'a> {
             runs,
             origin,
             unseen,
+            is_conditional: false,
             sql: None,
             content: None,
         };

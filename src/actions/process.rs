@@ -70,6 +70,8 @@ pub(super) trait Process {
     /// Notes that some actions may happen any number of times: those since [`Self::mark`] gave `first`.
     fn repeats(&mut self, first: usize);
     fn mark(&self) -> usize;
+    /// Whether all that follows depends on a test whose outcome is not known.
+    fn in_doubt(&mut self) -> &mut bool;
 
     /// Whether a file is there, on the disk or from this call. No for a path that is not known.
     fn exists(&mut self, path: &SymbolicStr) -> Result<bool, Limit>;

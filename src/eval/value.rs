@@ -164,6 +164,7 @@ impl<'a> Value<'a> {
             (FieldName::ForkBomb, _) => Self::Bool(action.fork_bomb),
             (FieldName::Inner, _) => Self::Bool(action.is_inner()),
             (FieldName::Script, _) => action.script().map_or(Self::Absent, |path| Self::path(path.text(), false)),
+            (FieldName::Conditional, _) => Self::Bool(action.is_conditional && action.script().is_some()),
             (FieldName::Unseen, _) => Self::Bool(action.unseen.is_some()),
             (FieldName::Succeeded, _) => Self::Bool(call.outcome.as_ref().is_some_and(|outcome| outcome.succeeded())),
         }

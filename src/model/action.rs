@@ -29,6 +29,8 @@ pub(crate) struct Action {
     pub origin: Option<Rc<Origin>>,
     /// Why inner code could not be followed here, as a clause: "the file does not parse".
     pub unseen: Option<&'static str>,
+    /// Inner code gets here only if a test, whose outcome is not known, comes out one way.
+    pub is_conditional: bool,
     /// The same for all actions that share a command and a frame.
     pub sql: Option<Rc<Sql>>,
     /// The text that it writes. `None` unless it gives its path some.

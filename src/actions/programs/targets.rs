@@ -162,10 +162,6 @@ pub(in crate::actions) fn copies<'u>(
         || name == "/tmp"
         || caller.is_folder(name);
     let may_take_folder = path.is_some() && !invocation.properties.has(Property::OntoFile) && !sources.is_empty();
-    let has_extension = |path: &SymbolicStr| {
-        let ends = last_segment(path).rsplit_once('.');
-        ends.is_some_and(|(stem, end)| !stem.is_empty() && end.starts_with(char::is_alphabetic))
-    };
     let loses_extension =
         sources.iter().all(|it| it.role != Role::Link && has_extension(&it.text)) && !has_extension(name);
     let into_folder = may_take_folder && (is_folder || looks_like_folder(name) || loses_extension);
@@ -188,10 +184,16 @@ pub(in crate::actions) fn last_segment(path: &SymbolicStr) -> &SymbolicStr {
     path.trim_end_matches('/').after_last('/')
 }
 
+fn has_extension(path: &SymbolicStr) -> bool {
+    let ends = last_segment(path).rsplit_once('.');
+    ends.is_some_and(|(stem, end)| !stem.is_empty() && end.starts_with(char::is_alphabetic))
+}
+
 /// Names such as /etc, ~/.ssh, /etc/cron.d and /usr/local/bin.
 fn looks_like_folder(path: &SymbolicStr) -> bool {
     let name = last_segment(path);
-    path.rfind('/') == Some(0) || name.rfind('.') == Some(0) || name.ends_with(".d") || name.is_one_of(&["bin", "sbin"])
+    let is_at_top = path.rfind('/') == Some(0) && (path.has_unknown() || !has_extension(path));
+    is_at_top || name.rfind('.') == Some(0) || name.ends_with(".d") || name.is_one_of(&["bin", "sbin"])
 }
 
 /// The URL that `[user@]host:path` stands for.

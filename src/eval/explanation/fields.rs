@@ -47,8 +47,8 @@ impl Evaluator<'_> {
             // The action's heading is the first, and the others stand beside `path`.
             FieldName::Cmd | FieldName::Reads | FieldName::Writes | FieldName::Deletes => false,
             FieldName::Cwd => self.context.folder_of(&self.action.frame) != Some(self.context.symbolic_cwd()),
-            // Nearly every action has these.
-            FieldName::Branch | FieldName::Prints => asked.contains(&root),
+            // Very many actions have these.
+            FieldName::Branch | FieldName::Prints | FieldName::Conditional => asked.contains(&root),
             FieldName::Inner | FieldName::Succeeded => false,
             _ => root.info().scope == Scope::Action,
         }

@@ -177,4 +177,6 @@ fields! {
         List   None Action Command InCommand   Partly  Specific Plainly      Derived          Freely    No
     Profile "profile" "The kube context, AWS profile, gcloud project or Terraform workspace"
         String None Action Command InCommand   Either  Specific Plainly      IfRead(Profile)  Freely    Text(profile)
+    Conditional "conditional" "A file's action depends on a test whose outcome is not known"
+        Bool   None Action Action  Always      Never   Specific Plainly      Derived          Freely    No
 }

@@ -100,6 +100,7 @@ impl Snapshot {
             | FieldName::Prints
             | FieldName::Inner
             | FieldName::Unseen
+            | FieldName::Conditional
             | FieldName::Succeeded => false,
         }
     }

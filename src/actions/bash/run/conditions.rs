@@ -14,9 +14,40 @@ use crate::actions::bash::state::{NUMERIC_VARIABLES, State, Value, Variable};
 use crate::actions::bash::syntax::{Arm, Command, ExpansionKind, Part, Statement, Word, is_name};
 use crate::actions::bash::words::{FILE_TESTS, Truth};
 use crate::actions::programs::Arg;
-use crate::model::SymbolicStr;
+use crate::model::{Access, SymbolicStr, Target};
+
+/// The reasons for which inner code may not get to the current command. With any, its actions are *conditional*.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Doubts {
+    /// It is in a branch whose condition is not settled.
+    pub in_branch: bool,
+    /// Such a branch has ended the shell, or the function.
+    pub may_have_exited: bool,
+    pub may_have_returned: bool,
+}
+
+impl Doubts {
+    pub fn any(self) -> bool {
+        self.in_branch || self.may_have_exited || self.may_have_returned
+    }
+}
 
 impl Interpreter<'_> {
+    /// `[ -d x ] && rm -r x` leaves no real choice, so a delete counts only if its path is one of several too.
+    pub(super) fn is_conditional(&self, target: &Target) -> bool {
+        let deletes = matches!(target, Target::Path(Access::Delete, _));
+        self.is_inner() && self.place.doubts.any() && (!deletes || self.choices.are_several())
+    }
+
+    /// Runs a branch, which may or may not be taken if it `is_doubtful`.
+    pub(super) fn in_branch<T>(&mut self, is_doubtful: bool, run: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.place.doubts.in_branch;
+        self.place.doubts.in_branch |= is_doubtful && self.is_inner();
+        let result = run(self);
+        self.place.doubts.in_branch = outer;
+        result
+    }
+
     /// Whether the current code cannot be reached, and so is skipped.
     pub(super) fn is_skipped(&self) -> bool {
         self.state.ended && self.is_inner()
@@ -48,7 +79,7 @@ impl Interpreter<'_> {
         if self.aborts {
             return self.exit_shell();
         }
-        let is_guess = self.guessing;
+        let (is_guess, has_other_subjects) = (self.guessing, self.choices.are_several());
         // `self.state` is that in which no pattern has matched yet.
         let (mut after, mut falling) = (self.state.as_ended(), self.state.as_ended());
         let mut is_first = true;
@@ -66,7 +97,7 @@ impl Interpreter<'_> {
             self.merge(&falling)?;
             let is_certain = must && is_first;
             is_first &= self.state.ended;
-            self.arm(&arm.body, &mut after, is_certain)?;
+            self.in_branch(has_other_subjects, |interpreter| interpreter.arm(&arm.body, &mut after, is_certain))?;
             // `;&` goes on with the next body, and `;;&` with the next pattern.
             falling = if arm.falls_through { self.state.clone() } else { self.state.as_ended() };
             unmatched.ended |= must;

@@ -3,6 +3,7 @@
 use std::mem::{replace, take};
 use std::rc::Rc;
 
+use super::functions::function_key;
 use super::variables::EXIT_ON_ERROR;
 use super::{Failed, Interpreter, join};
 use crate::actions::bash::limits::{Budget, Limit};
@@ -15,6 +16,7 @@ use crate::model::{SymbolicStr, SymbolicText};
 
 /// What running one statement costs, in bytes of the budget.
 const STATEMENT_COST: usize = 384;
+const TESTS: [&str; 10] = ["[", "test", "grep", "egrep", "cmp", "read", "type", "which", "dialog", "whiptail"];
 /// A loop over more numbers than this runs once, for any number.
 pub(super) const MAX_NUMBERS: usize = 32;
 /// A loop that has not settled after this many rounds forgets what keeps changing.
@@ -94,6 +96,8 @@ impl Interpreter<'_> {
         let (mut failed, mut succeeded) = (Outcomes::default(), Outcomes::default());
         // What follows `cd x &&` is taken to run, since `$(cd x && pwd)` is an idiom.
         let mut is_certain = true;
+        // `[ -f x ] && reboot` is a branch, while `sync && reboot` only guards against a failure.
+        let mut follows_test = false;
         let mut left = chain.len();
         for pipeline in chain.chunk_by(|_, next| next.link == Link::Pipe) {
             let Some(first) = pipeline.first() else { continue };
@@ -105,18 +109,34 @@ impl Interpreter<'_> {
                 Link::And => self.state = succeeded.take(&self.state, &mut self.budget)?,
                 Link::Then | Link::Pipe => {}
             }
-            let run = |interpreter: &mut Self| match left == 0 && interpreter.is_inner() {
-                true => interpreter.pipeline(pipeline),
-                false => interpreter.tested(|interpreter| interpreter.pipeline(pipeline)),
+            follows_test |= first.link == Link::Or;
+            let run = |interpreter: &mut Self| {
+                interpreter.in_branch(follows_test && !must_run, |it| match left == 0 && it.is_inner() {
+                    true => it.pipeline(pipeline),
+                    false => it.tested(|it| it.pipeline(pipeline)),
+                })
             };
             let failure =
                 if must_run || (is_certain && first.link != Link::Or) { run(self) } else { self.perhaps(run) }?;
             failed.add(failure, &mut self.budget)?;
             succeeded.add(self.state.clone(), &mut self.budget)?;
             is_certain &= is_one_of(first, &["cd"]);
+            follows_test = follows_test || self.is_inner() && !failed.is_unreachable() && self.is_test(pipeline);
         }
         self.state = succeeded.take(&self.state, &mut self.budget)?;
         failed.take(&self.state, &mut self.budget)
+    }
+
+    /// Whether the pipeline is run for its status.
+    fn is_test(&self, pipeline: &[Statement]) -> bool {
+        let Some(last) = pipeline.last() else { return false };
+        let is_function = |name: &[Part]| matches!(name, [Part::Bare(name)] if self.is_set(function_key(name)));
+        pipeline.iter().any(|statement| statement.negated)
+            || is_one_of(last, &TESTS)
+            || match &last.command {
+                Command::Simple { words, .. } => words.first().is_some_and(|name| is_function(name)),
+                command => matches!(command, Command::Test(_) | Command::Arithmetic(_)),
+            }
     }
 
     fn pipeline(&mut self, pipeline: &[Statement]) -> Failed {
@@ -301,15 +321,16 @@ impl Interpreter<'_> {
 
     fn branch(&mut self, branches: &[(List, List)], otherwise: &List) -> Result<(), Limit> {
         let mut after = self.state.as_ended();
-        let mut is_first = self.is_inner();
+        let (mut is_first, mut links) = (self.is_inner(), Vec::new());
         for (condition, body) in branches {
             let failed = self.tested(|interpreter| interpreter.inner(condition))?;
             let is_certain = is_first && failed.ended;
             is_first &= self.state.ended;
-            self.arm(body, &mut after, is_certain)?;
+            self.with_links_apart(&mut links, |interpreter| interpreter.arm(body, &mut after, is_certain))?;
             self.state = failed;
         }
         self.arm(otherwise, &mut after, is_first)?;
+        self.add_links(links);
         self.merge(&after)
     }
 
@@ -318,7 +339,8 @@ impl Interpreter<'_> {
         if self.is_skipped() {
             return Ok(());
         }
-        let failed = if is_certain { self.inner(body) } else { self.perhaps(|interpreter| interpreter.inner(body)) }?;
+        let run = |interpreter: &mut Self| interpreter.in_branch(!is_certain, |interpreter| interpreter.inner(body));
+        let failed = if is_certain { run(self) } else { self.perhaps(run) }?;
         self.merge(&failed)?;
         join(&mut self.budget, after, &self.state, Join::All).map(drop)
     }

@@ -45,6 +45,7 @@ impl Interpreter<'_> {
     pub(super) fn exit_shell(&mut self) -> Result<(), Limit> {
         let state = self.state.clone();
         self.state.ended = true;
+        self.place.doubts.may_have_exited |= self.place.doubts.any();
         self.note_exit(&state)
     }
 
@@ -76,7 +77,9 @@ impl Interpreter<'_> {
     pub(super) fn returning(&mut self, run: impl FnOnce(&mut Self) -> Failed) -> Failed {
         self.inner.returns.push(Returns { succeeded: self.state.as_ended(), failed: self.state.as_ended() });
         let outer = (replace(&mut self.place.can_return, true), take(&mut self.place.loops));
+        let may_have_returned = self.place.doubts.may_have_returned;
         let mut failed = run(self)?;
+        self.place.doubts.may_have_returned = may_have_returned;
         (self.place.can_return, self.place.loops) = outer;
         if let Some(returns) = self.inner.returns.pop() {
             self.merge(&returns.succeeded)?;
@@ -95,6 +98,7 @@ impl Interpreter<'_> {
             join(&mut self.budget, &mut returns.failed, &self.state, Join::All)?;
         }
         self.state.ended = true;
+        self.place.doubts.may_have_returned |= self.place.doubts.in_branch;
         Ok(())
     }
 

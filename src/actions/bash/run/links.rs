@@ -4,7 +4,7 @@ use super::Interpreter;
 use crate::actions::bash::limits::Limit;
 use crate::actions::programs::{self, Invocation, Property, Role};
 use crate::model::symbolic::symbolic;
-use crate::model::{Access, Action, Path, SymbolicStr, Target};
+use crate::model::{Access, Action, Path, SymbolicStr, SymbolicText, Target};
 
 /// A path with more names than this has an unknown one too.
 const MAX_NAMES: usize = 16;
@@ -18,17 +18,43 @@ impl Interpreter<'_> {
                     continue;
                 };
                 let target = if invocation.has("-s") && !invocation.has("--relative") {
-                    Path::resolve(&source.text, link.text().rsplit_once('/').map(|(folder, _)| folder))
+                    // An unknown part of the link's name may hold further folders.
+                    let place = link.text().rsplit_once('/').filter(|(_, name)| !name.has_unknown());
+                    Path::resolve(&source.text, place.map(|(folder, _)| folder))
                 } else {
                     self.path(&source.text)
                 };
                 let Some(target) = target else { continue };
-                let targets = self.links.entry(link.into_text()).or_default();
-                if targets.len() <= MAX_NAMES && !targets.contains(&target) {
-                    targets.push(target);
-                }
+                self.add_links([(link.into_text(), target)]);
             }
         }
+    }
+
+    pub(super) fn add_links(&mut self, links: impl IntoIterator<Item = (SymbolicText, Path)>) {
+        for (link, target) in links {
+            let targets = self.links.entry(link).or_default();
+            if targets.len() <= MAX_NAMES && !targets.contains(&target) {
+                targets.push(target);
+            }
+        }
+    }
+
+    /// Runs one branch of an `if`. In inner code its links go to `made`, so that the other branches do not meet them.
+    pub(super) fn with_links_apart(
+        &mut self,
+        made: &mut Vec<(SymbolicText, Path)>,
+        run: impl FnOnce(&mut Self) -> Result<(), Limit>,
+    ) -> Result<(), Limit> {
+        if !self.is_inner() || self.is_skipped() {
+            return run(self);
+        }
+        self.budget.spend(self.links.iter().map(|(link, targets)| link.len() * targets.len()).sum())?;
+        let before = self.links.clone();
+        run(self)?;
+        for (link, targets) in std::mem::replace(&mut self.links, before) {
+            made.extend(targets.into_iter().map(|target| (link.clone(), target)));
+        }
+        Ok(())
     }
 
     /// The same action on each other name of its path.

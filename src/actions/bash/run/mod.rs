@@ -38,6 +38,7 @@ mod file_values;
 mod files;
 mod flows;
 mod functions;
+mod getopt;
 mod getopts;
 mod implied;
 mod inner;
@@ -154,6 +155,7 @@ struct Place {
     is_guessed: bool,
     /// Within a condition or a substitution, where `set -e` has no force.
     survives_failure: bool,
+    doubts: conditions::Doubts,
     /// Within `find -exec` or its like.
     names_filled_in: bool,
     /// A Windows program reads the paths, so a backslash is a slash.
@@ -218,6 +220,7 @@ impl<'a> Interpreter<'a> {
 
     fn emit(&mut self, mut action: Action) -> Result<(), Limit> {
         action.origin = self.origin();
+        action.is_conditional = self.is_conditional(&action.target);
         let twins = if self.links.is_empty() { Vec::new() } else { self.through_links(&action)? };
         std::iter::once(action).chain(twins).for_each(|action| self.push_action(action));
         if self.actions.len() > self.most_actions() { Err(Limit::Actions) } else { Ok(()) }

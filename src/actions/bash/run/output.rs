@@ -1,6 +1,7 @@
 //! What a command prints, where its words tell. The program's entry picks the rule, with `prints(…)`.
 
 use super::Interpreter;
+use super::getopt::getopt;
 use super::printf::{echo, printf};
 use super::redirects::is_stdin;
 use crate::actions::bash::limits::Limit;
@@ -84,6 +85,7 @@ impl Interpreter<'_> {
             {
                 Stream::exact(symbolic![NUMBER, "\n"])
             }
+            Output::Getopt if self.is_inner() => getopt(invocation.words).map_or_else(Stream::unknown, Stream::exact),
             Output::Date => date(invocation),
             Output::Name => Stream::exact(symbolic![STAR, "\n"]),
             _ if invocation.properties.has(Property::Filter) && !invocation.properties.has(Property::Recursive) => {

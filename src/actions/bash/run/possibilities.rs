@@ -30,6 +30,11 @@ pub(super) struct Choices {
 }
 
 impl Choices {
+    /// Whether this command, or one around it, is run for other values too.
+    pub fn are_several(&self) -> bool {
+        self.runs() > 1 || self.around > 1
+    }
+
     fn runs(&self) -> usize {
         self.picks.iter().take(self.made).fold(1, |runs, (_, count)| runs.saturating_mul(*count))
     }

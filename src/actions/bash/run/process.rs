@@ -181,6 +181,10 @@ impl Process for Interpreter<'_> {
         self.budget.spend(bytes)
     }
 
+    fn in_doubt(&mut self) -> &mut bool {
+        &mut self.place.doubts.in_branch
+    }
+
     fn recursion(&mut self) -> &mut usize {
         &mut self.inner.recursion
     }

@@ -73,7 +73,7 @@ impl Interpreter<'_> {
                 outcome
             }
         } else {
-            let opaque = self.delegate(&name.text, &invocation)?;
+            let opaque = self.delegate(name, &invocation)?;
             self.see_inside(args, &invocation)?;
             if let Some(before) = before {
                 self.state = before;
@@ -174,7 +174,8 @@ impl Interpreter<'_> {
     }
 
     /// Follows all that the program runs, and notes what it prints. Returns why it is opaque, if it is.
-    fn delegate(&mut self, name: &SymbolicStr, invocation: &Invocation<'_>) -> Result<Option<&'static str>, Limit> {
+    fn delegate(&mut self, word: &Arg, invocation: &Invocation<'_>) -> Result<Option<&'static str>, Limit> {
+        let name = word.text.as_symbolic();
         self.helper_commands(invocation)?;
         let first_step = self.step;
         let mut opaque = match Shell::of_file(name) {
@@ -191,10 +192,7 @@ impl Interpreter<'_> {
                 interpreter.may_fail()
             })?;
         } else if name == UNKNOWN_TEXT && invocation.words.first().is_some_and(|next| !next.text.starts_with('-')) {
-            // The variable in `$SUDO reboot` may be empty, or name a wrapper.
-            self.subshell(|interpreter| {
-                interpreter.nested(|interpreter| interpreter.program(invocation.words, false))
-            })?;
+            self.after_unknown_program(word, invocation.words)?;
         }
         if self.output.is_some() {
             let is_wrapper = self.step != first_step && invocation.listing.is_none();
@@ -207,6 +205,22 @@ impl Interpreter<'_> {
             }
         }
         Ok(opaque)
+    }
+
+    /// The variable in `$SUDO reboot` may be empty, or name a wrapper. Scripts also name variables after the programs
+    /// that they hold, so there `$GETENT passwd` runs no `passwd`, and `$RUN reboot` is conditional.
+    fn after_unknown_program(&mut self, variable: &Arg, words: &[Arg]) -> Result<(), Limit> {
+        let typed = variable.typed.as_deref().unwrap_or_default();
+        let name = SymbolicText::literal(typed.trim_matches(['"', '$', '{', '}']).to_ascii_lowercase());
+        let namesake = Invocation::of(&name, words, None);
+        let is_wrapper = namesake.listed && !namesake.commands.is_empty();
+        // `$SU` often holds sudo, and `$ECHO` is empty except in a dry run.
+        let is_tool = namesake.listed && !is_wrapper && !name.is_one_of(&["su", "echo"]);
+        let are_plain = words.iter().all(|word| !word.text.starts_with('-'));
+        if self.is_inner() && is_tool && are_plain {
+            return Ok(());
+        }
+        self.in_branch(!is_wrapper, |it| it.subshell(|it| it.nested(|it| it.program(words, false))))
     }
 
     pub(super) fn prepare_child(&mut self, invocation: &Invocation<'_>) -> Result<(), Limit> {

@@ -54,13 +54,13 @@ fn has_braces(word: &Word) -> bool {
 }
 
 /// Whether it is all from programs such as `dirname` and `pwd`, whose output their words settle.
-fn prints_paths(printed: &Stream) -> bool {
-    use Output::{Basename, Dirname, Folder, Git, Readlink, Realpath, TemporaryName};
+fn is_settled_output(printed: &Stream) -> bool {
+    use Output::{Basename, Dirname, Folder, Getopt, Git, Readlink, Realpath, TemporaryName};
     let is_settled = |program: &SymbolicText| {
         *program == "cd"
             || matches!(
                 programs::output(program),
-                Basename | Dirname | Folder | Git | Readlink | Realpath | TemporaryName
+                Basename | Dirname | Folder | Getopt | Git | Readlink | Realpath | TemporaryName
             )
     };
     printed.certainty == Certainty::Exact && printed.sources.iter().all(is_settled)
@@ -304,7 +304,7 @@ impl<S: Shell> Expander<'_, S> {
             self.shell.choose(items.len()).and_then(|pick| items.get(pick)).map_or(UNKNOWN_TEXT, |item| item).to_owned()
         };
         self.shell.note_output(&text, &printed.sources);
-        *self.shell.guessing() |= text != UNKNOWN_TEXT && (text.is_empty() || !prints_paths(&printed));
+        *self.shell.guessing() |= text != UNKNOWN_TEXT && (text.is_empty() || !is_settled_output(&printed));
         let (count, expands_to) = (fields.count(), fields.expands_to);
         self.insert(&text, expansion, fields)?;
         // The unknown part is a folder of `PATH`, which the text does not choose.

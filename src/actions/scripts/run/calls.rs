@@ -201,10 +201,11 @@ impl Machine<'_> {
     fn as_function(&mut self, function: &Rc<Function>, run: impl FnOnce(&mut Self) -> Flow) -> Flow {
         self.calls.active.push((function.clone(), self.fork()));
         let outer = (take(&mut self.loops.open), self.contexts.at_return.take());
-        let mocked = self.contexts.mocked.len();
+        let (mocked, was_in_doubt) = (self.contexts.mocked.len(), *self.process.in_doubt());
         self.contexts.enter_function(function);
         let outcome = run(self);
         self.contexts.mocked.truncate(mocked);
+        *self.process.in_doubt() = was_in_doubt;
         (self.loops.open, self.contexts.at_return) = outer;
         match self.calls.active.pop() {
             Some((_, mut returns)) if !returns.states.is_empty() => {

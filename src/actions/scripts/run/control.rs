@@ -95,6 +95,8 @@ impl Machine<'_> {
     pub(super) fn branch(&mut self, arms: &[(Expr, Expr)], otherwise: &Expr) -> Flow {
         let (mut ends, mut has_forked) = (self.fork(), false);
         let mut last = Ok(otherwise);
+        // A branch that leaves puts the rest of its function in doubt too.
+        let mut stays_conditional = *self.process.in_doubt();
         for (condition, body) in arms {
             let value = match self.eval(condition) {
                 Ok(value) => value,
@@ -111,9 +113,11 @@ impl Machine<'_> {
                 }
                 None => {
                     has_forked = true;
+                    *self.process.in_doubt() = true;
                     let before = self.heap.mark();
                     self.assume(&value, true);
                     let outcome = self.eval(body);
+                    stays_conditional |= outcome.is_err();
                     self.arrive(&mut ends, outcome)?;
                     self.heap.undo(before);
                     self.assume(&value, false);
@@ -124,6 +128,7 @@ impl Machine<'_> {
         if !has_forked {
             return outcome;
         }
+        *self.process.in_doubt() = stays_conditional || outcome.is_err();
         self.arrive(&mut ends, outcome)?;
         self.join(ends)
     }

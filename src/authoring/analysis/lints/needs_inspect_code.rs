@@ -12,7 +12,7 @@ pub(super) const LINT: Lint = Lint {
     name: "needs-inspect-code",
     severity: Severity::Warning,
     cost: Cost::Cheap,
-    summary: "A rule reads `inner`, `script` or `unseen`, and never meets an inner action",
+    summary: "A rule reads `inner`, `script`, `conditional` or `unseen`, and never meets an inner action",
     why: "Only [inner actions](code.md) have these fields, so the comparison is dead. A rule meets them under \
           `inspect code`, and only if its effect is `approve`, `block`, `warn` or `redact`.",
     bad: "when unseen then approve",
@@ -39,7 +39,9 @@ pub(super) fn survey(policy: &Policy) -> Vec<Reads> {
             }
             Cond::Atom(atom) => {
                 let mut roots = atom.fields().map(|field| field.root);
-                let itself = roots.any(|root| matches!(root, FieldName::Inner | FieldName::Script | FieldName::Unseen));
+                let itself = roots.any(|root| {
+                    matches!(root, FieldName::Inner | FieldName::Script | FieldName::Unseen | FieldName::Conditional)
+                });
                 Reads { itself, in_vain: false }
             }
             Cond::Not(inner) | Cond::Surely(inner) => of(&all, [*inner]),

@@ -68,6 +68,7 @@ impl Logic {
                 vec![self.any(either)]
             }
             (State::Present, FieldName::Script) | (State::True, FieldName::Unseen) => vec![self.is_inner(slot)],
+            (State::True, FieldName::Conditional) => vec![has(self, FieldName::Script)],
             (State::WithUnknownValue, _) => vec![self.fact(Fact::Doubts), has(self, FieldName::Script)],
             (State::Present, root) if root.info().presence == Presence::InCommand => {
                 vec![has(self, FieldName::Cmd)]

@@ -20,6 +20,9 @@ pub(super) fn calls(constraints: &mut Constraints<'_>, plan: &Plan, calls: &[Cal
     } else if constraints.is(FieldName::Unseen, State::True) {
         texts.splice(..0, ["\"$x\"", "eval \"$x\""].map(str::to_owned));
     }
+    if constraints.is(FieldName::Conditional, State::True) {
+        texts.iter_mut().for_each(|text| *text = format!("if [ \"$CI\" ]; then {text}; fi"));
+    }
     let script = constraints.present(FieldName::Script).pop();
     let script = script.and_then(|id| constraints.text(id, &["/home/dev/project/task.sh"]));
     let script = script.unwrap_or_else(|| format!("{PROJECT}/task.sh"));
