@@ -39,7 +39,8 @@ impl Interpreter<'_> {
             let Some(left) = self.what_may_be_left(arg) else { continue };
             let changes_name =
                 if left.is_empty() { at + 1 < args.len() } else { last_segment(left) != last_segment(&arg.text) };
-            if !changes_name {
+            // Scripts look their tools up as a matter of course: `CAT=$(which cat); $CAT /etc/passwd`.
+            if !changes_name || (at == 0 && self.is_inner() && takes_words_as_data(invocation)) {
                 continue;
             }
             let left = match self.choose(2) {
@@ -58,4 +59,11 @@ impl Interpreter<'_> {
         let is_null_glob = arg.text != UNKNOWN_TEXT && arg.text.has_wildcard() && self.is_set("shopt nullglob");
         if is_null_glob { Some(SymbolicStr::constant("")) } else { arg.without_output.as_deref() }
     }
+}
+
+/// Whether the words are plainly meant for this program, and are no command of their own.
+pub(super) fn takes_words_as_data(invocation: &Invocation<'_>) -> bool {
+    invocation.listed
+        && invocation.commands.is_empty()
+        && !invocation.words.iter().any(|word| word.text.starts_with('-'))
 }

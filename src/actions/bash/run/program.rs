@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::missing::takes_words_as_data;
 use super::{Failed, Interpreter};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{FOLDER, Value};
@@ -213,13 +214,11 @@ impl Interpreter<'_> {
         let typed = variable.typed.as_deref().unwrap_or_default();
         let name = SymbolicText::literal(typed.trim_matches(['"', '$', '{', '}']).to_ascii_lowercase());
         let namesake = Invocation::of(&name, words, None);
-        let is_wrapper = namesake.listed && !namesake.commands.is_empty();
         // `$SU` often holds sudo, and `$ECHO` is empty except in a dry run.
-        let is_tool = namesake.listed && !is_wrapper && !name.is_one_of(&["su", "echo"]);
-        let are_plain = words.iter().all(|word| !word.text.starts_with('-'));
-        if self.is_inner() && is_tool && are_plain {
+        if self.is_inner() && takes_words_as_data(&namesake) && !name.is_one_of(&["su", "echo"]) {
             return Ok(());
         }
+        let is_wrapper = namesake.listed && !namesake.commands.is_empty();
         self.in_branch(!is_wrapper, |it| it.subshell(|it| it.nested(|it| it.program(words, false))))
     }
 
