@@ -8,7 +8,7 @@ use crate::actions::Actions;
 #[cfg(test)]
 use crate::compiler::id::Id;
 use crate::compiler::ir::{CondId, Effect, Message, MessagePart, Phase, Rule, Verdict};
-use crate::compiler::tree::{Compiled, RuleId};
+use crate::compiler::tree::{Compiled, Leaf, RuleId};
 use crate::model::{Action, CallContext, json};
 
 /// One rule may warn about this many different actions of a call.
@@ -118,7 +118,7 @@ impl<'a> Evaluator<'a> {
         for action in &self.actions.list {
             self.turn_to(action);
             if candidates == Candidates::FromTree {
-                walker.candidates(self, self.phase(), &mut rules);
+                walker.candidates(self, &mut rules);
             }
             let action_verdict = self.rule_on(&rules, &mut reports);
             all_meet_trust &= action.is_inner() || action_verdict.is_by_trust();
@@ -142,7 +142,7 @@ impl<'a> Evaluator<'a> {
         let (actions, mut walker, mut rules) = (self.actions, Walker::new(), Vec::new());
         let is_by_trust = |action: &'a Action| {
             self.turn_to(action);
-            walker.candidates(self, self.phase(), &mut rules);
+            walker.candidates(self, &mut rules);
             let action_verdict = self.rule_on(&rules, &mut Reports::default());
             action_verdict.is_by_trust() || action.is_inner() && action_verdict.verdict == Verdict::Allow
         };
@@ -164,6 +164,14 @@ impl<'a> Evaluator<'a> {
         let seen = look(self);
         self.is_in_a_pack = false;
         seen
+    }
+
+    /// Whether the action takes the leaf's way through each `or`.
+    pub(super) fn may_match_by(&mut self, leaf: &Leaf) -> bool {
+        self.is_in_a_pack = leaf.is_built_in;
+        let may_match = leaf.alternatives.iter().all(|&alternative| self.truth(alternative).may());
+        self.is_in_a_pack = false;
+        may_match
     }
 
     pub(super) fn meet(&mut self, rule: &Rule) -> RuleMatch {

@@ -38,7 +38,7 @@ impl Evaluator<'_> {
         let (mut walker, mut rules) = (Walker::new(), Vec::new());
         let untrusted = reads.list.iter().find(|read| {
             evaluator.turn_to(read);
-            walker.candidates(&evaluator, evaluator.phase(), &mut rules);
+            walker.candidates(&mut evaluator, &mut rules);
             !evaluator.rule_on(&rules, &mut Reports::default()).is_by_trust()
         })?;
         let place = match &untrusted.target {

@@ -3,42 +3,45 @@
 use super::evaluator::{Memo, MemoScope};
 use super::value::Value;
 use super::{Evaluator, compare};
-use crate::compiler::ir::{Phase, literals};
-use crate::compiler::tree::{Edges, GRAM_BYTES, NodeId, Probe, ProbeKind, RuleId, Switch, Tree, key};
+use crate::compiler::ir::literals;
+use crate::compiler::tree::{Edges, Leaf, NodeId, Probe, ProbeKind, RuleId, Switch, Tree, key};
 use crate::model::field::Indexed;
 use crate::model::os::private_twin;
 use crate::model::{Action, Anchor, CallContext, FieldName, SymbolicStr};
 
 /// Up to this many actions, probing again is cheaper than remembering.
 const FEW_ACTIONS: usize = 16;
-/// Up to this many grams, it is cheaper to search for each than to look up each place in the text.
-const FEW_GRAMS: usize = 8;
 
 pub(super) struct Walker<'a> {
     open: Vec<NodeId>,
+    leaves: Vec<&'a Leaf>,
     children: Memo<u32, Vec<NodeId>>,
     previous: Option<&'a Action>,
 }
 
 impl<'a> Walker<'a> {
     pub fn new() -> Self {
-        Self { open: Vec::with_capacity(16), children: Memo::new(), previous: None }
+        Self { open: Vec::with_capacity(16), leaves: Vec::new(), children: Memo::new(), previous: None }
     }
 
     /// Replaces `rules` with the current action's candidates, in source order.
-    pub fn candidates(&mut self, evaluator: &Evaluator<'a>, phase: Phase, rules: &mut Vec<RuleId>) {
+    pub fn candidates(&mut self, evaluator: &mut Evaluator<'a>, rules: &mut Vec<RuleId>) {
         if let Some(previous) = self.previous.replace(evaluator.action) {
             self.children.move_on(evaluator.actions, previous, evaluator.action);
         }
-        rules.clear();
-        self.open.push(Tree::root(phase));
+        self.open.push(Tree::root(evaluator.phase()));
         while let Some(id) = self.open.pop() {
             let Some(node) = evaluator.policy.node(id) else { continue };
-            rules.extend(&node.rules);
+            self.leaves.extend(&node.leaves);
             node.switches.iter().for_each(|switch| self.follow(evaluator, switch));
         }
-        rules.sort_unstable();
-        rules.dedup();
+        self.leaves.sort_unstable_by_key(|leaf| leaf.rule);
+        rules.clear();
+        for leaf in self.leaves.drain(..) {
+            if rules.last() != Some(&leaf.rule) && evaluator.may_match_by(leaf) {
+                rules.push(leaf.rule);
+            }
+        }
     }
 
     fn follow(&mut self, evaluator: &Evaluator<'a>, switch: &Switch) {
@@ -99,13 +102,13 @@ fn probe(
         for one in each {
             probe(one, root, kind, edges, context, out);
             // Else each of many values could add all of many edges.
-            if out.len() - start > edges.count {
-                return out.extend(edges.all().map(|(_, child)| child));
+            if out.len() - start > edges.count() {
+                return edges.add_all(out);
             }
         }
         return;
     }
-    let mut find = |key: u64| out.extend(edges.find(key));
+    let mut find = |key: u64| edges.add_found(key, out);
     match (kind, value) {
         (_, Value::Absent | Value::Missing) | (ProbeKind::Presence, Value::Bool(false)) => {}
         (ProbeKind::Presence, _) => find(key::PRESENT),
@@ -129,9 +132,7 @@ fn probe(
             grams(&literals::fold(path), edges, out)
         }
         // Grams know only the case of ASCII letters.
-        (ProbeKind::Grams, Value::Text(text)) if root.names_files() && !text.is_ascii() => {
-            out.extend(edges.all().map(|(_, child)| child))
-        }
+        (ProbeKind::Grams, Value::Text(text)) if root.names_files() && !text.is_ascii() => edges.add_all(out),
         (ProbeKind::Labels, Value::Text(domain)) if domain.len() <= 256 => {
             let parents = domain.match_indices('.').filter_map(|(dot, _)| domain.get(dot + 1..));
             parents.chain([&**domain]).for_each(|parent| find(key::text(parent)));
@@ -140,7 +141,7 @@ fn probe(
         (ProbeKind::Grams, Value::Text(text)) if root.info().indexed != Indexed::WithoutGrams => {
             grams(&literals::fold(text), edges, out)
         }
-        _ => out.extend(edges.all().map(|(_, child)| child)),
+        _ => edges.add_all(out),
     }
 }
 
@@ -163,18 +164,13 @@ fn segments(path: &SymbolicStr, recursive: bool, context: &CallContext<'_>, mut 
 }
 
 fn grams(folded: &str, edges: Edges<'_>, out: &mut Vec<NodeId>) {
-    if edges.count <= FEW_GRAMS {
-        let holds = |gram: u64| {
-            let bytes: [u8; GRAM_BYTES] = (gram as u32).to_le_bytes();
-            memchr::memmem::find(folded.as_bytes(), &bytes).is_some()
-        };
-        return out.extend(edges.all().filter(|&(gram, _)| holds(gram)).map(|(_, child)| child));
-    }
+    // A long text may hold one gram many times.
     let mut found = foldhash::HashSet::default();
-    for gram in key::grams(folded) {
-        let mut children = edges.find(gram).peekable();
-        if children.peek().is_some() && found.insert(gram) {
-            out.extend(children);
+    for gram in key::grams(folded).filter(|&gram| edges.may_have(gram)) {
+        let count = out.len();
+        edges.add_found(gram, out);
+        if out.len() > count && !found.insert(gram) {
+            out.truncate(count);
         }
     }
 }

@@ -140,7 +140,7 @@ impl Evaluator<'_> {
             self.turn_to(current);
             inner += usize::from(current.is_inner());
             let ids = if detail == Detail::Candidates || current.is_inner() && inner > MAX_INNER_IN_FULL {
-                walker.candidates(self, phase, &mut candidates);
+                walker.candidates(self, &mut candidates);
                 &candidates
             } else {
                 &all

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::symbolic::symbolic;
+use super::symbolic::{is_wildcard, symbolic};
 use super::{SymbolicStr, SymbolicText};
 
 const PRIVATE: &str = "/private";
@@ -45,8 +45,20 @@ pub(crate) fn fold_case(text: &str) -> Cow<'_, str> {
         mut lower if lower.len() == 1 => lower.next().unwrap_or(c),
         _ => c,
     };
-    let is_folded = |c: char| if c.is_ascii() { !c.is_ascii_uppercase() } else { folded(c) == c };
+    if text.is_ascii() {
+        return if has_ascii_capital(text) { Cow::Owned(text.to_ascii_lowercase()) } else { Cow::Borrowed(text) };
+    }
+    let is_folded = |c: char| if c.is_ascii() { !c.is_ascii_uppercase() } else { is_wildcard(c) || folded(c) == c };
     if text.chars().all(is_folded) { Cow::Borrowed(text) } else { Cow::Owned(text.chars().map(folded).collect()) }
+}
+
+/// Looks at eight bytes of ASCII at a time: adding to each carries into its top bit from `A` on, and from after `Z` on.
+pub(crate) fn has_ascii_capital(ascii: &str) -> bool {
+    const EACH: u64 = u64::from_ne_bytes([1; 8]);
+    let from = |word: u64, first: u8| word.wrapping_add(EACH * u64::from(0x80 - first)) & (EACH * 0x80);
+    let (words, rest) = ascii.as_bytes().as_chunks();
+    words.iter().map(|&word| u64::from_ne_bytes(word)).any(|word| from(word, b'A') != from(word, b'Z' + 1))
+        || rest.iter().any(u8::is_ascii_uppercase)
 }
 
 impl SymbolicStr {
@@ -73,4 +85,13 @@ pub(crate) fn off_data_volume(path: &SymbolicStr) -> Option<&SymbolicStr> {
     let start = path.get(0..DATA_VOLUME.len()).filter(|start| start.encoded().eq_ignore_ascii_case(DATA_VOLUME))?;
     let (_, rest) = path.split_at(start.len());
     if rest.is_empty() { Some(SymbolicStr::constant("/")) } else { rest.starts_with('/').then_some(rest) }
+}
+
+#[test]
+fn each_ascii_capital_is_found_at_each_place() {
+    for (c, at) in ('\0'..='\x7f').flat_map(|c| (0..19).map(move |at| (c, at))) {
+        let text = format!("{}{c}{}", "z".repeat(at), "@".repeat(18 - at));
+        assert_eq!(fold_case(&text), text.to_lowercase());
+        assert_eq!(has_ascii_capital(&text), c.is_ascii_uppercase(), "{text:?}");
+    }
 }

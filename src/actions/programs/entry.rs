@@ -1,5 +1,7 @@
 //! One entry of the program table, and how it is read. `table/README.md` describes the notation.
 
+use std::sync::OnceLock;
+
 use super::terms::{Output, Properties, Property, Role};
 
 /// The place of one operand, or of any number of them.
@@ -63,6 +65,13 @@ impl FlagEntry {
     }
 }
 
+#[derive(Debug, Default)]
+struct Flags {
+    entries: Vec<FlagEntry>,
+    /// Each spelling, with its index in `entries`.
+    spellings: Vec<(&'static str, usize)>,
+}
+
 /// A program, or one of its subcommands.
 #[derive(Debug, Default)]
 pub(super) struct Entry {
@@ -71,9 +80,9 @@ pub(super) struct Entry {
     pub first_release: super::first_release::Then,
     pub operands: Vec<Slot>,
     pub properties: Properties,
-    pub flags: Vec<FlagEntry>,
-    /// Each spelling, with its index in `flags`.
-    spellings: Vec<(&'static str, usize)>,
+    flag_lines: Vec<&'static str>,
+    /// Read when first needed: a call of git meets one of its subcommands, and `cargo test` has no flag at all.
+    flags: OnceLock<Flags>,
     pub subcommands: Vec<Entry>,
     /// How many more words belong to the subcommand, whether they are listed or not.
     pub depth: usize,
@@ -107,7 +116,7 @@ impl Entry {
         let mut path = Vec::new();
         for line in text.lines().filter(|line| !line.trim_start().starts_with('#') && !line.is_empty()) {
             if line.starts_with(' ') {
-                program.descend(&path).ok_or(line)?.add_flags(line)?;
+                program.descend(&path).ok_or(line)?.flag_lines.push(line);
                 continue;
             }
             let (header, rest) = line.split_once(": ").or_else(|| line.strip_suffix(':').zip(Some(""))).ok_or(line)?;
@@ -173,13 +182,30 @@ impl Entry {
         Ok(())
     }
 
-    fn add_flags(&mut self, words: &'static str) -> Result<(), &'static str> {
-        for word in words.split_ascii_whitespace() {
-            let flag = FlagEntry::parse(word).ok_or(word)?;
-            self.spellings.extend(flag.spellings.split('|').map(|name| (name, self.flags.len())));
-            self.flags.push(flag);
-        }
-        Ok(())
+    pub fn flags(&self) -> &[FlagEntry] {
+        &self.read_flags().entries
+    }
+
+    /// A test sees to it that there are no faulty ones.
+    fn read_flags(&self) -> &Flags {
+        self.flags.get_or_init(|| {
+            let mut flags = Flags::default();
+            for flag in self.flag_words().filter_map(FlagEntry::parse) {
+                flags.spellings.extend(flag.spellings.split('|').map(|name| (name, flags.entries.len())));
+                flags.entries.push(flag);
+            }
+            flags
+        })
+    }
+
+    fn flag_words(&self) -> impl Iterator<Item = &'static str> {
+        self.flag_lines.iter().flat_map(|line| line.split_ascii_whitespace())
+    }
+
+    /// A flag that cannot be read, here or in a subcommand.
+    #[cfg(test)]
+    pub fn faulty_flag(&self) -> Option<&'static str> {
+        self.family().into_iter().flat_map(Self::flag_words).find(|word| FlagEntry::parse(word).is_none())
     }
 
     /// The usual name for this word, if the entry goes by it.
@@ -188,14 +214,16 @@ impl Entry {
     }
 
     pub fn flag(&self, name: &str) -> Option<&FlagEntry> {
-        self.spellings.iter().find(|(spelling, _)| *spelling == name).and_then(|(_, index)| self.flags.get(*index))
+        let Flags { entries, spellings } = self.read_flags();
+        spellings.iter().find(|(spelling, _)| *spelling == name).and_then(|(_, index)| entries.get(*index))
     }
 
     /// The one flag whose long name starts this way, and that name.
     pub fn abbreviated(&self, start: &str) -> Option<(&'static str, &FlagEntry)> {
-        let mut fitting = self.spellings.iter().filter(|(spelling, _)| spelling.starts_with(start));
+        let Flags { entries, spellings } = self.read_flags();
+        let mut fitting = spellings.iter().filter(|(spelling, _)| spelling.starts_with(start));
         let &(name, index) = fitting.next()?;
-        fitting.all(|(_, other)| *other == index).then_some(name).zip(self.flags.get(index))
+        fitting.all(|(_, other)| *other == index).then_some(name).zip(entries.get(index))
     }
 
     /// This entry and all below it.

@@ -325,7 +325,7 @@ pub(crate) fn flag_spellings(program: &str, flag: &str) -> Option<&'static str> 
 /// Whether the program, whatever its subcommand, can run another command that its words name.
 pub(crate) fn is_wrapper(program: &str) -> bool {
     let runs = |slot: &Slot| matches!(slot.role, Role::Command | Role::Code);
-    let wraps = |entry: &Entry| entry.operands.iter().chain(entry.flags.iter().map(|flag| &flag.value)).any(runs);
+    let wraps = |entry: &Entry| entry.operands.iter().chain(entry.flags().iter().map(|flag| &flag.value)).any(runs);
     table::lookup(program).is_some_and(|entry| entry.properties.has(Property::Wrapper) || wraps(&entry))
 }
 

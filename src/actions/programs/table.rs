@@ -146,6 +146,7 @@ mod tests {
             match entry(text) {
                 Err(word) => faults.push(format!("{names}: cannot read `{word}`")),
                 Ok(program) => {
+                    faults.extend(program.faulty_flag().map(|word| format!("{names}: cannot read `{word}`")));
                     if text.lines().next().unwrap().contains("like(")
                         && text.lines().nth(1).is_some_and(|next| next.starts_with(' '))
                     {
@@ -168,7 +169,7 @@ mod tests {
                             faults.push(format!("{names}: no dialect is called {}", entry.dialect));
                         }
                         let mut spellings = HashSet::new();
-                        let all = entry.flags.iter().flat_map(|flag| flag.spellings.split('|'));
+                        let all = entry.flags().iter().flat_map(|flag| flag.spellings.split('|'));
                         faults.extend(all.filter(|s| !spellings.insert(*s)).map(|s| format!("{names}: {s} twice")));
                     }
                 }

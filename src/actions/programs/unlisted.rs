@@ -67,7 +67,7 @@ pub(super) fn is_command(previous: Option<&Arg>, command: &[Arg]) -> bool {
     let has_own_flag = |is_short: bool| {
         let mut flags =
             inner.flags.iter().filter(|flag| flag.name != "-" && !(is_short && flag.name.starts_with("--")));
-        flags.any(|flag| !flag.spellings.is_empty() || entry.flags.is_empty())
+        flags.any(|flag| !flag.spellings.is_empty() || entry.flags().is_empty())
     };
     let has_path = inner.uses.iter().any(|used| used.text.contains('/') || used.recursive);
     let is_marked = previous.is_some_and(|word| is_among(&word.text, MARKERS));

@@ -3,6 +3,9 @@
 //! The table is plain text, so a process pays only for the sections that it meets.
 
 use foldhash::HashMap;
+use memchr::memmem;
+
+const HEADING: &str = "\n## ";
 
 pub(super) struct Library {
     sections: HashMap<&'static str, Section>,
@@ -38,7 +41,9 @@ pub(super) struct Steps {
 impl Library {
     pub fn new(table: &'static str) -> Self {
         let mut sections = HashMap::default();
-        for (names, rows) in table.split("\n## ").skip(1).filter_map(|section| section.split_once('\n')) {
+        let starts: Vec<_> = memmem::find_iter(table.as_bytes(), HEADING).chain([table.len()]).collect();
+        let each = starts.array_windows().filter_map(|&[start, end]| table.get(start + HEADING.len()..end));
+        for (names, rows) in each.filter_map(|section| section.split_once('\n')) {
             let section = Section { name: names.split(' ').next().unwrap_or_default(), rows };
             sections.extend(names.split(' ').map(|name| (name, section)));
         }
@@ -51,7 +56,7 @@ impl Library {
 
     /// The section's row for a member. A row `include = other` adds that section's rows.
     pub fn row(&self, section: Section, member: &str) -> Option<Row> {
-        let included = || section.rows.lines().filter_map(|line| self.section(line.strip_prefix("include = ")?));
+        let included = || section.includes().filter_map(|name| self.section(name));
         section.row(member).or_else(|| included().find_map(|other| other.row(member)))
     }
 
@@ -65,11 +70,19 @@ impl Library {
 }
 
 impl Section {
+    fn includes(self) -> impl Iterator<Item = &'static str> {
+        const START: &str = "include = ";
+        memmem::find_iter(self.rows.as_bytes(), START).filter_map(move |at| {
+            let (before, line) = self.rows.split_at_checked(at)?;
+            line.lines().next()?.strip_prefix(START).filter(|_| before.is_empty() || before.ends_with('\n'))
+        })
+    }
+
     fn row(self, member: &str) -> Option<Row> {
         if member.is_empty() || member == "include" {
             return None;
         }
-        memchr::memmem::find_iter(self.rows.as_bytes(), member).find_map(|at| {
+        memmem::find_iter(self.rows.as_bytes(), member).find_map(|at| {
             let (before, _) = self.rows.split_at_checked(at)?;
             if !before.is_empty() && !before.ends_with(['\n', '|']) {
                 return None;

@@ -4,12 +4,14 @@ use std::borrow::Cow;
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
+use crate::model::os::has_ascii_capital;
+
 const MAX_ALTERNATIVES: usize = 64;
 
 /// Text in ASCII lower case. The two other characters that match an ASCII letter when case is
 /// ignored become that letter.
 pub(crate) fn fold(text: &str) -> Cow<'_, str> {
-    if text.bytes().any(|byte| byte.is_ascii_uppercase() || !byte.is_ascii()) {
+    if !text.is_ascii() || has_ascii_capital(text) {
         Cow::Owned(text.chars().map(fold_char).collect())
     } else {
         Cow::Borrowed(text)

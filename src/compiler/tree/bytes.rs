@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-const PAGE_BYTES: usize = 4096;
+/// Small, since the parts that a call needs are scattered, and memory that it has not touched yet is slow.
+const PAGE_BYTES: usize = 1024;
 /// A longer file is read only where a call needs it.
 const WHOLE_BYTES: usize = 16 * PAGE_BYTES;
 

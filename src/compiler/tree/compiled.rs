@@ -11,17 +11,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use super::edges::{Bucket, BucketId};
 use super::table::{self, Table};
-use super::{Bytes, Edge, NodeId, Probe, RuleId, Tree, key, members};
+use super::{Bytes, Edge, Edges, Leaf, NodeId, RuleId, Switch, Tree, key, members};
 use crate::compiler::id::{Id, IndexSet};
 use crate::compiler::ir::{
     Atom, Cond, CondId, Effect, LongList, Lookup, MessagePart, Phase, Policy, Query, Rule, Test, Totals, Verdict, Walk,
 };
 use crate::model::tools::Tool;
 use crate::model::{Day, FieldName, Zone};
-
-/// A key and a node's id, little-endian.
-const EDGE_BYTES: usize = 12;
 
 #[derive(Debug)]
 pub(crate) struct Compiled {
@@ -32,6 +30,7 @@ pub(crate) struct Compiled {
     conds: Table<CondId, Cond>,
     rules: Table<RuleId, Rule>,
     nodes: Table<NodeId, FlatNode>,
+    buckets: Table<BucketId, Bucket>,
     lists: Lists,
     damaged: AtomicBool,
 }
@@ -74,57 +73,8 @@ pub(crate) struct Expiry {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct FlatNode {
-    pub rules: Vec<RuleId>,
+    pub leaves: Vec<Leaf>,
     pub switches: Vec<Switch>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Switch {
-    pub probe: Probe,
-    /// Where its edges are, sorted by key.
-    edges: Range<u32>,
-}
-
-impl Switch {
-    /// Distinct for each switch of a policy that has edges.
-    pub fn id(&self) -> u32 {
-        self.edges.start
-    }
-}
-
-/// The edges of one switch.
-#[derive(Clone, Copy)]
-pub(crate) struct Edges<'a> {
-    policy: &'a Compiled,
-    start: usize,
-    pub count: usize,
-}
-
-impl Edges<'_> {
-    pub fn all(self) -> impl Iterator<Item = (u64, NodeId)> {
-        self.from(0)
-    }
-
-    pub fn find(self, key: u64) -> impl Iterator<Item = NodeId> {
-        let (mut first, mut end) = (0, self.count);
-        while first < end {
-            let middle = first.midpoint(end);
-            if self.get(middle).is_some_and(|edge| edge.0 < key) { first = middle + 1 } else { end = middle }
-        }
-        self.from(first).take_while(move |edge| edge.0 == key).map(|edge| edge.1)
-    }
-
-    fn from(self, first: usize) -> impl Iterator<Item = (u64, NodeId)> {
-        (first..self.count).map_while(move |index| self.get(index))
-    }
-
-    fn get(self, index: usize) -> Option<(u64, NodeId)> {
-        self.policy.checked(self.policy.bytes.array(self.start + index * EDGE_BYTES)).map(decode_edge)
-    }
-}
-
-fn decode_edge([a, b, c, d, e, f, g, h, child @ ..]: [u8; EDGE_BYTES]) -> (u64, NodeId) {
-    (u64::from_le_bytes([a, b, c, d, e, f, g, h]), NodeId::at(u32::from_le_bytes(child) as usize))
 }
 
 /// Comes last in the bytes, followed by its length.
@@ -134,6 +84,7 @@ struct Directory {
     conds: Range<usize>,
     rules: Range<usize>,
     nodes: Range<usize>,
+    buckets: Range<usize>,
     lists: Lists,
 }
 
@@ -161,6 +112,7 @@ impl Compiled {
             conds: Table::new(directory.conds, &bytes)?,
             rules: Table::new(directory.rules, &bytes)?,
             nodes: Table::new(directory.nodes, &bytes)?,
+            buckets: Table::new(directory.buckets, &bytes)?,
             lists: directory.lists,
             damaged: AtomicBool::new(false),
             bytes,
@@ -180,8 +132,12 @@ impl Compiled {
         self.checked(self.nodes.get(id, &self.bytes))
     }
 
-    pub fn edges(&self, switch: &Switch) -> Edges<'_> {
-        Edges { policy: self, start: switch.edges.start as usize, count: switch.edges.len() / EDGE_BYTES }
+    pub fn edges<'a>(&'a self, switch: &'a Switch) -> Edges<'a> {
+        Edges { policy: self, switch }
+    }
+
+    pub(super) fn bucket(&self, id: BucketId) -> Option<&Bucket> {
+        self.checked(self.buckets.get(id, &self.bytes))
     }
 
     /// Visits a long list's members from `start` on, in order, until `visit` breaks off.
@@ -220,12 +176,14 @@ fn encode(policy: &Policy) -> postcard::Result<Vec<u8>> {
             lists.insert(list.digest, members::write(list.members(), &mut bytes)?);
         }
     }
-    let nodes = flatten(&Tree::new(policy), &mut bytes);
+    let mut buckets = Vec::new();
+    let nodes = flatten(&Tree::new(policy), &mut buckets);
     let directory = Directory {
         lists,
         summary: Summary::of(policy),
         conds: table::write(&policy.conds.iter().collect::<Vec<_>>(), &mut bytes)?,
         rules: table::write(&policy.rules, &mut bytes)?,
+        buckets: table::write(&buckets, &mut bytes)?,
         nodes: table::write(&nodes, &mut bytes)?,
     };
     let start = bytes.len();
@@ -234,8 +192,8 @@ fn encode(policy: &Policy) -> postcard::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Appends every switch's edges to `bytes`.
-fn flatten(tree: &Tree, bytes: &mut Vec<u8>) -> Vec<FlatNode> {
+/// Appends every switch's edges to `buckets`.
+fn flatten(tree: &Tree, buckets: &mut Vec<Bucket>) -> Vec<FlatNode> {
     // Literals that share most of their text are told apart by the gram that is least used so far.
     let mut gram_uses = HashMap::<u64, u32>::default();
     let mut key_of = |edge: &Edge| match edge {
@@ -258,14 +216,10 @@ fn flatten(tree: &Tree, bytes: &mut Vec<u8>) -> Vec<FlatNode> {
                 edges.extend(key::holders(path.anchor, path.literal_folder()).map(|holder| (holder, child)));
             }
         }
-        let start = bytes.len() as u32;
-        for (key, child) in &edges {
-            bytes.extend(key.to_le_bytes().into_iter().chain((child.index() as u32).to_le_bytes()));
-        }
-        (!edges.is_empty()).then(|| Switch { probe: probe.clone(), edges: start..bytes.len() as u32 })
+        Switch::new(probe, &edges, buckets)
     };
     let flat = |node: &super::Node| FlatNode {
-        rules: node.rules.clone(),
+        leaves: node.leaves.clone(),
         switches: tree.branches(node).into_iter().filter_map(&mut switch).collect(),
     };
     tree.nodes.iter().map(flat).collect()

@@ -7,7 +7,7 @@ use crate::model::field::Indexed;
 use crate::model::{Anchor, Field, Scope, SymbolicStr, Type, symbolic};
 
 /// Text is indexed by one run of this many bytes from each literal that it must hold.
-pub(crate) const GRAM_BYTES: usize = 4;
+const GRAM_BYTES: usize = 4;
 
 /// What a switch looks at.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -20,10 +20,14 @@
 //! of its switch. The rules that a walk reaches are candidates, whose whole condition is then
 //! evaluated, with what is no gate, such as a's `not`. So the tree may reach too many rules, and must
 //! never reach too few.
+//!
+//! A rule such as `x or y or z` is filed once for each alternative, and each [`Leaf`] names its own. That alone is
+//! tried first, so a path that looks a little like one of a rule's hundred does not pay for the other ninety-nine.
 
 mod build;
 mod bytes;
 mod compiled;
+mod edges;
 mod gate;
 mod members;
 pub(crate) mod print;
@@ -31,10 +35,11 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use build::{Node, Tree};
+pub(crate) use build::{Leaf, Node, Tree};
 pub(crate) use bytes::{Bytes, ReadAt};
-pub(crate) use compiled::{Compiled, Edges, EncodeError, Summary, Switch};
-pub(crate) use gate::{Edge, GRAM_BYTES, Probe, ProbeKind, key};
+pub(crate) use compiled::{Compiled, EncodeError, Summary};
+pub(crate) use edges::{Edges, Switch};
+pub(crate) use gate::{Edge, Probe, ProbeKind, key};
 
 use super::id::id;
 

@@ -1,6 +1,6 @@
 //! The decision tree for people: as indented text, Graphviz or Mermaid.
 
-use super::{Edge, NodeId, Probe, ProbeKind, RuleId, Tree};
+use super::{Edge, Node, NodeId, Probe, ProbeKind, RuleId, Tree};
 use crate::compiler::id::Id;
 use crate::compiler::ir::{Phase, Policy, show};
 use crate::text::printable;
@@ -34,7 +34,7 @@ impl Drawing {
         for (phase, title) in [(Phase::Before, "before a call"), (Phase::After, "after a call")] {
             if phase == Phase::Before || policy.rules.iter().any(|rule| rule.phase == phase) {
                 let root = Tree::root(phase);
-                unindexed += tree.nodes.get(root.index()).map_or(0, |node| node.rules.len());
+                unindexed += tree.nodes.get(root.index()).map_or(0, |node| node.rules().count());
                 drawing.add(policy, &tree, Child::Node(title.into(), root), root, None, Vec::new());
             }
         }
@@ -52,8 +52,7 @@ impl Drawing {
         parent: Option<usize>,
         is_last: Vec<bool>,
     ) {
-        let rules_at =
-            |id: NodeId| tree.nodes.get(id.index()).into_iter().flat_map(|node| &node.rules).map(|&id| Child::Rule(id));
+        let rules_at = |id: NodeId| tree.nodes.get(id.index()).into_iter().flat_map(Node::rules).map(Child::Rule);
         let is_rule = matches!(child, Child::Rule(_));
         let (label, children) = match child {
             Child::Rule(id) => {

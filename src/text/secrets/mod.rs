@@ -158,8 +158,9 @@ fn runs<'a>(
     belongs: &'a dyn Fn(char) -> bool,
 ) -> impl Iterator<Item = Range<usize>> {
     let mut done = 0;
-    let searched = if text.contains(start) { text } else { "" };
-    searched.match_indices(start).filter_map(move |(at, _)| {
+    // Setting a search up takes longer than finding that there is nothing to find.
+    let places = text.contains(start).then(|| text.match_indices(start));
+    places.into_iter().flatten().filter_map(move |(at, _)| {
         let rest = text.get(at + start.len()..).filter(|_| at >= done && may_start(at))?;
         done = at + start.len() + rest.find(|c| !belongs(c)).unwrap_or(rest.len());
         Some(at..done)

@@ -305,7 +305,12 @@ fn as_typed(word: &Arg) -> String {
 
 fn one_line(text: &str) -> String {
     // The text may have been cut already, a few bytes before that limit.
-    start_of(text, MAX_WRITTEN_BYTES - 8).split_whitespace().collect::<Vec<_>>().join(" ")
+    let start = start_of(text, MAX_WRITTEN_BYTES - 8);
+    let is_plain = |word: &[u8]| !word.is_empty() && word.iter().all(u8::is_ascii_graphic);
+    if start.as_bytes().split(|&byte| byte == b' ').all(is_plain) {
+        return start;
+    }
+    start.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Never ends within what may be a token, since half of one would not be masked.

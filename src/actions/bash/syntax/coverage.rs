@@ -23,8 +23,8 @@ impl Coverage {
         let mut end = 0;
         for range in &self.0 {
             // Two words that touch are one word to bash.
-            let fits =
-                |gap: &str| is_syntax(gap, false, is_zsh) && (end == 0 || !gap.trim_start_matches("\\\n").is_empty());
+            let is_apart = |gap: &str| end == 0 || !gap.as_bytes().chunks(2).all(|pair| pair == b"\\\n");
+            let fits = |gap: &str| gap == " " || is_syntax(gap, false, is_zsh) && is_apart(gap);
             if !source.get(end..range.start).is_some_and(fits) {
                 return false;
             }

@@ -196,7 +196,7 @@ impl Form {
         };
         let mut properties = above.properties;
         properties.add_all(entry.properties);
-        let mut flags: Vec<_> = entry.flags.iter().map(Flag::of).collect();
+        let mut flags: Vec<_> = entry.flags().iter().map(Flag::of).collect();
         for mut flag in above.flags.iter().cloned() {
             flag.spellings.retain(|name| entry.flag(name).is_none());
             flags.extend(Some(Flag { is_inherited: true, ..flag }).filter(|it| !it.spellings.is_empty()));

@@ -56,6 +56,6 @@ fn is_unchanged(name: &str) -> bool {
 fn each_frozen_entry_is_found_under_each_name() {
     let headers = ENTRIES.lines().filter_map(|line| Some(line.split_once(':')?.0)).filter(|it| !it.contains(' '));
     for name in headers.flat_map(|names| names.split('|')) {
-        assert!(matches!(Then::of(name), Then::Listed(_)), "{name}");
+        assert!(matches!(Then::of(name), Then::Listed(entry) if entry.faulty_flag().is_none()), "{name}");
     }
 }
