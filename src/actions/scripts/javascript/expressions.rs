@@ -1,4 +1,4 @@
-//! JavaScript's expressions, from tree-sitter's tree to ours. A promise stands for its result.
+//! JavaScript's expressions, from the syntax tree to the IR. A promise stands for its result.
 
 use super::statements::{all, class, field, function, lower, pattern};
 use crate::actions::scripts::escapes::{Stray, unescaped};

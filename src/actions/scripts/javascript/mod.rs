@@ -2,15 +2,18 @@
 
 mod expressions;
 mod modules;
+mod parser;
 mod statements;
 
 use std::sync::LazyLock;
 
+use self::parser::Syntax;
+pub(super) use self::statements::block as program;
 use super::dialect::{Dialect, Falsy};
 use super::ir::{Expr, Pattern};
 use super::library::Library;
 use super::run::Launch;
-use super::{Code, Start, first_existing, given_code, tree};
+use super::{Code, Start, first_existing, given_code};
 use crate::actions::limit::Limit;
 use crate::actions::process::{Process, Script};
 use crate::actions::programs::Invocation;
@@ -30,23 +33,23 @@ pub(super) const DIALECT: Dialect = Dialect {
     falsy: Falsy::Scalars,
 };
 
-/// Code that is not known to be TypeScript is first tried as JavaScript, whose grammar is smaller.
+/// Code that is not known to be TypeScript is first tried as JavaScript.
 fn lower(script: &Script) -> Option<Expr> {
     let extension = script.path.as_ref().map(|path| path.text().after_last('.')).unwrap_or_default();
-    let typescript = || tree::parse(&tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &script.text);
+    let parse = |syntax| parser::parse(&script.text, syntax);
     let parsed = match extension.known().unwrap_or_default() {
         "json" => {
             let exports = Pattern::Entry(Expr::name("module"), Expr::constant("exports"));
             return Some(Expr::assign(exports, Expr::Builtin("json-module", Vec::new(), Default::default())));
         }
-        "ts" | "mts" | "cts" => typescript()?,
-        _ => match tree::parse(&tree_sitter_javascript::LANGUAGE.into(), &script.text) {
-            Some(parsed) if !parsed.has_error() => parsed,
-            faulty if extension.is_one_of(&["js", "mjs", "cjs"]) => faulty?,
-            faulty => typescript().filter(|parsed| !parsed.has_error()).or(faulty)?,
+        "ts" | "mts" | "cts" | "tsx" => parse(Syntax::TypeScript),
+        "js" | "mjs" | "cjs" => parse(Syntax::JavaScript),
+        _ => match parse(Syntax::JavaScript) {
+            parsed if !parsed.has_error() => parsed,
+            faulty => Some(parse(Syntax::TypeScript)).filter(|parsed| !parsed.has_error()).unwrap_or(faulty),
         },
     };
-    Some(parsed.lower(statements::block))
+    Some(parsed.lower(program))
 }
 
 pub(super) fn start(

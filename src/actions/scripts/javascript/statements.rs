@@ -1,4 +1,4 @@
-//! JavaScript's statements, functions and patterns, from tree-sitter's tree to ours. Types are dropped.
+//! JavaScript's statements, functions and patterns, from the syntax tree to the IR. Types are dropped.
 
 use std::rc::Rc;
 
@@ -20,7 +20,7 @@ pub(super) fn all(node: Node<'_>) -> Vec<Expr> {
 }
 
 /// Imports and functions are there before anything else runs.
-pub(super) fn block(node: Node<'_>) -> Expr {
+pub(in crate::actions::scripts) fn block(node: Node<'_>) -> Expr {
     let is_function = |node: Node<'_>| node.kind().ends_with("function_declaration");
     let mut children = node.children();
     children.sort_by_cached_key(|child| match child.kind() {

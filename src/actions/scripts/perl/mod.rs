@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use super::dialect::{Dialect, Falsy};
 use super::ir::{Expr, Site};
 use super::library::Library;
-use super::tree;
+use super::tree::grammar;
 use crate::model::SymbolicStr;
 
 static LIBRARY: LazyLock<Library> = LazyLock::new(|| Library::new(include_str!("library.txt")));
@@ -17,7 +17,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     library: || &LIBRARY,
     lower: |script| {
         let code = before_heredoc(&script.text);
-        let body = tree::parse(&ts_parser_perl::LANGUAGE.into(), code)?.lower(lower::block);
+        let body = grammar::lower(&ts_parser_perl::LANGUAGE.into(), code, code.len(), lower::block)?;
         let site = Site { line: code.split('\n').count(), bytes: code.len()..code.len() + 2 };
         let cut =
             (code.len() < script.text.len()).then_some(Expr::Unseen("Perl is read only up to its first heredoc", site));

@@ -1,4 +1,4 @@
-//! Python's expressions, from tree-sitter's tree to ours.
+//! Python's expressions, from the syntax tree to the IR.
 
 use super::statements::Lowering;
 use crate::actions::scripts::escapes::{Stray, unescaped};

@@ -1,6 +1,7 @@
 //! Python.
 
 mod expressions;
+mod parser;
 mod statements;
 
 use std::sync::LazyLock;
@@ -9,7 +10,8 @@ use super::dialect::{Dialect, Falsy};
 use super::ir::{Expr, Site};
 use super::library::Library;
 use super::run::Launch;
-use super::{Code, Start, first_existing, given_code, tree};
+use super::tree::Node;
+use super::{Code, Start, first_existing, given_code};
 use crate::actions::limit::Limit;
 use crate::actions::process::{Child, Process, Script};
 use crate::actions::programs::{Arg, Invocation};
@@ -27,7 +29,7 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
 
 pub(super) const DIALECT: Dialect = Dialect {
     library: || &LIBRARY,
-    lower: |script| lower(&script.text),
+    lower: |script| Some(lower(&script.text)),
     module_files,
     constructor: "__init__",
     is_javascript: false,
@@ -35,9 +37,12 @@ pub(super) const DIALECT: Dialect = Dialect {
     falsy: Falsy::Collections,
 };
 
-fn lower(text: &SymbolicStr) -> Option<Expr> {
-    let parsed = tree::parse(&tree_sitter_python::LANGUAGE.into(), text)?;
-    Some(parsed.lower(|module| statements::Lowering::default().block(module)))
+fn lower(text: &SymbolicStr) -> Expr {
+    parser::parse(text).lower(module)
+}
+
+pub(super) fn module(root: Node<'_>) -> Expr {
+    statements::Lowering::default().block(root)
 }
 
 /// In IPython, a line that starts with `!` is shell text, and `%cd` changes the folder. Such lines are taken out, and
@@ -49,9 +54,9 @@ pub(super) fn lower_cell(script: &Script) -> Option<Expr> {
         let site = Site { line: 2, bytes: script.text.len() - rest.len()..script.text.len() };
         return Some(Expr::Builtin("shell", vec![Expr::text(rest)], site));
     }
-    let parsed = tree::parse(&tree_sitter_python::LANGUAGE.into(), &script.text)?;
+    let parsed = parser::parse(&script.text);
     if !parsed.has_error() {
-        return Some(parsed.lower(|module| statements::Lowering::default().block(module)));
+        return Some(parsed.lower(module));
     }
     let (mut parts, mut plain) = (Vec::new(), SymbolicText::new());
     for (index, line) in script.text.split_inclusive(|c| c == '\n').enumerate() {
@@ -70,7 +75,7 @@ pub(super) fn lower_cell(script: &Script) -> Option<Expr> {
         plain.extend([indent, SymbolicStr::constant("0")]);
         plain.extend(rest.encoded().bytes().skip(1).map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
     }
-    parts.extend(lower(&plain));
+    parts.push(lower(&plain));
     Some(Expr::Block(parts))
 }
 

@@ -1,4 +1,4 @@
-//! Python's statements, functions and patterns, from tree-sitter's tree to ours.
+//! Python's statements, functions and patterns, from the syntax tree to the IR.
 
 use std::rc::Rc;
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use super::dialect::{Dialect, Falsy};
 use super::library::Library;
-use super::tree;
+use super::tree::grammar;
 
 /// This grammar is many times slower than the others to recover from an error, so it gets no more steps than this needs.
 const MAX_BYTES: usize = 16 << 10;
@@ -16,9 +16,8 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| Library::new(include_str!("
 pub(super) const DIALECT: Dialect = Dialect {
     library: || &LIBRARY,
     lower: |script| {
-        let parsed =
-            tree::parse_as_if(&tree_sitter_ruby::LANGUAGE.into(), &script.text, script.text.len().min(MAX_BYTES))?;
-        Some(parsed.lower(|program| lower::Lowering::default().block(program)))
+        let (language, bytes) = (tree_sitter_ruby::LANGUAGE.into(), script.text.len().min(MAX_BYTES));
+        grammar::lower(&language, &script.text, bytes, |program| lower::Lowering::default().block(program))
     },
     module_files: |_, _, _| Vec::new(),
     constructor: "initialize",

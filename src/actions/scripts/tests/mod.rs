@@ -1,8 +1,10 @@
 //! Tests of the whole path from code to actions.
 
 mod against_interpreters;
+mod against_tree_sitter;
 mod grammar;
 mod limits;
+mod syntax;
 mod tables;
 
 use std::fmt::Write;
