@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 READERS = {
     "script": r"\.sh$",
     "python": r"\.py$|^python",
-    "javascript": r"\.[cm]?[jt]s$|^javascript",
+    "javascript": r"\.[cm]?[jt]s$|^(java|type)script",
     "perl": r"\.pl$|^perl",
     "ruby": r"\.rb$|^ruby",
     "powershell": r"\.ps1$",
@@ -74,6 +74,9 @@ def code(pattern: str) -> Iterator[bytes]:
     """The files of the labelled cases whose names fit, and the readers' own cases in that language."""
     for case in records(ROOT / "tests/commands/code.jsonl"):
         yield from (text.encode() for name, text in case.get("files", {}).items() if re.search(pattern, name))
+    for path in files("src/actions/*/tests/samples/*.txt"):
+        if re.search(pattern, path.stem):
+            yield from path.read_bytes().split(b"\n\n")
     for path in files("src/actions/*/tests/cases/*.txt"):
         for case in path.read_text(encoding="utf-8").split("\n\n"):
             command, *named = f"\n{case}".split("\n--- ")

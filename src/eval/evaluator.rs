@@ -77,16 +77,19 @@ impl<K, T> Memo<K, T> {
         }
     }
 
-    pub fn move_on(&mut self, actions: &Actions<'_>, from: &Action, to: &Action) {
+    /// Returns whether both are of one command.
+    pub fn move_on(&mut self, actions: &Actions<'_>, from: &Action, to: &Action) -> bool {
         self.action.clear();
         // Each equivalent has a `tool` and `args` of its own.
         if actions.equivalent_of(from).map(std::ptr::from_ref) != actions.equivalent_of(to).map(std::ptr::from_ref) {
             self.call.clear();
         }
         let same_command = from.command.as_ref().map(Rc::as_ptr) == to.command.as_ref().map(Rc::as_ptr);
-        if !same_command || !Rc::ptr_eq(&from.frame, &to.frame) {
+        let stays = same_command && Rc::ptr_eq(&from.frame, &to.frame);
+        if !stays {
             self.command.clear();
         }
+        stays
     }
 }
 

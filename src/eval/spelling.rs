@@ -37,7 +37,12 @@ impl<'a> Evaluator<'a> {
         let values = (self.value(left), self.value(right));
         let exact = compare::fields(&values.0, relation, &values.1, negated, sides, self.context);
         let names_files = matches!(sides, Sides::Paths) || left.names_files() || right.names_files();
-        if !names_files || !self.may_ignore_case(left, exact, negated) {
+        let has_no_text = |value: &Value<'_>| matches!(value, Value::Absent | Value::Missing);
+        if !names_files
+            || has_no_text(&values.0)
+            || has_no_text(&values.1)
+            || !self.may_ignore_case(left, exact, negated)
+        {
             return exact;
         }
         let folded = with_folded(&values.0, |left, _| {

@@ -5,35 +5,47 @@ use super::value::Value;
 use super::{Evaluator, compare};
 use crate::compiler::ir::literals;
 use crate::compiler::tree::{Edges, Leaf, NodeId, Probe, ProbeKind, RuleId, Switch, Tree, key};
-use crate::model::field::Indexed;
+use crate::model::field::{Indexed, Presence};
 use crate::model::os::private_twin;
-use crate::model::{Action, Anchor, CallContext, FieldName, SymbolicStr};
+use crate::model::{Action, Anchor, CallContext, FieldName, SymbolicStr, Target};
 
 /// Up to this many actions, probing again is cheaper than remembering.
-const FEW_ACTIONS: usize = 16;
+const FEW_ACTIONS: usize = 4;
 
 pub(super) struct Walker<'a> {
     open: Vec<NodeId>,
     leaves: Vec<&'a Leaf>,
     children: Memo<u32, Vec<NodeId>>,
     previous: Option<&'a Action>,
+    /// How many of the current command's actions have come so far.
+    actions_of_command: usize,
 }
 
 impl<'a> Walker<'a> {
     pub fn new() -> Self {
-        Self { open: Vec::with_capacity(16), leaves: Vec::new(), children: Memo::new(), previous: None }
+        Self {
+            open: Vec::with_capacity(16),
+            leaves: Vec::new(),
+            children: Memo::new(),
+            previous: None,
+            actions_of_command: 0,
+        }
     }
 
     /// Replaces `rules` with the current action's candidates, in source order.
     pub fn candidates(&mut self, evaluator: &mut Evaluator<'a>, rules: &mut Vec<RuleId>) {
-        if let Some(previous) = self.previous.replace(evaluator.action) {
-            self.children.move_on(evaluator.actions, previous, evaluator.action);
-        }
+        let previous = self.previous.replace(evaluator.action);
+        let stays = previous.is_some_and(|it| self.children.move_on(evaluator.actions, it, evaluator.action));
+        self.actions_of_command = if stays { self.actions_of_command + 1 } else { 1 };
         self.open.push(Tree::root(evaluator.phase()));
         while let Some(id) = self.open.pop() {
             let Some(node) = evaluator.policy.node(id) else { continue };
             self.leaves.extend(&node.leaves);
-            node.switches.iter().for_each(|switch| self.follow(evaluator, switch));
+            for switch in &node.switches {
+                if may_be_present(switch.probe.field.root, evaluator.action) {
+                    self.follow(evaluator, switch);
+                }
+            }
         }
         self.leaves.sort_unstable_by_key(|leaf| leaf.rule);
         rules.clear();
@@ -48,8 +60,13 @@ impl<'a> Walker<'a> {
         let (edges, context) = (evaluator.policy.edges(switch), evaluator.context);
         let Probe { field, kind } = &switch.probe;
         let start = self.open.len();
+        let is_worth_remembering = |scope| match scope {
+            MemoScope::Action => false,
+            MemoScope::Command => self.actions_of_command > FEW_ACTIONS,
+            MemoScope::Call => evaluator.actions.list.len() > FEW_ACTIONS,
+        };
         let mut remembered = |scope: MemoScope, find: &dyn Fn(&mut Vec<NodeId>)| {
-            if scope == MemoScope::Action || evaluator.actions.list.len() <= FEW_ACTIONS {
+            if !is_worth_remembering(scope) {
                 return find(&mut self.open);
             }
             self.open.extend(&*self.children.of(scope).entry(switch.id()).or_insert_with(|| {
@@ -72,10 +89,20 @@ impl<'a> Walker<'a> {
                 typed.clone().for_each(|text| probe(&text, field.root, *kind, edges, context, out))
             });
         }
-        for other in evaluator.other_values(field) {
-            probe(&other, field.root, *kind, edges, context, &mut self.open);
+        for other in &evaluator.other_values(field) {
+            probe(other, field.root, *kind, edges, context, &mut self.open);
         }
         distinct_from(start, &mut self.open);
+    }
+}
+
+/// Most of a node's switches are on fields that the action lacks, and this tells that sooner than their values do.
+fn may_be_present(root: FieldName, action: &Action) -> bool {
+    match (root.info().presence, &action.target) {
+        (Presence::Url | Presence::InUrl, target) => matches!(target, Target::Url(_)),
+        (Presence::Sql, _) => action.sql.is_some(),
+        (presence, Target::Path(access, _)) => presence.accesses().is_empty() || presence.accesses().contains(access),
+        (presence, _) => presence.accesses().is_empty(),
     }
 }
 
@@ -108,7 +135,7 @@ fn probe(
         }
         return;
     }
-    let mut find = |key: u64| edges.add_found(key, out);
+    let mut find = |key: u64| _ = edges.add_found(key, out);
     match (kind, value) {
         (_, Value::Absent | Value::Missing) | (ProbeKind::Presence, Value::Bool(false)) => {}
         (ProbeKind::Presence, _) => find(key::PRESENT),
@@ -166,10 +193,9 @@ fn segments(path: &SymbolicStr, recursive: bool, context: &CallContext<'_>, mut 
 fn grams(folded: &str, edges: Edges<'_>, out: &mut Vec<NodeId>) {
     // A long text may hold one gram many times.
     let mut found = foldhash::HashSet::default();
-    for gram in key::grams(folded).filter(|&gram| edges.may_have(gram)) {
+    for gram in key::grams(folded) {
         let count = out.len();
-        edges.add_found(gram, out);
-        if out.len() > count && !found.insert(gram) {
+        if edges.add_found(gram, out) && !found.insert(gram) {
             out.truncate(count);
         }
     }

@@ -11,7 +11,7 @@ const MAX_BYTES: usize = 160 << 20;
 const MAX_INNER_BYTES: usize = 16 << 20;
 pub(super) const MAX_INNER_ACTIONS: usize = 5_000;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(super) struct Budget {
     pub depth: usize,
     bytes: usize,

@@ -2,6 +2,8 @@
 //!
 //! The table is plain text, so a process pays only for the sections that it meets.
 
+use std::sync::LazyLock;
+
 use foldhash::HashMap;
 use memchr::memmem;
 
@@ -72,7 +74,8 @@ impl Library {
 impl Section {
     fn includes(self) -> impl Iterator<Item = &'static str> {
         const START: &str = "include = ";
-        memmem::find_iter(self.rows.as_bytes(), START).filter_map(move |at| {
+        static FINDER: LazyLock<memmem::Finder<'_>> = LazyLock::new(|| memmem::Finder::new(START));
+        FINDER.find_iter(self.rows.as_bytes()).filter_map(move |at| {
             let (before, line) = self.rows.split_at_checked(at)?;
             line.lines().next()?.strip_prefix(START).filter(|_| before.is_empty() || before.ends_with('\n'))
         })

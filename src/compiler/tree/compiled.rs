@@ -213,7 +213,8 @@ fn flatten(tree: &Tree, buckets: &mut Vec<Bucket>) -> Vec<FlatNode> {
         for (edge, child) in each {
             edges.insert((key_of(edge), child));
             if let Edge::Folder(path) = edge {
-                edges.extend(key::holders(path.anchor, path.literal_folder()).map(|holder| (holder, child)));
+                edges
+                    .extend(key::holders(path.anchor, path.literal_folder()).into_iter().map(|holder| (holder, child)));
             }
         }
         Switch::new(probe, &edges, buckets)

@@ -10,8 +10,9 @@ use crate::compiler::id::{Id, id};
 
 /// How many edges a bucket holds on average.
 const BUCKET_EDGES: usize = 8;
-/// About one in this many grams that have no edge passes the filter.
-const FILTER_BITS_AN_EDGE: usize = 32;
+/// About one in this many keys that have no edge passes the filter.
+const FILTER_BITS_A_GRAM: usize = 32;
+const FILTER_BITS_A_FOLDER: usize = 8;
 
 id!(pub(super) BucketId);
 pub(super) type Bucket = Vec<(Word, NodeId)>;
@@ -25,7 +26,7 @@ pub(crate) struct Switch {
     pub probe: Probe,
     buckets: Range<u32>,
     count: usize,
-    /// A Bloom filter with one hash. Only grams have one, as a text is looked up at each of its bytes.
+    /// A Bloom filter with one hash. Only switches that look up many keys for one value have one.
     filter: Vec<Word>,
 }
 
@@ -33,7 +34,11 @@ impl Switch {
     /// Appends the edges to `buckets`. `None` if there are none.
     pub(super) fn new(probe: &Probe, edges: &BTreeSet<(u64, NodeId)>, buckets: &mut Vec<Bucket>) -> Option<Self> {
         let count = edges.len();
-        let filter_bits = if probe.kind == ProbeKind::Grams { count * FILTER_BITS_AN_EDGE } else { 0 };
+        let filter_bits = match probe.kind {
+            ProbeKind::Grams => count * FILTER_BITS_A_GRAM,
+            ProbeKind::Segments => count * FILTER_BITS_A_FOLDER,
+            _ => 0,
+        };
         let mut filter = vec![Word::default(); filter_bits.div_ceil(64)];
         let mut own = vec![Bucket::new(); count.div_ceil(BUCKET_EDGES)];
         for &(key, child) in edges {
@@ -78,14 +83,17 @@ impl<'a> Edges<'a> {
         }
     }
 
-    /// If not, the key leads nowhere. This is much cheaper than [`Self::add_found`].
+    /// Returns whether there are any.
     #[inline]
-    pub fn may_have(self, key: u64) -> bool {
-        let bit = place(key, self.switch.filter.len() * 64);
-        self.switch.filter.get(bit / 64).is_none_or(|Word(word)| word >> (bit % 64) & 1 == 1)
+    pub fn add_found(self, key: u64, children: &mut Vec<NodeId>) -> bool {
+        let (bit, count) = (place(key, self.switch.filter.len() * 64), children.len());
+        if self.switch.filter.get(bit / 64).is_none_or(|Word(word)| (word >> (bit % 64)) & 1 == 1) {
+            self.add_from_bucket(key, children);
+        }
+        children.len() > count
     }
 
-    pub fn add_found(self, key: u64, children: &mut Vec<NodeId>) {
+    fn add_from_bucket(self, key: u64, children: &mut Vec<NodeId>) {
         for &(Word(own), child) in self.bucket(place(key, self.switch.buckets.len())).unwrap_or_default() {
             if own == key {
                 children.push(child);

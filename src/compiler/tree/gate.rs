@@ -71,25 +71,25 @@ pub(crate) mod key {
     }
 
     pub fn folder(anchor: Anchor, below: &str) -> u64 {
-        folders(anchor, below).last().unwrap_or_default()
+        folders(anchor, &fold_case(below)).last().unwrap_or_default()
     }
 
     /// The key of each folder on the way down, each made from the one above so that a deep path stays linear.
-    pub fn folders(anchor: Anchor, below: &str) -> impl Iterator<Item = u64> {
-        below.split('/').scan(anchor as u64, |key, segment| {
-            *key = xxh3_64_with_seed(fold_case(segment).as_bytes(), *key);
+    pub fn folders(anchor: Anchor, folded: &str) -> impl Iterator<Item = u64> {
+        folded.as_bytes().split(|&byte| byte == b'/').scan(anchor as u64, |key, segment| {
+            *key = xxh3_64_with_seed(segment, *key);
             Some(*key)
         })
     }
 
     /// The keys by which [`within`] finds this path from the folders above it.
-    pub fn holders(anchor: Anchor, below: &str) -> impl Iterator<Item = u64> {
-        folders(anchor, below).take(below.matches('/').count().min(HOLDERS)).map(|key| !key)
+    pub fn holders(anchor: Anchor, below: &str) -> Vec<u64> {
+        folders(anchor, &fold_case(below)).take(below.matches('/').count().min(HOLDERS)).map(|key| !key).collect()
     }
 
     /// A key of every path inside this folder; for a deep folder, of some around it too.
-    pub fn within(anchor: Anchor, below: &str) -> u64 {
-        !folders(anchor, below).take(HOLDERS).last().unwrap_or_default()
+    pub fn within(anchor: Anchor, folded: &str) -> u64 {
+        !folders(anchor, folded).take(HOLDERS).last().unwrap_or_default()
     }
 
     pub fn grams(folded: &str) -> impl Iterator<Item = u64> {

@@ -306,11 +306,14 @@ fn as_typed(word: &Arg) -> String {
 fn one_line(text: &str) -> String {
     // The text may have been cut already, a few bytes before that limit.
     let start = start_of(text, MAX_WRITTEN_BYTES - 8);
-    let is_plain = |word: &[u8]| !word.is_empty() && word.iter().all(u8::is_ascii_graphic);
-    if start.as_bytes().split(|&byte| byte == b' ').all(is_plain) {
-        return start;
+    let mut line = String::with_capacity(start.len());
+    for word in start.split_whitespace() {
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.push_str(word);
     }
-    start.split_whitespace().collect::<Vec<_>>().join(" ")
+    line
 }
 
 /// Never ends within what may be a token, since half of one would not be masked.

@@ -2,10 +2,39 @@
 
 use std::borrow::Cow;
 
+use super::parser::Session;
+use super::word::Scanner;
+use super::{Part, Word};
+use crate::actions::bash::limits::Limit;
+use crate::model::SymbolicText;
+
 pub(super) struct Body<'a> {
     pub text: Cow<'a, str>,
     /// In the source, up to the end of the delimiter.
     pub length: usize,
+}
+
+impl Body<'_> {
+    pub fn into_word(self, expands: bool, session: &mut Session<'_>) -> Result<Word, Limit> {
+        if expands {
+            Scanner::new(&self.text, session).heredoc()
+        } else {
+            Ok(vec![Part::Quoted(SymbolicText::from_encoded(self.text.into_owned()))])
+        }
+    }
+}
+
+/// The line that the word after `<<` stands for, and whether the body expands.
+pub(super) fn delimiter(word: &Word) -> (SymbolicText, bool) {
+    let mut delimiter = SymbolicText::new();
+    for part in word {
+        match part {
+            Part::Bare(text) | Part::Quoted(text) => delimiter.push(text),
+            Part::Expansion(expansion) => delimiter.push(&expansion.typed),
+            Part::Assignment(_) => {}
+        }
+    }
+    (delimiter, !word.iter().any(|part| matches!(part, Part::Quoted(_))))
 }
 
 /// Reads the heredoc that starts the text.

@@ -14,7 +14,6 @@ use super::{
 };
 use crate::actions::bash::limits::Limit;
 use crate::actions::process::MAX_WRITTEN_BYTES;
-use crate::model::SymbolicText;
 
 pub(super) struct Lowering<'a, 's, 'b> {
     source: &'a str,
@@ -145,9 +144,7 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
 
     fn location(&self, span: Span) -> Option<Box<Location>> {
         self.session.located_length.filter(|length| *length == self.source.len())?;
-        let text = self.source.get(span.start.offset()..span.end.offset())?;
-        let start = text.get(..text.floor_char_boundary(MAX_WRITTEN_BYTES))?.trim_end_matches([';', ' ', '\n']);
-        Some(Box::new(Location { line: span.line(), written: from_source(start).to_owned() }))
+        Some(location(span.line(), self.source.get(span.start.offset()..span.end.offset())?))
     }
 
     pub fn not_bash(&mut self) -> Command {
@@ -328,15 +325,7 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
     }
 
     fn heredoc(&mut self, it: &shuck::Heredoc, strips_tabs: bool) -> Result<Word, Limit> {
-        let (mut delimiter, mut expands) = (SymbolicText::new(), true);
-        for part in self.scan(it.delimiter.span).word()? {
-            match &part {
-                Part::Bare(text) | Part::Quoted(text) => delimiter.push(text),
-                Part::Expansion(expansion) => delimiter.push(&expansion.typed),
-                Part::Assignment(_) => {}
-            }
-            expands &= !matches!(part, Part::Quoted(_));
-        }
+        let (delimiter, expands) = heredoc::delimiter(&self.scan(it.delimiter.span).word()?);
         let start = it.body.span.start.offset();
         let Some((before, rest)) = self.source.split_at_checked(start).filter(|(_, rest)| !rest.is_empty()) else {
             return Ok(Word::new());
@@ -345,12 +334,13 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
         // If the parser ended it elsewhere, the claims overlap or leave a gap.
         self.coverage.claim(start..start + body.length);
         self.session.complete &= before.ends_with('\n');
-        if expands {
-            Scanner::new(&body.text, self.session).heredoc()
-        } else {
-            Ok(vec![Part::Quoted(SymbolicText::from_encoded(body.text.into_owned()))])
-        }
+        body.into_word(expands, self.session)
     }
+}
+
+pub(super) fn location(line: usize, statement: &str) -> Box<Location> {
+    let start = statement.get(..statement.floor_char_boundary(MAX_WRITTEN_BYTES)).unwrap_or_default();
+    Box::new(Location { line, written: from_source(start.trim_end_matches([';', '&', '|', ' ', '\n'])).to_owned() })
 }
 
 /// A statement that stands in no source text.
@@ -359,7 +349,7 @@ pub(super) fn plain(command: Command) -> Statement {
 }
 
 /// Where the parenthesis that starts the text is closed.
-fn closing_parenthesis(text: &str) -> Option<usize> {
+pub(super) fn closing_parenthesis(text: &str) -> Option<usize> {
     let mut open = 0;
     text.find(|c| {
         open += i64::from(c == '(') - i64::from(c == ')');

@@ -4,11 +4,14 @@
 //! the words are read again from the source, and every byte that no word claims must be plain
 //! syntax. Whatever fails these checks makes the text incomplete.
 //!
+//! A script file that has only the usual forms is read [`direct`]ly, which is quicker.
+//!
 //! `shuck` only takes strings. So the source is read in its encoding, where a wildcard is one more letter, and each
 //! piece of it gets its type back as it enters the tree.
 
 mod coverage;
 mod deep;
+mod direct;
 mod heredoc;
 mod lower;
 mod parser;

@@ -9,7 +9,7 @@ use shuck_parser::{ShellDialect, ShellProfile};
 use super::deep::without_deep_bodies;
 use super::lower::Lowering;
 use super::word::Scanner;
-use super::{Dialect, List, Parsed, Word, prepare, prepare_zsh};
+use super::{Dialect, List, Parsed, Word, direct, prepare, prepare_zsh};
 use crate::actions::bash::limits::{Budget, Limit};
 use crate::model::SymbolicStr;
 
@@ -36,6 +36,27 @@ pub(super) struct Session<'b> {
 
 /// With `is_located`, notes where each statement is. The text is read as zsh only if bash's reading calls for that.
 pub(in crate::actions::bash) fn parse(
+    text: &SymbolicStr,
+    dialect: Dialect,
+    is_located: bool,
+    budget: &mut Budget,
+) -> Result<Parsed<List>, Limit> {
+    match is_located.then(|| read_directly(text, budget)).flatten() {
+        Some(parsed) => Ok(parsed),
+        None => parse_with_shuck(text, dialect, is_located, budget),
+    }
+}
+
+/// It spends nothing unless it succeeds.
+pub(super) fn read_directly(text: &SymbolicStr, budget: &mut Budget) -> Option<Parsed<List>> {
+    let mut left = budget.clone();
+    let parsed = with_enough_stack(&mut left, |session| direct::read(text.encoded(), session)).ok()?;
+    let tree = parsed.tree?;
+    *budget = left;
+    Some(Parsed { tree, complete: true, in_zsh: None, is_for_zsh: false })
+}
+
+pub(super) fn parse_with_shuck(
     text: &SymbolicStr,
     dialect: Dialect,
     is_located: bool,

@@ -68,7 +68,20 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
         self.parts(Quoting::Heredoc, Until::End)
     }
 
+    /// The text must be exactly one assignment.
     pub fn assignment(mut self) -> Result<Assignment, Limit> {
+        let assignment = self.next_assignment()?;
+        self.finish();
+        Ok(assignment)
+    }
+
+    /// The assignment that starts the text, and its length.
+    pub fn first_assignment(mut self) -> Result<(Assignment, usize), Limit> {
+        let length = self.rest.len();
+        Ok((self.next_assignment()?, length - self.rest.len()))
+    }
+
+    fn next_assignment(&mut self) -> Result<Assignment, Limit> {
         let name = from_source(self.take(name_length(self.rest))).to_owned();
         let index = self.index()?;
         let append = self.eat("+");
@@ -78,7 +91,6 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
         } else {
             Assigned::Scalar(self.parts(Quoting::None, Until::Separator)?)
         };
-        self.finish();
         Ok(Assignment { name, index, append, value })
     }
 

@@ -20,8 +20,10 @@ struct Row {
 
 impl Row {
     fn all(installer: &str) -> impl Iterator<Item = Self> {
-        INSTALLERS.lines().filter_map(move |line| {
-            let mut columns = line.strip_prefix(installer)?.strip_prefix(' ')?.splitn(4, ' ');
+        memchr::memmem::find_iter(INSTALLERS.as_bytes(), installer).filter_map(move |at| {
+            let (_, rest) =
+                INSTALLERS.split_at_checked(at).filter(|(before, _)| before.is_empty() || before.ends_with('\n'))?;
+            let mut columns = rest.lines().next()?.strip_prefix(installer)?.strip_prefix(' ')?.splitn(4, ' ');
             let (registry, form, commands) = (columns.next()?, columns.next()?, columns.next()?);
             Some(Self { registry, form, commands, flags: columns.next().unwrap_or_default() })
         })

@@ -70,12 +70,15 @@ impl Heap {
 
     /// Each thing that the value may be, with objects replaced by their contents.
     pub fn contents(&self, value: &Value) -> Vec<Value> {
-        let contents = |choice: &Value| match choice {
-            Value::Object(slot) if *self.get(*slot) == Value::Absent => vec![Value::UNKNOWN],
-            Value::Object(slot) => self.get(*slot).choices().to_vec(),
-            other => vec![other.clone()],
-        };
-        value.choices().iter().flat_map(contents).collect()
+        let mut contents = Vec::with_capacity(value.choices().len());
+        for choice in value.choices() {
+            match choice {
+                Value::Object(slot) if *self.get(*slot) == Value::Absent => contents.push(Value::UNKNOWN),
+                Value::Object(slot) => contents.extend_from_slice(self.get(*slot).choices()),
+                other => contents.push(other.clone()),
+            }
+        }
+        contents
     }
 
     /// Edits the contents of each object that the value may be. If it may be several, each may also stay as it is.

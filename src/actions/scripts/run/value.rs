@@ -161,8 +161,11 @@ impl Value {
     }
 
     pub fn any<V: std::borrow::Borrow<Self>>(values: impl IntoIterator<Item = V>) -> Self {
-        let mut choices: Vec<Self> = Vec::new();
-        for value in values {
+        let (mut values, mut choices) = (values.into_iter().peekable(), Vec::<Self>::new());
+        while let Some(value) = values.next() {
+            if choices.is_empty() && values.peek().is_none() && value.borrow().choices().len() == 1 {
+                return value.borrow().clone();
+            }
             for choice in value.borrow().choices() {
                 let most = if matches!(choice, Self::Function(_)) { MAX_FUNCTIONS } else { MAX_CHOICES };
                 if choices.contains(choice) {

@@ -61,6 +61,12 @@ impl<'a> Tokens<'a> {
         Self { source, list: Vec::with_capacity(source.len() / 3), open: Vec::new(), starts_line: true, indent: 0 }
     }
 
+    /// Past a byte order mark.
+    pub fn first_offset(&self) -> usize {
+        let mark = "\u{FEFF}".as_bytes();
+        if self.source.starts_with(mark) { mark.len() } else { 0 }
+    }
+
     /// Zero past the end.
     pub fn byte(&self, at: usize) -> u8 {
         self.source.get(at).copied().unwrap_or(0)

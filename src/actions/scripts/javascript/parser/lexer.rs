@@ -31,7 +31,8 @@ const BEFORE_OPERAND: [&str; 15] = [
 
 pub(super) fn tokens(source: &str) -> Tokens<'_> {
     let tokens = Tokens::new(source.as_bytes());
-    let mut at = if source.starts_with("#!") { tokens.line_end(0) } else { 0 };
+    let start = tokens.first_offset();
+    let mut at = if tokens.rest(start).starts_with(b"#!") { tokens.line_end(start) } else { start };
     let mut lexer = Lexer { source, tokens, after_condition: None, no_regex_before: 0 };
     while at < source.len() {
         at = lexer.token(at);

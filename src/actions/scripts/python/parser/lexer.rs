@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 16;
 
 pub(super) fn tokens(source: &[u8]) -> Tokens<'_> {
     let mut lexer = Lexer { tokens: Tokens::new(source), depth: 0 };
-    let mut at = lexer.indentation(0);
+    let mut at = lexer.indentation(lexer.tokens.first_offset());
     while at < source.len() {
         at = lexer.token(at);
     }
