@@ -142,7 +142,7 @@ fn the_reboot_switch_changes_only_the_power_family_and_only_when_it_is_set() {
 #[test]
 fn the_switch_of_std_hardline_is_proved_likewise() {
     let (sandbox, pack) = (Sandbox::new(), fs::read_to_string(repo("policies/hardline.policy")).unwrap());
-    let without = pack.replace("unless env.HERMES_ALLOW_REBOOT or env.ALLOW_REBOOT", "");
+    let without = pack.replace("env.HERMES_ALLOW_REBOOT or env.ALLOW_REBOOT or ", "");
     assert_ne!(without, pack);
     sandbox.write("old.policy", without);
     // A copy too, since only the pack itself ignores letter case.

@@ -71,7 +71,7 @@ fn read(file: &Path, path: ModulePath, found: &mut BTreeMap<ModulePath, Module>)
 fn product_code(source: &str) -> String {
     static TEXT: LazyLock<Regex> =
         LazyLock::new(|| regex(r##"//.*|r#"(?s:.*?)"#|\br"[^"]*"|'(\\.|[^'\\])'|"(\\(?s:.)|[^"\\])*""##));
-    static FOR_TESTS: LazyLock<Regex> = LazyLock::new(|| regex(r"#\[cfg\((any\()?test\b[^\]]*\]"));
+    static FOR_TESTS: LazyLock<Regex> = LazyLock::new(|| regex(r"#\[cfg\((any\(|all\()?test\b[^\]]*\]"));
     let mut code = TEXT.replace_all(source, "").into_owned();
     while let Some(attribute) = FOR_TESTS.find(&code).map(|found| found.range()) {
         let mut depth = 0;
