@@ -9,7 +9,7 @@ pub(super) fn refine(invocation: &mut Invocation<'_>) {
     if !invocation.properties.has(Property::InPlace) {
         return;
     }
-    let code = SymbolicText::join(&[invocation.values("-e"), invocation.values("-E")].concat(), "\n");
+    let code = SymbolicText::join([invocation.values("-e"), invocation.values("-E")].concat(), "\n");
     let mut reader = Reader { rest: &code, texts: Vec::new(), computes: code.is_empty() || code.has_unknown() };
     reader.read();
     reader.texts.extend(reader.computes.then(|| UNKNOWN_TEXT.to_owned()));
