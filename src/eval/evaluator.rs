@@ -126,19 +126,19 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn value(&self, field: &Field) -> Value<'a> {
-        match (field.root, self.actions.equivalent_of(self.action)) {
-            (FieldName::Args, Some(equivalent)) if equivalent.source_of(field.key()) == Source::Equivalent => {
+        match field.root {
+            FieldName::Args
+                if let Some(equivalent) = self.actions.equivalent_of(self.action)
+                    && equivalent.source_of(field.key()) == Source::Equivalent =>
+            {
                 Value::inside(&equivalent.args, &field.keys)
             }
-            (FieldName::Operands, _) if let Some(first) = self.first_reading() => {
-                Value::Words(&first.operands).part(field)
-            }
-            _ => match Value::of(field, self.context, self.action) {
-                Value::Absent if field.root == FieldName::Subcommand => {
-                    self.first_subcommand(field).unwrap_or(Value::Absent)
-                }
+            FieldName::Operands if let Some(first) = self.first_reading() => Value::Words(&first.operands).part(field),
+            FieldName::Subcommand => match Value::of(field, self.context, self.action) {
+                Value::Absent => self.first_subcommand(field).unwrap_or(Value::Absent),
                 value => value,
             },
+            _ => Value::of(field, self.context, self.action),
         }
     }
 
@@ -152,15 +152,19 @@ impl<'a> Evaluator<'a> {
     }
 
     /// What a field also stands for, as in an action that comes from an equivalent. A test holds if it holds of any value.
+    #[inline]
     pub(super) fn other_values(&self, field: &Field) -> Vec<Value<'a>> {
-        match (field.root, self.actions.equivalent_of(self.action)) {
-            (FieldName::Tool, Some(equivalent)) if !field.is_length() => {
+        let equivalent = || self.actions.equivalent_of(self.action);
+        match field.root {
+            FieldName::Tool if let Some(equivalent) = equivalent().filter(|_| !field.is_length()) => {
                 equivalent.names().map(|name| Value::Text(name.into())).collect()
             }
-            (FieldName::Args, Some(equivalent)) if equivalent.source_of(field.key()) == Source::Both => {
+            FieldName::Args
+                if let Some(equivalent) = equivalent().filter(|it| it.source_of(field.key()) == Source::Both) =>
+            {
                 vec![Value::inside(&equivalent.args, &field.keys)]
             }
-            (FieldName::Subcommand, _) if !field.is_length() => self.first_subcommand(field).into_iter().collect(),
+            FieldName::Subcommand if !field.is_length() => self.first_subcommand(field).into_iter().collect(),
             _ => Vec::new(),
         }
     }

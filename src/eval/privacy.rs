@@ -62,11 +62,11 @@ impl<'a> Privacy<'a> {
 
     pub fn without_settings(&self, text: &str, origin: Option<&Origin>) -> String {
         // Code in no file has been through the shell, which may have put values into it.
-        let statement = origin.filter(|origin| origin.script.is_some()).map_or("", |origin| &origin.written);
+        let statement = origin.filter(|origin| origin.script.is_some()).map(Origin::in_one_line).unwrap_or_default();
         let is_spelt_out = |word: &str, setting: &FileValue| {
             let is_in = |text: &str| words_in(text, word).next().is_some();
             self.public.iter().any(|text| is_in(text))
-                || is_in(statement) && !statement.contains(&format!("{}=", setting.name))
+                || is_in(&statement) && !statement.contains(&format!("{}=", setting.name))
         };
         let lower = text.to_ascii_lowercase();
         let mut changes: Vec<(Range<usize>, String)> = Vec::new();

@@ -10,9 +10,10 @@ use crate::model::{
     SymbolicStr, SymbolicText, Target, TimeOfDay, WEEKDAYS, symbolic,
 };
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) enum Value<'a> {
     /// The action has no such field.
+    #[default]
     Absent,
     /// The call has no such argument, context or variable.
     Missing,
@@ -47,6 +48,10 @@ pub(crate) enum Value<'a> {
 
 impl<'a> Value<'a> {
     pub fn of(field: &Field, context: &'a CallContext<'a>, action: &'a Action) -> Self {
+        // Moving a value through `part` costs as much as finding it.
+        if !field.is_element() && !field.is_length() {
+            return Self::of_root(field, context, action);
+        }
         Self::of_root(field, context, action).part(field)
     }
 
@@ -55,7 +60,7 @@ impl<'a> Value<'a> {
         let (call, frame) = (context.call, &*action.frame);
         let given = |text: &'a Option<String>| text.as_deref().map_or(Self::Missing, |text| Self::Text(text.into()));
         let of_command =
-            |get: &dyn Fn(&'a Command) -> Option<Self>| action.command.as_deref().and_then(get).unwrap_or(Self::Absent);
+            |get: &dyn Fn(&'a Command) -> Option<Self>| action.command.as_deref().and_then(get).unwrap_or_default();
         let of_shell = |words: &'a [SymbolicText]| {
             if words.is_empty() && action.command.is_none() { Self::Absent } else { Self::Words(words) }
         };

@@ -42,7 +42,7 @@ impl<'a> Walker<'a> {
             let Some(node) = evaluator.policy.node(id) else { continue };
             self.leaves.extend(&node.leaves);
             for switch in &node.switches {
-                if may_be_present(switch.probe.field.root, evaluator.action) {
+                if may_open(&switch.probe, evaluator.action) {
                     self.follow(evaluator, switch);
                 }
             }
@@ -60,23 +60,7 @@ impl<'a> Walker<'a> {
         let (edges, context) = (evaluator.policy.edges(switch), evaluator.context);
         let Probe { field, kind } = &switch.probe;
         let start = self.open.len();
-        let is_worth_remembering = |scope| match scope {
-            MemoScope::Action => false,
-            MemoScope::Command => self.actions_of_command > FEW_ACTIONS,
-            MemoScope::Call => evaluator.actions.list.len() > FEW_ACTIONS,
-        };
-        let mut remembered = |scope: MemoScope, find: &dyn Fn(&mut Vec<NodeId>)| {
-            if !is_worth_remembering(scope) {
-                return find(&mut self.open);
-            }
-            self.open.extend(&*self.children.of(scope).entry(switch.id()).or_insert_with(|| {
-                let mut children = Vec::new();
-                find(&mut children);
-                distinct_from(0, &mut children);
-                children
-            }));
-        };
-        remembered(MemoScope::of(field.root), &|out| {
+        self.add(evaluator, switch, MemoScope::of(field.root), |out| {
             probe(&evaluator.value(field), field.root, *kind, edges, context, out);
             // The packs see the table's operands in place of the first reading's.
             if field.root == FieldName::Operands && evaluator.first_reading().is_some() {
@@ -85,34 +69,67 @@ impl<'a> Walker<'a> {
         });
         if field.root.info().indexed == Indexed::WithTyped {
             let typed = evaluator.actions.typed.iter().map(|text| Value::Text(text.as_ref().into()));
-            remembered(MemoScope::Call, &|out| {
-                typed.clone().for_each(|text| probe(&text, field.root, *kind, edges, context, out))
+            self.add(evaluator, switch, MemoScope::Call, |out| {
+                typed.for_each(|text| probe(&text, field.root, *kind, edges, context, out))
             });
         }
         for other in &evaluator.other_values(field) {
             probe(other, field.root, *kind, edges, context, &mut self.open);
         }
-        distinct_from(start, &mut self.open);
+        if self.open.len() > start + 1 {
+            distinct_from(start, &mut self.open);
+        }
+    }
+
+    /// Opens the children that `find` gives, which stay the same throughout the scope.
+    fn add(
+        &mut self,
+        evaluator: &Evaluator<'a>,
+        switch: &Switch,
+        scope: MemoScope,
+        find: impl FnOnce(&mut Vec<NodeId>),
+    ) {
+        let is_worth_remembering = match scope {
+            MemoScope::Action => false,
+            MemoScope::Command => self.actions_of_command > FEW_ACTIONS,
+            MemoScope::Call => evaluator.actions.list.len() > FEW_ACTIONS,
+        };
+        if !is_worth_remembering {
+            return find(&mut self.open);
+        }
+        self.open.extend(&*self.children.of(scope).entry(switch.id()).or_insert_with(|| {
+            let mut children = Vec::new();
+            find(&mut children);
+            distinct_from(0, &mut children);
+            children
+        }));
     }
 }
 
 /// Most of a node's switches are on fields that the action lacks, and this tells that sooner than their values do.
-fn may_be_present(root: FieldName, action: &Action) -> bool {
-    match (root.info().presence, &action.target) {
-        (Presence::Url | Presence::InUrl, target) => matches!(target, Target::Url(_)),
-        (Presence::Sql, _) => action.sql.is_some(),
-        (presence, Target::Path(access, _)) => presence.accesses().is_empty() || presence.accesses().contains(access),
-        (presence, _) => presence.accesses().is_empty(),
+fn may_open(Probe { field, kind }: &Probe, action: &Action) -> bool {
+    let needs_member = *kind == ProbeKind::Members;
+    match field.root {
+        FieldName::Via if needs_member => !action.frame.via.is_empty(),
+        FieldName::FedBy if needs_member => !action.frame.fed_by.is_empty(),
+        FieldName::Flag => action.command.as_ref().is_some_and(|command| !command.flags.is_empty()),
+        FieldName::SentTo => action.sent_to.is_some(),
+        root => match (root.info().presence, &action.target) {
+            (Presence::Url | Presence::InUrl, target) => matches!(target, Target::Url(_)),
+            (Presence::Sql, _) => action.sql.is_some(),
+            (presence, Target::Path(access, _)) => {
+                presence.accesses().is_empty() || presence.accesses().contains(access)
+            }
+            (presence, _) => presence.accesses().is_empty(),
+        },
     }
 }
 
 fn distinct_from(start: usize, nodes: &mut Vec<NodeId>) {
-    if nodes.len() > start + 1 {
-        let mut added = nodes.split_off(start);
-        added.sort_unstable();
-        added.dedup();
-        nodes.extend(added);
-    }
+    let mut added = nodes.split_off(start);
+    added.sort_unstable();
+    added.dedup();
+    nodes.extend(added);
 }
 
 /// Adds the children that a value leads to: all of them, if any comparison with it may be a maybe.
@@ -135,7 +152,11 @@ fn probe(
         }
         return;
     }
-    let mut find = |key: u64| _ = edges.add_found(key, out);
+    let mut find = |key: u64| {
+        if edges.may_have(key) {
+            edges.add_found(key, out);
+        }
+    };
     match (kind, value) {
         (_, Value::Absent | Value::Missing) | (ProbeKind::Presence, Value::Bool(false)) => {}
         (ProbeKind::Presence, _) => find(key::PRESENT),
@@ -193,9 +214,10 @@ fn segments(path: &SymbolicStr, recursive: bool, context: &CallContext<'_>, mut 
 fn grams(folded: &str, edges: Edges<'_>, out: &mut Vec<NodeId>) {
     // A long text may hold one gram many times.
     let mut found = foldhash::HashSet::default();
-    for gram in key::grams(folded) {
+    for gram in key::grams(folded).filter(|&gram| edges.may_have(gram)) {
         let count = out.len();
-        if edges.add_found(gram, out) && !found.insert(gram) {
+        edges.add_found(gram, out);
+        if out.len() > count && !found.insert(gram) {
             out.truncate(count);
         }
     }

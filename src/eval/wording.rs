@@ -83,7 +83,7 @@ impl<'a> Evaluator<'a> {
     /// The command that rules meet for an inner action, unless it is written just so.
     pub(super) fn twin_in_words(&self) -> Option<String> {
         let (origin, command) = self.action.origin.as_ref().zip(self.action.command.as_ref())?;
-        Some(self.shown(&command.cmd, 200)).filter(|twin| !origin.written.replace(['"', '\''], "").contains(twin))
+        Some(self.shown(&command.cmd, 200)).filter(|twin| !origin.in_one_line().replace(['"', '\''], "").contains(twin))
     }
 
     /// "`rm -r build` (scripts/clean.sh:3)". Inline code that stands in a file takes that place.
@@ -106,9 +106,10 @@ impl<'a> Evaluator<'a> {
 
     fn written(&self, link: &Origin, limit: usize) -> String {
         // A long statement comes cut short, and half a secret fits no pattern.
-        let whole_words = match link.written.strip_suffix('…') {
+        let written = link.in_one_line();
+        let whole_words = match written.strip_suffix('…') {
             Some(cut) => format!("{}…", cut.trim_end_matches(|c: char| !c.is_whitespace() && !"(,".contains(c))),
-            None => link.written.clone(),
+            None => written,
         };
         shortened(&self.privacy().masked(&whole_words, Some(link)), limit).into_owned()
     }

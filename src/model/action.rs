@@ -131,11 +131,11 @@ impl Flag {
     /// Whether this is one of its spellings.
     pub fn is(&self, name: &str) -> bool {
         (self.name.encoded() == name && self.name.is_known())
-            || self.spellings.split_terminator('|').any(|spelling| spelling == name)
+            || self.spellings.split_terminator(['|']).any(|spelling| spelling == name)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &SymbolicStr> {
-        std::iter::once(&*self.name).chain(self.spellings.split_terminator('|').map(|it| SymbolicStr::constant(it)))
+        std::iter::once(&*self.name).chain(self.spellings.split_terminator(['|']).map(|it| SymbolicStr::constant(it)))
     }
 }
 

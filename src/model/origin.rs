@@ -20,6 +20,11 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
+    /// [`Self::written`], with one space between its words.
+    pub fn in_one_line(&self) -> String {
+        self.written.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
     /// This link and all before it, innermost first.
     pub fn chain(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |link| link.caller.as_deref())

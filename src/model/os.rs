@@ -45,20 +45,29 @@ pub(crate) fn fold_case(text: &str) -> Cow<'_, str> {
         mut lower if lower.len() == 1 => lower.next().unwrap_or(c),
         _ => c,
     };
+    if is_lower_ascii(text) {
+        return Cow::Borrowed(text);
+    }
     if text.is_ascii() {
-        return if has_ascii_capital(text) { Cow::Owned(text.to_ascii_lowercase()) } else { Cow::Borrowed(text) };
+        return Cow::Owned(text.to_ascii_lowercase());
     }
     let is_folded = |c: char| if c.is_ascii() { !c.is_ascii_uppercase() } else { is_wildcard(c) || folded(c) == c };
     if text.chars().all(is_folded) { Cow::Borrowed(text) } else { Cow::Owned(text.chars().map(folded).collect()) }
 }
 
-/// Looks at eight bytes of ASCII at a time: adding to each carries into its top bit from `A` on, and from after `Z` on.
-pub(crate) fn has_ascii_capital(ascii: &str) -> bool {
+/// Whether it is ASCII with no capital. This looks at eight bytes at a time: adding to each carries into its top bit
+/// from `A` on, and from after `Z` on.
+pub(crate) fn is_lower_ascii(text: &str) -> bool {
     const EACH: u64 = u64::from_ne_bytes([1; 8]);
-    let from = |word: u64, first: u8| word.wrapping_add(EACH * u64::from(0x80 - first)) & (EACH * 0x80);
-    let (words, rest) = ascii.as_bytes().as_chunks();
-    words.iter().map(|&word| u64::from_ne_bytes(word)).any(|word| from(word, b'A') != from(word, b'Z' + 1))
-        || rest.iter().any(u8::is_ascii_uppercase)
+    let from = |word: u64, first: u8| word.wrapping_add(EACH * u64::from(0x80 - first));
+    let is_lower = |bytes: &[u8; 8]| {
+        let word = u64::from_ne_bytes(*bytes);
+        (word | (from(word, b'A') ^ from(word, b'Z' + 1))) & (EACH * 0x80) == 0
+    };
+    match text.as_bytes().last_chunk() {
+        Some(last) => is_lower(last) && text.as_bytes().as_chunks().0.iter().all(is_lower),
+        None => text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()),
+    }
 }
 
 impl SymbolicStr {
@@ -89,9 +98,11 @@ pub(crate) fn off_data_volume(path: &SymbolicStr) -> Option<&SymbolicStr> {
 
 #[test]
 fn each_ascii_capital_is_found_at_each_place() {
-    for (c, at) in ('\0'..='\x7f').flat_map(|c| (0..19).map(move |at| (c, at))) {
-        let text = format!("{}{c}{}", "z".repeat(at), "@".repeat(18 - at));
-        assert_eq!(fold_case(&text), text.to_lowercase());
-        assert_eq!(has_ascii_capital(&text), c.is_ascii_uppercase(), "{text:?}");
+    for (c, at) in ('\0'..='ÿ').flat_map(|c| (0..19).map(move |at| (c, at))) {
+        for after in [0, 18 - at] {
+            let text = format!("{}{c}{}", "z".repeat(at), "@".repeat(after));
+            assert_eq!(fold_case(&text), text.to_lowercase());
+            assert_eq!(is_lower_ascii(&text), c.is_ascii() && !c.is_ascii_uppercase(), "{text:?}");
+        }
     }
 }

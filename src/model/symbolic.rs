@@ -23,6 +23,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::rc::Rc;
 
+use compact_str::CompactString;
 use ref_cast::{RefCastCustom, ref_cast_custom};
 use serde::{Deserialize, Serialize};
 
@@ -56,10 +57,10 @@ pub(crate) fn has_reserved(text: &str) -> bool {
 #[repr(transparent)]
 pub(crate) struct SymbolicStr(str);
 
-/// Owned symbolic text.
+/// Owned symbolic text. Most is a short word, which takes no allocation.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub(crate) struct SymbolicText(String);
+pub(crate) struct SymbolicText(CompactString);
 
 /// Symbolic text that is cheap to clone.
 #[derive(Clone, PartialEq, Eq)]
@@ -74,7 +75,7 @@ impl SymbolicStr {
     /// too, so that nobody can hide a name behind one.
     pub fn literal(text: &str) -> Cow<'_, Self> {
         if has_reserved(text) {
-            Cow::Owned(SymbolicText(text.replace(is_wildcard, ANY_CHAR.encode_utf8(&mut [0; 4]))))
+            Cow::Owned(SymbolicText(text.replace(is_wildcard, ANY_CHAR.encode_utf8(&mut [0; 4])).into()))
         } else {
             Cow::Borrowed(Self::from_encoded(text))
         }
@@ -164,11 +165,11 @@ impl SymbolicStr {
 
 impl SymbolicText {
     pub const fn new() -> Self {
-        Self(String::new())
+        Self(CompactString::const_new(""))
     }
 
     pub fn with_capacity(bytes: usize) -> Self {
-        Self(String::with_capacity(bytes))
+        Self(CompactString::with_capacity(bytes))
     }
 
     pub fn as_symbolic(&self) -> &SymbolicStr {
@@ -177,17 +178,17 @@ impl SymbolicText {
 
     /// As [`SymbolicStr::literal`], without a copy.
     pub fn literal(text: String) -> Self {
-        if has_reserved(&text) { SymbolicStr::literal(&text).into_owned() } else { Self(text) }
+        if has_reserved(&text) { SymbolicStr::literal(&text).into_owned() } else { Self(text.into()) }
     }
 
     /// As [`SymbolicStr::from_encoded`].
     pub fn from_encoded(text: String) -> Self {
-        Self(text)
+        Self(text.into())
     }
 
     /// As [`SymbolicStr::encoded`].
     pub fn into_encoded(self) -> String {
-        self.0
+        self.0.into()
     }
 }
 
@@ -257,7 +258,7 @@ impl ToOwned for SymbolicStr {
     type Owned = SymbolicText;
 
     fn to_owned(&self) -> SymbolicText {
-        SymbolicText(self.0.to_owned())
+        SymbolicText(CompactString::new(&self.0))
     }
 }
 
@@ -281,7 +282,7 @@ impl From<&SymbolicText> for SymbolicText {
 
 impl From<&'static str> for SymbolicText {
     fn from(constant: &'static str) -> Self {
-        Self(constant.to_owned())
+        Self(CompactString::const_new(constant))
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) const TEST_TIME: Timestamp = Timestamp::constant(1_767_268_800, 0);
 /// A directory service renames an account without a trace on this machine.
 const ACCOUNT_KEPT_FOR: Duration = Duration::from_secs(1);
 /// How many paths without links one call remembers.
-const MAX_PLAIN_PATHS: usize = 8;
+const MAX_WALKED_PATHS: usize = 8;
 
 /// /home/dev/project with home /home/dev, no other environment, no file system and a fixed clock.
 pub(crate) struct TestEnvironment;
@@ -83,10 +83,18 @@ pub(crate) struct OsEnvironment {
     own_places: Vec<(&'static str, String)>,
     account: RefCell<Option<Account>>,
     has_checked_account: Cell<bool>,
-    /// Paths in which this call has found no link. Most of its paths share the project's and the home's start.
-    plain_paths: RefCell<Vec<String>>,
+    walked: RefCell<Walked>,
     /// For a past call: a folder, and the branch that its checkout was on then.
     pub(super) past_branch: Option<(String, String)>,
+}
+
+/// What this call has learnt of the disk. Most of its paths share the project's and the home's start.
+#[derive(Default)]
+struct Walked {
+    /// Paths with no link in them.
+    plain: Vec<String>,
+    /// Paths that lead nowhere, such as a folder that a script is yet to make.
+    dead_ends: Vec<String>,
 }
 
 /// Looking up the name costs many times a decision, so it is kept while what it rests on stays the same.
@@ -135,7 +143,7 @@ impl Environment for OsEnvironment {
 
     fn begin_call(&self) {
         self.has_checked_account.set(false);
-        self.plain_paths.borrow_mut().clear();
+        self.walked.take();
     }
 
     fn own_variable(&self, name: &str) -> Option<String> {
@@ -196,7 +204,7 @@ impl Environment for OsEnvironment {
         // The links before a wildcard still count. A segment with one names no file, which ends the search.
         let path = path.encoded();
         let (mut real, mut links) = (String::with_capacity(path.len()), 0);
-        walk(path, follow_last, &mut real, &mut links, &mut self.plain_paths.borrow_mut());
+        walk(path, follow_last, &mut real, &mut links, &mut self.walked.borrow_mut());
         (links > 0).then(|| path::normalise(SymbolicStr::from_encoded(&real)))
     }
 
@@ -216,13 +224,13 @@ fn head(root: &Path) -> Option<String> {
 
 /// Appends `path` to `real` as the kernel would walk it. Unlike `canonicalize` it also follows a
 /// link to a file that does not exist yet, which a write would create.
-fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize, plain: &mut Vec<String>) {
+fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize, walked: &mut Walked) {
     if path.starts_with('/') {
         real.clear();
     }
     // The length of the shortest start of `real` below which no link can be found.
     let mut dead_end = usize::MAX;
-    let mut segments = path.split('/').peekable();
+    let mut segments = path.split(['/']).peekable();
     while let Some(segment) = segments.next() {
         let parent = real.len();
         match segment {
@@ -237,25 +245,34 @@ fn walk(path: &str, follow_last: bool, real: &mut String, links: &mut usize, pla
         if segment == ".." || is_kept || real.len() >= dead_end || *links >= MAX_SYMLINKS {
             continue;
         }
-        if plain.iter().any(|known| path::is_under(known, real)) {
+        if walked.plain.iter().any(|known| path::is_under(known, real)) {
+            continue;
+        }
+        if walked.dead_ends.contains(real) {
+            dead_end = real.len();
             continue;
         }
         match std::fs::read_link(&*real) {
             Ok(target) => {
                 *links += 1;
                 real.truncate(parent);
-                walk(SymbolicStr::literal(&target.to_string_lossy()).encoded(), true, real, links, plain);
+                walk(SymbolicStr::literal(&target.to_string_lossy()).encoded(), true, real, links, walked);
             }
             Err(error) if error.kind() == ErrorKind::InvalidInput && !segment.contains('\0') => {
-                match plain.last_mut() {
+                match walked.plain.last_mut() {
                     Some(last) if path::is_under(real, last) => last.clone_from(real),
-                    _ => {
-                        plain.truncate(MAX_PLAIN_PATHS - 1);
-                        plain.push(real.clone());
-                    }
+                    _ => remember(real, &mut walked.plain),
                 }
             }
-            Err(_) => dead_end = real.len(),
+            Err(_) => {
+                dead_end = real.len();
+                remember(real, &mut walked.dead_ends);
+            }
         }
     }
+}
+
+fn remember(path: &str, paths: &mut Vec<String>) {
+    paths.truncate(MAX_WALKED_PATHS - 1);
+    paths.push(path.to_owned());
 }

@@ -2,12 +2,22 @@
 //!
 //! The table is plain text, so a process pays only for the sections that it meets.
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
+use compact_str::CompactString;
 use foldhash::HashMap;
 use memchr::memmem;
 
 const HEADING: &str = "\n## ";
+const MAX_REMEMBERED: usize = 1024;
+/// No row has a longer name.
+const MAX_MEMBER_BYTES: usize = 128;
+
+thread_local! {
+    /// By the address of a section's rows, and the member. A script asks for the same few again and again.
+    static REMEMBERED: RefCell<HashMap<(*const u8, CompactString), Option<Row>>> = RefCell::default();
+}
 
 pub(super) struct Library {
     sections: HashMap<&'static str, Section>,
@@ -58,8 +68,17 @@ impl Library {
 
     /// The section's row for a member. A row `include = other` adds that section's rows.
     pub fn row(&self, section: Section, member: &str) -> Option<Row> {
+        if member.len() > MAX_MEMBER_BYTES {
+            return None;
+        }
         let included = || section.includes().filter_map(|name| self.section(name));
-        section.row(member).or_else(|| included().find_map(|other| other.row(member)))
+        let search = || section.row(member).or_else(|| included().find_map(|other| other.row(member)));
+        REMEMBERED.with_borrow_mut(|remembered| {
+            if remembered.len() >= MAX_REMEMBERED {
+                remembered.clear();
+            }
+            *remembered.entry((section.rows.as_ptr(), member.into())).or_insert_with(search)
+        })
     }
 
     #[cfg(test)]

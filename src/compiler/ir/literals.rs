@@ -4,18 +4,14 @@ use std::borrow::Cow;
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use crate::model::os::has_ascii_capital;
+use crate::model::os::is_lower_ascii;
 
 const MAX_ALTERNATIVES: usize = 64;
 
 /// Text in ASCII lower case. The two other characters that match an ASCII letter when case is
 /// ignored become that letter.
 pub(crate) fn fold(text: &str) -> Cow<'_, str> {
-    if !text.is_ascii() || has_ascii_capital(text) {
-        Cow::Owned(text.chars().map(fold_char).collect())
-    } else {
-        Cow::Borrowed(text)
-    }
+    if is_lower_ascii(text) { Cow::Borrowed(text) } else { Cow::Owned(text.chars().map(fold_char).collect()) }
 }
 
 fn fold_char(c: char) -> char {

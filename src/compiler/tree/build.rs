@@ -133,12 +133,12 @@ impl Tree {
             let routes_of =
                 |parts: &[CondId]| parts.iter().filter_map(|&part| all.get(part.index())).collect::<Vec<_>>();
             let routes = match cond {
-                Cond::Atom(atom) => match Gate::of(atom) {
-                    Some(gate) => {
-                        vec![Route { gates: vec![GateId::at(self.gates.insert_full(gate).0)], ..Route::default() }]
-                    }
-                    None => open(),
-                },
+                Cond::Atom(atom) => {
+                    let gates =
+                        Gate::of(atom).into_iter().flat_map(|gate| [Some(gate), Gate::of_variable(atom)]).flatten();
+                    let gates = gates.map(|gate| GateId::at(self.gates.insert_full(gate).0)).collect();
+                    vec![Route { gates, ..Route::default() }]
+                }
                 Cond::Not(_) => open(),
                 Cond::Surely(inner) => all.get(inner.index()).cloned().unwrap_or_else(open),
                 Cond::All(parts) => routes_of(parts).into_iter().fold(open(), both),

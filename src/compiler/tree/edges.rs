@@ -83,17 +83,14 @@ impl<'a> Edges<'a> {
         }
     }
 
-    /// Returns whether there are any.
-    #[inline]
-    pub fn add_found(self, key: u64, children: &mut Vec<NodeId>) -> bool {
-        let (bit, count) = (place(key, self.switch.filter.len() * 64), children.len());
-        if self.switch.filter.get(bit / 64).is_none_or(|Word(word)| (word >> (bit % 64)) & 1 == 1) {
-            self.add_from_bucket(key, children);
-        }
-        children.len() > count
+    /// A quick test that turns away most keys with no edge.
+    pub fn may_have(self, key: u64) -> bool {
+        let bit = place(key, self.switch.filter.len() * 64);
+        self.switch.filter.get(bit / 64).is_none_or(|Word(word)| (word >> (bit % 64)) & 1 == 1)
     }
 
-    fn add_from_bucket(self, key: u64, children: &mut Vec<NodeId>) {
+    #[inline(never)]
+    pub fn add_found(self, key: u64, children: &mut Vec<NodeId>) {
         for &(Word(own), child) in self.bucket(place(key, self.switch.buckets.len())).unwrap_or_default() {
             if own == key {
                 children.push(child);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compiler::ir::{Atom, Element, Literal, Number, PathSpec, Test, literals};
 use crate::model::field::Indexed;
-use crate::model::{Anchor, Field, Scope, SymbolicStr, Type, symbolic};
+use crate::model::{Anchor, Field, FieldName, Scope, SymbolicStr, Type, symbolic};
 
 /// Text is indexed by one run of this many bytes from each literal that it must hold.
 const GRAM_BYTES: usize = 4;
@@ -117,6 +117,13 @@ impl Gate {
         Some(Self { probe: Probe { field: field.as_spelt(), kind }, edges })
     }
 
+    /// A second gate for an atom such as `writes under env.CODEX_HOME`, whose variable is mostly unset.
+    pub fn of_variable(atom: &Atom) -> Option<Self> {
+        let Atom::Fields { right, negated: false, .. } = atom else { return None };
+        let probe = Probe { field: right.as_spelt(), kind: ProbeKind::Presence };
+        (right.root == FieldName::Env && !right.is_length()).then(|| Self { probe, edges: vec![Edge::Present] })
+    }
+
     /// Whether `other` is open whenever this one is, so that passing both narrows nothing.
     pub fn implies(&self, other: &Self) -> bool {
         let (own, wanted) = (&self.probe.field, &other.probe.field);
@@ -131,7 +138,8 @@ impl Gate {
             Indexed::Early(place) => place,
             Indexed::Plainly | Indexed::WithTyped | Indexed::WithoutGrams => u8::MAX,
         };
-        (self.probe.kind, place, self.probe.field.clone())
+        // A variable that is read goes into the audit log.
+        (self.probe.kind, place, self.probe.field.root == FieldName::Env, self.probe.field.clone())
     }
 }
 

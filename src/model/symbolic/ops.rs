@@ -52,6 +52,7 @@ pub(crate) use symbolic;
 
 /// What may be looked for in symbolic text. It stands in for `std::str::pattern::Pattern`, which is unstable.
 pub(crate) trait Pattern: Copy {
+    fn is_in(self, text: &str) -> bool;
     fn split_first(self, text: &str) -> Option<(&str, &str)>;
     fn split_last(self, text: &str) -> Option<(&str, &str)>;
     fn strip_start(self, text: &str) -> Option<&str>;
@@ -61,6 +62,10 @@ pub(crate) trait Pattern: Copy {
 macro_rules! patterns {
     ($([$($generics:tt)*] $type:ty: $own:ident => $pattern:expr;)*) => {$(
         impl<$($generics)*> Pattern for $type {
+            fn is_in($own, text: &str) -> bool {
+                text.contains($pattern)
+            }
+
             fn split_first($own, text: &str) -> Option<(&str, &str)> {
                 text.split_once($pattern)
             }
@@ -81,7 +86,8 @@ macro_rules! patterns {
 }
 
 patterns! {
-    [] char: self => self;
+    // The search for a lone `char` is made for long texts, and is slow to start.
+    [] char: self => [self];
     [const N: usize] [char; N]: self => self;
     [F: Fn(char) -> bool + Copy] F: self => self;
     [] &'static str: self => self;
@@ -131,7 +137,7 @@ impl SymbolicStr {
     }
 
     pub fn contains(&self, pattern: impl Pattern) -> bool {
-        self.split_once(pattern).is_some()
+        pattern.is_in(&self.0)
     }
 
     pub fn starts_with(&self, pattern: impl Pattern) -> bool {
@@ -171,7 +177,7 @@ impl SymbolicStr {
     }
 
     pub fn split(&self, separator: char) -> impl DoubleEndedIterator<Item = &Self> + Clone {
-        self.0.split(separator).map(Self::from_encoded)
+        self.0.split([separator]).map(Self::from_encoded)
     }
 
     /// As `split`, at any pattern that is not empty.
@@ -242,11 +248,11 @@ impl SymbolicStr {
 
     /// Applies a way of quoting, which must keep each character that it does not know.
     pub fn quoted(&self, quote: fn(&str) -> String) -> SymbolicText {
-        SymbolicText(quote(&self.0))
+        SymbolicText(quote(&self.0).into())
     }
 
     pub fn to_ascii_lowercase(&self) -> SymbolicText {
-        SymbolicText(self.0.to_ascii_lowercase())
+        SymbolicText(self.0.to_ascii_lowercase().into())
     }
 
     pub fn replace(&self, from: impl Pattern, to: impl Piece) -> SymbolicText {

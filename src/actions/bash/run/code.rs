@@ -272,10 +272,14 @@ impl Interpreter<'_> {
         Ok(opaque)
     }
 
-    /// The files that a program's name may stand for.
+    /// The files that a program's name may stand for, unless the call has written none of that name.
     fn candidates(&mut self, name: &SymbolicStr) -> Result<Vec<SymbolicText>, Limit> {
         if name.contains('/') {
             return Ok(vec![name.to_owned()]);
+        }
+        let is_plain = name.is_known() && !name.contains('\\') && self.start.home.is_known();
+        if is_plain && !self.file_names.contains(name) && !self.is_set("PATH") {
+            return Ok(Vec::new());
         }
         let set = if self.is_set("PATH") { self.value_text("PATH")? } else { SymbolicText::new() };
         self.budget.spend(set.len())?;

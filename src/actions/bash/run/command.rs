@@ -68,7 +68,7 @@ impl Interpreter<'_> {
     /// A name that was downloaded is code, where a downloaded argument is only a value.
     fn inner_words(&mut self, words: &[Word], redirects: &[Redirect]) -> Result<Vec<Arg>, Limit> {
         let (name, rest) = words.split_at(words.len().min(1));
-        let mut args = self.expand().words(name)?;
+        let args = self.expand().words(name)?;
         if let Some(name) = args.first().filter(|name| name.text == UNKNOWN_TEXT) {
             self.note_foreign_code(&name.text, &self.substituted.clone())?;
         }
@@ -80,8 +80,9 @@ impl Interpreter<'_> {
         self.choices.are_idle = only_prints && self.output.is_none() && redirects.iter().all(is_to_stderr);
         let rest = self.expand().words(rest);
         self.choices.are_idle = false;
-        args.extend(rest?);
-        Ok(args)
+        let mut all = rest?;
+        all.splice(..0, args);
+        Ok(all)
     }
 
     fn bare_assignments(&mut self, assignments: &[Assignment], redirects: &[Redirect]) -> Failed {
@@ -127,7 +128,7 @@ impl Interpreter<'_> {
     fn named_command(&mut self, words: &[Word], args: &[Arg]) -> Failed {
         let Some((name, rest)) = args.split_first() else { return self.cannot_fail() };
         if self.functions.any_defined() {
-            if matches!(words.first().map(Vec::as_slice), Some([Part::Bare(_)])) {
+            if matches!(words.first().map(Word::as_slice), Some([Part::Bare(_)])) {
                 self.alias(&name.text, rest)?;
             }
             if let Value::Function(function) = self.pick(&function_key(&name.text))? {

@@ -435,9 +435,9 @@ impl Interpreter<'_> {
 }
 
 fn prints_only_on_success(statement: &Statement) -> bool {
-    let asks = |words: &[Word]| matches!(words.get(1).map(Vec::as_slice), Some([Part::Bare(flag)]) if *flag == "-v");
+    let asks = |words: &[Word]| matches!(words.get(1).map(Word::as_slice), Some([Part::Bare(flag)]) if *flag == "-v");
     let Command::Simple { words, .. } = &statement.command else { return false };
-    let Some([Part::Bare(name)]) = words.first().map(Vec::as_slice) else { return false };
+    let Some([Part::Bare(name)]) = words.first().map(Word::as_slice) else { return false };
     match programs::output(name) {
         Output::TemporaryName => true,
         Output::Which => words.len() == 2,
@@ -448,5 +448,5 @@ fn prints_only_on_success(statement: &Statement) -> bool {
 /// Whether it is a simple command with one of these names, typed plainly.
 pub(super) fn is_one_of(statement: &Statement, names: &[&'static str]) -> bool {
     let Command::Simple { words, .. } = &statement.command else { return false };
-    matches!(words.first().map(Vec::as_slice), Some([Part::Bare(name)]) if name.is_one_of(names))
+    matches!(words.first().map(Word::as_slice), Some([Part::Bare(name)]) if name.is_one_of(names))
 }

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::{Failed, Interpreter, join};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::state::{ARGUMENTS, Join, State, Value};
-use crate::actions::bash::syntax::{Command, Function, Link, Part, Statement};
+use crate::actions::bash::syntax::{Command, Function, Link, Part, Statement, Word};
 use crate::actions::programs::Arg;
 use crate::model::glob::{self, Reading};
 use crate::model::symbolic::{UNKNOWN_TEXT, symbolic};
@@ -71,7 +71,7 @@ fn calls_itself_at_once(name: &SymbolicStr, body: &[Statement]) -> bool {
     body.iter().take_while(|statement| !matches!(statement.link, Link::And | Link::Or)).any(|it| match &it.command {
         Command::Group(body) | Command::Subshell(body) => calls_itself_at_once(name, body),
         Command::Simple { words, .. } => {
-            matches!(words.first().map(Vec::as_slice), Some([Part::Bare(it)]) if it == name)
+            matches!(words.first().map(Word::as_slice), Some([Part::Bare(it)]) if it == name)
         }
         _ => false,
     })

@@ -127,7 +127,7 @@ impl Interpreter<'_> {
     pub(super) fn set_origin(&mut self, script: Option<Rc<Path>>, line: usize, written: &SymbolicStr) {
         let position = &mut self.inner.position;
         let line = u32::try_from(line).ok().filter(|line| *line > 0);
-        let written = one_line(&written.shown());
+        let written = start_of_statement(&written.shown());
         position.origin = Some(Rc::new(Origin {
             caller: position.caller.clone(),
             script,
@@ -146,7 +146,7 @@ impl Interpreter<'_> {
         let outer = self.inner.position.clone();
         let caller = outer.origin.clone().unwrap_or_else(|| {
             let words: Vec<_> = command.iter().map(as_typed).collect();
-            Rc::new(Origin { written: one_line(&words.join(" ")), ..Origin::default() })
+            Rc::new(Origin { written: start_of_statement(&words.join(" ")), ..Origin::default() })
         });
         self.inner.position.origin = Some(caller.clone());
         self.inner.position.caller = Some(caller);
@@ -303,17 +303,9 @@ fn as_typed(word: &Arg) -> String {
     format!("{quote}{}{quote}", start_of(text.trim(), MAX_BYTES))
 }
 
-fn one_line(text: &str) -> String {
+fn start_of_statement(text: &str) -> String {
     // The text may have been cut already, a few bytes before that limit.
-    let start = start_of(text, MAX_WRITTEN_BYTES - 8);
-    let mut line = String::with_capacity(start.len());
-    for word in start.split_whitespace() {
-        if !line.is_empty() {
-            line.push(' ');
-        }
-        line.push_str(word);
-    }
-    line
+    start_of(text, MAX_WRITTEN_BYTES - 8)
 }
 
 /// Never ends within what may be a token, since half of one would not be masked.

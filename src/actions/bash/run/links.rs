@@ -11,9 +11,13 @@ const MAX_NAMES: usize = 16;
 
 impl Interpreter<'_> {
     pub(super) fn note_links(&mut self, invocation: &Invocation<'_>) {
+        let is_linked = |role: Role| role == Role::Link || invocation.properties.has(Property::Links);
+        if !invocation.uses.iter().any(|used| is_linked(used.role)) {
+            return;
+        }
         for into in invocation.uses.iter().filter(|used| used.role == Role::Into) {
             for (source, link) in programs::copies(self, invocation, into) {
-                let source = source.filter(|it| it.role == Role::Link || invocation.properties.has(Property::Links));
+                let source = source.filter(|it| is_linked(it.role));
                 let Some((source, link)) = source.zip(self.path(&link)) else {
                     continue;
                 };

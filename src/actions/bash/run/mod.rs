@@ -97,6 +97,8 @@ pub(super) struct Interpreter<'a> {
     output: Option<Stream>,
     /// Each text that a file which this call writes may hold.
     files: HashMap<SymbolicText, Vec<Stream>>,
+    /// The last segment of each path that has ever been in `files`.
+    file_names: foldhash::HashSet<SymbolicText>,
     contents: contents::Contents,
     /// The redirects of the bare `exec` that has just run.
     kept_redirects: Option<*const super::syntax::Redirect>,
@@ -179,6 +181,7 @@ impl<'a> Interpreter<'a> {
             stdin: None,
             output: None,
             files: HashMap::default(),
+            file_names: Default::default(),
             contents: contents::Contents::default(),
             switches: Vec::new(),
             kept_redirects: None,

@@ -35,6 +35,10 @@ impl Interpreter<'_> {
     pub(super) fn named_program(&mut self, args: &[Arg], program: &SymbolicStr, in_shell: bool) -> Failed {
         let Some((name, words)) = args.split_first() else { return self.cannot_fail() };
         self.budget.spend(args.iter().map(|arg| 2 * (arg.text.len() + size_of::<SymbolicText>())).sum())?;
+        // A script's commonest command has no flags to sort.
+        if in_shell && self.is_inner() && name.text.is_one_of(&["[", "test"]) && name.without_output.is_none() {
+            return self.test_outcome(&name.text, words);
+        }
         let stdin = self.stdin.as_deref().and_then(Stream::whole_text);
         self.budget.spend(stdin.as_deref().map_or(0, SymbolicStr::len))?;
         let mut invocation = Invocation::of(program, words, stdin.as_deref());

@@ -260,6 +260,7 @@ impl Interpreter<'_> {
 
     /// A write may not happen, so the file's earlier texts still count.
     pub(super) fn write_file(&mut self, path: &SymbolicStr, stream: Stream, append: bool) -> Result<(), Limit> {
+        self.file_names.insert(path.after_last('/').to_owned());
         let versions = self.files.entry(path.to_owned()).or_default();
         self.budget.spend(path.len() + if append { stream.text.len() * versions.len() } else { 0 })?;
         if append {

@@ -6,6 +6,8 @@
 
 use std::sync::Arc;
 
+use smallvec::smallvec;
+
 use super::coverage::is_separator;
 use super::lower::{closing_parenthesis, location};
 use super::parser::Session;
@@ -51,7 +53,8 @@ fn require(is_usual: bool) -> Result<(), Stop> {
 /// `None` if the text is left to `shuck`. The session is then of no further use.
 pub(super) fn read(source: &str, session: &mut Session<'_>) -> Result<Option<List>, Limit> {
     session.budget.spend_on_parsing(source)?;
-    let mut reader = Reader { source, at: 0, session, counted: (0, 1), heredocs: None };
+    session.is_direct = true;
+    let mut reader = Reader { source, at: 0, session, counted: Some((0, 1)), heredocs: None };
     match reader.statements() {
         Err(Stop::Limit(limit)) => Err(limit),
         Err(Stop::Unusual) => Ok(None),
@@ -62,12 +65,25 @@ pub(super) fn read(source: &str, session: &mut Session<'_>) -> Result<Option<Lis
     }
 }
 
+/// The commands of a substitution, from the text after its `(`, and their length. What is unusual leaves the session
+/// incomplete, and so the whole file to `shuck`.
+pub(super) fn substitution(source: &str, session: &mut Session<'_>) -> Result<(List, usize), Limit> {
+    let mut reader = Reader { source, at: 0, session, counted: None, heredocs: None };
+    let (list, length) = match reader.inner() {
+        Err(Stop::Limit(limit)) => return Err(limit),
+        Ok(list) if reader.byte(0) == Some(b')') => (list, reader.at),
+        _ => (List::new(), source.len()),
+    };
+    session.budget.spend_on_parsing(source.get(..length).unwrap_or_default())?;
+    Ok((list, length))
+}
+
 struct Reader<'a, 's, 'b> {
     source: &'a str,
     at: usize,
     session: &'s mut Session<'b>,
-    /// An offset, and the number of its line.
-    counted: (usize, usize),
+    /// An offset, and the number of its line. `None` in a substitution, whose statements have no location.
+    counted: Option<(usize, usize)>,
     /// The end of the current line, and the offset after the heredocs that follow it.
     heredocs: Option<(usize, usize)>,
 }
@@ -82,15 +98,21 @@ impl<'a> Reader<'a, '_, '_> {
     }
 
     /// Passes blanks and a comment, up to the line's end.
+    #[inline]
     fn skip_blanks(&mut self) {
         loop {
-            self.at += match (self.byte(0), self.byte(1)) {
-                (Some(b' ' | b'\t'), _) => 1,
-                (Some(b'\\'), Some(b'\n')) => 2,
-                (Some(b'#'), _) => self.rest().find('\n').unwrap_or(self.rest().len()),
+            self.at += match self.byte(0) {
+                Some(b' ' | b'\t') => 1,
+                Some(b'\\') if self.byte(1) == Some(b'\n') => 2,
+                Some(b'#') => self.rest_of_line(),
                 _ => return,
             }
         }
+    }
+
+    #[inline(never)]
+    fn rest_of_line(&self) -> usize {
+        self.rest().find('\n').unwrap_or(self.rest().len())
     }
 
     fn skip_lines(&mut self) -> Result<(), Stop> {
@@ -190,15 +212,15 @@ impl<'a> Reader<'a, '_, '_> {
             }
             None => self.simple(&mut redirects)?,
         };
-        let location = self.source.get(start..self.at).map(|text| location(line, text));
+        let location = line.zip(self.source.get(start..self.at)).map(|(line, text)| location(line, text));
         Ok(Statement { link: Link::Then, negated: false, background: false, command, redirects, location })
     }
 
-    fn line(&mut self) -> usize {
-        let (from, line) = self.counted;
-        let passed = self.source.as_bytes().get(from..self.at).unwrap_or_default();
-        self.counted = (self.at, line + memchr::memchr_iter(b'\n', passed).count());
-        self.counted.1
+    fn line(&mut self) -> Option<usize> {
+        let (from, line) = self.counted.as_mut()?;
+        let passed = self.source.as_bytes().get(*from..self.at).unwrap_or_default();
+        (*from, *line) = (self.at, *line + memchr::memchr_iter(b'\n', passed).count());
+        Some(*line)
     }
 
     fn compound(&mut self) -> Result<Option<Command>, Stop> {
@@ -310,6 +332,7 @@ impl<'a> Reader<'a, '_, '_> {
         let (mut assignments, mut words, mut declares) = (Vec::new(), Vec::<Word>::new(), false);
         loop {
             let end = self.at;
+            self.skip_blanks();
             if let Some(redirect) = self.redirect()? {
                 redirects.push(redirect);
             } else if !self.starts_word() {
@@ -324,7 +347,7 @@ impl<'a> Reader<'a, '_, '_> {
             } else if (words.is_empty() || declares) && self.starts_assignment()? {
                 let assignment = self.assignment()?;
                 if declares {
-                    words.push(vec![Part::Assignment(Box::new(assignment))])
+                    words.push(smallvec![Part::Assignment(Box::new(assignment))])
                 } else {
                     assignments.push(assignment)
                 }
@@ -378,14 +401,15 @@ impl<'a> Reader<'a, '_, '_> {
     fn redirect(&mut self) -> Result<Option<Redirect>, Stop> {
         let start = self.at;
         self.skip_blanks();
-        let digits = self.rest().bytes().take_while(u8::is_ascii_digit).count();
-        let (number, rest) = self.rest().split_at(digits);
-        let may_be_one = rest.starts_with(['<', '>', '&']) && rest.get(1..2) != Some("(");
-        let found = may_be_one.then(|| REDIRECTS.into_iter().find(|(sign, ..)| rest.starts_with(sign)));
+        let digits = (0..).take_while(|&ahead| self.byte(ahead).is_some_and(|byte| byte.is_ascii_digit())).count();
+        let may_be_one = matches!(self.byte(digits), Some(b'<' | b'>' | b'&')) && self.byte(digits + 1) != Some(b'(');
+        let is_next = |sign: &str| self.rest().get(digits..).is_some_and(|rest| rest.starts_with(sign));
+        let found = may_be_one.then(|| REDIRECTS.into_iter().find(|(sign, ..)| is_next(sign)));
         let Some((sign, kind, usual)) = found.flatten() else {
             self.at = start;
             return Ok(None);
         };
+        let (number, _) = self.rest().split_at(digits);
         require(digits <= 2 && (digits == 0 || !sign.starts_with('&')))?;
         self.at += digits + sign.len();
         // zsh has `>! file` and `<1-9>`.
@@ -398,6 +422,8 @@ impl<'a> Reader<'a, '_, '_> {
 
     /// Its body is read ahead. If a word then turns out to pass the line's end, the text is unusual.
     fn heredoc(&mut self, delimiter: &Word, strips_tabs: bool) -> Result<Word, Stop> {
+        // Shells disagree on where one ends in a substitution.
+        require(self.counted.is_some())?;
         let (delimiter, expands) = heredoc::delimiter(delimiter);
         let (line_end, start) = match self.heredocs {
             Some(earlier) => earlier,
@@ -470,6 +496,10 @@ mod tests {
             "=rm a",
             "exec {fd}>a",
             "a[1]=b",
+            "echo $(a",
+            "echo $(a; fi)",
+            "echo $(a # )",
+            "echo $(cat <<E\na\nE\n)",
             r#"echo "${x:-'}"; a; echo "'}""#,
         ] {
             assert!(read_directly(SymbolicStr::constant(text), &mut Budget::default()).is_none(), "{text}");

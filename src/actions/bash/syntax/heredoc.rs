@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use smallvec::smallvec;
+
 use super::parser::Session;
 use super::word::Scanner;
 use super::{Part, Word};
@@ -19,7 +21,7 @@ impl Body<'_> {
         if expands {
             Scanner::new(&self.text, session).heredoc()
         } else {
-            Ok(vec![Part::Quoted(SymbolicText::from_encoded(self.text.into_owned()))])
+            Ok(smallvec![Part::Quoted(SymbolicText::from_encoded(self.text.into_owned()))])
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use shuck_ast::{self as shuck, BinaryOp, BuiltinCommand, CompoundCommand, DeclOperand, Span, Stmt, StmtSeq};
+use smallvec::smallvec;
 
 use super::coverage::Coverage;
 use super::parser::Session;
@@ -168,7 +169,7 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
         if let Some(at) = self.source.get(from..).and_then(|rest| rest.find(name)) {
             self.coverage.claim(from + at..from + at + name.len());
         }
-        let mut words = vec![vec![Part::Bare(from_source(name).to_owned())]];
+        let mut words = vec![smallvec![Part::Bare(from_source(name).to_owned())]];
         for word in first.iter().chain(rest) {
             words.push(self.word(word)?);
         }
@@ -181,7 +182,7 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
             words.push(match operand {
                 DeclOperand::Flag(word) | DeclOperand::Dynamic(word) => self.word(word)?,
                 DeclOperand::Name(name) => self.scan(name.span).word()?,
-                DeclOperand::Assignment(it) => vec![Part::Assignment(Box::new(self.scan(it.span).assignment()?))],
+                DeclOperand::Assignment(it) => smallvec![Part::Assignment(Box::new(self.scan(it.span).assignment()?))],
             });
         }
         Ok(Command::Simple { assignments: self.assignments(&declaration.assignments)?, words })
@@ -201,7 +202,7 @@ impl<'a, 's, 'b> Lowering<'a, 's, 'b> {
                 if let Some(Statement { command: Command::Simple { words, .. }, .. }) = body.first_mut()
                     && matches!(words.first().and_then(|word| word.first()), Some(Part::Bare(text)) if text.starts_with('-'))
                 {
-                    words.insert(0, vec![Part::Bare("time".into())]);
+                    words.insert(0, smallvec![Part::Bare("time".into())]);
                 }
                 Command::Timed(body)
             }

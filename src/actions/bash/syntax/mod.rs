@@ -172,7 +172,8 @@ pub(super) enum Assigned {
     Array(Vec<Word>),
 }
 
-pub(super) type Word = Vec<Part>;
+/// Most have one part.
+pub(super) type Word = smallvec::SmallVec<[Part; 1]>;
 
 #[derive(Debug)]
 pub(super) enum Part {

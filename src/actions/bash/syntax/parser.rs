@@ -29,6 +29,8 @@ pub(super) struct Session<'b> {
     pub is_zsh: bool,
     /// It has something that zsh reads otherwise than bash.
     pub has_zsh_syntax: bool,
+    /// It is read by [`direct`], and so are its substitutions.
+    pub is_direct: bool,
     has_deep_stack: bool,
     /// The length of the text whose statements get a location. Every text within it is shorter.
     pub located_length: Option<usize>,
@@ -110,6 +112,7 @@ fn with_enough_stack<T: Send>(
             complete: true,
             is_zsh: false,
             has_zsh_syntax: false,
+            is_direct: false,
             has_deep_stack,
             located_length: None,
         };

@@ -176,6 +176,7 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
                 _ => {
                     let is_plain = |byte: &u8| match until {
                         Until::End | Until::AnyOf(['"']) if quoted => !b"\\$`\"".contains(byte),
+                        Until::Separator if *byte == b'/' => true,
                         _ => byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"-_.=".contains(byte),
                     };
                     let length = self.rest.bytes().take_while(is_plain).count().max(1);
@@ -294,6 +295,12 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
 
     pub fn substitution(&mut self) -> Result<List, Limit> {
         self.take(1);
+        if self.session.is_direct {
+            let (list, length) = super::direct::substitution(self.rest, self.session)?;
+            self.take(length);
+            self.require(")");
+            return Ok(list);
+        }
         let length = self.session.body_length(self.rest)?;
         let body = self.take(length.unwrap_or(self.rest.len()));
         self.require(")");

@@ -81,7 +81,8 @@ impl<S: Shell> Expander<'_, S> {
 
     /// The words of a command.
     pub(super) fn words(&mut self, words: &[Word]) -> Result<Vec<Arg>, Limit> {
-        let mut fields = Fields::new(Mode::Words, words.len());
+        // With room for a name that was expanded apart.
+        let mut fields = Fields::new(Mode::Words, words.len() + 1);
         for word in words {
             let count = fields.count();
             match word.as_slice() {

@@ -69,6 +69,9 @@ impl<S: Shell> Expander<'_, S> {
             self.shell.note_expanded(if parameter.prefix == Some('!') { UNKNOWN_TEXT } else { &parameter.name })?;
         }
         let are_words = fields.mode == Mode::Words && (all == Some('@') || (all == Some('*') && !expansion.quoted));
+        if let ([only], None) = (items.as_slice(), all) {
+            return self.insert(only, expansion, fields);
+        }
         if !are_words {
             let separator: SymbolicText =
                 if all == Some('*') { self.shell.value_text("IFS")?.chars().take(1).collect() } else { " ".into() };

@@ -84,7 +84,7 @@ fn an_action_names_the_call_as_written_and_its_line() {
         [("a.py", "import b\n\nb.clean()\n"), ("b.py", "import shutil\ndef clean():\n    shutil.rmtree( 'x' )\n")];
     let actions = inner_actions("python3 a.py", PROJECT, &files);
     let origin = actions[0].origin.as_ref().unwrap();
-    assert_eq!((origin.written.as_str(), origin.line), ("shutil.rmtree( 'x' )", Some(3)));
+    assert_eq!((origin.in_one_line(), origin.line), ("shutil.rmtree( 'x' )".into(), Some(3)));
     assert_eq!(origin.innermost_script().unwrap().text().shown(), "/home/dev/project/b.py");
     assert_eq!(origin.chain().last().unwrap().written, "python3 a.py");
     assert_eq!(actions[0].frame.via, ["python3"]);

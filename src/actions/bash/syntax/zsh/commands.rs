@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use shuck_ast as shuck;
 
+use smallvec::smallvec;
+
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::syntax::lower::{Lowering, plain};
 use crate::actions::bash::syntax::{
@@ -35,7 +37,7 @@ impl Lowering<'_, '_, '_> {
     pub fn anonymous_function(&mut self, it: &shuck::AnonymousFunctionCommand) -> Result<Command, Limit> {
         self.session.has_zsh_syntax = true;
         let body = self.list(std::slice::from_ref(&it.body))?;
-        let mut words = vec![vec![Part::Quoted(ANONYMOUS.into())]];
+        let mut words = vec![smallvec![Part::Quoted(ANONYMOUS.into())]];
         for word in &it.args {
             words.push(self.word(word)?);
         }
@@ -47,7 +49,7 @@ impl Lowering<'_, '_, '_> {
     pub fn repeat_times(&mut self, it: &shuck::RepeatCommand) -> Result<Command, Limit> {
         self.session.has_zsh_syntax = true;
         let count = plain(Command::Arithmetic(self.word(&it.count)?));
-        let (words, body) = (Some(vec![vec![Part::Bare("*".into())]]), self.inner(&it.body.stmts)?);
+        let (words, body) = (Some(vec![smallvec![Part::Bare("*".into())]]), self.inner(&it.body.stmts)?);
         Ok(Command::Group(vec![count, plain(Command::For { name: SPARE.into(), words, selects: false, body })]))
     }
 
@@ -78,7 +80,7 @@ impl Lowering<'_, '_, '_> {
 
 /// `"${name[@]}"`
 fn all_items(name: SymbolicText) -> Word {
-    let parameter = Parameter { name, index: Some(vec![Part::Quoted("@".into())]), ..Parameter::default() };
+    let parameter = Parameter { name, index: Some(smallvec![Part::Quoted("@".into())]), ..Parameter::default() };
     let expansion = Expansion { kind: ExpansionKind::Parameter(parameter), quoted: true, typed: "$_".into() };
-    vec![Part::Expansion(Box::new(expansion))]
+    smallvec![Part::Expansion(Box::new(expansion))]
 }

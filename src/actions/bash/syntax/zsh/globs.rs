@@ -1,5 +1,7 @@
 //! zsh's own parts of a word: `=rm`, `=(…)`, `<1-9>`, `(a|b)` and glob qualifiers.
 
+use smallvec::smallvec;
+
 use super::parameters::{ZshParameter, split_modifiers};
 use crate::actions::bash::limits::Limit;
 use crate::actions::bash::syntax::heredoc::before;
@@ -102,7 +104,7 @@ impl<'a> Scanner<'a, '_, '_> {
         for code in &qualifiers.code {
             // The code runs for each name, and may put others in its place.
             if code.contains("REPLY=") || code.contains("reply") {
-                *word = vec![Part::Quoted(UNKNOWN_TEXT.to_owned())];
+                *word = smallvec![Part::Quoted(UNKNOWN_TEXT.to_owned())];
             }
             let each = format!("for REPLY in {glob}; do {code}\ndone >/dev/null");
             word.push(expansion(ExpansionKind::Command(self.session.list(&each)?), ""));
