@@ -204,16 +204,18 @@ pub(super) enum ExpansionKind {
 }
 
 /// `${[prefix]name[index][operator operand[/replacement]]}`
+///
+/// Its words are mostly absent, and as [`Word`]s they would make each expansion take more of the budget.
 #[derive(Debug, Default)]
 pub(super) struct Parameter {
     /// `#` or `!`.
     pub prefix: Option<char>,
     pub name: SymbolicText,
-    pub index: Option<Word>,
+    pub index: Option<Vec<Part>>,
     /// As typed; empty if there is none.
     pub operator: &'static str,
-    pub operand: Word,
-    pub replacement: Word,
+    pub operand: Vec<Part>,
+    pub replacement: Vec<Part>,
     /// `None` unless it is written in a way that only zsh has.
     pub zsh: Option<Box<ZshParameter>>,
 }

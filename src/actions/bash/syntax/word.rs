@@ -342,17 +342,17 @@ impl<'a, 's, 'b> Scanner<'a, 's, 'b> {
         }
         // In `${ command; }` newer shells run the command.
         self.session.complete &= !self.rest.starts_with([' ', '\t', '\n', '|', '(']) || !parameter.name.is_empty();
-        parameter.index = self.index()?;
+        parameter.index = self.index()?.map(Word::into_vec);
         self.zsh_operator(&mut parameter)?;
         parameter.operator = OPERATORS.into_iter().find(|operator| self.eat(operator)).unwrap_or_default();
         let is_pattern = parameter.operator.starts_with(['#', '%', '/', '^', ',']);
         let quoting = if (quoted && !is_pattern) || parameter.operator == ":" { Quoting::Inner } else { Quoting::None };
         if parameter.operator.starts_with('/') {
-            parameter.operand = self.parts(quoting, Until::AnyOf(&['/', '}']))?;
+            parameter.operand = self.parts(quoting, Until::AnyOf(&['/', '}']))?.into_vec();
             self.eat("/");
-            parameter.replacement = self.parts(quoting, Until::AnyOf(&['}']))?;
+            parameter.replacement = self.parts(quoting, Until::AnyOf(&['}']))?.into_vec();
         } else {
-            parameter.operand = self.parts(quoting, Until::AnyOf(&['}']))?;
+            parameter.operand = self.parts(quoting, Until::AnyOf(&['}']))?.into_vec();
         }
         self.require("}");
         Ok(parameter)

@@ -39,6 +39,12 @@ fn a_large_heredoc_is_data() {
 }
 
 #[test]
+fn half_a_million_variables_in_a_heredoc_fit_the_budget() {
+    let body = "some text $x here.\n\n".repeat(500_000);
+    assert_eq!(counted(format!("cat > notes <<EOF\n{body}EOF")), Ok((2, 0)));
+}
+
+#[test]
 fn quotes_and_expansions_are_bounded_outside_heredocs() {
     let (quotes, expansions) = ("a''".repeat(210_000), "$a".repeat(410_000));
     assert_eq!(counted(format!("one {quotes}")), Err(Limit::ParserWork));

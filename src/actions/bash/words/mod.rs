@@ -44,7 +44,7 @@ pub(super) fn one_name(whole: &SymbolicStr, cut: SymbolicText) -> SymbolicText {
     }
 }
 
-fn first_parameter(word: &Word) -> Option<&Parameter> {
+fn first_parameter(word: &[Part]) -> Option<&Parameter> {
     let Part::Expansion(first) = word.first()? else { return None };
     if let ExpansionKind::Parameter(parameter) = &first.kind { Some(parameter) } else { None }
 }
@@ -123,7 +123,7 @@ impl<S: Shell> Expander<'_, S> {
     }
 
     /// Whether the word starts with a variable that cannot be missing.
-    pub(super) fn starts_with_filled_variable(&self, word: &Word) -> bool {
+    pub(super) fn starts_with_filled_variable(&self, word: &[Part]) -> bool {
         let has_text = |part: &Part| matches!(part, Part::Bare(text) | Part::Quoted(text) if !text.is_empty());
         first_parameter(word).is_some_and(|it| match it.operator {
             ":?" => true,

@@ -80,7 +80,7 @@ impl Lowering<'_, '_, '_> {
 
 /// `"${name[@]}"`
 fn all_items(name: SymbolicText) -> Word {
-    let parameter = Parameter { name, index: Some(smallvec![Part::Quoted("@".into())]), ..Parameter::default() };
+    let parameter = Parameter { name, index: Some(vec![Part::Quoted("@".into())]), ..Parameter::default() };
     let expansion = Expansion { kind: ExpansionKind::Parameter(parameter), quoted: true, typed: "$_".into() };
     smallvec![Part::Expansion(Box::new(expansion))]
 }

@@ -41,7 +41,7 @@ impl Scanner<'_, '_, '_> {
             return Ok(None);
         }
         self.rest = after;
-        let index = if starts_index(after) { self.index()? } else { None };
+        let index = if starts_index(after) { self.index()?.map(Word::into_vec) } else { None };
         let modifiers = from_source(self.take(ending_modifiers(self.rest).len())).to_owned();
         Ok(Some(Parameter {
             prefix: counted.map(|_| '#'),
