@@ -96,6 +96,7 @@ def seed(target: str, inputs: Iterable[bytes]) -> None:
 if __name__ == "__main__":
     seed("policy", statements())
     seed("shell", commands())
+    seed("cell", code("^i?python"))
     seed("payload", (path.read_bytes() for path in files("tests/hooks/payloads/*.json")))
     seed("mcp", conversations())
     seed("stored", stored())

@@ -86,6 +86,11 @@ pub fn shell(bytes: &[u8]) {
     decide(&mut engine(), &Call::terminal(String::from_utf8_lossy(bytes)));
 }
 
+/// A cell of Python or IPython, decided by the standard policy.
+pub fn cell(bytes: &[u8]) {
+    decide(&mut engine(), &Call::new("execute_code", serde_json::json!({ "code": String::from_utf8_lossy(bytes) })));
+}
+
 /// The readers, each with a command that starts it and the file that this reads.
 const READERS: [(&str, &str, &str); 11] = [
     ("script", "./a x", "a"),
@@ -166,8 +171,8 @@ pub fn stored(bytes: &[u8]) {
 #[test]
 fn inputs_that_once_failed() {
     type Target = fn(&[u8]);
-    let targets: [(&str, Target); 5] =
-        [("policy", policy), ("shell", shell), ("payload", payload), ("mcp", mcp), ("stored", stored)];
+    let targets: [(&str, Target); 6] =
+        [("policy", policy), ("shell", shell), ("cell", cell), ("payload", payload), ("mcp", mcp), ("stored", stored)];
     let inputs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fuzz-inputs")).unwrap();
     for input in inputs.map(Result::unwrap) {
         let name = input.file_name().into_string().unwrap();

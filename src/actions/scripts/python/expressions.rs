@@ -15,6 +15,7 @@ impl Lowering {
 
     fn known_expression(&mut self, node: Node<'_>) -> Option<Expr> {
         Some(match node.kind() {
+            "identifier" if let Some(magic) = super::ipython::line(node.text(), || node.site()) => magic,
             "identifier" if node.text().has_wildcard() => Expr::UNKNOWN,
             "identifier" => Expr::name(node.word()),
             "none" => Expr::Null,

@@ -1,19 +1,21 @@
 //! Python.
 
 mod expressions;
+mod ipython;
 mod parser;
 mod statements;
 
 use std::sync::LazyLock;
 
+pub(super) use self::ipython::lower_cell;
 use super::dialect::{Dialect, Falsy};
-use super::ir::{Expr, Site};
+use super::ir::Expr;
 use super::library::Library;
 use super::run::Launch;
 use super::tree::Node;
 use super::{Code, Start, first_existing, given_code};
 use crate::actions::limit::Limit;
-use crate::actions::process::{Child, Process, Script};
+use crate::actions::process::{Child, Process};
 use crate::actions::programs::{Arg, Invocation};
 use crate::model::symbolic::symbolic;
 use crate::model::{SymbolicStr, SymbolicText};
@@ -43,40 +45,6 @@ fn lower(text: &SymbolicStr) -> Expr {
 
 pub(super) fn module(root: Node<'_>) -> Expr {
     statements::Lowering::default().block(root)
-}
-
-/// In IPython, a line that starts with `!` is shell text, and `%cd` changes the folder. Such lines are taken out, and
-/// run first. After `%%bash`, the whole cell is shell text.
-pub(super) fn lower_cell(script: &Script) -> Option<Expr> {
-    if let Some((first, rest)) = script.text.trim_start().split_once('\n')
-        && first.split_whitespace().next().is_some_and(|word| word.is_one_of(&["%%bash", "%%sh"]))
-    {
-        let site = Site { line: 2, bytes: script.text.len() - rest.len()..script.text.len() };
-        return Some(Expr::Builtin("shell", vec![Expr::text(rest)], site));
-    }
-    let parsed = parser::parse(&script.text);
-    if !parsed.has_error() {
-        return Some(parsed.lower(module));
-    }
-    let (mut parts, mut plain) = (Vec::new(), SymbolicText::new());
-    for (index, line) in script.text.split_inclusive(|c| c == '\n').enumerate() {
-        let site = Site { line: index + 1, bytes: plain.len()..plain.len() + line.len() };
-        if let Some(command) = line.trim_start().strip_prefix('!') {
-            parts.push(Expr::Builtin("shell", vec![Expr::text(command)], site));
-        } else if let Some(folder) = line.trim_start().strip_prefix("%cd ") {
-            let folder = Expr::Builtin("expand-user", vec![Expr::text(folder.trim_start().trim_end())], site.clone());
-            parts.push(Expr::Builtin("chdir", vec![folder], site));
-        } else {
-            plain.push(line);
-            continue;
-        }
-        // As long as the line, so that all else stays in its place.
-        let (indent, rest) = line.split_while(char::is_whitespace);
-        plain.extend([indent, SymbolicStr::constant("0")]);
-        plain.extend(rest.encoded().bytes().skip(1).map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
-    }
-    parts.push(lower(&plain));
-    Some(Expr::Block(parts))
 }
 
 pub(super) fn start(invocation: &Invocation<'_>, process: &mut dyn Process) -> Result<Option<Start>, Limit> {

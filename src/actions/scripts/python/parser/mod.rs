@@ -13,9 +13,12 @@ struct Python;
 type Parser<'a> = Descent<'a, Python>;
 
 pub(super) fn parse(source: &SymbolicStr) -> Parsed<'_> {
-    Parser::parse(Python, source, lexer::tokens(source.encoded().as_bytes()), |parser| {
-        parser.lines(0, Parser::statement)
-    })
+    parse_as(source, source.encoded().as_bytes())
+}
+
+/// With the tokens of another text of the same length.
+pub(super) fn parse_as<'a>(source: &'a SymbolicStr, lexed: &[u8]) -> Parsed<'a> {
+    Parser::parse(Python, source, lexer::tokens(lexed), |parser| parser.lines(0, Parser::statement))
 }
 
 impl<'a> Parser<'a> {
