@@ -37,6 +37,13 @@ pub(super) fn follow(reader: &str, invocation: &Invocation<'_>, process: &mut dy
         "just" => just::follow(invocation, process).map(|()| true),
         "mise" => mise::follow(invocation, process).map(|()| true),
         "uv" => launchers::uv(invocation, process).map(|()| true),
+        "nodemon" => launchers::nodemon(invocation, process).map(|()| true),
+        "pm2" => launchers::pm2(invocation, process).map(|()| true),
+        "rails" => launchers::rails(invocation, process).map(|()| true),
+        "python-tool" => {
+            launchers::python::tool(invocation.program.encoded(), invocation.words, process).map(|()| true)
+        }
+        "python" => launchers::python::interpreter(invocation, process).map(|()| false),
         "node" if launchers::node(invocation, process)? => Ok(true),
         "deno" if launchers::deno(invocation, process)? => Ok(true),
         _ => packages::follow(reader, invocation, process),

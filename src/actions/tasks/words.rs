@@ -1,6 +1,6 @@
 //! A runner's own words. The table sorts them for policies, and may not say where the task's arguments start.
 
-use crate::actions::programs::Invocation;
+use crate::actions::programs::{Arg, Invocation};
 
 pub(super) struct Words<'a> {
     /// Those that have not been read.
@@ -13,7 +13,11 @@ pub(super) struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub fn of(invocation: &Invocation<'a>, valued: &'static str) -> Self {
-        Self::new(invocation.words.iter().map(|word| word.text.encoded()).collect(), valued)
+        Self::in_args(invocation.words, valued)
+    }
+
+    pub fn in_args(words: &'a [Arg], valued: &'static str) -> Self {
+        Self::new(words.iter().map(|word| word.text.encoded()).collect(), valued)
     }
 
     pub fn new(words: Vec<&'a str>, valued: &'static str) -> Self {

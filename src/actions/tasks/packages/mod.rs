@@ -26,6 +26,7 @@ pub(super) fn follow(reader: &str, invocation: &Invocation<'_>, process: &mut dy
         "yarn" => yarn::follow(invocation, process)?,
         "run-all" => several::run_all(invocation, process)?,
         "concurrently" => several::concurrently(invocation, process)?,
+        "nr" => nr(invocation, process)?,
         "turbo" => monorepo::follow(&monorepo::TURBO, invocation, process)?,
         "nx" => monorepo::follow(&monorepo::NX, invocation, process)?,
         "lerna" => monorepo::follow(&monorepo::LERNA, invocation, process)?,
@@ -47,4 +48,14 @@ fn node(invocation: &Invocation<'_>, process: &mut dyn Process) -> Result<bool, 
         Runner::new(process, "node").script(&package, name, &arguments)?;
     }
     Ok(true)
+}
+
+/// `nr NAME` has the project's package manager run that script.
+fn nr(invocation: &Invocation<'_>, process: &mut dyn Process) -> Result<(), Limit> {
+    let mut words = Words::of(invocation, "-C");
+    let Some(name) = words.operand() else { return Ok(()) };
+    match Package::nearest(process, words.value("-C"))? {
+        Some(package) => Runner::new(process, "nr").task(&package, name, words.rest()),
+        None => Ok(()),
+    }
 }
