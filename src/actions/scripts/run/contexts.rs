@@ -1,6 +1,7 @@
 //! Python's `with`, and what a context may change for as long as it lasts: the working folder, and by `mock.patch` a
 //! library's function.
 
+use std::collections::BTreeSet;
 use std::mem::replace;
 use std::rc::Rc;
 
@@ -20,7 +21,9 @@ pub(super) struct Contexts {
     pub at_yield: Option<Value>,
     /// The members that a mock stands in for, each with its section's name.
     pub mocked: Vec<Mocked>,
-    /// Those that a function's decorators add while it runs.
+    /// The sections whose functions do nothing for the rest of the program.
+    pub muted: BTreeSet<&'static str>,
+    /// The mocks that a function's decorators add while it runs.
     decorators: HashMap<*const Function, Vec<Mocked>>,
 }
 

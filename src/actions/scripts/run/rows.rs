@@ -103,6 +103,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn call_library(&mut self, function: &LibraryValue, arguments: &Arguments) -> Flow {
+        if self.contexts.muted.contains(function.section.name) {
+            return Ok(Value::UNKNOWN);
+        }
         let itself = || Some(("_".into(), self.library.row(function.section, "_")?));
         let as_tag = || {
             let is_template = self.dialect.is_javascript

@@ -55,6 +55,10 @@ impl Machine<'_> {
             "exit" => self.throw()?,
             "null" => Value::Null,
             "unknown" => self.unknown_from(arguments)?,
+            "mute" => {
+                self.contexts.muted.extend(a.known().and_then(|name| self.library.section(name)).map(|it| it.name));
+                Value::Null
+            }
             "regex" => {
                 self.library_object("RegExp", if self.dialect.is_javascript { a.clone() } else { Value::Absent })
             }
