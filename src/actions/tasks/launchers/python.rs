@@ -81,7 +81,11 @@ fn django(given: &[Arg], process: &mut dyn Process) -> Result<(), Limit> {
     if let Some(code) = words.value("-c --command") {
         return run(process, &["python", "-c", code], &[]);
     }
-    process.load(symbolic("-"))?.iter().try_for_each(|input| match &input.path {
+    let (sources, inputs) = (process.input().sources, process.load(symbolic("-"))?);
+    if inputs.is_empty() && !sources.is_empty() {
+        return process.runs_unknown(&sources);
+    }
+    inputs.iter().try_for_each(|input| match &input.path {
         Some(file) => run(process, &["python", file.text().encoded()], &[]),
         None => run(process, &["python", "-c", input.text.encoded()], &[]),
     })
