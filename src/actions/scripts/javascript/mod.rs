@@ -102,13 +102,18 @@ fn module_files(name: &SymbolicStr, folder: &SymbolicStr, _: &[SymbolicText]) ->
         name if name.contains("node_modules/") => Vec::new(),
         name if name.starts_with('/') => candidates(name),
         name if name.starts_with('.') => candidates(&symbolic![folder, "/", name]),
+        // No package has such a name. The project's settings are not read; these are the usual ones.
+        name if let Some(path) = name.strip_prefix("@/").or(name.strip_prefix("~/")) => {
+            ["src/", "./", "app/"].into_iter().flat_map(|root| candidates(&symbolic![root, path])).collect()
+        }
         _ => Vec::new(),
     }
 }
 
 fn candidates(path: &SymbolicStr) -> Vec<SymbolicText> {
-    const ENDS: [&str; 8] = ["", ".js", ".ts", ".mjs", ".cjs", ".json", "/index.js", "/index.ts"];
+    const ENDS: [&str; 10] = ["", ".js", ".ts", ".mjs", ".cjs", ".json", "/index.js", "/index.ts", ".tsx", ".jsx"];
     // TypeScript imports `a.ts` as `a.js`.
-    let typed = path.strip_suffix(".js").map(|stem| symbolic![stem, ".ts"]);
+    const TYPED: [(&str, &str); 4] = [(".js", ".ts"), (".js", ".tsx"), (".mjs", ".mts"), (".cjs", ".cts")];
+    let typed = TYPED.into_iter().filter_map(|(end, own)| path.strip_suffix(end).map(|stem| symbolic![stem, own]));
     ENDS.iter().map(|end| symbolic![path, *end]).chain(typed).collect()
 }

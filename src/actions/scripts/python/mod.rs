@@ -51,7 +51,10 @@ pub(super) fn start(invocation: &Invocation<'_>, process: &mut dyn Process) -> R
     let path = process.variable(SymbolicStr::constant("PYTHONPATH"))?.unwrap_or_default();
     let mut roots: Vec<_> =
         path.split(':').filter(|it| it.is_known() && !it.is_empty()).take(4).map(Into::into).collect();
-    let (code, name, words) = if let Some(module) = invocation.value("-m") {
+    // A project is mostly installed into its own environment, from one of these.
+    roots.extend([".", "src"].map(Into::into));
+    let module = invocation.value("-m");
+    let (code, name, words) = if let Some(module) = module {
         // An installed module is not followed.
         roots.insert(0, ".".into());
         let path = module.replace('.', '/');
@@ -70,7 +73,8 @@ pub(super) fn start(invocation: &Invocation<'_>, process: &mut dyn Process) -> R
             Some((inline, words)) => (inline, "-c".into(), words),
         }
     };
-    Ok(Some(Start { code, launch: Launch { arguments: [&[name], words].concat(), roots, ..Launch::default() } }))
+    let (arguments, module) = ([&[name], words].concat(), module.map(Into::into));
+    Ok(Some(Start { code, launch: Launch { arguments, module, roots, ..Launch::default() } }))
 }
 
 /// `python -m zipfile` and `python -m tarfile` are small archivers.

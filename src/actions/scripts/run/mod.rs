@@ -66,6 +66,8 @@ pub(super) struct Launch {
     pub has_more_arguments: bool,
     /// Modules that are loaded first.
     pub preloads: Vec<SymbolicText>,
+    /// The dotted name by which the main file was found, if any.
+    pub module: Option<SymbolicText>,
     /// Files such as `.env` that are read first.
     pub settings: Vec<SymbolicText>,
     /// The folders in which modules are looked for, beside that of the main file.

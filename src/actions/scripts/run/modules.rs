@@ -35,6 +35,8 @@ pub(super) struct Modules {
     loaded: HashMap<SymbolicText, Rc<Loaded>>,
     bytes: usize,
     pub roots: Vec<SymbolicText>,
+    /// The packages around imported modules, each with the importing file's folder.
+    packages: Vec<(SymbolicText, SymbolicText)>,
     /// Keeps each function alive, since they are told apart by their addresses.
     trees: Vec<Rc<Expr>>,
 }
@@ -56,9 +58,31 @@ impl Machine<'_> {
         for name in &self.launch.preloads {
             self.import_from(SymbolicStr::constant("."), name)?;
         }
-        match self.run_code(script) {
-            Err(Stop::Limit(limit)) => Err(limit.into()),
-            _ => self.run_commands().and_then(|()| self.remaining_functions()),
+        if let Some(name) = &self.launch.module {
+            self.note_package(SymbolicStr::constant("."), name);
+        }
+        if let Err(Stop::Limit(limit)) = self.run_code(script) {
+            return Err(limit.into());
+        }
+        self.run_commands()?;
+        self.remaining_functions()?;
+        // They run first in truth. But one often imports all of its package, which would leave nothing for the helpers.
+        while let Some((folder, name)) = self.modules.packages.pop() {
+            self.note_package(&folder, &name);
+            if let Some(file) = self.module_file(&folder, &name)? {
+                self.import_file(&file)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Python runs `a/__init__.py` for the module `a.b`.
+    fn note_package(&mut self, folder: &SymbolicStr, module: &SymbolicStr) {
+        let name = module.rsplit_once('.').map_or(SymbolicStr::constant(""), |(name, _)| name);
+        let package = (folder.to_owned(), name.to_owned());
+        let is_new = self.modules.packages.len() < MAX_IMPORTED_FILES && !self.modules.packages.contains(&package);
+        if is_new && !self.dialect.is_javascript && !name.trim_start_matches('.').is_empty() {
+            self.modules.packages.push(package);
         }
     }
 
@@ -99,6 +123,7 @@ impl Machine<'_> {
         let may_be_own =
             module.is_none() || self.typed_member(known, &Value::Absent, &"<common-name>".into())?.is_some();
         if may_be_own && let Some(file) = self.module_file(folder, name)? {
+            self.note_package(folder, name);
             return self.import_file(&file).map(Some);
         }
         if module.is_some() {
