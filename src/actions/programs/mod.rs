@@ -134,7 +134,7 @@ impl<'a> Invocation<'a> {
         } else {
             invocation.subcommand = invocation.guessed_subcommand().cloned();
         }
-        if !listed && reader.is_empty() {
+        if !listed && !invocation.properties.has(Property::Forwards) {
             unlisted::look_through(&mut invocation);
         }
         invocation

@@ -132,6 +132,7 @@ pub(crate) enum Property {
     Helpers,
     Foreign,
     Partial,
+    Forwards,
     Zsh,
 }
 
@@ -187,6 +188,7 @@ impl Property {
             "helpers" => Self::Helpers,
             "foreign" => Self::Foreign,
             "partial" => Self::Partial,
+            "forwards" => Self::Forwards,
             "zsh" => Self::Zsh,
             _ => return None,
         })

@@ -33,14 +33,14 @@ impl Interpreter<'_> {
             || (invocation.reader.is_empty() && Shell::of_file(&name.text).is_some())
         {
             return Ok(());
-        } else if invocation.reader.is_empty() {
-            return if name.text.contains('/') {
-                self.executable(&name.text, args, invocation)
-            } else {
-                self.on_path(args, invocation)
-            };
         }
-        if invocation.properties.has(Property::Inert) {
+        // A project's own script may have the name of a program with a reader, as `scripts/coverage` does.
+        if name.text.contains('/') {
+            self.executable(&name.text, args, invocation)?;
+        } else {
+            self.on_path(args, invocation)?;
+        }
+        if invocation.reader.is_empty() || invocation.properties.has(Property::Inert) {
             return Ok(());
         }
         let shell_file = if invocation.reader == "shell" { self.file_of_shell(invocation) } else { None };
@@ -125,6 +125,13 @@ impl Interpreter<'_> {
     fn executable(&mut self, name: &SymbolicStr, args: &[Arg], invocation: &Invocation<'_>) -> Result<(), Limit> {
         let Some(path) = self.path(name).filter(|path| !is_installed(path.text())) else { return Ok(()) };
         if invocation.program.has_wildcard() || (invocation.listed && path.text().contains("/bin/")) {
+            return Ok(());
+        }
+        // If it is no script, the reader is right about it.
+        if !invocation.reader.is_empty()
+            && !self.files.contains_key(path.text())
+            && !matches!(self.on_disk(path.text())?, FileText::Text(_))
+        {
             return Ok(());
         }
         let is_followed = self.is_followed_already(name);
