@@ -44,7 +44,7 @@ pub(super) fn follow(reader: &str, invocation: &Invocation<'_>, process: &mut dy
             launchers::python::tool(invocation.program.encoded(), invocation.words, process).map(|()| true)
         }
         "python" => launchers::python::interpreter(invocation, process).map(|()| false),
-        "node" if launchers::node(invocation, process)? => Ok(true),
+        "node" if launchers::node(invocation, process)? || launchers::node_folder(invocation, process)? => Ok(true),
         "deno" if launchers::deno(invocation, process)? => Ok(true),
         _ => packages::follow(reader, invocation, process),
     }

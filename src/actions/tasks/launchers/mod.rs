@@ -3,6 +3,7 @@
 
 pub(super) mod python;
 
+use super::file::start_folder;
 use super::words::{Words, is_one_of};
 use crate::actions::limit::Limit;
 use crate::actions::process::{Child, Process};
@@ -37,6 +38,17 @@ pub(super) fn node(invocation: &Invocation<'_>, process: &mut dyn Process) -> Re
     let start: Vec<_> = ["node"].into_iter().chain(preloads).collect();
     run(process, &start, last(invocation.words, words.rest().len() + 1))?;
     super::packages::is_module(process, mode).map(|is_file| !is_file)
+}
+
+/// `node .` runs the `main` of the folder's manifest. Returns whether that was all.
+pub(super) fn node_folder(invocation: &Invocation<'_>, process: &mut dyn Process) -> Result<bool, Limit> {
+    let runs_other_code = ["-e", "-p", "--run"].iter().any(|flag| invocation.has(flag));
+    let first = invocation.operands.first().and_then(|word| word.known()).filter(|_| !runs_other_code);
+    let Some(folder) = first.filter(|it| *it == "." || it.ends_with('/')) else { return Ok(false) };
+    let Some(folder) = start_folder(process, Some(folder))? else { return Ok(true) };
+    let Some(main) = super::packages::main_file(process, &folder)? else { return Ok(false) };
+    let arguments = last(invocation.words, invocation.operands.len() - 1);
+    run(process, &[invocation.program.encoded(), &main], arguments).map(|()| true)
 }
 
 /// `deno FILE`, `deno serve FILE` and `deno watch FILE`. Returns whether it is one of them.

@@ -13,11 +13,10 @@ mod yarn;
 pub(super) use bun::is_module;
 use package::{Package, Runner};
 
-use super::file::start_folder;
-use super::text::{args, resolved};
+use super::text::resolved;
 use super::words::Words;
 use crate::actions::limit::Limit;
-use crate::actions::process::{Child, Process};
+use crate::actions::process::Process;
 use crate::actions::programs::Invocation;
 
 /// See [`super::follow`].
@@ -44,7 +43,7 @@ pub(super) fn follow(reader: &str, invocation: &Invocation<'_>, process: &mut dy
 fn node(invocation: &Invocation<'_>, process: &mut dyn Process) -> Result<bool, Limit> {
     let mut words = Words::of(invocation, "--run");
     let first = words.operand();
-    let Some(name) = words.value("--run") else { return main_file(invocation, process) };
+    let Some(name) = words.value("--run") else { return Ok(false) };
     let arguments: Vec<_> = first.into_iter().chain(words.operands()).collect();
     if let Some(package) = Package::nearest(process, None)? {
         Runner::new(process, "node").script(&package, name, &arguments)?;
@@ -52,16 +51,10 @@ fn node(invocation: &Invocation<'_>, process: &mut dyn Process) -> Result<bool, 
     Ok(true)
 }
 
-/// `node .` runs the `main` of the folder's manifest. Returns whether there is one.
-fn main_file(invocation: &Invocation<'_>, process: &mut dyn Process) -> Result<bool, Limit> {
-    let is_inline = invocation.has("-e") || invocation.has("-p");
-    let Some((folder, arguments)) = invocation.operands.split_first().filter(|_| !is_inline) else { return Ok(false) };
-    let Some(folder) = folder.known().filter(|it| *it == "." || it.ends_with('/')) else { return Ok(false) };
-    let Some(folder) = start_folder(process, Some(folder))? else { return Ok(true) };
-    let Some(package) = Package::in_folder(process, &folder)? else { return Ok(false) };
-    let Some(main) = package.json.get("main").text().map(|main| resolved(&folder, main)) else { return Ok(false) };
-    let words = [invocation.program.encoded(), &main].into_iter().chain(arguments.iter().map(|word| word.encoded()));
-    process.run(&args(words), &Child::default()).map(|_| true)
+/// The path of the `main` in an absolute folder's manifest.
+pub(super) fn main_file(process: &mut dyn Process, folder: &str) -> Result<Option<String>, Limit> {
+    let package = Package::in_folder(process, folder)?;
+    Ok(package.and_then(|package| Some(resolved(folder, package.json.get("main").text()?))))
 }
 
 /// `nr NAME` has the project's package manager run that script.
