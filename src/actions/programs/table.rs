@@ -53,9 +53,10 @@ pub(super) fn lookup(program: &str) -> Option<Rc<Entry>> {
         if remembered.len() >= MAX_REMEMBERED {
             remembered.clear();
         }
-        let entry = search_in_any_case(program).and_then(|text| entry(text).ok()).map(|mut entry| {
-            entry.first_release = first_release::Then::of(entry.names);
-            Rc::new(entry)
+        let entry = search_in_any_case(program).and_then(|text| {
+            let mut entry = entry(text).ok()?;
+            entry.first_release = first_release::Then::of(own_names(text));
+            Some(Rc::new(entry))
         });
         remembered.insert(program.into(), entry.clone());
         entry
@@ -68,7 +69,11 @@ fn search_in_any_case(program: &str) -> Option<&'static str> {
 
 /// The names, joined by `|`, in the program's own header. After `like`, its entry has the other's.
 pub(super) fn header_names(program: &str) -> Option<&'static str> {
-    search_in_any_case(program)?.split(':').next()
+    search_in_any_case(program).map(own_names)
+}
+
+fn own_names(text: &str) -> &str {
+    text.split_once(':').map_or(text, |(names, _)| names)
 }
 
 /// Whether the table has the name in just this letter case, as it has `Rscript`.
