@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-const KEYWORDS: [&str; 20] = [
+const KEYWORDS: [&str; 21] = [
     "if", "then", "elif", "else", "fi", "for", "select", "in", "do", "done", "while", "until", "case", "esac",
-    "function", "time", "-p", "!", "{", "}",
+    "function", "coproc", "time", "-p", "!", "{", "}",
 ];
 
 const ZSH_KEYWORDS: [&str; 3] = ["repeat", "foreach", "always"];
@@ -38,6 +38,10 @@ pub(super) fn is_separator(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
 }
 
+pub(super) fn is_keyword(word: &str) -> bool {
+    KEYWORDS.contains(&word)
+}
+
 fn is_syntax(mut gap: &str, ends_text: bool, is_zsh: bool) -> bool {
     loop {
         gap = gap.trim_start_matches(is_separator);
@@ -57,8 +61,7 @@ fn is_syntax(mut gap: &str, ends_text: bool, is_zsh: bool) -> bool {
                 && (token.bytes().all(|byte| byte.is_ascii_digit())
                     || (token.starts_with('{') && token.ends_with('}')));
             // The `-` is that of `<<-`.
-            let is_keyword = KEYWORDS.contains(&token) || (is_zsh && ZSH_KEYWORDS.contains(&token));
-            if !(is_keyword || is_descriptor || matches!(token, "-" | "coproc")) {
+            if !(is_keyword(token) || (is_zsh && ZSH_KEYWORDS.contains(&token)) || is_descriptor || token == "-") {
                 return false;
             }
             gap = rest;

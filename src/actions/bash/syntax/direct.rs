@@ -1,6 +1,6 @@
-//! Reads a script file in one pass, if it has only the usual forms.
+//! Reads shell text in one pass, if it has only the usual forms.
 //!
-//! `shuck` builds a large tree of which we keep only the outline, and that takes a third of a hook's time on a script.
+//! `shuck` builds a large tree of which we keep only the outline, and a hook that calls it must first load its code.
 //! This gives up at whatever is rare, faulty or read otherwise by zsh, and leaves the whole text to `shuck`. A
 //! test holds it to the tree that [`lower`](super::lower) gives.
 
@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::coverage::is_separator;
+use super::coverage::{is_keyword, is_separator};
 use super::lower::{closing_parenthesis, location};
 use super::parser::Session;
 use super::word::Scanner;
@@ -50,11 +50,18 @@ fn require(is_usual: bool) -> Result<(), Stop> {
     if is_usual { Ok(()) } else { Err(Stop::Unusual) }
 }
 
+fn has_paired_braces(word: &Word) -> bool {
+    let bare = || word.iter().filter_map(|part| if let Part::Bare(text) = part { Some(text.encoded()) } else { None });
+    let count = |brace| bare().flat_map(str::bytes).filter(|&byte| byte == brace).count();
+    count(b'{') == count(b'}')
+}
+
 /// `None` if the text is left to `shuck`. The session is then of no further use.
 pub(super) fn read(source: &str, session: &mut Session<'_>) -> Result<Option<List>, Limit> {
     session.budget.spend_on_parsing(source)?;
     session.is_direct = true;
-    let mut reader = Reader { source, at: 0, session, counted: Some((0, 1)), heredocs: None };
+    let counted = session.located_length.map(|_| (0, 1));
+    let mut reader = Reader { source, at: 0, session, is_substitution: false, counted, heredocs: None };
     match reader.statements() {
         Err(Stop::Limit(limit)) => Err(limit),
         Err(Stop::Unusual) => Ok(None),
@@ -66,9 +73,9 @@ pub(super) fn read(source: &str, session: &mut Session<'_>) -> Result<Option<Lis
 }
 
 /// The commands of a substitution, from the text after its `(`, and their length. What is unusual leaves the session
-/// incomplete, and so the whole file to `shuck`.
+/// incomplete, and so the whole text to `shuck`.
 pub(super) fn substitution(source: &str, session: &mut Session<'_>) -> Result<(List, usize), Limit> {
-    let mut reader = Reader { source, at: 0, session, counted: None, heredocs: None };
+    let mut reader = Reader { source, at: 0, session, is_substitution: true, counted: None, heredocs: None };
     let (list, length) = match reader.inner() {
         Err(Stop::Limit(limit)) => return Err(limit),
         Ok(list) if reader.byte(0) == Some(b')') => (list, reader.at),
@@ -82,7 +89,8 @@ struct Reader<'a, 's, 'b> {
     source: &'a str,
     at: usize,
     session: &'s mut Session<'b>,
-    /// An offset, and the number of its line. `None` in a substitution, whose statements have no location.
+    is_substitution: bool,
+    /// An offset, and the number of its line. `None` if the statements get no location.
     counted: Option<(usize, usize)>,
     /// The end of the current line, and the offset after the heredocs that follow it.
     heredocs: Option<(usize, usize)>,
@@ -355,6 +363,8 @@ impl<'a> Reader<'a, '_, '_> {
                 let is_name = words.is_empty();
                 declares |= is_name && DECLARERS.contains(&self.keyword());
                 require(!is_name || self.keyword() != "repeat" && self.byte(0) != Some(b'{'))?;
+                // zsh knows its keywords after a redirect too.
+                require(!is_name || redirects.is_empty() || !is_keyword(self.keyword()))?;
                 words.push(self.word()?);
             }
         }
@@ -369,6 +379,8 @@ impl<'a> Reader<'a, '_, '_> {
     fn word(&mut self) -> Result<Word, Stop> {
         require(self.starts_word())?;
         let (word, length) = Scanner::new(self.rest(), self.session).first_word()?;
+        // Outside a file this may be PowerShell's `ls | % {rm $_}`, which is read so only if bash's reading fails.
+        require(self.session.located_length.is_some() || has_paired_braces(&word))?;
         self.pass_word(length).map(|()| word)
     }
 
@@ -423,7 +435,7 @@ impl<'a> Reader<'a, '_, '_> {
     /// Its body is read ahead. If a word then turns out to pass the line's end, the text is unusual.
     fn heredoc(&mut self, delimiter: &Word, strips_tabs: bool) -> Result<Word, Stop> {
         // Shells disagree on where one ends in a substitution.
-        require(self.counted.is_some())?;
+        require(!self.is_substitution)?;
         let (delimiter, expands) = heredoc::delimiter(delimiter);
         let (line_end, start) = match self.heredocs {
             Some(earlier) => earlier,
@@ -445,22 +457,19 @@ mod tests {
     use crate::actions::bash::limits::Budget;
     use crate::model::SymbolicStr;
 
-    /// Whether both read the text. `shuck` often takes a statement to start or end a little elsewhere.
-    fn both_read(text: &str, locations: &regex::Regex) -> bool {
+    /// Whether both read the text.
+    fn both_read(text: &str) -> bool {
         let text = SymbolicStr::literal(text);
-        let Some(own) = read_directly(&text, &mut Budget::default()) else { return false };
-        let other = parse_with_shuck(&text, Dialect::Either, true, &mut Budget::default()).unwrap();
+        let Some(own) = read_directly(&text, false, &mut Budget::default()) else { return false };
+        let other = parse_with_shuck(&text, Dialect::Either, false, &mut Budget::default()).unwrap();
         if other.complete {
-            let [own, other] = [own, other].map(|it| locations.replace_all(&format!("{it:?}"), "").into_owned());
-            assert_eq!(own, other, "{text:?}");
-            return true;
+            assert_eq!(format!("{own:?}"), format!("{other:?}"), "{text:?}");
         }
-        false
+        other.complete
     }
 
     #[test]
     fn it_reads_the_labelled_commands_and_their_files_as_shuck_does() {
-        let locations = regex::Regex::new(r#"Location \{ line: \d+, written: "(\\.|[^"\\])*" \}"#).unwrap();
         let (mut read, mut all) = (0, 0);
         for name in ["code", "reported", "variants"] {
             let path = format!("{}/tests/commands/{name}.jsonl", env!("CARGO_MANIFEST_DIR"));
@@ -468,9 +477,24 @@ mod tests {
                 let case: serde_json::Value = serde_json::from_str(line).unwrap();
                 let files = case["files"].as_object().into_iter().flatten().filter(|(name, _)| name.ends_with(".sh"));
                 for text in files.map(|(_, text)| text).chain([&case["cmd"]]).filter_map(|text| text.as_str()) {
-                    read += usize::from(both_read(text, &locations));
+                    read += usize::from(both_read(text));
                     all += 1;
                 }
+            }
+        }
+        assert!(read > all * 8 / 10, "only {read} of {all}");
+    }
+
+    /// The interpreter's cases mostly take the direct way, so this is what holds the way through `shuck` to them.
+    #[test]
+    fn it_reads_the_interpreters_cases_as_shuck_does() {
+        // There `shuck` takes the delimiter for one more command.
+        let is_misread = |text: &str| text.starts_with("cat <<EOF; echo \\'");
+        let (mut read, mut all) = (0, 0);
+        for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/actions/bash/tests/cases")).unwrap() {
+            for text in std::fs::read_to_string(file.unwrap().path()).unwrap().split("\n\n") {
+                read += usize::from(!is_misread(text) && both_read(text.trim_end()));
+                all += 1;
             }
         }
         assert!(read > all * 8 / 10, "only {read} of {all}");
@@ -492,7 +516,11 @@ mod tests {
             "ls <1-9>",
             "ls (a|b)",
             "repeat 2 a",
+            ">a coproc b",
+            "2>&1 ! a",
             "{a}",
+            "ls | % {rm $_}",
+            "echo $(ls | % {rm $_})",
             "=rm a",
             "exec {fd}>a",
             "a[1]=b",
@@ -502,7 +530,7 @@ mod tests {
             "echo $(cat <<E\na\nE\n)",
             r#"echo "${x:-'}"; a; echo "'}""#,
         ] {
-            assert!(read_directly(SymbolicStr::constant(text), &mut Budget::default()).is_none(), "{text}");
+            assert!(read_directly(SymbolicStr::constant(text), false, &mut Budget::default()).is_none(), "{text}");
         }
     }
 }

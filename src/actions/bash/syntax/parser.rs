@@ -43,17 +43,22 @@ pub(in crate::actions::bash) fn parse(
     is_located: bool,
     budget: &mut Budget,
 ) -> Result<Parsed<List>, Limit> {
-    match is_located.then(|| read_directly(text, budget)).flatten() {
+    // The limits on a large command are checked on the way to `shuck`.
+    let is_bounded = is_located || text.encoded().len() <= prepare::LARGE_BYTES;
+    match is_bounded.then(|| read_directly(text, is_located, budget)).flatten() {
         Some(parsed) => Ok(parsed),
         None => parse_with_shuck(text, dialect, is_located, budget),
     }
 }
 
 /// It spends nothing unless it succeeds.
-pub(super) fn read_directly(text: &SymbolicStr, budget: &mut Budget) -> Option<Parsed<List>> {
+pub(super) fn read_directly(text: &SymbolicStr, is_located: bool, budget: &mut Budget) -> Option<Parsed<List>> {
     let mut left = budget.clone();
-    let parsed = with_enough_stack(&mut left, |session| direct::read(text.encoded(), session)).ok()?;
-    let tree = parsed.tree?;
+    let read = |session: &mut Session<'_>| {
+        session.located_length = is_located.then_some(text.encoded().len());
+        direct::read(text.encoded(), session)
+    };
+    let tree = with_enough_stack(&mut left, read).ok()?.tree?;
     *budget = left;
     Some(Parsed { tree, complete: true, in_zsh: None, is_for_zsh: false })
 }

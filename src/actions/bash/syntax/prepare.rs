@@ -12,7 +12,7 @@ const STAND_INS: [(&str, &str); 2] = [("&>>", " >>"), ("{}", "__")];
 const COSTLY: [char; 6] = ['$', '`', '\'', '"', '(', ')'];
 const MAX_COSTLY: usize = 400_000;
 /// No shorter text can pass the limits here.
-const LARGE_BYTES: usize = 2 * MAX_WORDS;
+pub(super) const LARGE_BYTES: usize = 2 * MAX_WORDS;
 
 pub(super) fn for_shuck(text: &str) -> Result<Cow<'_, str>, Limit> {
     let mut text = without_false_delimiters(text);

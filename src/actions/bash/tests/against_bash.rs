@@ -58,15 +58,14 @@ fn every_command_that_bash_runs_is_seen() {
         let folder = tempfile::tempdir().unwrap();
         let (script, cwd) = (Grammar::script(seed), folder.path().to_str().unwrap());
         let place = &*crate::model::SymbolicStr::literal(cwd);
-        let seen = actions(&script, Start { cwd: place, home: place, project: place, tmpdir: None, files: None })
-            .unwrap_or_else(|limit| panic!("{limit}:\n{script}"));
-        if seen.iter().any(|action| action.opaque.is_some()) {
-            opaque += 1;
-            continue;
-        }
+        let start = Start { cwd: place, home: place, project: place, tmpdir: None, files: None };
+        let read = |text: &String| actions(text, start).unwrap_or_else(|limit| panic!("{limit}:\n{text}"));
+        let mut readings = vec![read(&script), read(&super::for_shuck(&script))];
+        readings.retain(|seen| seen.iter().all(|action| action.opaque.is_none()));
+        opaque += u64::from(readings.len() < 2);
         for words in run_in_bash(&script, bin.path(), folder.path()) {
-            compared += 1;
-            if !seen.iter().any(|action| stands_for(action, &words)) {
+            compared += u64::from(readings.len() == 2);
+            if !readings.iter().all(|seen| seen.iter().any(|action| stands_for(action, &words))) {
                 misses.push(format!("seed {seed}: bash ran {words:?}\n{script}"));
                 break;
             }

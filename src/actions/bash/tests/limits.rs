@@ -1,6 +1,6 @@
 //! Large and hostile text, on the 2 MB stack that a thread gets by default.
 
-use super::actions_of;
+use super::{actions_of, for_shuck};
 use crate::actions::bash::Limit;
 
 /// How many actions the text has, and how many of them are opaque.
@@ -16,7 +16,8 @@ fn nested(open: &str, close: &str, depth: usize) -> String {
 #[test]
 fn long_chains_are_followed() {
     for operator in ["; ", "\n", " && ", " || ", " | ", " & "] {
-        assert_eq!(counted(vec!["one a"; 5000].join(operator)), Ok((5000, 0)), "{operator}");
+        let text = vec!["one a"; 5000].join(operator);
+        assert_eq!([for_shuck(&text), text].map(counted), [Ok((5000, 0)); 2], "{operator}");
     }
     let assignments: Vec<_> = (0..5000).map(|n| format!("v{n}=$(echo {n})")).collect();
     assert_eq!(counted(assignments.join(" && ") + " && rm $v0"), Ok((5001, 0)));
@@ -24,9 +25,9 @@ fn long_chains_are_followed() {
 
 #[test]
 fn a_long_chain_keeps_its_operators() {
-    let piped = actions_of(&format!("echo one{} | sh", " | cat".repeat(2500))).unwrap();
+    let piped = actions_of(&for_shuck(&format!("echo one{} | sh", " | cat".repeat(2500)))).unwrap();
     assert_eq!(piped.last().unwrap().command.as_ref().unwrap().cmd, "one");
-    let guarded = actions_of(&vec!["cd /a && cd /b"; 1500].join(" && ")).unwrap();
+    let guarded = actions_of(&for_shuck(&vec!["cd /a && cd /b"; 1500].join(" && "))).unwrap();
     assert_eq!(guarded.len(), 3000);
 }
 
@@ -59,19 +60,17 @@ fn quotes_and_expansions_are_bounded_outside_heredocs() {
 fn nesting_ends_at_64_levels() {
     let ours =
         [("sudo ", ""), ("eval ", ""), (": ${a:+", "}"), ("echo $(", ")"), ("echo \"$(", ")\""), ("cat <(", ")")];
-    for (open, close) in ours {
-        assert_eq!(counted(nested(open, close, 63)).map(|(_, opaque)| opaque), Ok(0), "{open}");
-        for depth in [64, 3000] {
-            assert_eq!(counted(nested(open, close, depth)), Err(Limit::Nesting), "{open} {depth}");
-        }
-    }
-    // The parser has a stack budget of its own, which an unoptimised build spends early.
+    // `shuck` has a stack budget of its own, which an unoptimised build spends early.
     let deepest = if cfg!(debug_assertions) { 20 } else { 63 };
-    for (open, close) in [("( ", " )"), ("{ ", "; }"), ("if a; then ", "; fi")] {
-        assert_eq!(counted(nested(open, close, deepest)).map(|(_, opaque)| opaque), Ok(0), "{open}");
-        for depth in [64, 3000] {
-            let refusal = counted(nested(open, close, depth));
-            assert!(matches!(refusal, Err(Limit::Nesting | Limit::ParserDepth)), "{open} {depth}");
+    let shucks = [("( ", " )"), ("{ ", "; }"), ("if a; then ", "; fi")];
+    for (open, close) in ours.into_iter().chain(shucks) {
+        let is_ours = ours.contains(&(open, close));
+        let within = [nested(open, close, 63), for_shuck(&nested(open, close, if is_ours { 63 } else { deepest }))];
+        assert_eq!(within.map(|text| counted(text).map(|(_, opaque)| opaque)), [Ok(0); 2], "{open}");
+        for text in [64, 3000].map(|depth| nested(open, close, depth)) {
+            for refusal in [for_shuck(&text), text].map(counted) {
+                assert!(refusal == Err(Limit::Nesting) || !is_ours && refusal == Err(Limit::ParserDepth), "{open}");
+            }
         }
     }
     assert_eq!(counted("x='eval $x'; eval $x".into()), Err(Limit::Nesting));
@@ -86,9 +85,10 @@ fn a_quoted_parenthesis_hides_nothing_deep_down() {
     {
         for depth in 7..12 {
             let text = format!("{}{innermost}{}; three", "echo $(".repeat(depth), ")".repeat(depth));
-            let actions = actions_of(&text).unwrap();
-            let runs = |name| actions.iter().any(|it| it.command.as_ref().is_some_and(|command| command.cmd == name));
-            assert!(runs("two") && runs("three") || actions.iter().any(|it| it.opaque.is_some()), "{text}");
+            for actions in [&text, &for_shuck(&text)].map(|text| actions_of(text).unwrap()) {
+                let runs = |name| actions.iter().any(|it| it.command.as_ref().is_some_and(|it| it.cmd == name));
+                assert!(runs("two") && runs("three") || actions.iter().any(|it| it.opaque.is_some()), "{text}");
+            }
         }
     }
 }

@@ -27,6 +27,11 @@ fn actions_of(text: &str) -> Result<Vec<Action>, Limit> {
     actions(text, START)
 }
 
+/// The same commands in a form that the direct reader leaves to `shuck`.
+fn for_shuck(text: &str) -> String {
+    format!("unusual[1]=\n{text}")
+}
+
 fn joined<'a>(words: impl IntoIterator<Item = &'a SymbolicText>) -> String {
     words.into_iter().map(|word| word.shown()).collect::<Vec<_>>().join(" ")
 }
