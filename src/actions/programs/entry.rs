@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use smallvec::SmallVec;
+
 use super::terms::{Output, Properties, Property, Role};
 
 /// The place of one operand, or of any number of them.
@@ -80,10 +82,11 @@ pub(super) struct Entry {
     pub first_release: super::first_release::Then,
     pub operands: Vec<Slot>,
     pub properties: Properties,
-    flag_lines: Vec<&'static str>,
-    /// Read when first needed: a call of git meets one of its subcommands, and `cargo test` has no flag at all.
+    /// The lines below each of its headers.
+    flag_texts: SmallVec<[&'static str; 1]>,
+    /// Read when first needed: `cargo test` has no flag at all.
     flags: OnceLock<Flags>,
-    pub subcommands: Vec<Entry>,
+    pub subcommands: Vec<Subcommand>,
     /// How many more words belong to the subcommand, whether they are listed or not.
     pub depth: usize,
     /// The words, joined by `,`, that end a subcommand of any length.
@@ -109,41 +112,96 @@ pub(super) struct Entry {
     pub profile: &'static str,
 }
 
+/// A header and the lines below it.
+#[derive(Debug, Clone, Copy)]
+struct Section {
+    /// The words before the colon, less those that lead to the entry at hand.
+    path: &'static str,
+    /// All after the colon.
+    body: &'static str,
+}
+
+impl Section {
+    /// The one that opens the text, and the rest. The error is the line at fault.
+    fn first(text: &'static str) -> Result<(Self, &'static str), &'static str> {
+        let is_header = |start: &usize| !matches!(text.as_bytes().get(*start), Some(b' ' | b'#' | b'\n' | b'\r'));
+        let end = text.match_indices('\n').map(|(at, _)| at + 1).find(is_header).unwrap_or(text.len());
+        let (own, rest) = text.split_at(end);
+        // A name may hold colons too: `heroku pg:psql`.
+        let ends_path = |colon: &usize| own.as_bytes().get(colon + 1).is_none_or(u8::is_ascii_whitespace);
+        let header = own.lines().next().unwrap_or(own);
+        let (path, body) = own.split_at(header.match_indices(':').map(|(at, _)| at).find(ends_path).ok_or(header)?);
+        Ok((Self { path, body: body.trim_start_matches(':') }, rest))
+    }
+
+    /// The first word of its path, and the section as that word's entry sees it.
+    fn descend(self) -> (&'static str, Self) {
+        let (names, path) = self.path.split_once(' ').unwrap_or((self.path, ""));
+        (names, Self { path, ..self })
+    }
+}
+
+/// Its entry is read when first needed: a call of git meets one of dozens.
+#[derive(Debug)]
+pub(super) struct Subcommand {
+    pub names: &'static str,
+    sections: SmallVec<[Section; 1]>,
+    entry: OnceLock<Box<Entry>>,
+}
+
+impl Subcommand {
+    /// The usual name for this word, if the subcommand goes by it.
+    pub fn name_for(&self, word: &str) -> Option<&'static str> {
+        name_for(self.names, word)
+    }
+
+    /// A test sees to it that each can be read.
+    pub fn entry(&self) -> &Entry {
+        self.entry.get_or_init(|| Box::new(self.read().unwrap_or_default()))
+    }
+
+    fn read(&self) -> Result<Entry, &'static str> {
+        let mut entry = Entry { names: self.names, ..Entry::default() };
+        self.sections.iter().try_for_each(|&section| entry.add(section))?;
+        Ok(entry)
+    }
+}
+
 impl Entry {
-    /// Reads the program whose header opens the text, with its subcommands. The error is the word at fault.
-    pub fn parse(text: &'static str) -> Result<Self, &'static str> {
+    /// Reads the program whose header opens the text. The error is the word at fault.
+    pub fn parse(mut text: &'static str) -> Result<Self, &'static str> {
         let mut program = Self::default();
-        let mut path = Vec::new();
-        for line in text.lines().filter(|line| !line.trim_start().starts_with('#') && !line.is_empty()) {
-            if line.starts_with(' ') {
-                program.descend(&path).ok_or(line)?.flag_lines.push(line);
-                continue;
-            }
-            let (header, rest) = line.split_once(": ").or_else(|| line.strip_suffix(':').zip(Some(""))).ok_or(line)?;
-            let mut words = header.split(' ');
-            let names = words.next().ok_or(line)?;
-            path = words.collect();
+        while !text.is_empty() {
+            let (whole, rest) = Section::first(text)?;
+            let (names, section) = whole.descend();
             if program.names.is_empty() {
                 program.names = names;
-            } else if path.is_empty() {
+            } else if section.path.is_empty() {
                 break;
-            } else if program.name_for(names).is_none() && program.names != names {
-                return Err(line);
+            } else if program.names != names && name_for(program.names, names).is_none() {
+                return Err(whole.path);
             }
-            program.descend(&path).ok_or(line)?.describe(rest)?;
+            program.add(section)?;
+            text = rest;
         }
         Ok(program)
     }
 
-    /// The entry at this path of subcommands, which is made if it is new.
-    fn descend(&mut self, path: &[&'static str]) -> Option<&mut Self> {
-        let Some((&names, rest)) = path.split_first() else { return Some(self) };
-        let is_meant = |entry: &Self| entry.names == names || (!rest.is_empty() && entry.name_for(names).is_some());
-        let index = self.subcommands.iter().rposition(is_meant).unwrap_or_else(|| {
-            self.subcommands.push(Self { names, ..Self::default() });
-            self.subcommands.len() - 1
-        });
-        self.subcommands.get_mut(index)?.descend(rest)
+    /// Takes in a section of its own, or keeps it for a subcommand.
+    fn add(&mut self, section: Section) -> Result<(), &'static str> {
+        if section.path.is_empty() {
+            let (description, flags) = section.body.split_once('\n').unwrap_or((section.body, ""));
+            self.flag_texts.push(flags);
+            return self.describe(description);
+        }
+        let (names, section) = section.descend();
+        let leads_further = !section.path.is_empty();
+        let is_meant = |it: &&mut Subcommand| it.names == names || (leads_further && it.name_for(names).is_some());
+        match self.subcommands.iter_mut().rfind(is_meant) {
+            Some(subcommand) => subcommand.sections.push(section),
+            None => self.subcommands.push(Subcommand { names, sections: [section].into(), entry: OnceLock::new() }),
+        }
+        Ok(())
     }
 
     /// Adds what follows the colon of a header.
@@ -199,18 +257,15 @@ impl Entry {
     }
 
     fn flag_words(&self) -> impl Iterator<Item = &'static str> {
-        self.flag_lines.iter().flat_map(|line| line.split_ascii_whitespace())
+        let lines = self.flag_texts.iter().flat_map(|text| text.lines());
+        lines.filter(|line| !line.trim_ascii_start().starts_with('#')).flat_map(str::split_ascii_whitespace)
     }
 
-    /// A flag that cannot be read, here or in a subcommand.
+    /// A word that cannot be read, among its flags or in a subcommand.
     #[cfg(test)]
-    pub fn faulty_flag(&self) -> Option<&'static str> {
-        self.family().into_iter().flat_map(Self::flag_words).find(|word| FlagEntry::parse(word).is_none())
-    }
-
-    /// The usual name for this word, if the entry goes by it.
-    pub fn name_for(&self, word: &str) -> Option<&'static str> {
-        self.names.split('|').find(|group| group.split('=').any(|name| name == word))?.split('=').next()
+    pub fn fault(&self) -> Option<&'static str> {
+        let below = |subcommand: &Subcommand| subcommand.read().map_or_else(Some, |entry| entry.fault());
+        self.flag_words().find(|word| FlagEntry::parse(word).is_none()).or(self.subcommands.iter().find_map(below))
     }
 
     pub fn flag(&self, name: &str) -> Option<&FlagEntry> {
@@ -228,8 +283,12 @@ impl Entry {
 
     /// This entry and all below it.
     pub fn family(&self) -> Vec<&Self> {
-        std::iter::once(self).chain(self.subcommands.iter().flat_map(Self::family)).collect()
+        std::iter::once(self).chain(self.subcommands.iter().flat_map(|it| it.entry().family())).collect()
     }
+}
+
+fn name_for(names: &'static str, word: &str) -> Option<&'static str> {
+    names.split('|').find(|group| group.split('=').any(|name| name == word))?.split('=').next()
 }
 
 fn strip_end<'a>(word: &'a str, end: &str) -> (&'a str, bool) {

@@ -208,7 +208,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
     /// Takes the word as part of the subcommand, if one is due.
     fn subcommand(&mut self, word: &SymbolicStr) -> bool {
         let choices = if self.listed { self.entry.subcommands.as_slice() } else { &[] };
-        let found = choices.iter().find_map(|entry| entry.name_for(word.known()?).zip(Some(entry)));
+        let found = choices.iter().find_map(|choice| Some((choice.name_for(word.known()?)?, choice.entry())));
         // An entry with operands of its own takes only the subcommands that it lists.
         let any_word = !choices.is_empty() && self.entry.operands.is_empty();
         if found.is_none() && !any_word && self.words_wanted == 0 && self.verbs.is_empty() {
@@ -392,7 +392,7 @@ impl<'a, 'e> Reader<'a, 'e, '_> {
         };
         match self.entry.subcommands.as_slice() {
             [] => self.slots.iter().any(|slot| slot.role == Role::Command) && !is_listed(next),
-            choices => next.text.known().is_some_and(|word| choices.iter().all(|entry| entry.name_for(word).is_none())),
+            choices => next.text.known().is_some_and(|word| choices.iter().all(|it| it.name_for(word).is_none())),
         }
     }
 

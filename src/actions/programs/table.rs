@@ -4,34 +4,16 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::entry::Entry;
 use super::first_release;
 use crate::model::os::fold_case;
 
-pub(super) const AREAS: &[&str] = &[
-    include_str!("table/files.txt"),
-    include_str!("table/shells.txt"),
-    include_str!("table/text.txt"),
-    include_str!("table/git.txt"),
-    include_str!("table/wrappers.txt"),
-    include_str!("table/system.txt"),
-    include_str!("table/packages.txt"),
-    include_str!("table/network.txt"),
-    include_str!("table/archives.txt"),
-    include_str!("table/disks.txt"),
-    include_str!("table/databases.txt"),
-    include_str!("table/containers.txt"),
-    include_str!("table/forges.txt"),
-    include_str!("table/cloud.txt"),
-    include_str!("table/macos.txt"),
-    include_str!("table/infrastructure.txt"),
-    include_str!("table/platforms.txt"),
-    include_str!("table/storage.txt"),
-    include_str!("table/secrets.txt"),
-    include_str!("table/devices.txt"),
-    include_str!("table/windows.txt"),
-];
+/// The text of each file in `table/`. `build.rs` lists them.
+pub(super) static AREAS: &[&str] = include!(concat!(env!("OUT_DIR"), "/areas.rs"));
+/// For each name, sorted: its hash, and the area and offset of its header.
+static HEADERS: &[(u64, u8, u32)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
 /// Input can make up names without end; a long-lived process remembers only so many.
 const MAX_REMEMBERED: usize = 4096;
@@ -94,27 +76,16 @@ fn entry(text: &'static str) -> Result<Entry, &'static str> {
 /// The table from the program's header on. `python3.12` falls back to `python`, and `mkfs.xfs` to `mkfs.*`.
 fn search(program: &str) -> Option<&'static str> {
     let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    header(AREAS, program)
-        .or_else(|| header(AREAS, &format!("{}.*", program.split_once('.')?.0)))
-        .or_else(|| if unversioned == program { None } else { header(AREAS, unversioned) })
+    header(program)
+        .or_else(|| header(&format!("{}.*", program.split_once('.')?.0)))
+        .or_else(|| if unversioned == program { None } else { header(unversioned) })
 }
 
-pub(super) fn header(areas: &[&'static str], name: &str) -> Option<&'static str> {
-    if name.is_empty() || name.contains(['|', ' ', '\n', ':', '#']) {
-        return None;
-    }
-    let finder = memchr::memmem::Finder::new(name);
-    areas.iter().find_map(|area| {
-        finder.find_iter(area.as_bytes()).find_map(|at| {
-            let (before, rest) = area.split_at_checked(at)?;
-            if !rest.get(name.len()..)?.starts_with(['|', ':']) || !(at == 0 || before.ends_with(['|', '\n'])) {
-                return None;
-            }
-            let line = area.get(before.rfind('\n').map_or(0, |end| end + 1)..)?;
-            let (names, _) = line.split_once(':')?;
-            (!names.contains([' ', '#']) && names.split('|').any(|other| other == name)).then_some(line)
-        })
-    })
+fn header(name: &str) -> Option<&'static str> {
+    let place = HEADERS.binary_search_by_key(&xxh3_64(name.as_bytes()), |(hash, ..)| *hash).ok()?;
+    let &(_, area, offset) = HEADERS.get(place)?;
+    let text = AREAS.get(usize::from(area))?.get(offset as usize..)?;
+    own_names(text).split('|').any(|own| own == name).then_some(text)
 }
 
 /// Each program's names, and the table from its header on.
@@ -151,7 +122,7 @@ mod tests {
             match entry(text) {
                 Err(word) => faults.push(format!("{names}: cannot read `{word}`")),
                 Ok(program) => {
-                    faults.extend(program.faulty_flag().map(|word| format!("{names}: cannot read `{word}`")));
+                    faults.extend(program.fault().map(|word| format!("{names}: cannot read `{word}`")));
                     if text.lines().next().unwrap().contains("like(")
                         && text.lines().nth(1).is_some_and(|next| next.starts_with(' '))
                     {
@@ -182,6 +153,15 @@ mod tests {
         }
         assert!(seen.contains("rm"));
         assert_eq!(faults, Vec::<String>::new());
+    }
+
+    #[test]
+    fn every_file_is_an_area() {
+        for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/actions/programs/table")).unwrap() {
+            let path = file.unwrap().path();
+            let is_area = AREAS.contains(&std::fs::read_to_string(&path).unwrap().as_str());
+            assert_eq!(is_area, path.extension().unwrap() == "txt", "{path:?}");
+        }
     }
 
     #[test]

@@ -73,7 +73,7 @@ fn in_bare_value(c: char) -> bool {
 /// The values in `NAME=value`, `Name: value` and `"name": "value"` whose name labels a secret.
 fn labelled_values(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
-    for at in memchr::memchr2_iter(b'=', b':', text.as_bytes()) {
+    for (at, _) in text.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'=' | b':')) {
         if found.last().is_none_or(|last| last.end <= at) {
             found.extend(labelled_value(text, at).into_iter().chain(cloud_key(text, at)).max_by_key(|it| it.end));
         }

@@ -52,7 +52,7 @@ pub(crate) fn program(name: &str) -> Option<Program> {
     // That handler reads the words as those of `docker compose`.
     let docker = table::lookup("docker").filter(|_| has_handler("compose"));
     let compose = docker.as_deref().and_then(|it| it.subcommands.iter().find(|it| it.name_for("compose").is_some()));
-    let mut root = Form::of(compose.unwrap_or(&entry), String::new(), Vec::new(), &Above::default());
+    let mut root = Form::of(compose.map_or(&entry, |it| it.entry()), String::new(), Vec::new(), &Above::default());
     if !lists_words(&entry) {
         root.next = Next::Guessed;
     } else if !entry.handlers.is_empty() && matches!(root.next, Next::Nothing | Next::Words(_)) {
@@ -210,7 +210,7 @@ impl Form {
             // The first entry with a name is the one that is found.
             if !subcommands.iter().any(|it| it.words.contains(&name)) {
                 let whole = format!("{subcommand} {name}").trim_start().to_owned();
-                subcommands.push(Self::of(below, whole, group.split('=').collect(), &above));
+                subcommands.push(Self::of(below.entry(), whole, group.split('=').collect(), &above));
             }
         }
         let operands = entry.operands.iter().map(Operand::of).collect();

@@ -27,7 +27,9 @@ impl Then {
         if names.split('|').any(is_unchanged) {
             return Self::AsToday;
         }
-        let entry = names.split('|').find_map(|name| Entry::parse(table::header(&[ENTRIES], name)?).ok());
+        let listed = table::programs_in(ENTRIES);
+        let header = |name| listed.iter().find(|(names, _)| names.split('|').any(|other| other == name));
+        let entry = names.split('|').find_map(|name| Entry::parse(header(name)?.1).ok());
         entry.map_or(Self::Unlisted, |entry| Self::Listed(Box::new(entry)))
     }
 
@@ -46,7 +48,7 @@ impl Then {
 
 fn is_unchanged(name: &str) -> bool {
     let is_blank = |text: Option<&str>| text.is_none_or(|it| it.trim().is_empty());
-    memchr::memmem::find_iter(UNCHANGED.as_bytes(), name).any(|at| {
+    UNCHANGED.match_indices(name).any(|(at, _)| {
         let end = at + name.len();
         is_blank(UNCHANGED.get(at.saturating_sub(1)..at)) && is_blank(UNCHANGED.get(end..=end))
     })
@@ -56,6 +58,6 @@ fn is_unchanged(name: &str) -> bool {
 fn each_frozen_entry_is_found_under_each_name() {
     let headers = ENTRIES.lines().filter_map(|line| Some(line.split_once(':')?.0)).filter(|it| !it.contains(' '));
     for name in headers.flat_map(|names| names.split('|')) {
-        assert!(matches!(Then::of(name), Then::Listed(entry) if entry.faulty_flag().is_none()), "{name}");
+        assert!(matches!(Then::of(name), Then::Listed(entry) if entry.fault().is_none()), "{name}");
     }
 }

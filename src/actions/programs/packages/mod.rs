@@ -20,7 +20,7 @@ struct Row {
 
 impl Row {
     fn all(installer: &str) -> impl Iterator<Item = Self> {
-        memchr::memmem::find_iter(INSTALLERS.as_bytes(), installer).filter_map(move |at| {
+        INSTALLERS.match_indices(installer).filter_map(move |(at, _)| {
             let (_, rest) =
                 INSTALLERS.split_at_checked(at).filter(|(before, _)| before.is_empty() || before.ends_with('\n'))?;
             let mut columns = rest.lines().next()?.strip_prefix(installer)?.strip_prefix(' ')?.splitn(4, ' ');
