@@ -108,7 +108,7 @@ pub(super) fn compiled(request: &Request<'_>) -> Result<(ir::Policy, Vec<Source>
 }
 
 /// One side of a change, with the keys that a decision has on the wire.
-pub(super) fn ruling_json(treatment: ir::Treatment, rule: Option<&str>) -> serde_json::Value {
+pub(super) fn decision_json(treatment: ir::Treatment, rule: Option<&str>) -> serde_json::Value {
     match treatment {
         ir::Treatment::Trust => serde_json::json!({"decision": treatment.verdict(), "trusted": true, "rule": rule}),
         ir::Treatment::Verdict(verdict) => serde_json::json!({"decision": verdict, "rule": rule}),

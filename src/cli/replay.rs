@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::common::compiled;
-use super::common::{STDERR, complain, ruling_json};
+use super::common::{STDERR, complain, decision_json};
 use super::log::{Format, subject};
 use super::{Exit, Failure};
 use crate::authoring::sample::{OfCall, Sample};
@@ -58,7 +58,7 @@ struct Example {
 #[derive(Default)]
 struct Report {
     records: u64,
-    /// By the old ruling and the new.
+    /// By the old decision and the new.
     changes: BTreeMap<(Ruled, Ruled), Group>,
     /// By the cause, and what seems to change.
     doubts: BTreeMap<(String, Option<(Ruled, Ruled)>), Group>,
@@ -174,7 +174,7 @@ impl Report {
     }
 
     fn json(&self) -> serde_json::Value {
-        let ruled = |ruled: &Ruled| ruling_json(ruled.treatment(), ruled.rule.as_deref());
+        let ruled = |ruled: &Ruled| decision_json(ruled.treatment(), ruled.rule.as_deref());
         let changes = self.ranked().into_iter().map(|((old, new), group)| {
             json!({"old": ruled(old), "new": ruled(new), "count": group.count, "examples": group.examples})
         });

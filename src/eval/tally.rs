@@ -77,7 +77,7 @@ pub(crate) enum Share {
 
 /// What a step, or under `by` one of its actions, means to a query.
 #[derive(Debug, Clone, Copy)]
-struct Meeting {
+struct StepMatch {
     step: u32,
     group: Group,
     counts: Truth,
@@ -91,7 +91,7 @@ struct Meeting {
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
     /// In order, without those that mean nothing.
-    meetings: Vec<Meeting>,
+    matches: Vec<StepMatch>,
     /// `None` without `by`.
     groups: Option<IndexSet<GroupId>>,
 }
@@ -118,7 +118,7 @@ impl Tally {
         actions: &Actions<'_>,
         gaps: Option<Gaps<'_>>,
     ) -> Self {
-        let mut tally = Self { meetings: Vec::new(), groups: query.by.as_ref().map(|_| IndexSet::default()) };
+        let mut tally = Self { matches: Vec::new(), groups: query.by.as_ref().map(|_| IndexSet::default()) };
         let Some(mut evaluator) = Evaluator::new(policy, context, actions, &NoHistory) else { return tally };
         let counts_once = actions.whole.as_ref().is_some_and(|whole| {
             evaluator.turn_to(whole);
@@ -156,7 +156,7 @@ impl Tally {
                 };
                 let is_lost = query.by.as_ref().is_some_and(lacks);
                 let group = if is_lost { Group::Unknown } else { tally.admitted(evaluator.group(query)) };
-                tally.meetings.push(Meeting {
+                tally.matches.push(StepMatch {
                     step: evaluator.action.step,
                     group,
                     counts,
@@ -209,16 +209,16 @@ impl Tally {
         let nothing = Total::default();
         let mut whole = Contribution { resets: Truth::No, adds: nothing, cleared: nothing, last_reset: None };
         let mut counted = Truth::No;
-        for step in self.meetings.chunk_by(|a, b| a.step == b.step) {
+        for step in self.matches.chunk_by(|a, b| a.step == b.step) {
             let (mut counts, mut resets, mut counting) = (Truth::No, Truth::No, None);
-            for meeting in step {
-                let (adds_here, resets_here) = self.bearing(meeting.group, share);
-                let own = Truth::all([meeting.counts, adds_here]);
-                counting = counting.or(own.may().then_some(meeting));
+            for matched in step {
+                let (adds_here, resets_here) = self.bearing(matched.group, share);
+                let own = Truth::all([matched.counts, adds_here]);
+                counting = counting.or(own.may().then_some(matched));
                 counts = Truth::any([counts, own]);
-                resets = Truth::any([resets, Truth::all([meeting.resets, resets_here])]);
+                resets = Truth::any([resets, Truth::all([matched.resets, resets_here])]);
             }
-            if let Some(&Meeting { amount, is_the_calls, .. }) = counting {
+            if let Some(&StepMatch { amount, is_the_calls, .. }) = counting {
                 whole.adds =
                     whole.adds + amount.only_if(if is_the_calls { Truth::all([counts, !counted]) } else { counts });
             }
@@ -227,7 +227,7 @@ impl Tally {
                 whole.cleared = whole.cleared + whole.adds;
                 whole.adds = whole.adds.only_if(!resets);
                 whole.resets = Truth::any([whole.resets, resets]);
-                whole.last_reset = step.first().map(|meeting| meeting.step);
+                whole.last_reset = step.first().map(|matched| matched.step);
             }
         }
         whole

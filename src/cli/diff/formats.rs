@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::acceptance::Acceptance;
-use crate::authoring::analysis::diff::{Direction, Group, OtherEffects, Report, Reviewed, Ruling};
+use crate::authoring::analysis::diff::{DecisionSummary, Direction, Group, OtherEffects, Report, Reviewed};
 use crate::authoring::analysis::folded;
-use crate::cli::common::ruling_json;
+use crate::cli::common::decision_json;
 use crate::compiler::Origin;
 use crate::compiler::ir::Phase;
 use crate::text::printable;
@@ -37,17 +37,17 @@ fn word(direction: Direction) -> &'static str {
     }
 }
 
-fn ruling(ruling: &Ruling) -> String {
-    match &ruling.rule {
-        Some(rule) => format!("{} by {rule}", ruling.treatment()),
-        None if ruling.is_unreadable => format!("{}, since the call does not fit its tool", ruling.treatment()),
-        None => format!("{} by default", ruling.treatment()),
+fn described(decision: &DecisionSummary) -> String {
+    match &decision.rule {
+        Some(rule) => format!("{} by {rule}", decision.treatment()),
+        None if decision.is_unreadable => format!("{}, since the call does not fit its tool", decision.treatment()),
+        None => format!("{} by default", decision.treatment()),
     }
 }
 
 fn change(group: &Group) -> String {
     let phase = if group.phase == Phase::After { ", after the call" } else { "" };
-    format!("{} -> {}{phase}", ruling(&group.old), ruling(&group.new))
+    format!("{} -> {}{phase}", described(&group.old), described(&group.new))
 }
 
 fn test_lines(test: &[String]) -> Vec<String> {
@@ -73,7 +73,7 @@ fn edit_entry(reviewed: &Reviewed) -> Entry {
         lines.last_mut().into_iter().for_each(|last| *last += &printable(&format!("  # was {was}")));
         lines
     };
-    let past = |group: &Group| ruling(&group.old) + if group.is_unsure { "; rests on a maybe" } else { "" };
+    let past = |group: &Group| described(&group.old) + if group.is_unsure { "; rests on a maybe" } else { "" };
     let examples = reviewed.examples.iter().map(|group| (&group.test, past(group)));
     let rewritten = reviewed.rewritten.iter().map(|it| (&it.test, it.was.clone()));
     let text = format!("{} ({})", reviewed.edit.description, reviewed.edit.place());
@@ -102,8 +102,8 @@ fn group_json(group: &Group) -> Value {
     let mut change = json!({
         "direction": group.direction,
         "phase": if group.phase == Phase::After { "after" } else { "before" },
-        "old": ruling_json(group.old.treatment(), group.old.rule.as_deref()),
-        "new": ruling_json(group.new.treatment(), group.new.rule.as_deref()),
+        "old": decision_json(group.old.treatment(), group.old.rule.as_deref()),
+        "new": decision_json(group.new.treatment(), group.new.rule.as_deref()),
         "call": group.dated.as_ref().unwrap_or(&group.example).wire(),
         "test": group.test,
     });

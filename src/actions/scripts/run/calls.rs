@@ -9,7 +9,7 @@ use super::control::Ends;
 use super::members::bound_to;
 use super::value::{Class, Closure, List, Map, Same, Source, Value};
 use super::variables::Kind;
-use super::{Flow, Machine, Stop};
+use super::{Flow, Interpreter, Stop};
 use crate::actions::scripts::ir::{Binding, Call, Expr, Function, Name, Parameter, Pattern};
 
 /// A function that calls itself is followed this deep.
@@ -60,7 +60,7 @@ impl Arguments {
     }
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn define(&mut self, closure: Closure) -> Value {
         let (key, value) = (Rc::as_ptr(&closure.function), Value::function(closure));
         if let std::collections::hash_map::Entry::Vacant(count) = self.calls.counts.entry(key) {
@@ -74,9 +74,9 @@ impl Machine<'_> {
         let bases = self.values(bases)?;
         let around = self.scope_in(self.scope, Kind::Block);
         let members = self.scope_in(around, Kind::Class);
-        self.in_scope(around, |machine| {
-            machine.set_variable(&"super".into(), Binding::Block, bases.first().cloned().unwrap_or(Value::UNKNOWN));
-            machine.in_scope(members, |machine| machine.eval(body))
+        self.in_scope(around, |interpreter| {
+            interpreter.set_variable(&"super".into(), Binding::Block, bases.first().cloned().unwrap_or(Value::UNKNOWN));
+            interpreter.in_scope(members, |interpreter| interpreter.eval(body))
         })?;
         let is_a_frameworks = bases.iter().any(|base| !matches!(base, Value::Class(_)));
         let class = Value::Class(Same(Rc::new(Class { members, bases })));
@@ -98,9 +98,9 @@ impl Machine<'_> {
                 keywords.set(Some(name.clone()), value)
             }
         }
-        self.either(&lists, |machine, list| {
-            machine.site = call.site.clone();
-            machine.call(&callee, &Arguments { positional: list.clone(), keywords: keywords.clone() })
+        self.either(&lists, |interpreter, list| {
+            interpreter.site = call.site.clone();
+            interpreter.call(&callee, &Arguments { positional: list.clone(), keywords: keywords.clone() })
         })
     }
 
@@ -110,12 +110,12 @@ impl Machine<'_> {
 
     pub(super) fn call(&mut self, callee: &Value, arguments: &Arguments) -> Flow {
         let callees: Vec<_> = callee.choices().iter().filter(|callee| callee.is_given()).collect();
-        self.nested(|machine| {
-            machine.either(&callees, |machine, callee| match callee {
-                Value::Function(closure) => machine.enter(closure, arguments),
-                Value::Class(class) => machine.construct(class, arguments),
-                Value::Library(function) => machine.call_library(function, arguments),
-                _ => machine.call_unknown(callee, arguments),
+        self.nested(|interpreter| {
+            interpreter.either(&callees, |interpreter, callee| match callee {
+                Value::Function(closure) => interpreter.enter(closure, arguments),
+                Value::Class(class) => interpreter.construct(class, arguments),
+                Value::Library(function) => interpreter.call_library(function, arguments),
+                _ => interpreter.call_unknown(callee, arguments),
             })
         })
     }
@@ -146,7 +146,7 @@ impl Machine<'_> {
 
     /// Runs a function that may be called any number of times.
     pub(super) fn call_back(&mut self, function: &Value, arguments: &Arguments) -> Flow<()> {
-        self.summarised(|machine| machine.call(function, arguments)).map(drop)
+        self.summarised(|interpreter| interpreter.call(function, arguments)).map(drop)
     }
 
     pub(super) fn call_later(&mut self, value: &Value) {
@@ -189,10 +189,10 @@ impl Machine<'_> {
             return self.unseen("the code makes too many calls to follow");
         }
         let scope = self.scope_in(closure.scope, Kind::Function);
-        self.as_function(function, |machine| {
-            machine.in_scope(scope, |machine| {
-                machine.bind(closure, arguments)?;
-                machine.eval(&function.body).map(|_| Value::Null)
+        self.as_function(function, |interpreter| {
+            interpreter.in_scope(scope, |interpreter| {
+                interpreter.bind(closure, arguments)?;
+                interpreter.eval(&function.body).map(|_| Value::Null)
             })
         })
     }
@@ -289,9 +289,9 @@ impl Machine<'_> {
             for value in due {
                 match value {
                     Value::Class(class) => self.every_method(&class)?,
-                    function => {
-                        drop(self.perhaps(|machine| machine.call(&function, &Arguments::unknown(Source::Plain)))?)
-                    }
+                    function => drop(
+                        self.perhaps(|interpreter| interpreter.call(&function, &Arguments::unknown(Source::Plain)))?,
+                    ),
                 }
             }
         }
@@ -309,7 +309,7 @@ impl Machine<'_> {
         }
         for (_, method) in self.members_in_order(class) {
             if matches!(&method, Value::Function(closure) if !self.calls.was_called(&closure.function)) {
-                self.perhaps(|machine| machine.call(&bound_to(&method, &object), &unknown))?;
+                self.perhaps(|interpreter| interpreter.call(&bound_to(&method, &object), &unknown))?;
             }
         }
         Ok(())

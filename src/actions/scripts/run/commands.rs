@@ -4,7 +4,7 @@
 
 use super::calls::Arguments;
 use super::value::{List, Map, Value};
-use super::{Flow, Machine};
+use super::{Flow, Interpreter};
 use crate::model::SymbolicStr;
 
 pub(super) struct Command {
@@ -15,7 +15,7 @@ pub(super) struct Command {
     options: Value,
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// A decorator may run the function at any time, and is taken to leave it as it is.
     pub(super) fn decorated(&mut self, function: &Value, decorators: &[Value]) -> Flow {
         let (mut name, mut options, mut result) = (None, Value::Absent, function.clone());
@@ -72,9 +72,9 @@ impl Machine<'_> {
                 start => start.unwrap_or(first),
             };
             let own_words = self.heap.list(words.slice(Some(start as i64), None));
-            self.perhaps(|machine| {
-                let arguments = machine.command_arguments(command, &own_words)?;
-                machine.call(&command.function, &arguments)
+            self.perhaps(|interpreter| {
+                let arguments = interpreter.command_arguments(command, &own_words)?;
+                interpreter.call(&command.function, &arguments)
             })?;
         }
         Ok(())

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::value::Value;
-use super::{Flow, Machine};
+use super::{Flow, Interpreter};
 use crate::actions::scripts::ir::{Expr, Function, Name};
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Contexts {
     }
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn in_contexts(&mut self, body: &Expr) -> Flow {
         let outer = replace(&mut self.contexts.outer, (self.heap.get(self.folder).clone(), false));
         let (at_return, mocked) = (self.contexts.at_return.clone(), self.contexts.mocked.len());

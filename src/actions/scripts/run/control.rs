@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::heap::{Changes, Mark};
 use super::value::{List, Slot, Value};
-use super::{Flow, Machine, Stop};
+use super::{Flow, Interpreter, Stop};
 use crate::actions::scripts::ir::{Expr, Pattern};
 
 /// A loop over more items than this runs once, for any of them.
@@ -40,7 +40,7 @@ pub(super) struct Ends {
     pub value: Value,
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn fork(&self) -> Ends {
         Ends { start: self.heap.mark(), states: Vec::new(), value: Value::Absent }
     }
@@ -142,10 +142,10 @@ impl Machine<'_> {
         } else {
             std::slice::from_ref(body)
         };
-        let outcome = self.in_block(|machine| {
+        let outcome = self.in_block(|interpreter| {
             statements.iter().try_fold(Value::Null, |_, statement| {
-                machine.note_error();
-                machine.eval(statement)
+                interpreter.note_error();
+                interpreter.eval(statement)
             })
         });
         self.note_error();
@@ -180,19 +180,23 @@ impl Machine<'_> {
     }
 
     pub(super) fn repeat_while(&mut self, condition: &Expr, body: &Expr) -> Flow {
-        self.looping(|machine| {
-            machine.summarised(|machine| {
-                let value = machine.eval(condition)?;
-                if machine.truth(&value) == Some(false) { Ok(Value::Null) } else { machine.round(|it| it.eval(body)) }
+        self.looping(|interpreter| {
+            interpreter.summarised(|interpreter| {
+                let value = interpreter.eval(condition)?;
+                if interpreter.truth(&value) == Some(false) {
+                    Ok(Value::Null)
+                } else {
+                    interpreter.round(|it| it.eval(body))
+                }
             })
         })
     }
 
     pub(super) fn for_each(&mut self, pattern: &Pattern, items: &Expr, body: &Expr) -> Flow {
         let items = self.eval(items)?;
-        self.looping(|machine| {
-            machine.each_item(&items, &mut |machine, item| {
-                machine.round(|machine| machine.assign(pattern, item).and_then(|()| machine.eval(body)))
+        self.looping(|interpreter| {
+            interpreter.each_item(&items, &mut |interpreter, item| {
+                interpreter.round(|interpreter| interpreter.assign(pattern, item).and_then(|()| interpreter.eval(body)))
             })
         })
     }
@@ -215,7 +219,7 @@ impl Machine<'_> {
             }
             let rest = Value::any(further.iter().chain(&list.rest));
             if rest != Value::Absent {
-                self.summarised(|machine| run(machine, &rest))?;
+                self.summarised(|interpreter| run(interpreter, &rest))?;
             }
         }
         Ok(Value::Null)

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::value::{Class, Closure, List, Map, Value};
-use super::{Flow, Machine};
+use super::{Flow, Interpreter};
 use crate::actions::scripts::ir::{Binding, Name};
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn member(&mut self, object: &Value, name: &Name) -> Flow {
         let mut members = Vec::new();
         // Where the object may be null, the code has made sure that it is not.
@@ -142,8 +142,8 @@ impl Machine<'_> {
     }
 
     fn set_member_in(&mut self, scope: usize, name: &Name, value: &Value) -> Flow<()> {
-        self.in_scope(scope, |machine| {
-            machine.set_variable(name, Binding::Block, value.clone());
+        self.in_scope(scope, |interpreter| {
+            interpreter.set_variable(name, Binding::Block, value.clone());
             Ok(())
         })
     }

@@ -86,7 +86,7 @@ pub(super) fn run(dialect: &Dialect, main: &Script, launch: &Launch, process: &m
     if launch.has_more_arguments {
         arguments.rest = arguments.items.pop();
     }
-    let mut machine = Machine {
+    let mut interpreter = Interpreter {
         dialect,
         library: (dialect.library)(),
         launch,
@@ -107,13 +107,13 @@ pub(super) fn run(dialect: &Dialect, main: &Script, launch: &Launch, process: &m
         loops: control::Loops::default(),
         noted: HashSet::default(),
     };
-    match machine.main(main) {
+    match interpreter.main(main) {
         Err(Stop::Limit(limit)) => Err(limit),
         Ok(()) | Err(Stop::Left) => Ok(()),
     }
 }
 
-struct Machine<'a> {
+struct Interpreter<'a> {
     dialect: &'a Dialect,
     library: &'static Library,
     launch: &'a Launch,
@@ -140,9 +140,9 @@ struct Machine<'a> {
     noted: HashSet<&'static str>,
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     fn eval(&mut self, expr: &Expr) -> Flow {
-        self.nested(|machine| machine.step(expr))
+        self.nested(|interpreter| interpreter.step(expr))
     }
 
     /// Every recursion goes through this.
@@ -193,7 +193,7 @@ impl Machine<'_> {
                 self.eval(value).and_then(|value| self.assign(pattern, &value).map(|()| value))
             }
             Expr::Block(parts) => parts.iter().try_fold(Value::Null, |_, part| self.eval(part)),
-            Expr::Scope(body) => self.in_block(|machine| machine.eval(body)),
+            Expr::Scope(body) => self.in_block(|interpreter| interpreter.eval(body)),
             Expr::Contexts(body) => self.in_contexts(body),
             Expr::If(arms, otherwise) => self.branch(arms, otherwise),
             Expr::While(condition, body) => self.repeat_while(condition, body),

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::value::{Map, ScopeId, Source, Value};
 use super::variables::Kind;
-use super::{Flow, Machine, Stop};
+use super::{Flow, Interpreter, Stop};
 use crate::actions::process::Script;
 use crate::actions::scripts::first_existing;
 use crate::actions::scripts::ir::{Expr, Site};
@@ -46,7 +46,7 @@ struct Loaded {
     module: Value,
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn main(&mut self, script: &Script) -> Flow<()> {
         let module = self.new_module();
         self.scope =
@@ -171,33 +171,33 @@ impl Machine<'_> {
     /// Runs code whose errors and jumps do not end the code around it, as far as we can be sure.
     fn apart(&mut self, scope: ScopeId, script: &Script) -> Flow {
         let loops = std::mem::take(&mut self.loops.open);
-        let outcome = self.in_scope(scope, |machine| machine.run_code(script));
+        let outcome = self.in_scope(scope, |interpreter| interpreter.run_code(script));
         self.loops.open = loops;
         if let Err(Stop::Left) = outcome { Ok(Value::UNKNOWN) } else { outcome }
     }
 
     /// `eval`: runs the value as code, among the current variables.
     pub(super) fn evaluate(&mut self, code: &Value) -> Flow {
-        self.either(code.choices(), |machine, code| {
+        self.either(code.choices(), |interpreter, code| {
             let source = code.foreign_source();
             match code {
-                Value::Unknown(Source::File(path)) => return machine.run_file(path, true),
+                Value::Unknown(Source::File(path)) => return interpreter.run_file(path, true),
                 Value::Text(text, _) if text.is_known() => {}
-                Value::Function(_) => return machine.call_with(code, []),
+                Value::Function(_) => return interpreter.call_with(code, []),
                 _ => {
-                    machine.locate();
-                    machine.process.runs_unknown(&source.programs())?;
+                    interpreter.locate();
+                    interpreter.process.runs_unknown(&source.programs())?;
                 }
             }
             let Value::Text(text, _) = code else { return Ok(Value::Unknown(source)) };
-            machine.include(&Script { path: None, text: text.clone() }, true)
+            interpreter.include(&Script { path: None, text: text.clone() }, true)
         })
     }
 
     pub(super) fn run_file(&mut self, path: &SymbolicStr, is_main: bool) -> Flow {
         self.locate();
         let scripts = self.process.load(path)?;
-        self.either(&scripts, |machine, script| machine.include(script, is_main))
+        self.either(&scripts, |interpreter, script| interpreter.include(script, is_main))
     }
 
     fn include(&mut self, script: &Script, is_main: bool) -> Flow {

@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use super::Machine;
+use super::Interpreter;
 use super::value::{LibraryValue, NameTest, Value};
 use super::variables::Kind;
 use crate::model::symbolic::{ANY_NAME, STAR, symbolic};
@@ -54,7 +54,7 @@ impl NameTest {
     }
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// Narrows the current function's variables to where the condition has this outcome.
     pub(super) fn assume(&mut self, condition: &Value, outcome: bool) {
         let Value::NameTest(test) = condition else { return };

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use super::names::{self, EXTENSION, is_listed_name};
 use super::value::{List, NameTest, Source, Value, combinations};
-use super::{Flow, Machine};
+use super::{Flow, Interpreter};
 use crate::actions::scripts::dialect::Falsy;
 use crate::actions::scripts::ir::{Expr, Operator};
 use crate::model::symbolic::{ANY_NAME, UNKNOWN_TEXT, is_wildcard, symbolic};
 use crate::model::{SymbolicStr, SymbolicText};
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// `None` if it may be either.
     pub(super) fn truth(&self, value: &Value) -> Option<bool> {
         let falsy = self.dialect.falsy;
@@ -76,9 +76,9 @@ impl Machine<'_> {
         } else if left.choices().iter().all(|choice| goes_on(choice) == Some(false)) {
             return Ok(kept);
         }
-        let right = self.perhaps(|machine| {
-            machine.assume(left, operator == Operator::And);
-            machine.eval(right)
+        let right = self.perhaps(|interpreter| {
+            interpreter.assume(left, operator == Operator::And);
+            interpreter.eval(right)
         })?;
         let (ours, theirs) = (NameTest::of(left), NameTest::of(&right));
         Ok(match (operator, self.truth(&right)) {

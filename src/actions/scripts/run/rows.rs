@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::calls::Arguments;
 use super::value::{LibraryValue, List, Value};
-use super::{Flow, Machine};
+use super::{Flow, Interpreter};
 use crate::actions::scripts::ir::{BLOCK, Name};
 use crate::actions::scripts::library::{Row, Section, Steps};
 use crate::model::SymbolicStr;
@@ -35,7 +35,7 @@ fn object(section: Section, subject: Value) -> Value {
     }))
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn library_module(&self, name: &str) -> Option<Value> {
         self.library.section(name).filter(|_| !TYPES.contains(&name)).map(|section| object(section, Value::Absent))
     }

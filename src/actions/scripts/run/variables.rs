@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::modules::Code;
 use super::value::{List, ScopeId, Slot, Value};
-use super::{Flow, Machine};
+use super::{Flow, Interpreter};
 use crate::actions::scripts::ir::{Binding, Name, Pattern};
 
 pub(super) struct Scope {
@@ -27,7 +27,7 @@ pub(super) enum Kind {
     Module,
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn new_scope(&mut self, parent: Option<ScopeId>, kind: Kind, code: Rc<Code>) -> ScopeId {
         self.heap.work += 2;
         self.scopes.push(Scope { parent, kind, code, variables: HashMap::default(), imported: Vec::new() });

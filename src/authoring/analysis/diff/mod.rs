@@ -52,7 +52,7 @@ impl Direction {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize)]
-pub(crate) struct Ruling {
+pub(crate) struct DecisionSummary {
     pub verdict: Verdict,
     pub is_trusted: bool,
     /// `None` for the default.
@@ -61,7 +61,7 @@ pub(crate) struct Ruling {
     pub is_unreadable: bool,
 }
 
-impl Ruling {
+impl DecisionSummary {
     pub fn treatment(&self) -> Treatment {
         Treatment::new(self.verdict, self.is_trusted)
     }
@@ -72,8 +72,8 @@ impl Ruling {
 pub(crate) struct Group {
     pub direction: Direction,
     pub phase: Phase,
-    pub old: Ruling,
-    pub new: Ruling,
+    pub old: DecisionSummary,
+    pub new: DecisionSummary,
     pub example: Example,
     /// The example as lines of a test that passes under the new policy.
     pub test: Vec<String>,
@@ -378,13 +378,13 @@ impl<'a> Sides<'a> {
     /// Runs the example under both policies.
     fn changed_in_a_test(&self, example: &Example) -> Option<Group> {
         let (old, new) = (self.old.trials().run(example)?, self.new.trials().run(example)?);
-        let ruling = |Trial { decision, .. }: &Trial| Ruling {
+        let summary = |Trial { decision, .. }: &Trial| DecisionSummary {
             verdict: decision.verdict,
             is_trusted: decision.trusted(),
             rule: decision.rule.clone(),
             is_unreadable: decision.error.is_some(),
         };
-        let (before, after) = (ruling(&old), ruling(&new));
+        let (before, after) = (summary(&old), summary(&new));
         let phase = if example.call.outcome.is_some() { Phase::After } else { Phase::Before };
         let direction = if after.treatment() < before.treatment() { Direction::Looser } else { Direction::Stricter };
         (before.treatment() != after.treatment() && self.meets_the_assumption(example, phase)).then(|| {
@@ -429,8 +429,8 @@ impl Group {
         (self.phase, &self.old, &self.new) == (other.phase, &other.old, &other.new)
     }
 
-    /// The stricter ruling, and the other.
-    fn ordered(&self) -> (&Ruling, &Ruling) {
+    /// The stricter decision, and the other.
+    fn ordered(&self) -> (&DecisionSummary, &DecisionSummary) {
         if self.direction == Direction::Looser { (&self.old, &self.new) } else { (&self.new, &self.old) }
     }
 }

@@ -29,7 +29,7 @@ pub(super) const LINT: Lint = Lint {
 
 /// A rule by its place, or the condition of a total.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Asker {
+enum Owner {
     Rule(usize),
     Total(CondId),
 }
@@ -39,30 +39,30 @@ fn check(linter: &mut Linter<'_>) {
     let is_project = |site: &&Site<'_>| paths(site.tests.first().copied()).any(|it| *it == PathSpec::PROJECT);
     let exceptions = linter.sites.iter().filter(|site| !site.restricts()).filter(is_project);
     let minded: HashSet<_> = exceptions.filter_map(|site| Some(site.parents().next()?.term)).collect();
-    let asker = |site: &Site<'_>| asker(policy, site).filter(|_| !site.parents().any(|it| minded.contains(&it.term)));
-    let askers: IndexSet<_> = linter.sites.iter().filter_map(asker).collect();
-    if askers.is_empty() {
+    let owner = |site: &Site<'_>| owner(policy, site).filter(|_| !site.parents().any(|it| minded.contains(&it.term)));
+    let owners: IndexSet<_> = linter.sites.iter().filter_map(owner).collect();
+    if owners.is_empty() {
         return;
     }
-    let probe = |asker: &Asker| match *asker {
-        Asker::Rule(place) => policy.rules.get(place).map(|rule| Rule { is_shadow: true, ..rule.clone() }),
-        Asker::Total(cond) => Some(TrialEngine::probe(cond, Phase::Before)),
+    let probe = |owner: &Owner| match *owner {
+        Owner::Rule(place) => policy.rules.get(place).map(|rule| Rule { is_shadow: true, ..rule.clone() }),
+        Owner::Total(cond) => Some(TrialEngine::probe(cond, Phase::Before)),
     };
-    let rules = askers.iter().filter_map(probe).collect();
+    let rules = owners.iter().filter_map(probe).collect();
     let trials = TrialEngine::new(&Policy { conds: policy.conds.clone(), rules, ..Policy::default() });
     let mut stopped = HashMap::default();
     let search = Call::new("search_files", json!({ "pattern": "TODO" }));
     for (call, example) in [(search, "the tool `search_files`"), (Call::terminal("rg TODO"), "`rg TODO`")] {
         for met in trials.trace_in(Detail::Candidates, &call.into()).iter().flat_map(|action| &action.rules) {
             let is_maybe = matches!(met.rule_match, RuleMatch::Matched(truth) if !truth.must());
-            stopped.extend(askers.get_index(met.rule.index()).filter(|_| is_maybe).map(|asker| (*asker, example)));
+            stopped.extend(owners.get_index(met.rule.index()).filter(|_| is_maybe).map(|owner| (*owner, example)));
         }
     }
-    linter.each_site(|linter, site| Some(finding(linter, site, stopped.get(&asker(site)?)?)));
+    linter.each_site(|linter, site| Some(finding(linter, site, stopped.get(&owner(site)?)?)));
 }
 
 /// Who would be met by a search because of this site.
-fn asker(policy: &Policy, site: &Site<'_>) -> Option<Asker> {
+fn owner(policy: &Policy, site: &Site<'_>) -> Option<Owner> {
     let is_in_project = |spec: &PathSpec| spec.anchor == Anchor::Project && spec.up == 0 && !spec.rest.is_empty();
     let is_read = matches!(site.field.root, FieldName::Reads | FieldName::Path)
         && site.restricts()
@@ -70,7 +70,7 @@ fn asker(policy: &Policy, site: &Site<'_>) -> Option<Asker> {
     let place = site.around.clause.rule.filter(|_| is_read && paths(site.tests.first().copied()).any(is_in_project))?;
     let rule =
         policy.rules.get(place).filter(|it| it.phase == Phase::Before && it.effect.verdict() > Some(Verdict::Allow));
-    rule.map(|_| site.around.counted.map_or(Asker::Rule(place), Asker::Total))
+    rule.map(|_| site.around.counted.map_or(Owner::Rule(place), Owner::Total))
 }
 
 fn paths(test: Option<&Test>) -> impl Iterator<Item = &PathSpec> {

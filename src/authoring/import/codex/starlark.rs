@@ -110,23 +110,23 @@ pub(super) fn run(text: &str) -> Result<Vec<(usize, &str, Event)>, ImportError> 
         }
         return Err(invalid(fault.start_position().row + 1));
     }
-    let mut machine = Machine { text, ..Machine::default() };
+    let mut interpreter = Interpreter { text, ..Interpreter::default() };
     for statement in parts(tree.root_node()) {
-        machine.statement = Some(statement);
-        if machine.execute(statement).is_none() {
-            machine.locals.clear();
-            machine.forget(statement);
-            machine.note(Event::Unfollowed);
+        interpreter.statement = Some(statement);
+        if interpreter.execute(statement).is_none() {
+            interpreter.locals.clear();
+            interpreter.forget(statement);
+            interpreter.note(Event::Unfollowed);
         }
-        if machine.events.len() > MAX_RULES {
+        if interpreter.events.len() > MAX_RULES {
             return Err(ImportError::TooManyRules);
         }
-        if machine.steps > MAX_STEPS {
+        if interpreter.steps > MAX_STEPS {
             let cause = format!("running the file passes the limit of {MAX_STEPS} steps");
             return Err(ImportError::At { line: statement.start_position().row + 1, cause });
         }
     }
-    Ok(machine.events)
+    Ok(interpreter.events)
 }
 
 fn parts(node: Node<'_>) -> Vec<Node<'_>> {
@@ -138,7 +138,7 @@ type Flow = ControlFlow<Value>;
 
 /// Its methods give `None` for what they cannot follow.
 #[derive(Default)]
-struct Machine<'s, 't> {
+struct Interpreter<'s, 't> {
     text: &'s str,
     globals: HashMap<&'s str, Value>,
     /// Of the functions that are running.
@@ -150,7 +150,7 @@ struct Machine<'s, 't> {
     depth: usize,
 }
 
-impl<'s, 't> Machine<'s, 't> {
+impl<'s, 't> Interpreter<'s, 't> {
     fn source(&self, node: Node<'_>) -> &'s str {
         self.text.get(node.byte_range()).unwrap_or_default()
     }
@@ -185,7 +185,7 @@ impl<'s, 't> Machine<'s, 't> {
     }
 
     fn execute(&mut self, node: Node<'t>) -> Option<Flow> {
-        self.nested(|machine| machine.step(node))
+        self.nested(|interpreter| interpreter.step(node))
     }
 
     fn step(&mut self, node: Node<'t>) -> Option<Flow> {
@@ -250,7 +250,7 @@ impl<'s, 't> Machine<'s, 't> {
     }
 
     fn value(&mut self, node: Node<'t>) -> Option<Value> {
-        let value = self.nested(|machine| machine.evaluate(node))?;
+        let value = self.nested(|interpreter| interpreter.evaluate(node))?;
         self.steps += value.extent().size;
         (value.extent().depth <= MAX_DEPTH).then_some(value)
     }
@@ -318,11 +318,11 @@ impl<'s, 't> Machine<'s, 't> {
         };
         let Some(target) = clause.child_by_field_name("left") else {
             let holds = self.values(*clause)?.pop()?.is_true();
-            return if holds { self.nested(|machine| machine.comprehend(body, rest, items)) } else { Some(()) };
+            return if holds { self.nested(|interpreter| interpreter.comprehend(body, rest, items)) } else { Some(()) };
         };
         self.value(clause.child_by_field_name("right")?)?.elements()?.into_iter().try_for_each(|element| {
             self.bind(target, element)?;
-            self.nested(|machine| machine.comprehend(body, rest, items))
+            self.nested(|interpreter| interpreter.comprehend(body, rest, items))
         })
     }
 

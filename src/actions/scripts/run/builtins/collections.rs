@@ -6,10 +6,10 @@ use super::first;
 use crate::actions::scripts::run::names::narrowed;
 use crate::actions::scripts::run::value::{List, Map, NameTest, Value};
 use crate::actions::scripts::run::variables::bounds;
-use crate::actions::scripts::run::{Flow, Machine};
+use crate::actions::scripts::run::{Flow, Interpreter};
 use crate::model::{SymbolicStr, SymbolicText};
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn collection(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
         let [a, b, c] = first(arguments);
         Ok(Some(match name {
@@ -54,7 +54,7 @@ impl Machine<'_> {
             }
             "wrap" => {
                 let section = b.known().unwrap_or_default().to_owned();
-                self.mapped(a, |machine, item| Ok(machine.library_object(&section, item.clone())))?
+                self.mapped(a, |interpreter, item| Ok(interpreter.library_object(&section, item.clone())))?
             }
             "product" => {
                 let sources = self.as_lists(a).pop().unwrap_or_default();
@@ -63,7 +63,7 @@ impl Machine<'_> {
                 self.heap.list(List::many(round))
             }
             "map" if !b.is_given() => a.clone(),
-            "map" => self.mapped(a, |machine, item| machine.call_on_item(b, item))?,
+            "map" => self.mapped(a, |interpreter, item| interpreter.call_on_item(b, item))?,
             "filter" => self.filtered(a, b)?,
             "new-map" => {
                 let mut map = self.as_map(a);
@@ -247,20 +247,20 @@ impl Machine<'_> {
     /// A list of what `make` gives for each item. [`Value::Absent`] leaves one out.
     pub(super) fn mapped(&mut self, items: &Value, mut make: impl FnMut(&mut Self, &Value) -> Flow) -> Flow {
         let made = self.heap.list(List::default());
-        self.each_item(items, &mut |machine, item| {
-            let value = make(machine, item)?;
-            Ok(if value == Value::Absent { value } else { machine.append(&made, &List::of([value])) })
+        self.each_item(items, &mut |interpreter, item| {
+            let value = make(interpreter, item)?;
+            Ok(if value == Value::Absent { value } else { interpreter.append(&made, &List::of([value])) })
         })?;
         Ok(made)
     }
 
     fn filtered(&mut self, items: &Value, test: &Value) -> Flow {
         let mut is_sure = true;
-        let kept = self.mapped(items, |machine, item| {
+        let kept = self.mapped(items, |interpreter, item| {
             let outcome =
-                if matches!(test, Value::Function(_)) { machine.call_on_item(test, item)? } else { item.clone() };
-            is_sure &= machine.truth(&outcome).is_some();
-            Ok(if machine.truth(&outcome) == Some(false) {
+                if matches!(test, Value::Function(_)) { interpreter.call_on_item(test, item)? } else { item.clone() };
+            is_sure &= interpreter.truth(&outcome).is_some();
+            Ok(if interpreter.truth(&outcome) == Some(false) {
                 Value::Absent
             } else {
                 narrowed(item, &NameTest::of(&outcome).if_true)

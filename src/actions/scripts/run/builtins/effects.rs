@@ -5,7 +5,7 @@ use crate::actions::dotenv;
 use crate::actions::process::{Child, Data};
 use crate::actions::programs::{Arg, ExpandsTo};
 use crate::actions::scripts::run::value::{List, Map, Source, Value, combinations};
-use crate::actions::scripts::run::{Flow, Machine};
+use crate::actions::scripts::run::{Flow, Interpreter};
 use crate::model::symbolic::{UNKNOWN, UNKNOWN_TEXT, symbolic};
 use crate::model::{SymbolicStr, SymbolicText};
 
@@ -13,7 +13,7 @@ const MAX_COMMANDS: usize = 64;
 /// The keys of the map that stands for a child which may yet be given input.
 const STARTED: [&str; 5] = ["words", "shell", "cwd", "env", "printed"];
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn effect(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
         let [a, b, c, d, e] = first(arguments);
         Ok(Some(match name {
@@ -30,8 +30,8 @@ impl Machine<'_> {
                 self.heap.map(Map { entries: entries.collect(), ..Map::default() })
             }
             "feed" => self.feed(a, b)?,
-            "pipeline" => self.mapped(a, |machine, words| {
-                machine.spawn(words, &Value::UNKNOWN, [b, &Value::Absent, &Value::Absent])
+            "pipeline" => self.mapped(a, |interpreter, words| {
+                interpreter.spawn(words, &Value::UNKNOWN, [b, &Value::Absent, &Value::Absent])
             })?,
             // The connection is an action already, and this adds which files go through it.
             "send" if !self.files_in(b).is_empty() => self.twin_sending(&[text("nc"), a.clone().or_unknown()], b)?,
@@ -203,7 +203,7 @@ impl Machine<'_> {
         for words in self.word_lists(words)? {
             for child in &children {
                 let key = words.iter().map(|word| &*word.text).chain(child.folder.as_deref());
-                printed.push(self.once(key, |machine| Ok(value_of(machine.process.run(&words, child)?)))?);
+                printed.push(self.once(key, |interpreter| Ok(value_of(interpreter.process.run(&words, child)?)))?);
             }
         }
         Ok(Value::any(printed).or_unknown())
@@ -267,13 +267,13 @@ impl Machine<'_> {
     /// One word is shell text, and several are a program's. A map before them holds variables.
     fn system(&mut self, words: &Value, [folder, _, input]: [&Value; 3]) -> Flow {
         let lists = self.as_lists(words);
-        self.either(&lists, |machine, list| {
-            let has_variables = matches!(machine.heap.contents(&list.at(0)).as_slice(), [Value::Map(_)]);
+        self.either(&lists, |interpreter, list| {
+            let has_variables = matches!(interpreter.heap.contents(&list.at(0)).as_slice(), [Value::Map(_)]);
             let variables = if has_variables { list.at(0) } else { Value::Absent };
             let words = list.slice(Some(has_variables.into()), None);
             match (words.items.as_slice(), &words.rest) {
-                ([only], None) => machine.spawn(only, &Value::UNKNOWN, [folder, &variables, input]),
-                _ => machine.spawn(&Value::List(words.into()), &Value::Absent, [folder, &variables, input]),
+                ([only], None) => interpreter.spawn(only, &Value::UNKNOWN, [folder, &variables, input]),
+                _ => interpreter.spawn(&Value::List(words.into()), &Value::Absent, [folder, &variables, input]),
             }
         })
     }
@@ -291,17 +291,19 @@ impl Machine<'_> {
     /// `words` is a list, or else one text: a program's name or, for a shell, its code.
     fn spawn(&mut self, words: &Value, in_shell: &Value, settings: [&Value; 3]) -> Flow {
         let choices = self.heap.contents(words);
-        self.either(&choices, |machine, words| match (words, machine.truth(in_shell)) {
-            (Value::List(list), Some(true)) => machine.shell(&list.at(0), &list.slice(Some(1), None).items, settings),
+        self.either(&choices, |interpreter, words| match (words, interpreter.truth(in_shell)) {
+            (Value::List(list), Some(true)) => {
+                interpreter.shell(&list.at(0), &list.slice(Some(1), None).items, settings)
+            }
             (Value::List(list), _)
                 if list.at(0).texts().iter().all(|name| name.starts_with(UNKNOWN))
                     && list.at(0).foreign_source() != Source::Plain =>
             {
-                machine.evaluate(&Value::Unknown(list.at(0).foreign_source()))
+                interpreter.evaluate(&Value::Unknown(list.at(0).foreign_source()))
             }
-            (Value::Unknown(source @ Source::Foreign(_)), _) => machine.evaluate(&Value::Unknown(source.clone())),
-            (Value::List(_), _) | (_, Some(false)) => machine.programs(std::slice::from_ref(words), settings),
-            _ => machine.shell(words, &[], settings),
+            (Value::Unknown(source @ Source::Foreign(_)), _) => interpreter.evaluate(&Value::Unknown(source.clone())),
+            (Value::List(_), _) | (_, Some(false)) => interpreter.programs(std::slice::from_ref(words), settings),
+            _ => interpreter.shell(words, &[], settings),
         })
     }
 
@@ -315,7 +317,7 @@ impl Machine<'_> {
             for child in &children {
                 let child = Child { fed_by: fed_by.clone(), arguments: arguments.clone(), ..child.clone() };
                 let key = [&*text].into_iter().chain(child.folder.as_deref());
-                printed.push(self.once(key, |machine| Ok(value_of(machine.process.shell(&text, &child)?)))?);
+                printed.push(self.once(key, |interpreter| Ok(value_of(interpreter.process.shell(&text, &child)?)))?);
             }
         }
         Ok(Value::any(printed).or_unknown())
@@ -339,8 +341,8 @@ impl Machine<'_> {
             return Ok(value_of(self.process.input()));
         }
         for path in self.files(path) {
-            texts.push(self.once([SymbolicStr::constant("<"), &path], |machine| {
-                Ok(match value_of(machine.process.read(&path)?) {
+            texts.push(self.once([SymbolicStr::constant("<"), &path], |interpreter| {
+                Ok(match value_of(interpreter.process.read(&path)?) {
                     Value::Unknown(Source::Plain) => Value::Unknown(Source::File(path.as_symbolic().into())),
                     value => value,
                 })
@@ -351,8 +353,8 @@ impl Machine<'_> {
 
     fn write(&mut self, path: &Value, text: &Value, append: bool) -> Flow {
         for path in self.files(path) {
-            self.once([SymbolicStr::constant(">"), &path], |machine| {
-                Ok(machine.process.write(&path).map(|()| Value::Null)?)
+            self.once([SymbolicStr::constant(">"), &path], |interpreter| {
+                Ok(interpreter.process.write(&path).map(|()| Value::Null)?)
             })?;
         }
         self.fill(path, &text.clone().or_unknown(), append)

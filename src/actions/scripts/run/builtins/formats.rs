@@ -2,10 +2,10 @@
 
 use super::first;
 use crate::actions::scripts::run::value::{List, Value};
-use crate::actions::scripts::run::{Flow, Machine};
+use crate::actions::scripts::run::{Flow, Interpreter};
 use crate::model::SymbolicStr;
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn format(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
         let [a, b, c] = first(arguments);
         Ok(Some(match name {
@@ -15,13 +15,13 @@ impl Machine<'_> {
                 self.builtin("new-map", arguments)?
             }
             "flags" => Value::UNKNOWN,
-            "percent" => self.each_format(a, |machine, format| machine.percent(format, b))?,
-            "braces" => self.each_format(a, |machine, format| machine.braces(format, b, c))?,
-            "dollars" => self.each_format(a, |machine, format| machine.dollars(format, b))?,
+            "percent" => self.each_format(a, |interpreter, format| interpreter.percent(format, b))?,
+            "braces" => self.each_format(a, |interpreter, format| interpreter.braces(format, b, c))?,
+            "dollars" => self.each_format(a, |interpreter, format| interpreter.dollars(format, b))?,
             "join" => self.join_items(a, b)?,
             "shell-join" => {
                 let quoted =
-                    self.mapped(a, |machine, item| machine.builtin("shell-quote", std::slice::from_ref(item)))?;
+                    self.mapped(a, |interpreter, item| interpreter.builtin("shell-quote", std::slice::from_ref(item)))?;
                 self.join_items(&Value::Absent, &quoted)?
             }
             "shell-template" => self.shell_template(a, b)?,

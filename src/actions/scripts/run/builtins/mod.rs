@@ -11,7 +11,7 @@ mod text;
 use super::calls::Arguments;
 use super::members::bound_to;
 use super::value::{List, Map, Source, Value};
-use super::{Flow, Machine};
+use super::{Flow, Interpreter};
 use crate::actions::programs::{self, Property};
 use crate::actions::scripts::ir::Binding;
 use crate::model::symbolic::symbolic;
@@ -28,7 +28,7 @@ fn first<const N: usize>(arguments: &[Value]) -> [&Value; N] {
     std::array::from_fn(|at| arguments.get(at).unwrap_or(&Value::Absent))
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn builtin(&mut self, name: &str, arguments: &[Value]) -> Flow {
         let kinds = [
             Self::language,
@@ -72,17 +72,19 @@ impl Machine<'_> {
             }
             "decoded-if" => a.clone(),
             "eval" => self.evaluate(a)?,
-            "run-file" => self.either(&a.texts(), |machine, path| {
-                let paths = machine.placed(path);
-                machine.either(&paths, |machine, path| machine.run_file(path, true))
+            "run-file" => self.either(&a.texts(), |interpreter, path| {
+                let paths = interpreter.placed(path);
+                interpreter.either(&paths, |interpreter, path| interpreter.run_file(path, true))
             })?,
-            "import" => self.either(&a.texts(), |machine, name| Ok(machine.import(name)?.unwrap_or(Value::UNKNOWN)))?,
-            "import-file" => self.either(&a.texts(), |machine, path| {
-                let paths = machine.placed(path);
-                machine.either(&paths, |machine, path| machine.import_file(path))
+            "import" => {
+                self.either(&a.texts(), |interpreter, name| Ok(interpreter.import(name)?.unwrap_or(Value::UNKNOWN)))?
+            }
+            "import-file" => self.either(&a.texts(), |interpreter, path| {
+                let paths = interpreter.placed(path);
+                interpreter.either(&paths, |interpreter, path| interpreter.import_file(path))
             })?,
             "worker" => self.builtin(if self.truth(b) == Some(true) { "eval" } else { "run-file" }, arguments)?,
-            "run-module" => self.either(&a.texts(), |machine, name| machine.run_module(name))?,
+            "run-module" => self.either(&a.texts(), |interpreter, name| interpreter.run_module(name))?,
             "import-member" => self.import_member(a, b)?,
             "import-package" => self.import_package(a)?,
             "import-all" => {
@@ -108,7 +110,7 @@ impl Machine<'_> {
             "member" => self.named_member(a, b, c)?,
             "call" => self.apply(a, b, c)?,
             "reduce" => self
-                .mapped(a, |machine, item| machine.call_with(b, [Value::UNKNOWN, item.clone()]))
+                .mapped(a, |interpreter, item| interpreter.call_with(b, [Value::UNKNOWN, item.clone()]))
                 .map(|_| Value::UNKNOWN)?,
             // Unknown code may be handed the function that resolves it.
             "promise" => {
@@ -118,13 +120,13 @@ impl Machine<'_> {
                 self.call_back(a, &Arguments { positional, ..Arguments::default() })?;
                 self.flattened(&results).or(&Value::UNKNOWN)
             }
-            "call-each" => self.mapped(b, |machine, arguments| machine.apply(a, arguments, &Value::Absent))?,
+            "call-each" => self.mapped(b, |interpreter, arguments| interpreter.apply(a, arguments, &Value::Absent))?,
             "call-later" => {
                 self.call_later(a);
                 a.clone()
             }
             "call-back" => {
-                self.perhaps(|machine| machine.apply(a, b, c))?;
+                self.perhaps(|interpreter| interpreter.apply(a, b, c))?;
                 Value::UNKNOWN
             }
             // A function with its first arguments and keywords.
@@ -162,8 +164,8 @@ impl Machine<'_> {
     /// Calls a function with a list of arguments and a map of keywords.
     fn apply(&mut self, function: &Value, positional: &Value, keywords: &Value) -> Flow {
         let (lists, keywords) = (self.as_lists(positional), self.as_map(keywords));
-        self.either(&lists, |machine, list| {
-            machine.call(function, &Arguments { positional: List::clone(list), keywords: keywords.clone() })
+        self.either(&lists, |interpreter, list| {
+            interpreter.call(function, &Arguments { positional: List::clone(list), keywords: keywords.clone() })
         })
     }
 
@@ -188,8 +190,8 @@ impl Machine<'_> {
         let Some(mut module) = self.import(name)? else { return Ok(Value::UNKNOWN) };
         for part in name.split('.').rev().take(name.split('.').count() - 1).filter_map(SymbolicStr::known) {
             let members = self.scope_in(self.scope, super::variables::Kind::Class);
-            self.in_scope(members, |machine| {
-                machine.set_variable(&part.into(), Binding::Block, module.clone());
+            self.in_scope(members, |interpreter| {
+                interpreter.set_variable(&part.into(), Binding::Block, module.clone());
                 Ok(())
             })?;
             module = Value::Module(members);

@@ -5,7 +5,7 @@
 use super::first;
 use crate::actions::scripts::ir::Name;
 use crate::actions::scripts::run::value::{List, Map, Value};
-use crate::actions::scripts::run::{Flow, Machine};
+use crate::actions::scripts::run::{Flow, Interpreter};
 use crate::model::SymbolicStr;
 
 struct Declared {
@@ -45,7 +45,7 @@ impl Declared {
     }
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn option(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
         let [parser, b, c] = first(arguments);
         Ok(Some(match name {

@@ -5,20 +5,20 @@ use super::formats::dollar_names;
 use super::text::Folded;
 use crate::actions::scripts::run::names::{EXTENSION, is_listed_name};
 use crate::actions::scripts::run::value::{List, Value};
-use crate::actions::scripts::run::{Flow, Machine};
+use crate::actions::scripts::run::{Flow, Interpreter};
 use crate::model::path::{normalise, split_tilde, tilde_folders};
 use crate::model::symbolic::{ANY_CHAR, ANY_NAME, CLASS, STAR, UNKNOWN, UNKNOWN_TEXT, symbolic};
 use crate::model::{Path, SymbolicStr, SymbolicText};
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn path(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
         let [a, b, c] = first(arguments);
         Ok(Some(match name {
             "join-path" => self.join_paths(arguments, true)?,
             "append-path" => self.join_paths(arguments, false)?,
-            "absolute" => self.each_text(a, |machine, path| Ok(machine.absolute(path)))?,
+            "absolute" => self.each_text(a, |interpreter, path| Ok(interpreter.absolute(path)))?,
             "chdir" => {
-                let folder = self.each_text(a, |machine, path| Ok(machine.placed(path)))?;
+                let folder = self.each_text(a, |interpreter, path| Ok(interpreter.placed(path)))?;
                 self.heap.set(self.folder, folder);
                 Value::Null
             }
@@ -33,12 +33,14 @@ impl Machine<'_> {
                 Value::UNKNOWN
             }
             // Perl's functions take options among their paths.
-            "paths" => self.mapped(a, |machine, item| {
+            "paths" => self.mapped(a, |interpreter, item| {
                 let is_option = |it: &Value| matches!(it, Value::Map(_) | Value::Number(_));
-                Ok(if machine.heap.contents(item).iter().all(is_option) { Value::Absent } else { item.clone() })
+                Ok(if interpreter.heap.contents(item).iter().all(is_option) { Value::Absent } else { item.clone() })
             })?,
             "expand-user" => self.each_text(a, Self::with_home)?,
-            "expand-variables" => self.each_text(a, |machine, text| machine.with_variables(text).map(|it| vec![it]))?,
+            "expand-variables" => {
+                self.each_text(a, |interpreter, text| interpreter.with_variables(text).map(|it| vec![it]))?
+            }
             "temporary-folder" => self.temporary_folder()?,
             "temporary-name" => {
                 let folder = if a.is_given() { a.clone() } else { self.temporary_folder()? };
@@ -53,9 +55,9 @@ impl Machine<'_> {
                 let found = if b.is_given() { self.join_paths(&[b.clone(), pattern], true)? } else { pattern };
                 self.heap.list(List::many(found))
             }
-            "glob-each" => self.mapped(a, |machine, word| {
-                let word = machine.builtin("expand-user", std::slice::from_ref(word))?;
-                machine.each_text(&word, |_, pattern| Ok(vec![glob(pattern, STAR)]))
+            "glob-each" => self.mapped(a, |interpreter, word| {
+                let word = interpreter.builtin("expand-user", std::slice::from_ref(word))?;
+                interpreter.each_text(&word, |_, pattern| Ok(vec![glob(pattern, STAR)]))
             })?,
             "names" => {
                 let name =

@@ -8,13 +8,13 @@ use super::first;
 use crate::actions::scripts::ir::Binding;
 use crate::actions::scripts::run::value::{Class, List, Map, Same, Value};
 use crate::actions::scripts::run::variables::Kind;
-use crate::actions::scripts::run::{Flow, Machine};
+use crate::actions::scripts::run::{Flow, Interpreter};
 use crate::model::SymbolicStr;
 
 /// A larger text is data, and not settings.
 const MAX_JSON_BYTES: usize = 16 << 10;
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     pub(super) fn record(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
         let [a] = first(arguments);
         Ok(Some(match name {
@@ -85,9 +85,9 @@ impl Machine<'_> {
             self.builtin("join", &[Value::Absent, fields.clone()])?
         };
         let members = self.scope_in(self.scope, Kind::Class);
-        self.in_scope(members, |machine| {
+        self.in_scope(members, |interpreter| {
             let names = joined.known().unwrap_or_default().split([' ', ',']).filter(|name| !name.is_empty());
-            names.take(256).for_each(|name| machine.set_variable(&name.into(), Binding::Block, Value::UNKNOWN));
+            names.take(256).for_each(|name| interpreter.set_variable(&name.into(), Binding::Block, Value::UNKNOWN));
             Ok(Value::Class(Same(Rc::new(Class { members, bases: Vec::new() }))))
         })
     }

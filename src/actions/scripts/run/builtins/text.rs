@@ -4,7 +4,7 @@ use super::{first, paths};
 use crate::actions::scripts::run::names::{self, is_listed_name};
 use crate::actions::scripts::run::operators::any_holds;
 use crate::actions::scripts::run::value::{List, Source, Value, combinations};
-use crate::actions::scripts::run::{Flow, Machine};
+use crate::actions::scripts::run::{Flow, Interpreter};
 use crate::model::symbolic::{ANY_NAME, UNKNOWN, UNKNOWN_TEXT, symbolic};
 use crate::model::{SymbolicStr, SymbolicText};
 use crate::text::quote::single_quoted;
@@ -25,7 +25,7 @@ impl From<&SymbolicStr> for Folded {
 
 const UNKNOWN_RESULT: Folded = Folded::Other(Value::UNKNOWN);
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     /// Applies the function to each combination of the arguments' texts.
     pub(super) fn fold(&mut self, name: &str, arguments: &[Value]) -> Flow<Option<Value>> {
         if let ("starts" | "ends", [text, starts]) = (name, first(arguments))
