@@ -6,7 +6,7 @@
 
 use super::git::{Config, Folders, Setting, each_path};
 use crate::model::path::is_under;
-use crate::model::{CallContext, FileBytes, FileText, Path, SymbolicStr};
+use crate::model::{CallContext, FileBytes, FileText, Obstacle, Path, SymbolicStr};
 
 /// Sections that no reading command takes a program from.
 const QUIET_SECTIONS: &str = "advice alias am apply author beads branch branchless checkout clean color column commit \
@@ -43,13 +43,13 @@ pub(crate) enum Shows {
     },
 }
 
-/// Fails with a clause if git in this folder may run a program, or print a secret.
+/// Fails if git in this folder may run a program, or print a secret.
 pub(crate) fn check(
     context: &CallContext<'_>,
     folder: &str,
     shows: &Shows,
     is_secret: fn(&str) -> bool,
-) -> Result<(), String> {
+) -> Result<(), Obstacle> {
     let real = context.environment.real_path(&SymbolicStr::literal(folder), true);
     let mut folder = real.as_deref().and_then(SymbolicStr::known).unwrap_or(folder).trim_end_matches('/');
     let mut check = Check { context, shows, is_secret, submodules: 0 };
@@ -63,7 +63,7 @@ pub(crate) fn check(
             }
         }
         if check.exists(&format!("{folder}/HEAD")) {
-            return Err(format!("git may take {folder} for a bare repository, with settings of its own"));
+            return Err(Obstacle::BareRepository { folder: folder.into() });
         }
         let Some((parent, _)) = folder.rsplit_once('/') else { break };
         folder = parent;
@@ -82,10 +82,7 @@ pub(crate) fn check(
         Some(_) => !paths().all(is_in_checkout) && paths().any(may_be_a_folder),
         None => paths().any(|path| !context.entries(path.known().unwrap_or(path.known_folder())).is_empty()),
     };
-    match compares_folders {
-        true => Err("git would compare whole folders, since a path is in no checkout here".into()),
-        false => Ok(()),
-    }
+    if compares_folders { Err(Obstacle::ComparesFolders) } else { Ok(()) }
 }
 
 /// Whether a line of settings holds a password or a token.
@@ -111,8 +108,8 @@ impl Check<'_> {
     }
 
     /// Whether this is the root of a checkout.
-    fn checkout(&mut self, root: &str) -> Result<bool, String> {
-        let unreadable = || format!("git's settings for {root} cannot be read");
+    fn checkout(&mut self, root: &str) -> Result<bool, Obstacle> {
+        let unreadable = || Obstacle::UnreadableSettings { root: root.into() };
         let file: &dyn Fn(&str) -> FileText = &|path| self.context.settings_file(path);
         let folders = Folders::of(root, file).ok_or_else(unreadable)?;
         let is_there = |path: String| self.exists(&path);
@@ -124,12 +121,12 @@ impl Check<'_> {
         let config = self.context.git_config(root).ok_or_else(unreadable)?;
         let is_linked = folders.own != format!("{root}/.git");
         if let Some(setting) = config.settings().iter().find(|it| !is_quiet(it, is_linked)) {
-            return Err(format!("git's setting `{}` may make it run a program in {root}", short_name(setting)));
+            return Err(Obstacle::SettingRuns { name: short_name(setting), root: root.into() });
         }
         let is_login =
             |it: &Setting| short_name(it) != "http.extraheader" && has_credentials(&[&*it.name, &it.value].join(" "));
         if *self.shows == Shows::Settings && config.settings().iter().any(is_login) {
-            return Err(format!("git's settings for {root} hold credentials"));
+            return Err(Obstacle::Credentials { root: root.into() });
         }
         if matches!(self.shows, Shows::Changes { .. }) {
             self.hooks(root, &folders, &config)?;
@@ -141,7 +138,7 @@ impl Check<'_> {
     }
 
     /// A look at the files refreshes the index, which has a hook.
-    fn hooks(&self, root: &str, folders: &Folders, config: &Config) -> Result<(), String> {
+    fn hooks(&self, root: &str, folders: &Folders, config: &Config) -> Result<(), Obstacle> {
         let moved = config.settings().iter().filter(|it| it.name == "core.hookspath").map(|it| {
             match (it.value.strip_prefix("~/"), it.value.starts_with(['~', '%'])) {
                 (Some(below), _) => Some(format!("{}/{below}", self.context.home().name)),
@@ -152,13 +149,13 @@ impl Check<'_> {
         });
         let mut all = moved.chain([Some(format!("{}/hooks", folders.common))]);
         match all.any(|folder| folder.is_none_or(|it| self.exists(&format!("{it}/post-index-change")))) {
-            true => Err(format!("git may run the hook `post-index-change` in {root}")),
+            true => Err(Obstacle::IndexHook { root: root.into() }),
             false => Ok(()),
         }
     }
 
-    fn tracked_files(&mut self, root: &str, folders: &Folders, config: &Config) -> Result<(), String> {
-        let unreadable = || format!("git's index for {root} cannot be read");
+    fn tracked_files(&mut self, root: &str, folders: &Folders, config: &Config) -> Result<(), Obstacle> {
+        let unreadable = || Obstacle::UnreadableIndex { root: root.into() };
         let bytes = match self.context.settings_bytes(&format!("{}/index", folders.own)) {
             FileBytes::Missing => return Ok(()),
             FileBytes::Unreadable(_) => return Err(unreadable()),
@@ -171,14 +168,14 @@ impl Check<'_> {
             if is_submodule {
                 submodules.push(format!("{root}/{path}"));
             } else if shows_contents && secret.is_none() && (self.is_secret)(path) {
-                secret = Some(format!("it may print {root}/{path}, which git tracks and which may hold secrets"));
+                secret = Some(Obstacle::TrackedSecret { path: format!("{root}/{path}") });
             }
         };
         each_path(&bytes, if is_long { 32 } else { 20 }, &mut visit).ok_or_else(unreadable)?;
         secret.map_or(Ok(()), Err)?;
         self.submodules += submodules.len();
         if self.submodules > MAX_SUBMODULES {
-            return Err(format!("{root} has too many submodules to check"));
+            return Err(Obstacle::TooManySubmodules { root: root.into() });
         }
         submodules.iter().try_for_each(|submodule| self.checkout(submodule).map(drop))
     }

@@ -5,11 +5,10 @@ use super::{is_in_project, secret_names};
 use crate::model::checkout::has_credentials;
 use crate::model::glob::{self, Reading};
 use crate::model::symbolic::STAR;
-use crate::model::{CallContext, FileKind, FileText, MAX_LISTED, Path, SymbolicStr};
+use crate::model::{CallContext, FileKind, FileText, MAX_LISTED, Obstacle, Path, SymbolicStr};
 
 /// Also ends a circle of links.
 const MAX_DEPTH: usize = 40;
-const TOO_MANY: &str = "it reads too many files to check them for secrets";
 
 pub(super) struct Walk<'c> {
     context: &'c CallContext<'c>,
@@ -25,10 +24,10 @@ impl<'c> Walk<'c> {
     }
 
     /// Fails if reading this path opens a secret or leaves the project. `search` if a folder is taken with all in it.
-    pub fn read(&mut self, path: &Path, search: Option<&Search>) -> Result<(), String> {
+    pub fn read(&mut self, path: &Path, search: Option<&Search>) -> Result<(), Obstacle> {
         let text = path.text();
         if path.as_walked().has_wildcard() && path.as_walked().contains("/..") {
-            return Err("a `..` after a glob may lead anywhere".into());
+            return Err(Obstacle::ParentAfterGlob);
         }
         match (text.known(), search) {
             (Some(_), None) => Ok(()),
@@ -44,13 +43,13 @@ impl<'c> Walk<'c> {
         }
     }
 
-    fn entries(&mut self, folder: &str) -> Result<Vec<(String, FileKind)>, String> {
+    fn entries(&mut self, folder: &str) -> Result<Vec<(String, FileKind)>, Obstacle> {
         let entries = self.context.entries(if folder.is_empty() { "/" } else { folder });
         self.listed += entries.len();
-        if self.listed > MAX_LISTED { Err(TOO_MANY.into()) } else { Ok(entries) }
+        if self.listed > MAX_LISTED { Err(Obstacle::TooManyFiles) } else { Ok(entries) }
     }
 
-    fn expand(&mut self, folder: &str, glob: &SymbolicStr, search: Option<&Search>) -> Result<(), String> {
+    fn expand(&mut self, folder: &str, glob: &SymbolicStr, search: Option<&Search>) -> Result<(), Obstacle> {
         let (segment, below) = glob.split_once('/').map_or((glob, None), |(segment, below)| (segment, Some(below)));
         // A shell may ignore letter case, and a class may rest on the locale.
         let folded = segment.to_ascii_lowercase();
@@ -62,7 +61,7 @@ impl<'c> Walk<'c> {
         for (name, kind) in self.entries(folder)?.into_iter().filter(|(name, _)| fits(name)) {
             let path = format!("{folder}/{name}");
             if name.starts_with('-') {
-                return Err(format!("a glob finds {path}, which would be taken for a flag"));
+                return Err(Obstacle::NameLikeFlag { path });
             }
             let is_folder = self.followed(&path, &kind)?;
             match (below, search) {
@@ -75,7 +74,7 @@ impl<'c> Walk<'c> {
         Ok(())
     }
 
-    fn search(&mut self, folder: &str, search: &Search) -> Result<(), String> {
+    fn search(&mut self, folder: &str, search: &Search) -> Result<(), Obstacle> {
         self.ignores.clear();
         let root = self.context.environment.git_root(folder).filter(|_| search.skips_ignored_folders);
         let mut above = folder;
@@ -92,9 +91,9 @@ impl<'c> Walk<'c> {
         self.ignores.extend(Ignore::all_in(&file, folder, is_in_checkout && name == ".gitignore"));
     }
 
-    fn descend(&mut self, folder: &str, search: &Search, is_in_checkout: bool, depth: usize) -> Result<(), String> {
+    fn descend(&mut self, folder: &str, search: &Search, is_in_checkout: bool, depth: usize) -> Result<(), Obstacle> {
         if depth > MAX_DEPTH {
-            return Err(TOO_MANY.into());
+            return Err(Obstacle::TooManyFiles);
         }
         let entries = self.entries(folder)?;
         // A checkout within another is not bound by the outer one's `.gitignore`.
@@ -132,13 +131,13 @@ impl<'c> Walk<'c> {
     }
 
     /// Whether it is a folder. Fails for a link to a secret, or out of the project.
-    fn followed(&self, path: &str, kind: &FileKind) -> Result<bool, String> {
+    fn followed(&self, path: &str, kind: &FileKind) -> Result<bool, Obstacle> {
         match kind {
             FileKind::Folder => Ok(true),
             FileKind::File => Ok(false),
-            FileKind::Other => Err(format!("it reaches {path}, which is no plain file")),
+            FileKind::Other => Err(Obstacle::SpecialFile { path: path.into() }),
             FileKind::Link { real, .. } if !is_in_project(self.context, &SymbolicStr::literal(real)) => {
-                Err(format!("it reaches {path}, which is a link out of the project"))
+                Err(Obstacle::LinkOut { path: path.into() })
             }
             // Below the link, paths no longer show the folder's own name.
             FileKind::Link { real, is_folder: true } => self.open(&format!("{real}/config")).map(|()| true),
@@ -146,7 +145,7 @@ impl<'c> Walk<'c> {
         }
     }
 
-    fn open(&self, path: &str) -> Result<(), String> {
+    fn open(&self, path: &str) -> Result<(), Obstacle> {
         let in_project = path.strip_prefix(&self.context.project().name).unwrap_or(path);
         let is_settings = path.contains("/.git/") && path.rsplit('/').next().is_some_and(|it| it.starts_with("config"));
         let has_login = || match self.context.settings_file(path) {
@@ -155,7 +154,7 @@ impl<'c> Walk<'c> {
             FileText::Unreadable(_) => true,
         };
         match secret_names::is_secret(in_project) || (is_settings && has_login()) {
-            true => Err(format!("it reaches {path}, which may hold secrets")),
+            true => Err(Obstacle::Secret { path: path.into() }),
             false => Ok(()),
         }
     }

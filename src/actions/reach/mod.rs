@@ -13,7 +13,9 @@ use foldhash::HashSet;
 use super::Actions;
 use super::programs::{self, Property};
 use crate::model::checkout::{self, Shows};
-use crate::model::{Access, Action, Anchor, Answer, CallContext, Command, Path, Question, SymbolicStr, Target};
+use crate::model::{
+    Access, Action, Anchor, Answer, CallContext, Command, Obstacle, Path, Question, SymbolicStr, Target,
+};
 
 /// Variables that put other code into whichever program is run.
 const LOADERS: [&str; 5] = ["LD_", "DYLD_", "BASH_ENV", "BASH_FUNC_", "GCONV_PATH"];
@@ -31,7 +33,7 @@ pub(crate) fn rider_of(action: &Action) -> Option<&'static str> {
 ///
 /// A record that holds no answer knows of no obstacle, so that `replay` shows all that a new policy may trust.
 pub(crate) fn obstacle(context: &CallContext<'_>, actions: &Actions<'_>) -> Option<String> {
-    let look_up = || first_obstacle(context, actions).map_or_else(Answer::Text, |()| Answer::None);
+    let look_up = || first_obstacle(context, actions).err().map_or(Answer::None, |it| Answer::Text(it.to_string()));
     match context.environment.noted(Question::Obstacle, &look_up) {
         Answer::Text(reason) => Some(reason),
         _ => None,
@@ -58,18 +60,18 @@ fn is_in_project(context: &CallContext<'_>, path: &SymbolicStr) -> bool {
     context.bases(Anchor::Project).any(|base| path.is_under(base))
 }
 
-fn first_obstacle(context: &CallContext<'_>, actions: &Actions<'_>) -> Result<(), String> {
+fn first_obstacle(context: &CallContext<'_>, actions: &Actions<'_>) -> Result<(), Obstacle> {
     let mut walk = files::Walk::new(context);
     let mut checked = HashSet::default();
     for action in actions.list.iter().filter(|action| !action.is_inner() && !action.frame.remote) {
         let command = action.command.as_deref();
         let folder = context.folder_of(&action.frame);
         if let Some(command) = command.filter(|it| programs::has_handler(&it.program, "git")) {
-            let folder = folder.and_then(SymbolicStr::known).ok_or("it is not known where git runs")?;
+            let folder = folder.and_then(SymbolicStr::known).ok_or(Obstacle::UnknownCheckout)?;
             let shows = shown_by_git(command);
             if checked.insert((folder, shows.clone())) {
                 if checked.len() > MAX_CHECKOUTS {
-                    return Err("it runs git in too many ways to check".into());
+                    return Err(Obstacle::TooManyCheckouts);
                 }
                 checkout::check(context, folder, &shows, secret_names::is_secret)?;
             }
@@ -85,7 +87,7 @@ fn first_obstacle(context: &CallContext<'_>, actions: &Actions<'_>) -> Result<()
         match &action.target {
             Target::Path(Access::Read, Some(path)) => walk.read(path, takes_folders.then_some(&search))?,
             Target::None if search.may_take_the_folder => {
-                let here = folder.and_then(|it| Path::resolve(it, None)).ok_or("it is not known where it searches")?;
+                let here = folder.and_then(|it| Path::resolve(it, None)).ok_or(Obstacle::UnknownSearch)?;
                 walk.read(&here, Some(&search))?;
             }
             _ => {}

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use super::obstacles;
 use crate::compiler::Origin;
-use crate::hosts::setup::probe::output_of;
+use crate::hosts::setup::probe::{ProbeError, output_of};
 use crate::hosts::setup::{Plugin, Settings, locate};
 use crate::runtime::engine::{Engine, Options};
 use crate::sys::places;
@@ -22,8 +22,11 @@ fn is_enabled(config: &Settings) -> bool {
     config.lists("/plugins/enabled", "policyc") && !config.lists("/plugins/disabled", "policyc")
 }
 
-fn prove(config: &Settings, project: &Path) -> Result<&'static str, String> {
-    obstacles::safe_mode().map_or_else(probe, Err)?;
+fn prove(config: &Settings, project: &Path) -> Result<&'static str, ProbeError> {
+    if let Some(obstacle) = obstacles::safe_mode() {
+        return Err(ProbeError::Obstacle(obstacle));
+    }
+    probe()?;
     let policy = config.get("/plugins/entries/policyc/policy").as_str().and_then(|name| name.parse().ok());
     let policy = policy.map(|origin| match origin {
         Origin::File(path) => Origin::File(match path.strip_prefix("~") {
@@ -36,16 +39,16 @@ fn prove(config: &Settings, project: &Path) -> Result<&'static str, String> {
         .layers(&project.to_string_lossy());
     let broken = layers.iter().find_map(|layer| layer.loaded.as_ref().err());
     broken.map_or(Ok("the plugin is enabled, and Hermes' Python loads it"), |cause| {
-        Err(format!("the plugin blocks every call: {cause}"))
+        Err(ProbeError::BrokenPolicy(cause.clone()))
     })
 }
 
 /// Checks that Hermes' own Python finds the plugin and can load it.
-fn probe() -> Result<(), String> {
+fn probe() -> Result<(), ProbeError> {
     const SCRIPT: &str = "from importlib.metadata import entry_points\n\
         print(callable(entry_points(group='hermes_agent.plugins')['policyc'].load().register))";
     let hermes = locate("hermes").filter(|path| path.is_absolute()).and_then(|path| path.canonicalize().ok());
-    let hermes = hermes.ok_or("the plugin is enabled, but `hermes` is not on PATH, so it was not probed")?;
+    let hermes = hermes.ok_or(ProbeError::NoHost { program: "hermes" })?;
     let mut start = String::new();
     let named =
         std::fs::File::open(&hermes).and_then(|file| file.take(512).read_to_string(&mut start)).ok().and_then(|_| {
@@ -59,8 +62,8 @@ fn probe() -> Result<(), String> {
     let python = named.filter(|path| !path.contains(' ')).map_or_else(|| hermes.with_file_name("python3"), Into::into);
     // From the root, since Python would import a module that lies in the working folder.
     let output = output_of(Command::new(&python).args(["-c", SCRIPT]).current_dir("/"), "");
-    match output.map_err(|error| error.to_string())?.trim() {
+    match output?.trim() {
         "True" => Ok(()),
-        _ => Err(format!("the plugin is enabled, but {} cannot load it; install policyc there", python.display())),
+        _ => Err(ProbeError::NotLoaded { python }),
     }
 }

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use super::file::{self, Found};
 use super::{Place, Spec};
+use crate::hosts::setup::probe::ProbeError;
 use crate::hosts::setup::status::{State, Status};
 use crate::hosts::setup::{HookCommand, Scope, exposures, is_same_file, probe};
 
@@ -57,33 +58,35 @@ pub(crate) fn warnings(spec: &Spec, written: &Place<'_>, command: &HookCommand) 
     obstacle.into_iter().chain(others).collect()
 }
 
-fn installed<'a>(spec: &Spec, project: &'a Path) -> Vec<(Place<'a>, Result<Found, String>)> {
+fn installed<'a>(spec: &Spec, project: &'a Path) -> Vec<(Place<'a>, Result<Found, ProbeError>)> {
     let scopes = [Scope::User, Scope::Project].into_iter().chain(spec.managed.as_ref().map(|_| Scope::Managed));
     let mut places: Vec<_> = scopes.map(|scope| spec.place(scope, project)).collect();
     // A variable can make the project's folder the user's.
     places.dedup_by(|one, other| is_same_file(&one.file, &other.file));
     let read = |place: Place<'a>| match file::read(&place.file) {
         Ok(Found::Nothing | Found::Foreign) => None,
-        found => Some((place, found.map_err(|error| format!("it cannot be read: {error}")))),
+        found => Some((place, found.map_err(ProbeError::Unreadable))),
     };
     places.into_iter().filter_map(read).collect()
 }
 
-/// The command line, and whether the code is this version's. Fails with the finding to report.
-fn prove(spec: &Spec, place: &Place<'_>, found: Found) -> Result<(HookCommand, bool), String> {
+/// The command line, and whether the code is this version's.
+fn prove(spec: &Spec, place: &Place<'_>, found: Found) -> Result<(HookCommand, bool), ProbeError> {
     let Found::Intact { text, command } = found else {
-        return Err("it has been edited, so nothing says that it still blocks; install again".into());
+        return Err(ProbeError::Edited);
     };
     if let Some(managed) = spec.managed.as_ref().filter(|_| place.scope == Scope::Managed) {
-        let settings = managed.read_settings().map_err(|error| error.to_string())?;
+        let settings = managed.read_settings()?;
         if !managed.is_listed_in(&settings) {
-            return Err(format!("{} lacks the entries that load it; install again", settings.path.display()));
+            return Err(ProbeError::NotListed { settings: settings.path });
         }
     }
-    (spec.obstacle)(place).map_or(Ok(()), Err)?;
+    if let Some(obstacle) = (spec.obstacle)(place) {
+        return Err(ProbeError::Obstacle(obstacle));
+    }
     let mut process = Command::new(probe::program(&command, place.scope)?);
     process.args(command.words(spec.hook.name()).skip(1));
-    probe::send(&spec.hook, &mut process, place.project).map_err(|error| error.to_string())?;
+    probe::send(&spec.hook, &mut process, place.project)?;
     let is_current = text == file::render(spec, place.scope, &command);
     Ok((command, is_current))
 }

@@ -10,16 +10,41 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::{HookCommand, Scope, TIMEOUT_SECONDS, is_same_file, locate};
+use super::{HookCommand, Scope, SettingsError, TIMEOUT_SECONDS, is_same_file, locate};
 use crate::eval::Decision;
 use crate::hosts::hook::{PROBE_KEY, Protocol};
 use crate::model::{Call, json};
 use crate::runtime::engine::Engine;
+use crate::runtime::layers::LoadError;
 
 const ALL_IS_WELL: &str = "it is a probe, and every policy loads";
 
+/// Why an installed hook or plugin is not shown to be in force.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ProbeError {
+    /// In the words of the host's spec.
+    #[error("{0}")]
+    Obstacle(String),
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    #[error("it cannot be read: {0}")]
+    Unreadable(std::io::Error),
+    #[error("it has been edited, so nothing says that it still blocks; install again")]
+    Edited,
+    #[error("{} lacks the entries that load it; install again", .settings.display())]
+    NotListed { settings: PathBuf },
+    #[error("not probed, since it is more than a plain command: {line}")]
+    NotPlain { line: String },
+    #[error("{program} is missing or not executable; install again")]
+    NoProgram { program: String },
+    #[error("not probed, since {} is not this policyc and may be the project's own", .program.display())]
+    ForeignProgram { program: PathBuf },
+    #[error("the plugin is enabled, but `{program}` is not on PATH, so it was not probed")]
+    NoHost { program: &'static str },
+    #[error("the plugin is enabled, but {} cannot load it; install policyc there", .python.display())]
+    NotLoaded { python: PathBuf },
+    #[error("the plugin blocks every call: {0}")]
+    BrokenPolicy(LoadError),
     #[error("the probe failed to run {program}: {error}")]
     NotRun { program: String, error: std::io::Error },
     #[error("it blocks every call: {0}")]
@@ -37,17 +62,13 @@ pub(crate) fn decide(engine: &mut Engine, call: &Call) -> Decision {
     engine.history_obstacle(&layers).map_or_else(|| Decision::failure(ALL_IS_WELL), Decision::failure)
 }
 
-/// The command's program, if it is safe to run. Fails with the finding to report.
-pub(crate) fn program(command: &HookCommand, scope: Scope) -> Result<PathBuf, String> {
-    let program = locate(&command.program)
-        .ok_or_else(|| format!("{} is missing or not executable; install again", command.program))?;
+/// The command's program, if it is safe to run.
+pub(crate) fn program(command: &HookCommand, scope: Scope) -> Result<PathBuf, ProbeError> {
+    let program = locate(&command.program).ok_or_else(|| ProbeError::NoProgram { program: command.program.clone() })?;
     // A project's settings and files come with a cloned repository.
     let is_this_program = std::env::current_exe().is_ok_and(|this| is_same_file(&this, &program));
     if !program.is_absolute() || (scope == Scope::Project && !is_this_program) {
-        return Err(format!(
-            "not probed, since {} is not this policyc and may be the project's own",
-            program.display()
-        ));
+        return Err(ProbeError::ForeignProgram { program });
     }
     Ok(program)
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::probe::ProbeError;
 use super::{Borrowing, Files, Installed, Loaded, Pin, Scope, Settings, Turn};
 use crate::eval::Decision;
 use crate::hosts::hook::{Event, Protocol, Stage};
@@ -60,7 +61,7 @@ pub(crate) enum Layout {
 pub(crate) struct Plugin {
     pub is_enabled: fn(&Settings) -> bool,
     /// Checks that it decides calls in this project, and says what was found.
-    pub prove: fn(&Settings, &Path) -> Result<&'static str, String>,
+    pub prove: fn(&Settings, &Path) -> Result<&'static str, ProbeError>,
     /// The setting that holds its options.
     pub options_key: &'static str,
     pub disable_command: &'static str,

@@ -6,6 +6,7 @@ use std::process::Command;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::probe::ProbeError;
 use super::turn::Borrowed;
 use super::{
     Handler, HookCommand, Host, Installed, Loaded, OffSwitch, Scope, Settings, command, events, exposures, handlers,
@@ -91,7 +92,7 @@ pub(crate) fn check(host: Host, project: &Path) -> Status {
     if let Some((plugin, file)) = loaded.files.iter().find_map(|(_, file)| Some((host.enabled_plugin(file)?, file))) {
         let proof = (plugin.prove)(file, project);
         deciders += usize::from(proof.is_ok());
-        findings.push(proof.map_or_else(|cause| cause, str::to_owned));
+        findings.push(proof.map_or_else(|cause| cause.to_string(), str::to_owned));
     }
     let mut status = Status::of(deciders, findings);
     status.managed = State::of(has_managed, !managed.is_empty());
@@ -190,17 +191,15 @@ pub(super) fn installed<'a>(loaded: &'a Loaded<'_>) -> Vec<Installed<'a>> {
     loaded.files.iter().flat_map(of_file).filter(is_ours).collect()
 }
 
-/// Fails with the finding to report.
-fn prove<'a>(loaded: &Loaded<'_>, hook: &'a Installed<'_>) -> Result<&'a HookCommand, String> {
+fn prove<'a>(loaded: &Loaded<'_>, hook: &'a Installed<'_>) -> Result<&'a HookCommand, ProbeError> {
     if let Some(obstacle) = loaded.obstacle(hook) {
-        return Err(obstacle);
+        return Err(ProbeError::Obstacle(obstacle));
     }
     let Handler { line, command, .. } = &hook.handler;
-    let command =
-        command.as_ref().ok_or_else(|| format!("not probed, since it is more than a plain command: {line}"))?;
+    let command = command.as_ref().ok_or_else(|| ProbeError::NotPlain { line: line.clone() })?;
     probe::program(command, hook.scope)?;
-    let denial = probe::send(&loaded.host.hook, Command::new("/bin/sh").args(["-c", line]), loaded.project);
-    denial.map(|()| command).map_err(|error| error.to_string())
+    probe::send(&loaded.host.hook, Command::new("/bin/sh").args(["-c", line]), loaded.project)?;
+    Ok(command)
 }
 
 fn weaknesses(host: Host, handler: &Handler, command: &HookCommand) -> Vec<String> {
