@@ -25,6 +25,7 @@ use crate::model::stream::Calls;
 use crate::model::{Call, CallError};
 use crate::runtime::engine::{Engine, LayerTrace};
 use crate::runtime::layers::Layer;
+use crate::text::quote::json_string;
 use crate::text::shortened;
 use crate::text::suggest::quoted;
 
@@ -194,7 +195,7 @@ fn headline(page: &mut Page<impl Write>, decision: Decision) -> io::Result<Decis
     let mut line = |label: &str, text: &str| fact(page, label, text);
     decision.message.iter().try_for_each(|message| line("", message))?;
     decision.unsure.iter().try_for_each(|why| line("unsure: ", why))?;
-    decision.metadata.iter().try_for_each(|(key, text)| line("", &format!("{key} = {}", show::quoted(text))))?;
+    decision.metadata.iter().try_for_each(|(key, text)| line("", &format!("{key} = {}", json_string(text))))?;
     decision.contact.iter().try_for_each(|contact| line("contact: ", contact))?;
     decision.response.iter().try_for_each(|response| line("response: ", &response.to_string()))?;
     decision.rewritten_result().iter().try_for_each(|result| line("result: ", &result.to_string()))?;

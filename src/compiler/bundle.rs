@@ -19,12 +19,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::driver::{Compilation, Trust, compile_with_conditions};
 use super::id::IndexMap;
 use super::ir::CondId;
 use super::{Files, Origin};
+use crate::text::sha256_hex;
 
 /// No policy starts so, which makes a program that knows no bundles refuse one.
 const MAGIC: &str = "policyc-bundle ";
@@ -96,7 +96,7 @@ pub(crate) fn checksum(bytes: &[u8]) -> Result<String, BundleError> {
     let (body, last_line) = bytes.split_at(bytes.len().saturating_sub(LAST_LINE_BYTES));
     let stated = last_line.strip_prefix(CHECKSUM.as_bytes()).and_then(|rest| rest.strip_suffix(b"\n"));
     let stated = stated.ok_or(BundleError::Truncated)?;
-    let real = format!("{:x}", Sha256::digest(body));
+    let real = sha256_hex(body);
     if stated == real.as_bytes() { Ok(real) } else { Err(BundleError::Changed) }
 }
 
@@ -140,7 +140,7 @@ impl Bundle {
                 Heading { kind: *kind, name: name.clone(), bytes: part.text.len(), links: part.links.clone() };
             text.extend([PART, &serde_json::to_string(&heading)?, "\n", &part.text, "\n"]);
         }
-        text += &format!("{CHECKSUM}{:x}\n", Sha256::digest(&text));
+        text += &format!("{CHECKSUM}{}\n", sha256_hex(&text));
         Ok(text)
     }
 

@@ -4,9 +4,9 @@
 //! have. `npm run deploy` gives `subcommand == "run" and operands has "deploy"`.
 
 use super::id::IndexMap;
-use super::ir::show::quoted;
 use crate::actions::programs::catalog;
 use crate::model::{Command, SymbolicText};
+use crate::text::quote::json_string;
 
 /// Stands for a word that no program has a meaning for.
 pub(crate) const ANY_WORD: &str = "zq";
@@ -21,7 +21,7 @@ pub(crate) struct Part {
 
 impl Part {
     pub fn new(field: impl Into<String>, operator: &'static str, value: &str) -> Self {
-        Self { field: field.into(), operator, values: vec![quoted(value)] }
+        Self { field: field.into(), operator, values: vec![json_string(value)] }
     }
 
     /// A subcommand with all that are below it.
@@ -29,12 +29,12 @@ impl Part {
         Self {
             field: "subcommand".into(),
             operator: "like",
-            values: vec![quoted(words), quoted(&format!("{words} *"))],
+            values: vec![json_string(words), json_string(&format!("{words} *"))],
         }
     }
 
     pub fn flag_value(flag: &str, value: &str) -> Self {
-        Self::new(format!("flag[{}]", quoted(flag)), "==", value)
+        Self::new(format!("flag[{}]", json_string(flag)), "==", value)
     }
 
     fn text(&self) -> String {

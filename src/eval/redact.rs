@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::compiler::ir::Regex;
 use crate::model::embedded::{Embedded, Scalar, scalars};
+use crate::text::quote::json_string;
 
 /// JSON in text in JSON is followed this many levels down; below that it is plain text.
 const MAX_EMBEDDING: usize = 4;
@@ -76,7 +77,7 @@ fn masked(text: &str, redactions: &[Redaction<'_>], depth: usize) -> Option<Stri
     let inside = scalars.iter().filter_map(|scalar| {
         let masked = masked(&scalar.text, redactions, depth + 1)?;
         // Its new spelling would show what the wider match hides.
-        Some((scalar.range.clone(), touching(&wide, &scalar.range).map_or_else(|| quoted(&masked), str::to_owned)))
+        Some((scalar.range.clone(), touching(&wide, &scalar.range).map_or_else(|| json_string(&masked), str::to_owned)))
     });
     replaced(text, inside.chain(wide.iter().cloned()).collect())
 }
@@ -88,13 +89,9 @@ fn masked_members(text: &str, redactions: &[Redaction<'_>], depth: usize) -> Opt
     let values = scalars.iter().filter(|scalar| !scalar.is_key).filter_map(|scalar| {
         let with = touching(&wide, &scalar.range).map(str::to_owned);
         let masked = with.or_else(|| masked_members(&scalar.text, redactions, depth + 1))?;
-        Some((scalar.range.clone(), quoted(&masked)))
+        Some((scalar.range.clone(), json_string(&masked)))
     });
     replaced(text, values.collect())
-}
-
-fn quoted(text: &str) -> String {
-    Value::from(text).to_string()
 }
 
 fn json_in(text: &str, depth: usize) -> Option<&str> {
@@ -141,7 +138,7 @@ fn as_scalars(wide: &[Change], json: &str, scalars: &[Scalar]) -> Vec<Change> {
             [label, rest @ ..] if label.is_key && !rest.is_empty() => rest,
             all => all,
         };
-        changes.extend(hidden.iter().map(|scalar| (scalar.range.clone(), quoted(with))));
+        changes.extend(hidden.iter().map(|scalar| (scalar.range.clone(), json_string(with))));
         changes.extend((range.end > json.len()).then(|| (range.start.max(json.len())..range.end, with.clone())));
     }
     changes

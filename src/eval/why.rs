@@ -11,6 +11,7 @@ use crate::compiler::ir::{Atom, Cond, CondId, Lookup, Rule, Test, Treatment, Ver
 use crate::compiler::tree::RuleId;
 use crate::model::field::{Presence, Shown};
 use crate::model::{FieldName, Scope, Type};
+use crate::text::quote::json_string;
 
 /// Of a call's inner actions, only the first so many meet every rule. A script may have thousands.
 const MAX_INNER_IN_FULL: usize = 100;
@@ -313,7 +314,7 @@ impl Evaluator<'_> {
                 }
                 _ if field.root.info().shown != Shown::Freely => String::new(),
                 Value::Text(_) if field.ty() == Type::Json => {
-                    format!(" ({field} is {})", show::quoted(&self.field_in_words(field)))
+                    format!(" ({field} is {})", json_string(&self.field_in_words(field)))
                 }
                 _ => match self.field_in_words(field) {
                     shown if shown.is_empty() => format!(" ({field} is empty)"),

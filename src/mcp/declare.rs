@@ -10,7 +10,9 @@ use super::message::{
 };
 use super::{catalog, portable_call};
 use crate::model::{MAX_CALL_BYTES, tools};
-use crate::text::{is_invisible, printable};
+use crate::runtime::audit::printable_json;
+use crate::text::printable;
+use crate::text::quote::json_string;
 
 const HANDSHAKE_VERSION: &str = "2025-11-25";
 const STANDALONE_VERSION: &str = "2026-07-28";
@@ -242,13 +244,5 @@ fn word(name: &str) -> String {
 
 /// A string literal in which nothing is hidden from the person who reviews it.
 fn quoted(text: &str) -> String {
-    let mut literal = String::new();
-    for c in Value::from(text).to_string().chars() {
-        if c.is_control() || is_invisible(c) {
-            literal.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
-        } else {
-            literal.push(c);
-        }
-    }
-    literal
+    printable_json(json_string(text))
 }

@@ -3,14 +3,15 @@
 //! A note is a small file, named by the hash of its key, and is dropped after an hour. If one cannot be
 //! kept or is lost, the other run decides the call again.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::StateFolder;
+use crate::sys::atomic;
+use crate::text::sha256_hex;
 
 /// Its name holds the version of the format.
 const FOLDER: &str = "hook-notes-1";
@@ -23,7 +24,7 @@ pub(crate) struct Note {
 
 impl Note {
     pub fn about(state: &StateFolder, key: &Value) -> Self {
-        Self { state: state.clone(), name: format!("{:x}", Sha256::digest(key.to_string())) }
+        Self { state: state.clone(), name: sha256_hex(key.to_string()) }
     }
 
     fn path(&self) -> PathBuf {
@@ -42,9 +43,7 @@ impl Note {
             if self.name.starts_with('0') {
                 drop_old_notes(&folder);
             }
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-            draft.write_all(text.as_bytes())?;
-            draft.persist_noclobber(self.path()).map(drop).map_err(io::Error::from)
+            atomic::write_new(&self.path(), text.as_bytes())
         };
         drop(write());
     }

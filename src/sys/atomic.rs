@@ -74,6 +74,14 @@ pub(crate) fn write(path: &Path, bytes: &[u8], options: Options) -> io::Result<(
     Ok(())
 }
 
+/// A private file, unless the path is taken. Of several writers at once, only one succeeds.
+pub(crate) fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut draft = create_draft(path.parent().unwrap_or(path), Options::default())?;
+    draft.write_all(bytes)?;
+    draft.persist_noclobber(path)?;
+    Ok(())
+}
+
 fn create_draft(folder: &Path, options: Options) -> io::Result<NamedTempFile> {
     let mode = if options.mode == Mode::Usual { 0o666 } else { PRIVATE_FILE };
     match options.draft_name {

@@ -1,4 +1,22 @@
-//! Text as one word of shell code. The styles differ only in what they leave bare.
+//! Text as a JSON string, or as one word of shell code. The shell's styles differ only in what they leave bare.
+
+/// A policy's string literals are the same.
+pub(crate) fn json_string(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// The same JSON with these characters written as `\u` escapes. They may only stand in its strings.
+pub(crate) fn with_json_escapes(json: &str, is_escaped: impl Fn(char) -> bool) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_escaped(c) {
+            escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
 
 /// Always in quotes.
 pub(crate) fn single_quoted(text: &str) -> String {

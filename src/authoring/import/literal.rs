@@ -1,18 +1,15 @@
 //! Users' text as literals of the language.
 
 use crate::authoring::analysis::lints::is_suspect;
+use crate::text::quote::{json_string, with_json_escapes};
 
 pub(super) fn string(text: &str) -> String {
-    visible(&serde_json::Value::from(text).to_string())
+    visible(&json_string(text))
 }
 
 /// With JSON's escapes for what a reader could miss or mistake.
 pub(super) fn visible(json: &str) -> String {
-    let escaped = |c: char| match is_suspect(c) {
-        true => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
-        false => c.to_string(),
-    };
-    json.chars().map(escaped).collect()
+    with_json_escapes(json, is_suspect)
 }
 
 pub(super) fn list<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {

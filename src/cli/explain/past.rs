@@ -8,11 +8,12 @@ use super::{View, explain, fact};
 use crate::cli::Failure;
 use crate::cli::common::EngineArgs;
 use crate::cli::page::Page;
-use crate::compiler::ir::{Verdict, show};
+use crate::compiler::ir::Verdict;
 use crate::runtime::audit::{Kind, Logs, Merged, Outcomes, Reader, Record};
 use crate::runtime::engine::{Engine, Options};
 use crate::runtime::layers::{Layer, Layers};
 use crate::runtime::{StateFolder, history};
+use crate::text::quote::json_string;
 use crate::text::suggest::counted;
 
 /// What the log says of a decision, and then how the policies of today meet the call.
@@ -49,7 +50,7 @@ pub(super) fn show(
         let outcomes = Outcomes::of(&logs, |other| other.machine == record.machine && other.user == record.user)?;
         outcomes.unwrap_or_default().about(&record).iter().try_for_each(|asked| line("ran: ", asked.ran.as_str()))?;
     }
-    record.metadata.iter().try_for_each(|(key, text)| line("", &format!("{key} = {}", show::quoted(text))))?;
+    record.metadata.iter().try_for_each(|(key, text)| line("", &format!("{key} = {}", json_string(text))))?;
     record.shadow.iter().try_for_each(|it| line("shadow: ", &format!("{} by {}", it.decision, it.rule)))?;
     record.waived.iter().try_for_each(|rule| line("waived: ", rule))?;
     for policy in &record.policies {

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use crate::cli::Failure;
 use crate::compiler::check::settings::{self, Fault};
-use crate::compiler::ir::show;
 use crate::model::field::{Keys, With};
 use crate::model::{Call, FieldName};
 use crate::sys::places;
+use crate::text::quote::json_string;
 use crate::text::suggest::quoted;
 
 const HELP_WIDTH: usize = 68;
@@ -96,14 +96,14 @@ fn with_quotes(setting: &str) -> Option<String> {
     let value = if name.ends_with(' ') { value.trim_start() } else { value };
     if let Some(path) = file_in(name) {
         let has_quotes = path.starts_with('"');
-        let path = if has_quotes { path.to_owned() } else { show::quoted(path) };
-        return (!has_quotes || !value.starts_with('"')).then(|| format!("file {path} = {}", show::quoted(value)));
+        let path = if has_quotes { path.to_owned() } else { json_string(path) };
+        return (!has_quotes || !value.starts_with('"')).then(|| format!("file {path} = {}", json_string(value)));
     }
     let value = match root_of(name.trim()).map(|root| root.info().with) {
         _ if value.starts_with(['"', '\'']) => return None,
         Some(With::Groups | With::Context) if value.starts_with(['[', '{']) => return None,
         Some(With::Groups) => serde_json::Value::from_iter(value.split_terminator(',').map(str::trim)).to_string(),
-        _ => show::quoted(value),
+        _ => json_string(value),
     };
     Some(format!("{name} = {value}"))
 }

@@ -8,8 +8,8 @@ use super::example::Example;
 use super::{json, text};
 use crate::actions::cmdlets::{self, Cmdlet, Parameter};
 use crate::cli::page::Page;
-use crate::compiler::ir::show::quoted;
 use crate::model::SymbolicStr;
+use crate::text::quote::json_string;
 use crate::text::suggest::slip_of;
 
 pub(super) struct Subject {
@@ -48,20 +48,20 @@ impl Subject {
     fn example(&self) -> Example {
         let switch = self.parameters().find(|it| !it.takes_value).map(|it| flag(&it));
         let mut example =
-            Example { command: self.name.clone(), parts: vec![format!("program == {}", quoted(&self.name))] };
+            Example { command: self.name.clone(), parts: vec![format!("program == {}", json_string(&self.name))] };
         example.command.extend(switch.iter().map(|it| format!(" {it}")));
-        example.parts.extend(switch.iter().map(|it| format!("flags has {}", quoted(it))));
+        example.parts.extend(switch.iter().map(|it| format!("flags has {}", json_string(it))));
         example
     }
 
     pub fn show(&self, page: &mut Page<impl Write>) -> io::Result<()> {
-        let (mut program, aliases) = (quoted(&self.name), self.aliases());
+        let (mut program, aliases) = (json_string(&self.name), self.aliases());
         if !aliases.is_empty() {
             program += &format!(". Also when typed in PowerShell as {}", aliases.join(", "));
         }
         let note = match (self.listed, &self.alias, self.suggestion()) {
             (Some(_), None, _) => String::new(),
-            (Some(_), Some(alias), _) => format!("; in cmd and bash, `program` holds {}", quoted(alias)),
+            (Some(_), Some(alias), _) => format!("; in cmd and bash, `program` holds {}", json_string(alias)),
             (None, _, Some(near)) => format!(" that is not listed; did you mean `{near}`?"),
             (None, _, None) => " that is not listed; rules on it work all the same".to_owned(),
         };

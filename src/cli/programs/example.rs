@@ -1,9 +1,9 @@
 //! A command, and a condition that matches it. The condition is made from what the fields hold for the command.
 
 use crate::actions::programs::catalog::{self, Flag, Form, Next, Role, Takes};
-use crate::compiler::ir::show::quoted;
 use crate::model::Command;
 use crate::text::quote::example_word;
+use crate::text::quote::json_string;
 
 /// Stands for any word. It is in lower case, since some programs make it so.
 const ANY: &str = "name";
@@ -36,14 +36,14 @@ impl Example {
             words.push(if !words.is_empty() && matches!(form.next, Next::UpToVerb(_)) { "delete" } else { ANY });
         }
         let mut parts = vec![match name_given.contains('*') {
-            true => format!("program like {}", quoted(name_given)),
-            false => format!("program == {}", quoted(name)),
+            true => format!("program like {}", json_string(name_given)),
+            false => format!("program == {}", json_string(name)),
         }];
         match (given, subcommand(&read(&words))) {
             (Some(given), Some(whole)) if given != whole && !is_free => {
-                parts.push(format!("subcommand starts_with {}", quoted(&format!("{given} "))));
+                parts.push(format!("subcommand starts_with {}", json_string(&format!("{given} "))));
             }
-            (_, whole) => parts.extend(whole.map(|whole| format!("subcommand == {}", quoted(&whole)))),
+            (_, whole) => parts.extend(whole.map(|whole| format!("subcommand == {}", json_string(&whole)))),
         }
         let mut target = None;
         if !is_given {
@@ -59,8 +59,8 @@ impl Example {
         let command = read(&words);
         parts.extend(flags(&command));
         parts.extend(match target {
-            Some(field) => Some(format!("{field} under {}", quoted(FOLDER))),
-            None => last_operand(&command).map(|operand| format!("operands has {}", quoted(&operand))),
+            Some(field) => Some(format!("{field} under {}", json_string(FOLDER))),
+            None => last_operand(&command).map(|operand| format!("operands has {}", json_string(&operand))),
         });
         // The shell takes a bare `time` for its own keyword.
         let typed = if name == "time" { "/usr/bin/time" } else { name };
@@ -78,10 +78,10 @@ fn flags(command: &Command) -> impl Iterator<Item = String> {
         command.flags.iter().skip(at + 1).all(|later| later.names().all(|name| name != &*flag.name))
     };
     command.flags.iter().enumerate().filter(is_last).map(|(_, flag)| {
-        let name = quoted(&flag.name.shown());
+        let name = json_string(&flag.name.shown());
         // The word after a flag that is not listed may be no value of it.
         match flag.value.as_ref().filter(|value| !command.operands.contains(value)) {
-            Some(value) => format!("flag[{name}] == {}", quoted(&value.shown())),
+            Some(value) => format!("flag[{name}] == {}", json_string(&value.shown())),
             None => format!("flags has {name}"),
         }
     })

@@ -6,7 +6,7 @@ use super::{Example, Subject, areas, wording};
 use crate::actions::programs::catalog::{self, Flag, Form, Next, Property};
 use crate::actions::programs::is_wrapper;
 use crate::cli::page::Page;
-use crate::compiler::ir::show::quoted;
+use crate::text::quote::json_string;
 use crate::text::suggest;
 
 type Rows = Vec<(String, String)>;
@@ -88,19 +88,19 @@ pub(super) fn section(
 
 fn fields(Subject { name, program, form, .. }: &Subject<'_>) -> Rows {
     let others: Vec<_> =
-        program.iter().flat_map(|it| &it.names).filter(|&other| other != name).map(|it| quoted(it)).collect();
-    let mut names = quoted(name);
+        program.iter().flat_map(|it| &it.names).filter(|&other| other != name).map(|it| json_string(it)).collect();
+    let mut names = json_string(name);
     if !others.is_empty() {
         names += &format!(". These work alike, but a rule must name them too: {}", others.join(", "));
     }
-    let own = quoted(&form.subcommand);
+    let own = json_string(&form.subcommand);
     let mut subcommand = match (wording::further_words(form), form.subcommand.is_empty()) {
         (None, true) => "always absent: use `operands`".to_owned(),
         (None, false) => own,
         (Some(words), true) => words,
         (Some(words), false) if form.next == Next::Listed => format!("{own}, with {words}"),
         (Some(words), false) => {
-            format!("{own}, with {words}: `starts_with {}` takes in all", quoted(&format!("{} ", form.subcommand)))
+            format!("{own}, with {words}: `starts_with {}` takes in all", json_string(&format!("{} ", form.subcommand)))
         }
     };
     if matches!(form.next, Next::Words(_)) && !form.subcommands.is_empty() {
@@ -150,7 +150,7 @@ fn operands(name: &str, form: &Form) -> String {
     }
     // A rule that was written when the subcommand was shorter still finds the rest of it here.
     let first = catalog::read(name, &form.subcommand.split_whitespace().collect::<Vec<_>>()).first_reading;
-    let before: Vec<_> = first.iter().flat_map(|it| &it.operands).map(|word| quoted(&word.shown())).collect();
+    let before: Vec<_> = first.iter().flat_map(|it| &it.operands).map(|word| json_string(&word.shown())).collect();
     match before.is_empty() {
         true => "the other words, without the values of listed flags".to_owned(),
         false => format!("{}, and then the words that are neither flags nor their values", before.join(", ")),
@@ -194,7 +194,7 @@ fn subcommands(page: &mut Page<impl Write>, form: &Form) -> io::Result<()> {
             _ => String::new(),
         };
         (
-            quoted(&format!("{}{more}", form.subcommand)),
+            json_string(&format!("{}{more}", form.subcommand)),
             aliases.into_iter().chain(targets).collect::<Vec<_>>().join("; "),
         )
     };

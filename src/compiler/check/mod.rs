@@ -41,6 +41,7 @@ use crate::compiler::ir::{self, CondId};
 use crate::compiler::symbols::{Definition, Kind, Reference, Symbols};
 use crate::compiler::syntax::ast::{self, Operator, Statement};
 use crate::model::Field;
+use crate::text::quote::json_string;
 use crate::text::suggest::{one_line, quoted};
 
 /// How much memory lists and strings may take once every `let` in them is written out.
@@ -335,5 +336,5 @@ fn treatment(word: ast::Verdict) -> ir::Treatment {
 
 /// A string as a policy writes it.
 fn in_quotes(text: &str) -> String {
-    serde_json::Value::from(one_line(text)).to_string()
+    json_string(&one_line(text))
 }

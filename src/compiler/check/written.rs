@@ -10,6 +10,7 @@ use crate::compiler::diag::{Help, Span};
 use crate::compiler::id::Id;
 use crate::compiler::ir::{self, Comparison, Term, TermId};
 use crate::compiler::meant::{Choices, Part};
+use crate::text::quote::json_string;
 
 /// The lints do not look at the values of a longer list.
 const MAX_VALUES: usize = 256;
@@ -49,7 +50,7 @@ impl Checker<'_> {
     pub(super) fn respell(&self, value: Span, right: &str, more: &str) -> Help {
         let is_string = value.source.index() < self.units.len() && self.locator.text(value).starts_with('"');
         let help = Help::from(format!("write {}{more}", in_quotes(right)));
-        help.replacing(is_string.then_some(value), ir::show::quoted(right)).sure_if(!right.is_empty())
+        help.replacing(is_string.then_some(value), json_string(right)).sure_if(!right.is_empty())
     }
 
     /// "write" and what should stand in place of the comparison with `value`, between `before` and `more`. Only a

@@ -7,6 +7,7 @@ use super::{
     Test,
 };
 use crate::model::Anchor;
+use crate::text::quote::json_string;
 use crate::text::shortened;
 
 /// How much of a condition is shown.
@@ -79,8 +80,12 @@ fn atom(conds: &dyn Lookup, atom: &Atom, extent: Extent<'_>) -> String {
             (Test::OneOf(items), true) if items.len() == 1 => format!("{field} != {}", extent.list(items)),
             (Test::OneOf(items), true) => format!("{field} not in {}", extent.list(items)),
             (Test::Under(items), true) => format!("{field} outside {}", extent.list(items)),
-            (Test::Listed(Membership::OneOf, list), true) => format!("{field} not in lines {}", quoted(&list.file)),
-            (Test::Listed(Membership::Under, list), true) => format!("{field} outside lines {}", quoted(&list.file)),
+            (Test::Listed(Membership::OneOf, list), true) => {
+                format!("{field} not in lines {}", json_string(&list.file))
+            }
+            (Test::Listed(Membership::Under, list), true) => {
+                format!("{field} outside lines {}", json_string(&list.file))
+            }
             (_, true) => format!("not {}", tested(field, test, extent)),
             (_, false) => tested(field, test, extent),
         },
@@ -112,7 +117,7 @@ fn atom(conds: &dyn Lookup, atom: &Atom, extent: Extent<'_>) -> String {
 }
 
 fn tested(field: &dyn Display, test: &Test, extent: Extent<'_>) -> String {
-    let strings = |items: &[String]| extent.list(&items.iter().map(|item| quoted(item)).collect::<Vec<_>>());
+    let strings = |items: &[String]| extent.list(&items.iter().map(|item| json_string(item)).collect::<Vec<_>>());
     match test {
         Test::Holds => field.to_string(),
         Test::Unknown => format!("unknown {field}"),
@@ -138,7 +143,7 @@ fn tested(field: &dyn Display, test: &Test, extent: Extent<'_>) -> String {
                 Membership::Has => "has",
                 Membership::Only => "only",
             };
-            format!("{field} {word} lines {}", quoted(&list.file))
+            format!("{field} {word} lines {}", json_string(&list.file))
         }
     }
 }
@@ -180,11 +185,6 @@ impl Extent<'_> {
     }
 }
 
-/// A string literal.
-pub(crate) fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
-}
-
 impl Compare {
     pub fn symbol(self) -> &'static str {
         match self {
@@ -201,13 +201,13 @@ impl Compare {
 impl Display for Literal {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::String(text) => out.write_str(&quoted(text)),
+            Self::String(text) => out.write_str(&json_string(text)),
             Self::Number(number) => number.fmt(out),
             Self::Bool(value) => value.fmt(out),
             Self::Date(day) => day.fmt(out),
             Self::Time(time) => time.fmt(out),
             Self::Path(path) => path.fmt(out),
-            Self::Range(range) => out.write_str(&quoted(&range.to_string())),
+            Self::Range(range) => out.write_str(&json_string(&range.to_string())),
         }
     }
 }
@@ -256,6 +256,6 @@ impl Display for PathSpec {
             Anchor::Root if below.is_empty() => "/".to_owned(),
             Anchor::Root => below,
         };
-        out.write_str(&quoted(&text))
+        out.write_str(&json_string(&text))
     }
 }

@@ -7,6 +7,7 @@ use jiff::civil::Date;
 use super::ast::ExprKind;
 use crate::compiler::diag::{Diagnostic, Help, Span, code};
 use crate::model::{Day, TimeOfDay};
+use crate::text::quote::json_string;
 use crate::text::suggest::quoted;
 
 type Parsed<T> = Result<T, Box<Diagnostic>>;
@@ -32,7 +33,7 @@ pub(super) fn string(literal: &str, span: Span) -> Parsed<String> {
     if !literal.starts_with('"') {
         let kind = if literal.starts_with('\'') { "single" } else { "curly" };
         let error = Diagnostic::error(code::WRONG_CHARACTER, format!("a string cannot stand in {kind} quotes"));
-        let repaired = serde_json::Value::from(inner).to_string();
+        let repaired = json_string(inner);
         let help = Help::from(format!("write straight double quotes: {}", quoted(&repaired)))
             .replacing(span, repaired)
             .sure_if(!inner.contains('\\'));

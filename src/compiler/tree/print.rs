@@ -4,6 +4,7 @@ use super::{Edge, Node, NodeId, Probe, ProbeKind, RuleId, Tree};
 use crate::compiler::id::Id;
 use crate::compiler::ir::{Phase, Policy, show};
 use crate::text::printable;
+use crate::text::quote::json_string;
 
 /// The tree's parts in the order in which they are printed.
 pub(crate) struct Drawing {
@@ -118,7 +119,7 @@ impl Drawing {
 
 fn condition(Probe { field, kind }: &Probe, edges: &[Edge]) -> String {
     let value = |edge: &Edge| match edge {
-        Edge::Text(text) | Edge::Literal(text) => show::quoted(text),
+        Edge::Text(text) | Edge::Literal(text) => json_string(text),
         Edge::Number(number) => number.to_string(),
         Edge::Folder(path) => path.to_string(),
         Edge::Present => String::new(),

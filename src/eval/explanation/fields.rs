@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use crate::compiler::ir::show;
 use crate::eval::Evaluator;
 use crate::eval::value::Value;
 use crate::model::field::{Presence, Shown, Source};
 use crate::model::{Field, FieldName, Flag, Key, Scope, SymbolicStr};
+use crate::text::quote::json_string;
 use crate::text::shortened;
 
 /// Of a list, and of the names after `flag`, `vars` or `args`.
@@ -104,11 +104,11 @@ impl Evaluator<'_> {
     fn value_in_words(&self, value: &Value<'_>) -> String {
         match value {
             Value::Unknown | Value::IllTyped => UNKNOWN.to_owned(),
-            Value::Text(text) => show::quoted(&self.shown(text, MAX_CHARS)),
+            Value::Text(text) => json_string(&self.shown(text, MAX_CHARS)),
             Value::Symbolic(text) => self.word(text, MAX_CHARS),
-            Value::Path { text, .. } if text.is_empty() => show::quoted("/"),
+            Value::Path { text, .. } if text.is_empty() => json_string("/"),
             Value::Path { text, .. } => self.word(text, MAX_PATH_CHARS),
-            Value::Address(address) => show::quoted(&self.shown(&address.to_string(), MAX_CHARS)),
+            Value::Address(address) => json_string(&self.shown(&address.to_string(), MAX_CHARS)),
             Value::Words(words) => listed(words.iter().map(|word| self.word(word, MAX_CHARS)), words.len(), false),
             Value::Flags { flags, incomplete } => {
                 listed(flags.iter().map(|it| self.flag(it)), flags.len(), *incomplete)
@@ -124,12 +124,12 @@ impl Evaluator<'_> {
             _ if text.has_wildcard() => " (a glob)",
             _ => "",
         };
-        show::quoted(&self.shown(&text.shown(), limit)) + note
+        json_string(&self.shown(&text.shown(), limit)) + note
     }
 
     /// With the other spellings by which a rule may name it.
     fn flag(&self, flag: &Flag) -> String {
-        let others = flag.spellings.split_terminator('|').filter(|&other| flag.name != other).map(show::quoted);
+        let others = flag.spellings.split_terminator('|').filter(|&other| flag.name != other).map(json_string);
         let all: Vec<_> = std::iter::once(self.word(&flag.name, MAX_CHARS)).chain(others).collect();
         shortened(&all.join(" or "), MAX_CHARS).into_owned()
     }

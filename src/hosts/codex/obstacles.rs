@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::hosts::setup::{Handler, Installed, Loaded, Scope, is_same_file};
+use crate::text::sha256_hex;
 
 pub(super) fn switched_off(loaded: &Loaded<'_>, hook: &Installed<'_>) -> Option<String> {
     let pinned = loaded.in_scope(Scope::Managed).find_map(|file| Some((loaded.host.pin()?.value_in(file)?, file)));
@@ -68,5 +68,5 @@ fn codex_hash(event: &str, handler: &Handler) -> String {
         identity.insert("matcher".into(), matcher.clone());
     }
     identity.sort_all_objects();
-    format!("sha256:{:x}", Sha256::digest(identity.to_string()))
+    format!("sha256:{}", sha256_hex(identity.to_string()))
 }

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use crate::hosts::setup::{Installed, Loaded, Scope, Settings};
 use crate::model::json;
 use crate::sys::account::UserId;
 use crate::sys::disk::real_path;
 use crate::sys::permissions::is_writable_only_by;
+use crate::text::sha256_hex;
 
 /// The file in which Copilot keeps the folders that it trusts.
 pub(super) const STATE: &str = "config.json";
@@ -26,7 +26,7 @@ pub(super) fn switched_off(loaded: &Loaded<'_>, hook: &Installed<'_>) -> Option<
         return Some("its `matcher` is not a regex; install again".into());
     }
     // Copilot keeps this hash of a hook that a person switches off.
-    let key = format!("{:x}", Sha256::digest(format!("{}\0{}", hook.handler.event, hook.handler.entry)));
+    let key = sha256_hex(format!("{}\0{}", hook.handler.event, hook.handler.entry));
     if let Some(file) = loaded.in_scope(Scope::User).find(|file| file.lists("/disabledHooks", &key)) {
         return Some(format!("`disabledHooks` in {} lists it", file.path.display()));
     }

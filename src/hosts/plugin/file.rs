@@ -10,13 +10,13 @@ use std::path::Path;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::{Spec, id};
 use crate::hosts::setup::{HookCommand, Role, Scope, TIMEOUT_SECONDS};
 use crate::sys::atomic::{self, Flush, Keep, Mode};
 use crate::sys::disk;
 use crate::text;
+use crate::text::sha256_hex;
 
 pub(crate) const NAME: &str = "policyc.js";
 const MARK: &str = "// policyc plugin, format ";
@@ -55,7 +55,7 @@ pub(crate) fn render(spec: &Spec, scope: Scope, command: &HookCommand) -> String
 }
 
 fn header(body: &str) -> String {
-    format!("{MARK}1, sha256:{:x}", Sha256::digest(body))
+    format!("{MARK}1, sha256:{}", sha256_hex(body))
 }
 
 pub(crate) fn read(path: &Path) -> io::Result<Found> {

@@ -32,6 +32,7 @@ use crate::runtime::layers::Layer;
 use crate::sys::permissions::{self, open_private};
 use crate::sys::{account, disk, lock, signal};
 use crate::text::is_invisible;
+use crate::text::quote::with_json_escapes;
 
 const CURRENT: &str = "audit.jsonl";
 const ROTATE_AT_BYTES: u64 = 16 << 20;
@@ -80,18 +81,8 @@ pub(crate) fn printable_json(json: String) -> String {
     if json.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         return json;
     }
-    let mut escaped = String::with_capacity(json.len());
-    for c in json.chars() {
-        match c {
-            // Valid JSON has these only between its tokens.
-            '\t' | '\r' => escaped.push(' '),
-            _ if c.is_control() || is_invisible(c) => {
-                escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
-            }
-            _ => escaped.push(c),
-        }
-    }
-    escaped
+    // Valid JSON has these two only between its tokens.
+    with_json_escapes(&json.replace(['\t', '\r'], " "), |c| c.is_control() || is_invisible(c))
 }
 
 fn current(folder: &Path) -> PathBuf {

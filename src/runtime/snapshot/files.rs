@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::model::FileBytes;
 use crate::sys::code_file;
+use crate::text::sha256_hex;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct FileRecord {
@@ -22,7 +22,7 @@ impl FileRecord {
         match file {
             FileBytes::Missing => None,
             FileBytes::Unreadable(_) => Some(Self { path, sha256: None }),
-            FileBytes::Read(bytes) => Some(Self { path, sha256: Some(sha256(bytes)) }),
+            FileBytes::Read(bytes) => Some(Self { path, sha256: Some(sha256_hex(bytes)) }),
         }
     }
 
@@ -30,10 +30,6 @@ impl FileRecord {
     pub(super) fn recovered(&self) -> Option<FileBytes> {
         let Some(hash) = &self.sha256 else { return Some(FileBytes::Unreadable("the file could not be read")) };
         Some(code_file::read(Path::new(&self.path)))
-            .filter(|file| matches!(file, FileBytes::Read(bytes) if sha256(bytes) == *hash))
+            .filter(|file| matches!(file, FileBytes::Read(bytes) if sha256_hex(bytes) == *hash))
     }
-}
-
-fn sha256(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))
 }

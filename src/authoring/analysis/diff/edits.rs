@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::outline::{Form, Kind, List, Statement, Token, file_name, joined, key};
 use super::pairing::Pair;
 use crate::compiler::diag::Source;
-use crate::compiler::ir::show::quoted;
+use crate::text::quote::json_string;
 use crate::text::shortened;
 use crate::text::suggest::counted;
 
@@ -121,7 +121,7 @@ fn title(statement: &Statement<'_>) -> String {
         Kind::Let => format!("let {name}"),
         Kind::Tool => format!("tool {name}"),
         Kind::Waiver => format!("waiver of {name}"),
-        Kind::Assertion => format!("assert {}", quoted(name)),
+        Kind::Assertion => format!("assert {}", json_string(name)),
         Kind::Use | Kind::Default | Kind::Setting | Kind::Element => in_full(statement),
     }
 }
@@ -143,7 +143,7 @@ impl Both<'_> {
                 "" => format!("removed the name of {}", title(old)),
                 name if old.name.is_empty() => format!("named the rule {name}"),
                 name if matches!(new.kind, Kind::Let | Kind::Rule) => format!("renamed {} to {name}", title(old)),
-                name => format!("renamed {} to {}", title(old), quoted(name)),
+                name => format!("renamed {} to {}", title(old), json_string(name)),
             };
             let scope = if draws || has_a_prefix { Scope::Name } else { Scope::Inert };
             edits.push(Edit::new(new, pair, Action::Renamed, description, scope));
@@ -200,8 +200,9 @@ impl Both<'_> {
         let Some((singles, others)) = changed.split_at_checked(singles) else { return };
         let (source, is_quoted): (&Source, _) =
             if let Form::Lines(source) = own.form { (source, false) } else { (statement.source, true) };
-        let shown =
-            |text: &str| shortened(&if is_quoted { text.to_owned() } else { quoted(text) }, MAX_QUOTED).into_owned();
+        let shown = |text: &str| {
+            shortened(&if is_quoted { text.to_owned() } else { json_string(text) }, MAX_QUOTED).into_owned()
+        };
         let whole = if new.head.is_empty() {
             self.new.name.clone()
         } else {

@@ -1,11 +1,11 @@
 //! A digest of one change: of what both versions mean, without layout, order, names or messages.
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use crate::compiler::id::Id;
 use crate::compiler::ir::{Atom, Cond, CondId, Effect, Policy, Query, Rule, Test};
 use crate::model::tools::{ActionPart, Tool};
+use crate::text::sha256_hex;
 
 /// In hexadecimal. `assumption` is a condition of the new policy, and `salt` any further text.
 pub(crate) fn fingerprint(old: &Policy, new: &Policy, assumption: Option<CondId>, salt: &[String]) -> String {
@@ -14,7 +14,7 @@ pub(crate) fn fingerprint(old: &Policy, new: &Policy, assumption: Option<CondId>
 }
 
 fn digest(value: &Value) -> String {
-    format!("{:x}", Sha256::digest(value.to_string()))
+    sha256_hex(value.to_string())
 }
 
 /// The same for any order and any repeats.

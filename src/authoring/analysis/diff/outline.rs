@@ -13,6 +13,7 @@ use crate::compiler::id::Id;
 use crate::compiler::syntax;
 use crate::compiler::syntax::ast::{self, Expr, ExprKind, Operator};
 use crate::text::lines;
+use crate::text::quote::json_string;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -250,7 +251,7 @@ impl<'a> Statement<'a> {
     /// One line to be compiled, in which another file has its path.
     pub fn code(&self, mut replacements: Vec<(Range<usize>, String)>) -> String {
         let link = self.link.filter(|(at, _)| replacements.iter().all(|(range, _)| !range.contains(at)));
-        replacements.extend(link.map(|(at, path)| (at..at + 1, serde_json::Value::from(path).to_string())));
+        replacements.extend(link.map(|(at, path)| (at..at + 1, json_string(path))));
         replacements.sort_by_key(|(range, _)| range.start);
         joined(self.replaced(&replacements))
     }

@@ -7,8 +7,9 @@ use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 use crate::authoring::analysis::strings::Pattern;
 use crate::authoring::analysis::witness::commands;
-use crate::compiler::ir::{Regex, show};
+use crate::compiler::ir::Regex;
 use crate::model::symbolic;
+use crate::text::quote::json_string;
 
 const MAX_PHRASES: usize = 32;
 const MAX_PHRASE_BYTES: usize = 256;
@@ -91,12 +92,12 @@ impl Phrase {
         let open = text.rsplit([' ', '|']).next().filter(|_| is_open);
         let element = |word: &str, is_open: bool| match is_open {
             true => format!("/^{}/", regex_syntax::escape(word).replace(r"\-", "-").replace('/', r"\/")),
-            false => show::quoted(word),
+            false => json_string(word),
         };
-        let mut parts = vec![("program", "==", show::quoted(&command.program.shown()))];
+        let mut parts = vec![("program", "==", json_string(&command.program.shown()))];
         parts.extend(command.subcommand.iter().map(|it| it.shown()).map(|subcommand| {
             let is_open = open.is_some() && subcommand.rsplit(' ').next() == open;
-            ("subcommand", if is_open { "starts_with" } else { "==" }, show::quoted(&subcommand))
+            ("subcommand", if is_open { "starts_with" } else { "==" }, json_string(&subcommand))
         }));
         for flag in &command.flags {
             if flag.value.is_some() {
@@ -106,7 +107,7 @@ impl Phrase {
         }
         parts.extend(operands.map(|word| ("operands", "has", element(&word.shown(), word.known() == open))));
         for (field, programs) in [("via", &frame.via), ("fed_by", &frame.fed_by)] {
-            parts.extend(programs.iter().map(|program| (field, "has", show::quoted(&program.shown()))));
+            parts.extend(programs.iter().map(|program| (field, "has", json_string(&program.shown()))));
         }
         // The words of a wrapper, or of a command that feeds this one, have no field here.
         let is_whole = commands.iter().all(|(other, _)| {

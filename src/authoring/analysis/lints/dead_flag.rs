@@ -7,9 +7,10 @@ use super::{Cost, Lint, Linter};
 use crate::actions::programs::catalog::Takes;
 use crate::compiler::check::is_common_cluster;
 use crate::compiler::diag::{Diagnostic, Severity};
-use crate::compiler::ir::{Literal, Test, show};
+use crate::compiler::ir::{Literal, Test};
 use crate::compiler::meant::{self, ANY_WORD, Part};
 use crate::model::FieldName;
+use crate::text::quote::json_string;
 use crate::text::suggest::quoted;
 
 pub(super) const LINT: Lint = Lint {
@@ -181,7 +182,7 @@ fn as_switch(site: &Site<'_>, program: &str, before: &[&str], choice: &Choice, t
     let is_on = exact_values(site)? == ["true"];
     let words = [before, &[name]].concat();
     let message = format!("{} needs no value, so this misses {}", quoted(name), shown(program, &words));
-    let parts = vec![Part { values: ["", "true"].map(show::quoted).into(), ..Part::flag_value(name, "") }];
+    let parts = vec![Part { values: ["", "true"].map(json_string).into(), ..Part::flag_value(name, "") }];
     (is_on && !choice.fits_text(""))
         .then(|| Miss { is_sure: takes == Takes::Nothing, ..Miss::new(program, &words, message, parts) })
 }

@@ -9,9 +9,10 @@ use super::{Cost, Lint, Linter};
 use crate::actions::programs;
 use crate::actions::programs::catalog::{Next, Role, Takes};
 use crate::compiler::diag::{Diagnostic, Help, Severity, Span};
-use crate::compiler::ir::{Comparison, Element, Literal, Test, show};
+use crate::compiler::ir::{Comparison, Element, Literal, Test};
 use crate::compiler::meant::{self, ANY_WORD, Choices, Part};
 use crate::model::{Field, FieldName, Key};
+use crate::text::quote::json_string;
 use crate::text::suggest::quoted;
 
 pub(super) const LINT: Lint = Lint {
@@ -227,7 +228,7 @@ fn longer(linter: &Linter<'_>, program: &str, words: &[&str], word: &str, is_fir
         *only = Part {
             field: "subcommand".into(),
             operator: "like",
-            values: values.iter().map(|it| show::quoted(it)).collect(),
+            values: values.iter().map(|it| json_string(it)).collect(),
         };
     }
     Some(parts)

@@ -7,9 +7,10 @@ use super::vocabulary::{self, Kind};
 use super::{Cost, Lint, Linter};
 use crate::actions::programs::catalog::Next;
 use crate::compiler::diag::Severity;
-use crate::compiler::ir::{Test, show};
+use crate::compiler::ir::Test;
 use crate::compiler::meant::{self, ANY_WORD, Part};
 use crate::model::FieldName;
+use crate::text::quote::json_string;
 use crate::text::suggest::quoted;
 
 pub(super) const LINT: Lint = Lint {
@@ -103,7 +104,7 @@ fn exact<'a>(linter: &Linter<'a>, site: &Site<'a>, program: &str, choice: &Choic
 pub(super) fn late_verbs(program: &str, verbs: &[&str], operator: &'static str) -> Option<Miss> {
     let words = [ANY_WORD, *verbs.first()?];
     let message = format!("in {}, the verb is the end of the subcommand", shown(program, &words));
-    let values = verbs.iter().map(|verb| show::quoted(&format!(" {verb}"))).collect();
+    let values = verbs.iter().map(|verb| json_string(&format!(" {verb}"))).collect();
     let miss = Miss::new(program, &words, message, vec![Part { field: "subcommand".into(), operator, values }]);
     verbs.iter().all(|verb| vocabulary::is_late_verb(program, verb)).then_some(miss)
 }

@@ -8,9 +8,10 @@ use super::vocabulary::{self, Kind};
 use super::{Cost, Lint, Linter};
 use crate::actions::programs::catalog::{self, Takes};
 use crate::compiler::diag::{Diagnostic, Help, Severity};
-use crate::compiler::ir::{Compare, Test, show};
+use crate::compiler::ir::{Compare, Test};
 use crate::compiler::meant::Choices;
 use crate::model::{Field, FieldName};
+use crate::text::quote::json_string;
 use crate::text::suggest::{one_line, quoted};
 
 pub(super) const LINT: Lint = Lint {
@@ -83,7 +84,7 @@ fn absent<'a>(linter: &Linter<'a>, site: &Site<'a>) -> Option<Diagnostic> {
     // No other tool's call has the argument either.
     let safe = match pinned {
         Some([_]) => safe,
-        _ => format!("({} or tool == {} and {safe})", text(site.comparison.span), show::quoted(tool)),
+        _ => format!("({} or tool == {} and {safe})", text(site.comparison.span), json_string(tool)),
     };
     let help = Help::from(format!("write {}, which also holds without it", quoted(&safe)));
     let message = format!("a call of {} without {} gets past this limit", quoted(tool), quoted(site.field.key()));

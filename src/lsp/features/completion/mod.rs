@@ -18,6 +18,7 @@ use crate::compiler::diag::Severity;
 use crate::compiler::packs::PACKS;
 use crate::compiler::syntax::words::{EFFECTS, OPERATORS, STATEMENTS};
 use crate::lsp::outline::{FUNCTIONS, Head, Role, Slot, Statement, Word, is_at_margin};
+use crate::text::quote::json_string;
 
 const VERDICTS: &str = "allow trust approve block respond fail";
 /// The effects that only an `after` rule can have, and those that it shares.
@@ -106,7 +107,7 @@ impl Site<'_> {
         let is_open = self.statement.words.iter().skip(self.index).take_while(is_on_this_line).any(|it| it.is_unclosed);
         let end = if is_open { offset + rest.len() } else { word.end() - 1 };
         finish(self.view, word.start + 1..end, self.values(), |label| {
-            let quoted = serde_json::Value::from(label).to_string();
+            let quoted = json_string(label);
             quoted.get(1..quoted.len() - usize::from(!is_open)).unwrap_or_default().to_owned()
         })
     }
@@ -118,8 +119,7 @@ impl Site<'_> {
         let mut items = match self.slot {
             Slot::Operand => {
                 let values = if self.view.slice(range.clone()).contains('.') { Vec::new() } else { self.values() };
-                let mut items =
-                    finish(self.view, range.clone(), values, |label| serde_json::Value::from(label).to_string());
+                let mut items = finish(self.view, range.clone(), values, json_string);
                 let first = items.len();
                 items.extend(self.name(range, offset, || self.operands().into_iter().chain(statements()).collect()));
                 items

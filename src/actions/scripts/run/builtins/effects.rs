@@ -8,6 +8,7 @@ use crate::actions::scripts::run::value::{List, Map, Source, Value, combinations
 use crate::actions::scripts::run::{Flow, Interpreter};
 use crate::model::symbolic::{UNKNOWN, UNKNOWN_TEXT, symbolic};
 use crate::model::{SymbolicStr, SymbolicText};
+use crate::text::quote::json_string;
 
 const MAX_COMMANDS: usize = 64;
 /// The keys of the map that stands for a child which may yet be given input.
@@ -426,7 +427,7 @@ impl Interpreter<'_> {
         let map = self.as_map(data);
         let query = map.get("query").or(map.get("sql"))?;
         let as_json = |text: &SymbolicText| {
-            let quoted = text.quoted(|text| serde_json::Value::from(text).to_string());
+            let quoted = text.quoted(json_string);
             Value::sourced(&symbolic!["{\"query\":", quoted, ",\"", UNKNOWN, "\":0}"], query.foreign_source())
         };
         let texts = query.texts();

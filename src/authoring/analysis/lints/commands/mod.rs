@@ -18,10 +18,10 @@ use super::sites::Site;
 use super::{Lint, Linter};
 use crate::authoring::analysis::witness::commands;
 use crate::compiler::diag::{Diagnostic, Help, Severity};
-use crate::compiler::ir::show;
 use crate::compiler::meant::{ANY_WORD, Part};
 use crate::model::FieldName;
 use crate::text::quote::example_word;
+use crate::text::quote::json_string;
 use crate::text::suggest::quoted;
 
 /// Stands for the program where a condition names none. The table does not have it.
@@ -91,7 +91,7 @@ fn finding<'a>(linter: &Linter<'a>, lint: &Lint, site: &Site<'a>, judge: Judge) 
         // `flags has ["--force", "-force"]` leaves nothing to add.
         let is_there = |part: &Part| {
             let is_written =
-                |value: &String| choices.iter().filter_map(Choice::exact).any(|it| show::quoted(it) == *value);
+                |value: &String| choices.iter().filter_map(Choice::exact).any(|it| json_string(it) == *value);
             part.field == site.field.to_string() && part.operator != "like" && part.values.iter().all(is_written)
         };
         let real: Vec<_> =

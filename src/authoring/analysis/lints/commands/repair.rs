@@ -9,9 +9,10 @@ use super::Choice;
 use crate::authoring::analysis::lints::Linter;
 use crate::authoring::analysis::lints::sites::Site;
 use crate::compiler::diag::{Help, Span};
-use crate::compiler::ir::{Test, show};
+use crate::compiler::ir::Test;
 use crate::compiler::meant::{Choices, Part};
 use crate::model::FieldName;
+use crate::text::quote::json_string;
 use crate::text::suggest::one_line;
 
 pub(in crate::authoring::analysis::lints) struct Repair<'r, 'a> {
@@ -132,7 +133,7 @@ impl<'r, 'a> Repair<'r, 'a> {
         for (choice, (stays, added)) in self.choices.iter().zip(&self.changes) {
             if *stays {
                 let (field, operator) = self.own_form().filter(|_| self.site.field.root != FieldName::Flag)?;
-                let value = if choice.span == right { choice.exact().map(show::quoted)? } else { text(choice.span) };
+                let value = if choice.span == right { choice.exact().map(json_string)? } else { text(choice.span) };
                 all.push(vec![Part { field, operator, values: vec![value] }]);
             }
             all.extend(added.iter().cloned());
