@@ -11,7 +11,10 @@ const MAX_ALTERNATIVES: usize = 64;
 /// Text in ASCII lower case. The two other characters that match an ASCII letter when case is
 /// ignored become that letter.
 pub(crate) fn fold(text: &str) -> Cow<'_, str> {
-    if is_lower_ascii(text) { Cow::Borrowed(text) } else { Cow::Owned(text.chars().map(fold_char).collect()) }
+    if is_lower_ascii(text) {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(if text.is_ascii() { text.to_ascii_lowercase() } else { text.chars().map(fold_char).collect() })
 }
 
 fn fold_char(c: char) -> char {

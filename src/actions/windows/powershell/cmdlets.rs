@@ -107,13 +107,24 @@ pub(crate) fn is_cmdlet(name: &SymbolicStr) -> bool {
         && (name.contains(|c: char| c.is_ascii_uppercase()) || Cmdlet::named(name).is_some())
 }
 
+/// For a name without a `-`, which the table has in lower case.
 pub(in crate::actions::windows) fn is_alias(name: &SymbolicStr) -> bool {
-    Cmdlet::named(name).is_some()
+    // Bash asks this of each short name that it does not know, and a search is much quicker than reading each row.
+    let lower = name.encoded().to_ascii_lowercase();
+    ['|', '\n'].iter().any(|before| TABLE.contains(&format!("{before}{lower}"))) && Cmdlet::named(name).is_some()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn each_name_without_a_dash_is_an_alias_in_any_case() {
+        for name in Cmdlet::all().flat_map(|cmdlet| cmdlet.names.split('|')).filter(|name| !name.contains('-')) {
+            assert!(is_alias(&SymbolicStr::literal(&name.to_uppercase())), "{name}");
+        }
+        assert!(!["jest", "gc2", "g"].into_iter().any(|name| is_alias(SymbolicStr::constant(name))));
+    }
 
     #[test]
     fn each_name_has_one_row_and_each_word_a_meaning() {
