@@ -4,14 +4,16 @@ use std::borrow::Cow;
 use std::fmt::Debug;
 use std::io;
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use xxhash_rust::xxh3::xxh3_64;
+
+use super::slots::Slots;
 
 /// Small, since the parts that a call needs are scattered, and memory that it has not touched yet is slow.
 const PAGE_BYTES: usize = 1024;
 /// A longer file is read only where a call needs it.
 const WHOLE_BYTES: usize = 16 * PAGE_BYTES;
+const CHECKSUM_BYTES: usize = size_of::<u64>();
 
 /// An open file, as far as the compiler knows one.
 pub(crate) trait ReadAt: Debug + Send + Sync {
@@ -22,20 +24,22 @@ pub(crate) trait ReadAt: Debug + Send + Sync {
 #[derive(Debug)]
 pub(crate) enum Bytes {
     Whole(Vec<u8>),
-    Paged { file: Box<dyn ReadAt>, length: usize, pages: Vec<Page> },
+    Paged(Pages),
 }
 
 #[derive(Debug)]
-pub(crate) struct Page {
+pub(crate) struct Pages {
+    file: Box<dyn ReadAt>,
+    length: usize,
     /// So that a change to the file is never misread.
-    checksum: u64,
-    content: OnceLock<Option<Box<[u8]>>>,
+    checksums: Vec<u8>,
+    contents: Slots<Option<Box<[u8]>>>,
 }
 
 impl Bytes {
     /// One for each page.
-    pub fn checksums(bytes: &[u8]) -> impl Iterator<Item = u64> {
-        bytes.chunks(PAGE_BYTES).map(xxh3_64)
+    pub fn checksums(bytes: &[u8]) -> Vec<u8> {
+        bytes.chunks(PAGE_BYTES).flat_map(checksum).collect()
     }
 
     pub fn is_paged_at(length: usize) -> bool {
@@ -43,15 +47,16 @@ impl Bytes {
     }
 
     /// The first `length` bytes of a file, which must have these [`Self::checksums`].
-    pub fn read(file: impl ReadAt + 'static, length: usize, checksums: impl Iterator<Item = u64>) -> Option<Self> {
+    pub fn read(file: impl ReadAt + 'static, length: usize, checksums: Vec<u8>) -> Option<Self> {
         if Self::is_paged_at(length) {
-            let pages: Vec<_> = checksums.map(|checksum| Page { checksum, content: OnceLock::new() }).collect();
-            let is_covered = pages.len() == length.div_ceil(PAGE_BYTES);
-            return is_covered.then(|| Self::Paged { file: Box::new(file), length, pages });
+            let count = length.div_ceil(PAGE_BYTES);
+            let is_covered = checksums.len() == count * CHECKSUM_BYTES;
+            let pages = || Pages { file: Box::new(file), length, checksums, contents: Slots::new(count) };
+            return is_covered.then(pages).map(Self::Paged);
         }
         let mut bytes = vec![0; length];
         file.read_at(&mut bytes, 0).ok()?;
-        Self::checksums(&bytes).eq(checksums).then_some(Self::Whole(bytes))
+        (Self::checksums(&bytes) == checksums).then_some(Self::Whole(bytes))
     }
 
     /// Reads all pages.
@@ -62,7 +67,7 @@ impl Bytes {
     pub fn len(&self) -> usize {
         match self {
             Self::Whole(bytes) => bytes.len(),
-            Self::Paged { length, .. } => *length,
+            Self::Paged(pages) => pages.length,
         }
     }
 
@@ -71,7 +76,7 @@ impl Bytes {
     pub fn get(&self, range: Range<usize>) -> Option<Cow<'_, [u8]>> {
         match self {
             Self::Whole(bytes) => bytes.get(range).map(Cow::Borrowed),
-            Self::Paged { file, length, pages } => from_pages(&**file, *length, pages, range),
+            Self::Paged(pages) => pages.get(range),
         }
     }
 
@@ -87,20 +92,32 @@ impl Bytes {
     }
 }
 
-fn from_pages<'a>(file: &dyn ReadAt, length: usize, pages: &'a [Page], range: Range<usize>) -> Option<Cow<'a, [u8]>> {
-    let part = |index: usize| {
-        let (page, start) = (pages.get(index)?, index * PAGE_BYTES);
-        let content = page.content.get_or_init(|| {
-            let mut content = vec![0; PAGE_BYTES.min(length - start)];
-            file.read_at(&mut content, start as u64).ok()?;
-            (xxh3_64(&content) == page.checksum).then(|| content.into())
-        });
-        content.as_ref()?.get(range.start.saturating_sub(start)..range.end.checked_sub(start)?.min(PAGE_BYTES))
-    };
-    match range.start / PAGE_BYTES..range.end.div_ceil(PAGE_BYTES) {
-        indexes if indexes.len() == 1 => part(indexes.start).map(Cow::Borrowed),
-        indexes => Some(Cow::Owned(indexes.map(part).collect::<Option<Vec<_>>>()?.concat())),
+impl Pages {
+    fn get(&self, range: Range<usize>) -> Option<Cow<'_, [u8]>> {
+        let part = |index: usize| {
+            let start = index * PAGE_BYTES;
+            self.page(index)?.get(range.start.saturating_sub(start)..range.end.checked_sub(start)?.min(PAGE_BYTES))
+        };
+        match range.start / PAGE_BYTES..range.end.div_ceil(PAGE_BYTES) {
+            indexes if indexes.len() == 1 => part(indexes.start).map(Cow::Borrowed),
+            indexes => Some(Cow::Owned(indexes.map(part).collect::<Option<Vec<_>>>()?.concat())),
+        }
     }
+
+    fn page(&self, index: usize) -> Option<&[u8]> {
+        let read = || {
+            let expected = self.checksums.as_chunks().0.get(index)?;
+            let start = index * PAGE_BYTES;
+            let mut content = vec![0; PAGE_BYTES.min(self.length - start)];
+            self.file.read_at(&mut content, start as u64).ok()?;
+            (checksum(&content) == *expected).then(|| content.into())
+        };
+        self.contents.get_or_init(index, read)?.as_deref()
+    }
+}
+
+fn checksum(page: &[u8]) -> [u8; CHECKSUM_BYTES] {
+    xxh3_64(page).to_le_bytes()
 }
 
 #[cfg(test)]

@@ -31,6 +31,7 @@ mod edges;
 mod gate;
 mod members;
 pub(crate) mod print;
+mod slots;
 mod table;
 #[cfg(test)]
 mod tests;

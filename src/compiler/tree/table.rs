@@ -2,16 +2,14 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Bytes;
+use super::slots::Slots;
 use crate::compiler::id::Id;
 
-/// Room for decoded items is made a shelf at a time, so that a large table costs little to open.
-const SHELF_ITEMS: usize = 32;
 const OFFSET_BYTES: usize = 4;
 
 /// Stored as its items, and then the offset at which each starts and the last ends.
@@ -19,10 +17,8 @@ const OFFSET_BYTES: usize = 4;
 pub(super) struct Table<I, T> {
     id: PhantomData<I>,
     offsets: Range<usize>,
-    shelves: Vec<OnceLock<Box<[Item<T>; SHELF_ITEMS]>>>,
+    items: Slots<Option<Box<T>>>,
 }
-
-type Item<T> = OnceLock<Option<Box<T>>>;
 
 /// Appends a table to `bytes` and returns where its offsets are.
 pub(super) fn write<T: Serialize>(items: &[T], bytes: &mut Vec<u8>) -> postcard::Result<Range<usize>> {
@@ -38,16 +34,14 @@ pub(super) fn write<T: Serialize>(items: &[T], bytes: &mut Vec<u8>) -> postcard:
 
 impl<I: Id, T: DeserializeOwned> Table<I, T> {
     pub fn new(offsets: Range<usize>, bytes: &Bytes) -> Option<Self> {
-        let shelves = (0..(offsets.len() / OFFSET_BYTES).div_ceil(SHELF_ITEMS)).map(|_| OnceLock::new());
-        (offsets.end <= bytes.len()).then(|| Self { id: PhantomData, offsets, shelves: shelves.collect() })
+        let is_within = offsets.end <= bytes.len();
+        is_within.then(|| Self { id: PhantomData, items: Slots::new(offsets.len() / OFFSET_BYTES), offsets })
     }
 
     /// `None` if there is no such item, or it cannot be decoded.
     #[inline]
     pub fn get<'a>(&'a self, id: I, bytes: &Bytes) -> Option<&'a T> {
-        let shelf = self.shelves.get(id.index() / SHELF_ITEMS)?;
-        let shelf = shelf.get_or_init(|| Box::new([const { OnceLock::new() }; SHELF_ITEMS]));
-        shelf.get(id.index() % SHELF_ITEMS)?.get_or_init(|| self.decode(id.index(), bytes)).as_deref()
+        self.items.get_or_init(id.index(), || self.decode(id.index(), bytes))?.as_deref()
     }
 
     fn decode(&self, index: usize, bytes: &Bytes) -> Option<Box<T>> {

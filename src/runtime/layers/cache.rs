@@ -82,7 +82,7 @@ impl Slot {
         if self.checksum(&checksums) != checksum {
             return None;
         }
-        let bytes = Bytes::read(file, length, checksums.as_chunks().0.iter().copied().map(u64::from_le_bytes))?;
+        let bytes = Bytes::read(file, length, checksums)?;
         let is_untouched = facts.modified().is_ok_and(|time| Some(time) == dated_by(checksum, time));
         if !is_untouched && !bytes.is_intact() {
             return None;
@@ -104,7 +104,7 @@ impl Slot {
         let mut content = policy.to_bytes().ok_or(io::ErrorKind::InvalidData)?;
         content.extend(entry.iter().chain(&(entry.len() as u32).to_le_bytes()));
         let length = content.len();
-        let checksums: Vec<_> = Bytes::checksums(&content).flat_map(u64::to_le_bytes).collect();
+        let checksums = Bytes::checksums(&content);
         let checksum = self.checksum(&checksums);
         content.extend([&checksums[..], &(length as u64).to_le_bytes(), &checksum.to_le_bytes()].concat());
 

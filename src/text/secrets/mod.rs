@@ -22,7 +22,10 @@ const MAX_SCHEME_BYTES: usize = 10;
 pub(crate) fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     let prefixes = FORMATS.iter().flat_map(|format| format.prefixes.iter().map(|prefix| (*prefix, format.least)));
-    for (prefix, least) in prefixes.filter(|(prefix, least)| text.len() >= prefix.len() + least) {
+    // Most texts lack a letter of each prefix, which is quicker to tell than to search for it.
+    let letters = ascii_set(text);
+    let may_hold = |prefix: &str| ascii_set(prefix) & !letters == 0;
+    for (prefix, least) in prefixes.filter(|(prefix, least)| text.len() >= prefix.len() + least && may_hold(prefix)) {
         let in_token = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c) || c == '/' && prefix.ends_with('/');
         let is_token = |run: &Range<usize>| {
             let rest = text.get(run.start + prefix.len()..run.end).unwrap_or_default();
@@ -44,6 +47,11 @@ pub(crate) fn find(text: &str) -> Vec<Range<usize>> {
     found.extend(options::passwords(text));
     found.extend(private_keys(text));
     found
+}
+
+/// A bit for each ASCII character in the text.
+fn ascii_set(text: &str) -> u128 {
+    text.bytes().filter(u8::is_ascii).fold(0, |set, byte| set | 1 << byte)
 }
 
 /// Whether a variable of this name, in upper case, is taken for a secret.

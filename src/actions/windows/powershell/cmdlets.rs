@@ -1,5 +1,9 @@
 //! The table of cmdlets, and how arguments are bound to their parameters. `cmdlets.txt` explains its notation.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 use crate::model::{SymbolicStr, SymbolicText};
 
 const TABLE: &str = include_str!("cmdlets.txt");
@@ -50,8 +54,11 @@ impl Parameter {
 impl Cmdlet {
     /// By its name or an alias, in any letter case.
     pub fn named(name: &SymbolicStr) -> Option<Self> {
-        let name = name.known().filter(|name| name.len() < 64)?;
-        Self::all().find(|cmdlet| cmdlet.names.split('|').any(|own| own.eq_ignore_ascii_case(name)))
+        static BY_NAME: LazyLock<HashMap<String, Cmdlet>> = LazyLock::new(|| {
+            let names = |cmdlet: Cmdlet| cmdlet.names.split('|').map(move |name| (name.to_ascii_lowercase(), cmdlet));
+            Cmdlet::all().flat_map(names).collect()
+        });
+        BY_NAME.get(&name.known().filter(|name| name.len() < 64)?.to_ascii_lowercase()).copied()
     }
 
     fn all() -> impl Iterator<Item = Self> {
@@ -109,7 +116,7 @@ pub(crate) fn is_cmdlet(name: &SymbolicStr) -> bool {
 
 /// For a name without a `-`, which the table has in lower case.
 pub(in crate::actions::windows) fn is_alias(name: &SymbolicStr) -> bool {
-    // Bash asks this of each short name that it does not know, and a search is much quicker than reading each row.
+    // Bash asks this of each short name that it does not know, and a search spares most hooks the reading of the table.
     let lower = name.encoded().to_ascii_lowercase();
     ['|', '\n'].iter().any(|before| TABLE.contains(&format!("{before}{lower}"))) && Cmdlet::named(name).is_some()
 }
