@@ -15,8 +15,7 @@ use super::{Spec, id};
 use crate::hosts::setup::{HookCommand, Role, Scope, TIMEOUT_SECONDS};
 use crate::sys::atomic::{self, Flush, Keep, Mode};
 use crate::sys::disk;
-use crate::text;
-use crate::text::sha256_hex;
+use crate::text::{self, sha256_hex};
 
 pub(crate) const NAME: &str = "policyc.js";
 const MARK: &str = "// policyc plugin, format ";

@@ -50,15 +50,23 @@ fn require(is_usual: bool) -> Result<(), Stop> {
     if is_usual { Ok(()) } else { Err(Stop::Unusual) }
 }
 
-fn has_paired_braces(word: &Word) -> bool {
+/// Whether each bracket and brace outside quotes has its partner in the word, or the word is that of `[ … ]`.
+fn has_paired_brackets(word: &Word) -> bool {
     let bare = || word.iter().filter_map(|part| if let Part::Bare(text) = part { Some(text.encoded()) } else { None });
-    let count = |brace| bare().flat_map(str::bytes).filter(|&byte| byte == brace).count();
-    count(b'{') == count(b'}')
+    let is_paired = |open: u8, close: u8| {
+        let step = |depth: usize, byte| (depth + usize::from(byte == open)).checked_sub(usize::from(byte == close));
+        bare().flat_map(str::bytes).try_fold(0, step) == Some(0)
+    };
+    is_paired(b'{', b'}') && is_paired(b'[', b']') || matches!(&word[..], [Part::Bare(it)] if it.is_one_of(&["[", "]"]))
 }
 
 /// `None` if the text is left to `shuck`. The session is then of no further use.
 pub(super) fn read(source: &str, session: &mut Session<'_>) -> Result<Option<List>, Limit> {
     session.budget.spend_on_parsing(source)?;
+    // Versions of bash disagree on whether the second `$` opens anything.
+    if source.contains("$${") || source.contains("$$(") {
+        return Ok(None);
+    }
     session.is_direct = true;
     let counted = session.located_length.map(|_| (0, 1));
     let mut reader = Reader { source, at: 0, session, is_substitution: false, counted, heredocs: None };
@@ -363,8 +371,8 @@ impl<'a> Reader<'a, '_, '_> {
                 let is_name = words.is_empty();
                 declares |= is_name && DECLARERS.contains(&self.keyword());
                 require(!is_name || self.keyword() != "repeat" && self.byte(0) != Some(b'{'))?;
-                // zsh knows its keywords after a redirect too.
-                require(!is_name || redirects.is_empty() || !is_keyword(self.keyword()))?;
+                // zsh knows its keywords after a redirect or an assignment too.
+                require(!is_name || (redirects.is_empty() && assignments.is_empty()) || !is_keyword(self.keyword()))?;
                 words.push(self.word()?);
             }
         }
@@ -379,8 +387,8 @@ impl<'a> Reader<'a, '_, '_> {
     fn word(&mut self) -> Result<Word, Stop> {
         require(self.starts_word())?;
         let (word, length) = Scanner::new(self.rest(), self.session).first_word()?;
-        // Outside a file this may be PowerShell's `ls | % {rm $_}`, which is read so only if bash's reading fails.
-        require(self.session.located_length.is_some() || has_paired_braces(&word))?;
+        // A command with a stray one may be PowerShell, such as `ls | % {rm $_}`, and must stay unclear to be read so.
+        require(self.session.located_length.is_some() || has_paired_brackets(&word))?;
         self.pass_word(length).map(|()| word)
     }
 
@@ -428,6 +436,8 @@ impl<'a> Reader<'a, '_, '_> {
         let may_be_range = sign == "<" && matches!(self.byte(0), Some(b'-' | b'0'..=b'9'));
         require(!may_be_range && !self.eat("!"))?;
         let word = self.word()?;
+        // In `>2>&1`, the word is the next redirect's descriptor.
+        require(!matches!(self.byte(0), Some(b'<' | b'>')))?;
         let word = if kind == RedirectKind::Heredoc { self.heredoc(&word, sign == "<<-")? } else { word };
         Ok(Some(Redirect { descriptor: Some(number.parse().unwrap_or(usual)), variable: None, kind, word }))
     }
