@@ -63,7 +63,7 @@ fn has_paired_brackets(word: &Word) -> bool {
 /// `None` if the text is left to `shuck`. The session is then of no further use.
 pub(super) fn read(source: &str, session: &mut Session<'_>) -> Result<Option<List>, Limit> {
     session.budget.spend_on_parsing(source)?;
-    // Versions of bash disagree on whether the second `$` opens anything.
+    // `shuck` takes the second `$` to open something, and where the two readers differ the text must stay unclear.
     if source.contains("$${") || source.contains("$$(") {
         return Ok(None);
     }
@@ -371,7 +371,7 @@ impl<'a> Reader<'a, '_, '_> {
                 let is_name = words.is_empty();
                 declares |= is_name && DECLARERS.contains(&self.keyword());
                 require(!is_name || self.keyword() != "repeat" && self.byte(0) != Some(b'{'))?;
-                // zsh knows its keywords after a redirect or an assignment too.
+                // `shuck` takes it for a keyword even after a redirect or an assignment, as zsh may.
                 require(!is_name || (redirects.is_empty() && assignments.is_empty()) || !is_keyword(self.keyword()))?;
                 words.push(self.word()?);
             }

@@ -25,10 +25,14 @@ fn long_chains_are_followed() {
 
 #[test]
 fn a_long_chain_keeps_its_operators() {
-    let piped = actions_of(&for_shuck(&format!("echo one{} | sh", " | cat".repeat(2500)))).unwrap();
-    assert_eq!(piped.last().unwrap().command.as_ref().unwrap().cmd, "one");
-    let guarded = actions_of(&for_shuck(&vec!["cd /a && cd /b"; 1500].join(" && "))).unwrap();
-    assert_eq!(guarded.len(), 3000);
+    let piped = format!("echo one{} | sh", " | cat".repeat(2500));
+    for text in [for_shuck(&piped), piped] {
+        assert_eq!(actions_of(&text).unwrap().last().unwrap().command.as_ref().unwrap().cmd, "one");
+    }
+    let guarded = vec!["cd /a && cd /b"; 1500].join(" && ");
+    for text in [for_shuck(&guarded), guarded] {
+        assert_eq!(actions_of(&text).unwrap().len(), 3000);
+    }
 }
 
 #[test]
@@ -61,7 +65,7 @@ fn nesting_ends_at_64_levels() {
     let ours =
         [("sudo ", ""), ("eval ", ""), (": ${a:+", "}"), ("echo $(", ")"), ("echo \"$(", ")\""), ("cat <(", ")")];
     // `shuck` has a stack budget of its own, which an unoptimised build spends early.
-    let deepest = 20;
+    let deepest = if cfg!(debug_assertions) { 20 } else { 63 };
     let shucks = [("( ", " )"), ("{ ", "; }"), ("if a; then ", "; fi")];
     for (open, close) in ours.into_iter().chain(shucks) {
         let is_ours = ours.contains(&(open, close));
